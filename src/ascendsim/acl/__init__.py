@@ -1,0 +1,1 @@
+"""pyACL's calls."""

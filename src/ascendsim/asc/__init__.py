@@ -1,0 +1,1 @@
+"""pyasc's calls: kernels written in Python."""

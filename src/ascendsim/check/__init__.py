@@ -1,0 +1,1 @@
+"""The checks, which observe the machine. Internal."""

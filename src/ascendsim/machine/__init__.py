@@ -1,0 +1,1 @@
+"""Chips, memory, cores, pipes and the scheduler. Internal."""

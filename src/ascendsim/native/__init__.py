@@ -1,0 +1,1 @@
+"""The C++ boundary, and the Python that drives it. Internal."""

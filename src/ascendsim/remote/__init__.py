@@ -1,0 +1,1 @@
+"""The machine as a server, and its clients. Internal."""

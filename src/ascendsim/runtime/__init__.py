@@ -1,0 +1,1 @@
+"""Contexts, streams, events, binaries and SQEs. Internal."""

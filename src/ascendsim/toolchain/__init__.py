@@ -1,0 +1,1 @@
+"""The stand-in for CANN's compiler and toolkit. Internal."""
