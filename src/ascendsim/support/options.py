@@ -1,0 +1,104 @@
+"""The options of a run. Each is a flag of `ascendsim run` and an `ASCENDSIM_*` variable."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+MOST_DEVICES = 256
+MOST_RANKS = 256
+
+_TRUE = ("1", "true", "yes", "on")
+_FALSE = ("", "0", "false", "no", "off")
+
+
+class OptionError(ValueError):
+    """An option has a value that can't be used. The message names both."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a job is built, run and reported.
+
+    Attributes:
+        soc: The chip's name (`ASCENDSIM_SOC`). None picks the default for the architecture the program was built for.
+        devices: How many devices the machine has (`ASCENDSIM_DEVICES`).
+        ranks: How many processes `ascendsim run` starts (`-n`, `ASCENDSIM_N`). None starts one, with no rank.
+        cflags: Further compiler flags, quoted as in a shell (`ASCENDSIM_CFLAGS`).
+        report: Where the report is written, however the program ends (`ASCENDSIM_REPORT`).
+        trace: Where the timeline is written (`ASCENDSIM_TRACE`).
+        seed: Picks among the legal orders of cores and pipes; the same seed gives the same run (`ASCENDSIM_SEED`).
+        check: False runs without the checks (`--no-check`, `ASCENDSIM_NO_CHECK`).
+        gdb: Run the kernels under gdb (`ASCENDSIM_GDB`).
+    """
+
+    soc: str | None = None
+    devices: int = 8
+    ranks: int | None = None
+    cflags: str = ""
+    report: Path | None = None
+    trace: Path | None = None
+    seed: int = 0
+    check: bool = True
+    gdb: bool = False
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.devices <= MOST_DEVICES:
+            raise OptionError(f"the number of devices must be from 1 to {MOST_DEVICES}, not {self.devices}")
+        if self.ranks is not None and not 1 <= self.ranks <= MOST_RANKS:
+            raise OptionError(f"the number of processes must be from 1 to {MOST_RANKS}, not {self.ranks}")
+        if self.seed < 0:
+            raise OptionError(f"the seed must not be negative, but is {self.seed}")
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Options:
+        """Read the variables. One that is unset or empty leaves its default."""
+        devices, seed = _number(environment, "ASCENDSIM_DEVICES"), _number(environment, "ASCENDSIM_SEED")
+        return cls(
+            soc=environment.get("ASCENDSIM_SOC") or None,
+            devices=cls.devices if devices is None else devices,
+            ranks=_number(environment, "ASCENDSIM_N"),
+            cflags=environment.get("ASCENDSIM_CFLAGS", ""),
+            report=_path(environment, "ASCENDSIM_REPORT"),
+            trace=_path(environment, "ASCENDSIM_TRACE"),
+            seed=cls.seed if seed is None else seed,
+            check=not _switch(environment, "ASCENDSIM_NO_CHECK"),
+            gdb=_switch(environment, "ASCENDSIM_GDB"),
+        )
+
+    def to_environment(self) -> dict[str, str]:
+        """Every variable, so that `from_environment` gives these options whatever was set before."""
+        return {
+            "ASCENDSIM_SOC": self.soc or "",
+            "ASCENDSIM_DEVICES": str(self.devices),
+            "ASCENDSIM_N": str(self.ranks or ""),
+            "ASCENDSIM_CFLAGS": self.cflags,
+            "ASCENDSIM_REPORT": str(self.report or ""),
+            "ASCENDSIM_TRACE": str(self.trace or ""),
+            "ASCENDSIM_SEED": str(self.seed),
+            "ASCENDSIM_NO_CHECK": "" if self.check else "1",
+            "ASCENDSIM_GDB": "1" if self.gdb else "",
+        }
+
+
+def _number(environment: Mapping[str, str], name: str) -> int | None:
+    text = environment.get(name, "").strip()
+    try:
+        return int(text) if text else None
+    except ValueError:
+        raise OptionError(f"{name} must be a whole number, not {text!r}") from None
+
+
+def _path(environment: Mapping[str, str], name: str) -> Path | None:
+    """Absolute, since the program may change its folder before the file is written."""
+    text = environment.get(name)
+    return Path(text).absolute() if text else None
+
+
+def _switch(environment: Mapping[str, str], name: str) -> bool:
+    text = environment.get(name, "").strip().lower()
+    if text not in _TRUE + _FALSE:
+        raise OptionError(f"{name} must be 1 or 0, not {text!r}")
+    return text in _TRUE
