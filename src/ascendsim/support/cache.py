@@ -1,0 +1,208 @@
+"""The user's build cache: folders keyed by content, built once under a lock, and checked before each use.
+
+An entry exists only once its manifest does, and the manifest is written last, so a build that was interrupted or ran
+out of disk is never mistaken for a result.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+_MANIFEST_VERSION = 1
+_LARGEST_FILE_CHECKSUMMED = 8 << 20  # beyond this (precompiled headers), size and time stand in for the content
+_UNUSED_SECONDS = 30 * 24 * 3600
+
+Builder = Callable[[Path], Iterable[Path] | None]
+
+
+class CacheError(Exception):
+    """The cache can't be used; the message says why, in one line."""
+
+
+def cache_root() -> Path:
+    """The cache folder, created if need be, which only this user can enter."""
+    if override := os.environ.get("ASCENDSIM_CACHE_DIR"):
+        root = Path(override).absolute()
+    else:
+        import platformdirs
+
+        root = Path(platformdirs.user_cache_dir("ascendsim"))
+    try:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = root.stat()
+        if status.st_uid != os.geteuid():
+            raise CacheError(f"the cache {root} belongs to another user; set ASCENDSIM_CACHE_DIR to a folder of yours")
+        if status.st_mode & 0o077:
+            root.chmod(0o700)
+    except OSError as error:
+        raise _unusable(root, error) from None
+    return root
+
+
+def content_key(*parts: str | bytes | Path) -> str:
+    """A short name for these parts. A `Path` stands for the file's content, or for a folder's names and contents."""
+    digest = hashlib.blake2b(digest_size=12)
+    for part in parts:
+        for chunk in _chunks(part):
+            digest.update(len(chunk).to_bytes(8, "little"))
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def cached_folder(kind: str, key: str, build: Builder) -> Path:
+    """The folder that `build` filled for this key, built now if it is missing, damaged or out of date.
+
+    `build` gets an empty folder at its final path. It may return the files that it turned out to read, such as
+    included headers: a change to one of them rebuilds the entry, into a new folder since the old may be in use.
+    """
+    manifest_path = cache_root() / kind / f"{key}.json"
+    if folder := _current_folder(manifest_path):
+        return folder
+    with locked(kind, key):
+        return _current_folder(manifest_path) or _build_entry(manifest_path, build)
+
+
+def existing_folder(kind: str, key: str) -> Path | None:
+    """What `cached_folder` would return without building, if anything."""
+    return _current_folder(cache_root() / kind / f"{key}.json")
+
+
+@contextmanager
+def locked(kind: str, key: str) -> Iterator[Path]:
+    """Exclude other threads and processes from one key. Yields a path that the holder may keep a work folder at."""
+    import filelock
+
+    shelf = cache_root() / kind
+    lock = filelock.FileLock(shelf / f"{key}.lock")
+    try:
+        shelf.mkdir(exist_ok=True)
+        lock.acquire(poll_interval=0.02)
+    except OSError as error:
+        raise _unusable(shelf, error) from None
+    try:
+        yield shelf / key
+    finally:
+        lock.release()
+
+
+def _chunks(part: str | bytes | Path) -> Iterator[bytes]:
+    if isinstance(part, bytes):
+        yield part
+    elif isinstance(part, str):
+        yield os.fsencode(part)
+    elif part.is_dir():
+        for name in _file_names(part):
+            yield os.fsencode(name)
+            yield (part / name).read_bytes()
+    else:
+        yield part.read_bytes()
+
+
+def _file_names(folder: Path) -> list[str]:
+    names = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if name != "__pycache__"]
+        prefix = parent[len(str(folder)) + 1 :]
+        names += [f"{prefix}/{name}" if prefix else name for name in files]
+    return sorted(names)
+
+
+def _read_manifest(path: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        manifest = json.loads(path.read_bytes())
+        if isinstance(manifest, dict) and manifest.get("version") == _MANIFEST_VERSION:
+            return manifest
+    return {}
+
+
+def _current_folder(manifest_path: Path) -> Path | None:
+    manifest = _read_manifest(manifest_path)
+    try:
+        folder = _generation_folder(manifest_path, manifest["generation"])
+        if any(_output_state(folder / name) != state for name, state in manifest["outputs"].items()):
+            return None
+        if not _inputs_unchanged(manifest):
+            return None
+        os.utime(manifest_path)
+    except (OSError, KeyError, TypeError, ValueError, AttributeError):
+        return None
+    return folder
+
+
+def _generation_folder(manifest_path: Path, generation: int) -> Path:
+    return manifest_path.with_name(manifest_path.stem + (f"-{generation}" if generation else ""))
+
+
+def _output_state(path: Path) -> list[int]:
+    status = path.stat()
+    large = status.st_size > _LARGEST_FILE_CHECKSUMMED
+    return [status.st_size, status.st_mtime_ns if large else zlib.crc32(path.read_bytes())]
+
+
+def _inputs_unchanged(manifest: dict[str, Any]) -> bool:
+    try:
+        return all(
+            os.stat(name).st_ctime_ns == changed or content_key(Path(name)) == key  # noqa: PTH116 (hundreds of calls)
+            for name, (changed, key) in manifest["inputs"].items()
+        )
+    except (OSError, KeyError, TypeError, ValueError, AttributeError):
+        return False
+
+
+def _input_state(path: Path, build_start: int) -> tuple[int, str]:
+    changed = path.stat().st_ctime_ns
+    # A file saved during the build may have been read before or after the save, so it matches nothing.
+    if changed > build_start and not path.is_relative_to(cache_root()):
+        return 0, ""
+    return changed, content_key(path)
+
+
+def _build_entry(manifest_path: Path, build: Builder) -> Path:
+    previous = _read_manifest(manifest_path)
+    generation = previous["generation"] if isinstance(previous.get("generation"), int) else 0
+    if previous and not _inputs_unchanged(previous):
+        generation += 1
+    folder = _generation_folder(manifest_path, generation)
+    if generation >= 2:
+        shutil.rmtree(_generation_folder(manifest_path, generation - 2), ignore_errors=True)
+    try:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        start = time.time_ns()
+        inputs = {path.absolute() for path in build(folder) or ()}
+        manifest = {
+            "version": _MANIFEST_VERSION,
+            "generation": generation,
+            "outputs": {name: _output_state(folder / name) for name in _file_names(folder)},
+            "inputs": {str(path): _input_state(path, start) for path in inputs if path.is_file()},
+        }
+        draft = manifest_path.with_suffix(".draft")
+        draft.write_text(json.dumps(manifest))
+        draft.replace(manifest_path)
+    except BaseException as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        if isinstance(error, OSError):
+            raise _unusable(folder.parent, error) from error
+        raise
+    _drop_unused(manifest_path.parent)
+    return folder
+
+
+def _drop_unused(shelf: Path) -> None:
+    for manifest_path in shelf.glob("*.json"):
+        with suppress(OSError):
+            if time.time() - manifest_path.stat().st_mtime > _UNUSED_SECONDS:
+                manifest_path.unlink()
+                for folder in shelf.glob(f"{manifest_path.stem}*/"):
+                    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _unusable(folder: Path, error: OSError) -> CacheError:
+    return CacheError(f"can't build in the cache {folder}: {error}; free some space or set ASCENDSIM_CACHE_DIR")

@@ -1,0 +1,107 @@
+"""Finding and running the user's C++ compiler."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ascendsim.support.cache import cached_folder, content_key
+
+
+class BuildError(Exception):
+    """A build failed. The message is for the user, and holds the compiler's own output if that was captured."""
+
+
+class Compiler(NamedTuple):
+    path: str
+    is_clang: bool
+    identity: str  # changes when the compiler does; for cache keys
+
+
+def find_compiler() -> Compiler:
+    """The compiler that ASCENDSIM_CXX names, else g++, else clang++."""
+    chosen = os.environ.get("ASCENDSIM_CXX")
+    for name in [chosen] if chosen else ["g++", "clang++"]:
+        if found := shutil.which(name):
+            return _describe(str(Path(found).absolute()))
+    if chosen:
+        raise BuildError(f"ASCENDSIM_CXX names {chosen}, which is not a program on PATH")
+    raise BuildError("no C++ compiler found: install g++ or clang++, or name one in ASCENDSIM_CXX")
+
+
+@cache
+def _describe(path: str) -> Compiler:
+    version = run_tool([path, "--version"])
+    status = Path(path).stat()
+    return Compiler(path, "clang" in version, content_key(path, version, f"{status.st_size} {status.st_mtime_ns}"))
+
+
+def run_tool(command: Sequence[str | Path], cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
+    """Run a build tool and return what it printed. Failure is a `BuildError` that holds the same."""
+    try:
+        result = subprocess.run(
+            command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+    except OSError as error:
+        raise BuildError(f"can't run {command[0]}: {error.strerror}") from None
+    output = result.stdout.decode(errors="replace")
+    if result.returncode:
+        raise BuildError(output.rstrip() or f"{command[0]} failed with status {result.returncode}")
+    return output
+
+
+def read_dependencies(path: Path) -> list[Path]:
+    """The prerequisites in the first rule of a file that the compiler's `-MD` wrote."""
+    rule = os.fsdecode(path.read_bytes()).replace("\\\n", " ").split("\n")[0]
+    words = re.findall(r"(?:\\.|[^ \t\\])+", rule.partition(": ")[2])
+    return [Path(re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")) for word in words]
+
+
+def build_shared_library(
+    name: str,
+    sources: Iterable[Path],
+    *,
+    generated: Mapping[str, str] | None = None,
+    flags: Sequence[str] = (),
+    link_flags: Sequence[str] = (),
+) -> Path:
+    """Build the library `name` (also its soname) into the cache, or find it there, and return its path.
+
+    Sources are `.cpp`, `.c` or `.S`, compiled with `-O2 -fPIC` (and C++17) before `flags`. `generated` maps relative
+    paths to text: its sources are compiled too, and its headers can be included. A change to any included header
+    rebuilds the library.
+    """
+    compiler = find_compiler()
+    files = [source.absolute() for source in sources]
+    texts = dict(generated or {})
+
+    def build(folder: Path) -> list[Path]:
+        from concurrent.futures import ThreadPoolExecutor
+
+        work = folder / "src"
+        work.mkdir()
+        for relative, text in texts.items():
+            (work / relative).parent.mkdir(parents=True, exist_ok=True)
+            (work / relative).write_text(text, encoding="utf-8")
+        units = files + [work / relative for relative in texts if relative.endswith((".cpp", ".c", ".S"))]
+        objects = [work / f"{index}.o" for index in range(len(units))]
+
+        def compile_unit(unit: Path, output: Path) -> list[Path]:
+            language = {".c": ["-x", "c"], ".S": []}.get(unit.suffix, ["-std=c++17"])
+            run_tool([compiler.path, *language, "-O2", "-fPIC", f"-I{work}", *flags, "-MMD", "-c", unit, "-o", output])
+            return read_dependencies(output.with_suffix(".d"))
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            read = [path for paths in pool.map(compile_unit, units, objects) for path in paths]
+        run_tool([compiler.path, "-shared", f"-Wl,-soname,{name}", *objects, *link_flags, "-o", folder / name])
+        for output in objects:
+            output.unlink()
+        return [path for path in read if not path.is_relative_to(work)]
+
+    parts = [part for item in sorted(texts.items()) for part in item]
+    key = content_key(name, compiler.identity, *map(str, files), *files, *parts, *flags, "link", *link_flags)
+    return cached_folder("libraries", key, build) / name

@@ -1,0 +1,97 @@
+import ctypes
+import errno
+import threading
+import time
+
+import pytest
+
+from ascendsim.support.cache import CacheError, cache_root, cached_folder, content_key
+from ascendsim.support.compilers import BuildError, build_shared_library, find_compiler
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("ASCENDSIM_CACHE_DIR", str(tmp_path / "缓存 folder"))
+
+
+class Builds:
+    def __init__(self, inputs=()):
+        self.count, self.inputs = 0, inputs
+
+    def __call__(self, folder):
+        self.count += 1
+        time.sleep(0.02)
+        (folder / "result").write_text("whole")
+        return self.inputs
+
+
+def test_only_the_user_can_enter_the_cache():
+    cache_root().chmod(0o755)
+    assert cache_root().stat().st_mode & 0o777 == 0o700
+
+
+def test_keys_tell_parts_apart():
+    assert content_key("ab", "c") != content_key("a", "bc")
+
+
+def test_eight_first_uses_build_once():
+    build = Builds()
+    threads = [threading.Thread(target=cached_folder, args=("kind", "key", build)) for _ in range(8)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert build.count == 1
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda folder: (folder / "result").write_text("wrong"),
+        lambda folder: (folder / "result").unlink(),
+        lambda folder: folder.with_suffix(".json").write_text("{"),
+        lambda folder: folder.with_suffix(".json").write_text('{"version": 1, "generation": 0, "outputs": 3}'),
+    ],
+)
+def test_a_damaged_entry_is_rebuilt(damage):
+    build = Builds()
+    damage(cached_folder("kind", "key", build))
+    assert (cached_folder("kind", "key", build) / "result").read_text() == "whole"
+    assert build.count == 2
+
+
+def test_editing_an_input_rebuilds_and_touching_it_does_not(tmp_path):
+    header = tmp_path / "a.h"
+    header.write_text("one")
+    build = Builds([header])
+    first = cached_folder("kind", "key", build)
+    header.touch()
+    assert cached_folder("kind", "key", build) == first
+    header.write_text("two")
+    assert cached_folder("kind", "key", build) != first
+    assert build.count == 2
+
+
+def test_a_full_disk_is_a_clear_error_and_leaves_no_entry():
+    def fail(folder):
+        (folder / "result").write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(CacheError, match="No space left"):
+        cached_folder("kind", "key", fail)
+    assert (cached_folder("kind", "key", Builds()) / "result").read_text() == "whole"
+
+
+def test_a_missing_compiler_is_named(monkeypatch):
+    monkeypatch.setenv("ASCENDSIM_CXX", "no-such-compiler")
+    with pytest.raises(BuildError, match="no-such-compiler"):
+        find_compiler()
+
+
+def test_a_library_follows_its_headers(tmp_path):
+    source, header = tmp_path / "a b.cpp", tmp_path / "值 $1.h"
+    source.write_text(f'#include "{header.name}"\n#include "two.h"\nextern "C" int value() {{ return VALUE * TWO; }}')
+    for value in (3, 4):
+        header.write_text(f"#define VALUE {value}")
+        library = build_shared_library("libvalue.so", [source], generated={"two.h": "#define TWO 2"})
+        assert ctypes.CDLL(library).value() == 2 * value
