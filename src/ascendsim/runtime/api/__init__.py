@@ -1,0 +1,1 @@
+"""The host calls of ACL, one family to a module."""
