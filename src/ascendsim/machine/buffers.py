@@ -1,0 +1,83 @@
+"""On-chip buffers. Only running cores have any, so they come from a pool that the process shares."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Hashable
+from typing import Any
+
+from ascendsim.machine.chips import Arch, BufferKind, Chip
+from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.memory import LAST_BASE, OutOfMemoryError
+from ascendsim.machine.regions import POISON, Region, Space
+from ascendsim.support.mapping import map_at
+
+# A buffer starts at base + (kind << 24), and bases are 4 GiB apart: a truncated pointer is an offset, as on the chip.
+KIND_SHIFT = 24
+_STORAGE_STEP = 1 << 32
+FIRST_STORAGE, LAST_STORAGE = LAST_BASE, 0x5000_0000_0000
+
+ALIGNMENT = {BufferKind.L0A: 512, BufferKind.L0B: 512, BufferKind.L0C: 64, BufferKind.BT: 64, BufferKind.FB: 64}
+
+
+class Buffer(Space):
+    __slots__ = ("alignment", "kind")
+
+    def __init__(self, kind: BufferKind, address: int, size: int) -> None:
+        super().__init__(kind.name, address, size, size, on_chip=True)
+        self.kind = kind
+        self.alignment = ALIGNMENT.get(kind, 32)
+
+    def checked(self, region: Region, *, write: bool = False) -> Region:
+        if region.start < 0 or region.end > self.size:
+            raise Fault(
+                Kind.OUT_OF_BOUNDS,
+                f"a {'write' if write else 'read'} of bytes {region.start} to {region.end} of {self.name}, "
+                f"which has {self.size}",
+            )
+        return region
+
+
+class Storage:
+    """The buffers of one running core."""
+
+    def __init__(self, chip: Chip, base: int, kinds: tuple[BufferKind, ...]) -> None:
+        self.base = base
+        self.buffers = {kind: Buffer(kind, base + (kind << KIND_SHIFT), chip.buffer_bytes[kind]) for kind in kinds}
+        # Front ends keep instructions here that they have prepared against these very buffers.
+        self.prepared: dict[Hashable, Any] = {}
+
+    def reset(self) -> None:
+        for buffer in self.buffers.values():
+            buffer.array.fill(POISON)
+            buffer.notes.clear()
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._next_base = FIRST_STORAGE
+        self._idle: dict[tuple[Arch, tuple[BufferKind, ...]], list[Storage]] = {}
+
+    def acquire(self, chip: Chip, kinds: tuple[BufferKind, ...]) -> Storage:
+        with self._lock:
+            idle = self._idle.get((chip.arch, kinds))
+            storage = idle.pop() if idle else Storage(chip, self._map(), kinds)
+        storage.reset()
+        return storage
+
+    def release(self, chip: Chip, storage: Storage) -> None:
+        for buffer in storage.buffers.values():
+            buffer.notes.clear()
+        with self._lock:
+            self._idle.setdefault((chip.arch, tuple(storage.buffers)), []).append(storage)
+
+    def _map(self) -> int:
+        while self._next_base < LAST_STORAGE:
+            base, self._next_base = self._next_base, self._next_base + _STORAGE_STEP
+            if map_at(base, len(BufferKind) << KIND_SHIFT):
+                return base
+        raise OutOfMemoryError("no address space for another running core")
+
+
+POOL = _Pool()

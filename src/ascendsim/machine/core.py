@@ -1,0 +1,262 @@
+"""One cube or vector core, for as long as it runs one block: its scalar unit issues work to its pipes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from ascendsim.machine.agents import Agent, Stamp
+from ascendsim.machine.buffers import KIND_SHIFT, Buffer, Storage
+from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.findings import Fault, Kind, Note, Severity
+from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.modes import Modes
+from ascendsim.machine.pipes import Pipe, Semaphore, Step
+from ascendsim.machine.polling import PollWatch
+from ascendsim.machine.regions import Region, any_overlap
+from ascendsim.machine.scheduler import Condition, Process, Wait
+from ascendsim.machine.sites import Site
+from ascendsim.machine.tasks import Failure, TaskFailed
+
+if TYPE_CHECKING:
+    from ascendsim.machine.devices import PhysicalCore
+    from ascendsim.machine.launch import Block
+
+_State = TypeVar("_State")
+
+# The pipes that the compiler synchronises with a vector core's scalar unit.
+AUTO_SYNCED_PIPES = (PipeId.V, PipeId.MTE2, PipeId.MTE3)
+_STEPS_BETWEEN_LOOKS = 512
+_LOOKS_PER_TURN = 64
+_LONGEST_BACKLOG = 100_000
+
+
+class Program(Protocol):
+    """What a scalar unit runs."""
+
+    def run(self, core: Core) -> None: ...
+
+    def fingerprint(self) -> int:
+        """A hash of its whole private state: seeing one twice, with nothing else changed, proves an endless loop."""
+
+
+class Core:
+    def __init__(self, block: Block, physical: PhysicalCore, sub_block: int, storage: Storage) -> None:
+        self.block = block
+        self.launch = block.run.launch
+        self.task = block.run.task
+        self.system = self.task.system
+        self.scheduler = self.system.scheduler
+        self.observer = self.system.observer
+        self.chip = self.system.chip
+        self.arch = self.chip.arch
+        self.device = self.task.queue.device
+        self.kind = physical.kind
+        self.name = physical.name
+        self.sub_block = sub_block
+        self.storage = storage
+        self.auto_sync = self.launch.kernel.auto_sync and self.kind is CoreKind.VECTOR
+        self.vector_in_order = self.arch is Arch.DAV_3510
+        self.shuffled = self.scheduler.random is not None
+        self.pipes = [Pipe(self, pipe) for pipe in PipeId]
+        self.scalar = self.pipes[PipeId.S]
+        self.pipes_moved = Condition()
+        self.modes = Modes(self, physical)
+        self.polls = PollWatch(self)
+        self.program = self.launch.program()
+        self.process: Process | None = None
+        self.site = self.task.site  # where the scalar unit stands; front ends keep it current
+        self.at_exit: list[Callable[[], None]] = []  # called once the program has ended and its pipes are drained
+        # Set when preparing an instruction used more than its arguments, so that it must not be reused.
+        self.consulted = False
+        self._states: dict[object, Any] = {}
+        self._issued_after: Stamp | None = None
+        self._steps = _STEPS_BETWEEN_LOOKS
+        self._looks = 0
+
+    @property
+    def block_index(self) -> int:
+        """As GetBlockIdx counts: among the launch's cores of this kind."""
+        return self.block.index * self.sub_blocks + self.sub_block
+
+    @property
+    def sub_blocks(self) -> int:
+        return self.launch.kernel.vectors if self.kind is CoreKind.VECTOR else 1
+
+    def state(self, make: Callable[[Core], _State]) -> _State:
+        """Instructions' own state on this core, made on first use."""
+        self.consulted = True
+        state: _State | None = self._states.get(make)
+        if state is None:
+            state = self._states[make] = make(self)
+        return state
+
+    def has(self, kind: BufferKind) -> bool:
+        return kind in self.storage.buffers
+
+    def buffer(self, kind: BufferKind) -> Buffer:
+        if kind not in self.storage.buffers:
+            raise Fault(Kind.OUT_OF_BOUNDS, f"an access to {kind.name}, which a {self.kind.value} core does not have")
+        return self.storage.buffers[kind]
+
+    def buffer_at(self, address: int) -> Buffer | None:
+        """The buffer that a raw pointer points into, if it is an on-chip one."""
+        index = (address - self.storage.base) >> KIND_SHIFT
+        return self.buffer(BufferKind(index)) if 0 <= index < len(BufferKind) else None
+
+    def region(self, address: int, width: int, *dims: tuple[int, int], write: bool = False) -> Region:
+        """A checked region at a raw pointer, on chip or in device memory."""
+        buffer = self.buffer_at(address)
+        if buffer is None:
+            self.consulted = True
+            return self.system.memory.region(address, width, *dims, write=write)
+        return buffer.checked(Region.strided(buffer, address - buffer.address, width, *dims), write=write)
+
+    def report(self, kind: Kind, message: str, *notes: Note, warning: bool = False, help: str = "") -> None:
+        """A finding at the current site, after which the kernel goes on. To end the kernel, raise Fault."""
+        self.consulted = True
+        severity = Severity.WARNING if warning else Severity.ERROR
+        self.system.findings.report(
+            kind, message, Note(self.site), *notes, severity=severity, help=help, agent=self.scalar
+        )
+
+    def fail_with(self, fault: Fault, site: Site, agent: Agent) -> None:
+        self.system.findings.report_fault(fault, site, agent)
+        self.block.run.fail(TaskFailed(Failure.FAULT, f"{self.task.name} at {site}: {fault.message}"))
+
+    def issue(self, instruction: Instruction) -> None:
+        """Hand an instruction, whose site is set, to its pipe."""
+        if instruction.modes:
+            self.modes.values.update(instruction.modes)
+            self.modes.sites.update(dict.fromkeys(instruction.modes, instruction.site))
+        if instruction.pipe is PipeId.S:
+            self.access(instruction)
+            return
+        self.polls.issued(instruction)
+        pipe = self._pipe_for_work(instruction.pipe)
+        if pipe.backlog or self.shuffled:
+            self._defer(pipe, instruction)
+        else:
+            pipe.perform(instruction)
+        self.count_step()
+
+    def access(self, instruction: Instruction) -> None:
+        """A load or store by the scalar unit itself."""
+        if instruction.run is not None:
+            if instruction.tensors:
+                self.await_conflicts(instruction)
+            self.polls.issued(instruction)
+        self.scalar.perform(instruction)
+        self._issued_after = None
+        self.count_step()
+
+    def await_conflicts(self, access: Instruction) -> None:
+        """The wait that automatic synchronisation puts before a scalar access to what a pipe has yet to use."""
+        for pipe in (self.pipes[pipe] for pipe in AUTO_SYNCED_PIPES if self.auto_sync):
+            if pipe.backlog and any(_conflict(step, access) for step, _ in pipe.backlog):
+                self.drain(pipe)
+
+    def post(self, pipe_id: PipeId, step: Step) -> None:
+        """Run `step` when the pipe gets there. On the scalar unit that is now, and a step that blocks holds it."""
+        if pipe_id is PipeId.S:
+            while step(self.scalar) is False:
+                self._await_pipes()
+            self._issued_after = None
+            return
+        pipe = self._pipe_for_work(pipe_id)
+        if pipe.backlog or self.shuffled:
+            self._defer(pipe, step)
+        elif step(pipe) is False:
+            pipe.backlog.append((step, self.site))
+
+    def give(self, pipe_id: PipeId, semaphore: Semaphore) -> None:
+        """Signal once the pipe's earlier work is complete."""
+        pipe = self.pipes[pipe_id]
+        if pipe_id and pipe.issued_after is self._issued_after is not None and not pipe.backlog:
+            pipe.unsettled = True
+            semaphore.give(pipe.signal())
+        elif pipe_id is PipeId.S:
+            self.fence()
+            semaphore.give(pipe.signal())
+        else:
+            self.post(pipe_id, lambda pipe: semaphore.give(pipe.signal()))
+
+    def take(self, pipe_id: PipeId, semaphore: Semaphore) -> None:
+        """Hold the pipe's later work until the semaphore is given."""
+        pipe, site = self.pipes[pipe_id], self.site
+        if pipe_id and semaphore.stamps and not pipe.backlog:
+            pipe.unsettled = True
+            for stamp in semaphore.stamps.popleft():
+                pipe.wait(stamp)
+        else:
+            self.post(pipe_id, lambda pipe: pipe.take(semaphore, site))
+
+    def barrier(self, pipe_id: PipeId) -> None:
+        self.post(pipe_id, self.observer.barrier)
+
+    def fence(self) -> None:
+        """Complete the scalar unit's stores and write-backs."""
+        self.barrier(PipeId.S)
+
+    def drain(self, *pipes: Pipe) -> None:
+        """Hold the scalar unit until the pipes, by default all, have finished their work."""
+        for pipe in pipes or self.pipes[1:]:
+            while pipe.backlog:
+                self._await_pipes()
+            if pipe.unsettled:
+                pipe.unsettled = False
+                self.scalar.wait(pipe.signal())
+        self._issued_after = None
+
+    def scalar_moved(self) -> None:
+        """The scalar unit has waited for something by other means than these."""
+        self._issued_after = None
+
+    def count_step(self, steps: int = 1) -> None:
+        """Keeps a long-running core from holding up the others, and the hosts."""
+        self._steps -= steps
+        if self._steps > 0:
+            return
+        self._steps = _STEPS_BETWEEN_LOOKS
+        self._looks += 1
+        if self._looks % _LOOKS_PER_TURN == 0:
+            self.scheduler.recheck_pollers()
+            self.scheduler.pause()
+        else:
+            self.scheduler.mind_the_time()
+
+    def _await_pipes(self) -> None:
+        # No Wait of its own: in a deadlock the blocked pipe tells the story.
+        assert self.process is not None
+        self.pipes_moved.waiters.append(self.process)
+        self.scheduler.block(None)
+
+    def _pipe_for_work(self, pipe_id: PipeId) -> Pipe:
+        pipe = self.pipes[pipe_id]
+        pipe.unsettled = True
+        stamp = self._issued_after
+        if stamp is None:
+            stamp = self._issued_after = (self.scalar.time, self.observer.issue(self))
+        if pipe.issued_after is not stamp:
+            pipe.issued_after = stamp
+            if pipe.backlog:
+                pipe.defer(lambda pipe: pipe.wait(stamp), self.site)
+            else:
+                pipe.wait(stamp)
+        return pipe
+
+    def _defer(self, pipe: Pipe, step: Step | Instruction) -> None:
+        pipe.defer(step, self.site)
+        if len(pipe.backlog) > _LONGEST_BACKLOG:
+            wait = Wait(self.scalar, self.site, f"for room in the queue of {pipe.label}", internal=True)
+            self.scheduler.wait_until(self.pipes_moved, lambda: len(pipe.backlog) < _LONGEST_BACKLOG, wait)
+        elif self.scheduler.random is not None and self.scheduler.random.random() < 0.1:
+            self.scheduler.pause()
+
+
+def _conflict(step: Step | Instruction, access: Instruction) -> bool:
+    if not isinstance(step, Instruction) or not step.tensors:
+        return False
+    if step.late is not None:
+        return True
+    return any_overlap(step.writes, [*access.reads, *access.writes]) or any_overlap(step.reads, access.writes)

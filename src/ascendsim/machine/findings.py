@@ -1,0 +1,134 @@
+"""What the machine and its checks have to say about a program: one finding for each cause."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING, NamedTuple
+
+from ascendsim.machine.sites import Site
+
+if TYPE_CHECKING:
+    from ascendsim.machine.agents import Agent
+
+
+class Kind(StrEnum):
+    RACE = "race"
+    STALE_READ = "stale-read"
+    LOST_WRITE = "lost-write"
+    DEADLOCK = "deadlock"
+    FLAG_MISUSE = "flag-misuse"
+    DIVERGENT_BARRIER = "divergent-barrier"
+    OUT_OF_BOUNDS = "out-of-bounds"
+    MISALIGNED = "misaligned"
+    USE_AFTER_FREE = "use-after-free"
+    UNINITIALIZED = "uninitialized"
+    INVALID_ARGUMENT = "invalid-argument"
+    API_MISUSE = "api-misuse"
+    TRUNCATED_COPY = "truncated-copy"
+    LEAK = "leak"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Note(NamedTuple):
+    """One line of a finding: a site and what happens there, such as "writes, on MTE2"."""
+
+    site: Site
+    text: str = ""
+
+
+@dataclass(eq=False)
+class Finding:
+    kind: Kind
+    severity: Severity
+    message: str
+    notes: list[Note]
+    help: str = ""
+    where: str = ""  # of the first hit: "kernel twice, device 0, vector core 0"
+    count: int = 0
+    cores: set[tuple[int, str]] = field(default_factory=set)  # device and core of every hit
+    time: float = 0.0  # of the first hit, in estimated nanoseconds
+
+    def hit(self, agent: Agent | None) -> None:
+        self.count += 1
+        if agent is not None and agent.core is not None:
+            self.cores.add((agent.core.device.index, agent.core.name))
+
+
+class Fault(Exception):
+    """A finding after which the task cannot go on. Whoever runs the task reports it and fails the task."""
+
+    def __init__(self, kind: Kind, message: str, *notes: Note, help: str = "") -> None:
+        super().__init__(message)
+        self.kind, self.message, self.notes, self.help = kind, message, notes, help
+
+
+class Findings:
+    """Collects findings and merges those with a cause in common."""
+
+    def __init__(self) -> None:
+        self.is_suppressed: Callable[[Finding], bool] = lambda finding: False
+        # Called by flush() with the findings that are new since the last one.
+        self.listeners: list[Callable[[Sequence[Finding]], None]] = []
+        self._all: list[Finding] = []
+        self._by_cause: dict[Hashable, Finding] = {}
+        self._flushed = 0
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    @property
+    def has_error(self) -> bool:
+        return any(finding.severity is Severity.ERROR for finding in self._all)
+
+    def report(
+        self,
+        kind: Kind,
+        message: str,
+        *notes: Note,
+        severity: Severity = Severity.ERROR,
+        help: str = "",
+        agent: Agent | None = None,
+        causes: Iterable[Hashable] = (),
+    ) -> Finding:
+        """Count one hit. Hits that share any of `causes` are one finding; the default cause is the set of lines."""
+        finding = Finding(kind, severity, message, _distinct(notes), help)
+        if agent is not None:
+            finding.where, finding.time = agent.where, agent.time
+        # Suppression comes before merging, so that a comment hides only the hits on its own line.
+        if self.is_suppressed(finding):
+            return finding
+        keys = [(kind, severity, cause) for cause in causes or [frozenset(note.site.place for note in notes)]]
+        known = next((self._by_cause[key] for key in keys if key in self._by_cause), None)
+        if known is None:
+            self._all.append(finding)
+        else:
+            places = {note.site.place for note in known.notes}
+            known.notes += [note for note in finding.notes if note.site.place not in places]
+            finding = known
+        for key in keys:
+            self._by_cause.setdefault(key, finding)
+        finding.hit(agent)
+        return finding
+
+    def report_fault(self, fault: Fault, site: Site, agent: Agent | None = None) -> Finding:
+        return self.report(fault.kind, fault.message, Note(site), *fault.notes, help=fault.help, agent=agent)
+
+    def flush(self) -> None:
+        """Tell the listeners. Called when the machine comes to rest, so that counts are as good as final."""
+        new, self._flushed = self._all[self._flushed :], len(self._all)
+        if new:
+            for listener in self.listeners:
+                listener(new)
+
+
+def _distinct(notes: Iterable[Note]) -> list[Note]:
+    return list({(note.site.place, note.text): note for note in notes}.values())

@@ -1,0 +1,210 @@
+"""Device memory and pinned host memory: one sparse shared mapping, the same in every process that attaches."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_left, bisect_right
+from collections import deque
+from typing import TYPE_CHECKING
+
+from ascendsim.machine.chips import GIB, KIB
+from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.regions import POISON, Region, Space
+from ascendsim.machine.sites import UNKNOWN_SITE, Site
+from ascendsim.support.mapping import PAGE, map_at, release_pages, round_up, unmap
+from ascendsim.support.ranges import RangeSet
+
+if TYPE_CHECKING:
+    from ascendsim.machine.system import System
+
+# Clear of where Linux and the address sanitizer put things; there is room for eight machines in a process.
+FIRST_BASE, MAPPING_BYTES, LAST_BASE = 0x2000_0000_0000, 2048 * GIB, 0x3000_0000_0000
+PINNED_OFFSET = 1536 * GIB  # pinned host memory is the mapping from here on
+
+BLOCK = 32
+_GUARD = 64 * KIB  # unused addresses after each allocation, so that an overrun lands in no other
+_POISON_AT_ONCE = 64 * KIB
+_REMEMBERED_FREES = 4096
+
+
+class OutOfMemoryError(Exception):
+    pass
+
+
+class Allocation(Space):
+    """`size` bytes as asked for, and up to `capacity` the slack that aclrtMalloc documents."""
+
+    __slots__ = ("_fresh", "capacity", "device", "freed_at", "site")
+
+    def __init__(self, name: str, address: int, size: int, capacity: int, device: int | None, site: Site) -> None:
+        super().__init__(name, address, size, capacity, on_chip=False)
+        self.capacity = capacity
+        self.device = device  # None for pinned host memory
+        self.site = site
+        self.freed_at: Site | None = None
+        self._fresh = RangeSet()  # large allocations get their poison on first touch, to stay sparse
+
+    def poison(self) -> None:
+        if self.capacity <= _POISON_AT_ONCE:
+            self.array.fill(POISON)
+        else:
+            self.array[self.size :] = POISON
+            self._fresh, self.ready = RangeSet(0, self.size), False
+
+    def prepare(self, start: int, end: int, *, overwritten: bool = False) -> None:
+        self.require_live()
+        if not overwritten:
+            for low, high in self._fresh.within(start, end):
+                self.array[low:high] = POISON
+        self._fresh.remove(start, end)
+        self.ready = not self._fresh.edges
+
+    def require_live(self) -> None:
+        if self.freed_at is not None:
+            raise Fault(
+                Kind.USE_AFTER_FREE,
+                f"an access to {self.size} bytes of {self.name} that were already freed",
+                Note(self.freed_at, "freed here"),
+                Note(self.site, "allocated here"),
+                help="free memory only after waiting for the work that uses it",
+            )
+
+    def checked(self, region: Region, *, write: bool = False) -> Region:
+        """`region`, if it is in bounds. Reads may use all the slack, writes only the rest of the last block."""
+        limit = min(round_up(self.size, BLOCK), self.capacity) if write else self.capacity
+        if region.start < 0 or region.end > limit:
+            side = (
+                f"starts {-region.start} bytes before"
+                if region.start < 0
+                else f"ends {region.end - self.size} bytes past"
+            )
+            raise Fault(
+                Kind.OUT_OF_BOUNDS,
+                f"a {'write' if write else 'read'} of {region.size} bytes {side} {self.size} bytes of {self.name}",
+                Note(self.site, "allocated here"),
+            )
+        return region
+
+
+class _Arena:
+    """Hands out rising addresses and reuses none until it wraps, so that a stale pointer stays stale."""
+
+    def __init__(self, start: int, end: int) -> None:
+        self.start, self.end, self.next = start, end, start + _GUARD
+
+
+class Memory:
+    def __init__(self, system: System) -> None:
+        self._system = system
+        self.fd = os.memfd_create("ascendsim", os.MFD_CLOEXEC)
+        os.ftruncate(self.fd, MAPPING_BYTES)
+        bases = range(FIRST_BASE, LAST_BASE, MAPPING_BYTES)
+        self.base = next((base for base in bases if map_at(base, MAPPING_BYTES, self.fd)), 0)
+        if not self.base:
+            os.close(self.fd)
+            raise OutOfMemoryError(
+                "no address space for device memory: close unused machines (a process holds 8), or lift `ulimit -v`"
+            )
+        self.end = self.base + MAPPING_BYTES
+        self.used = [0] * len(system.devices)
+        self._device_arena = _Arena(self.base, self.base + PINNED_OFFSET)
+        self._pinned_arena = _Arena(self.base + PINNED_OFFSET, self.end)
+        self._starts: list[int] = []
+        self._allocations: list[Allocation] = []  # by address; with the most recently freed ones
+        self._freed: deque[Allocation] = deque()
+
+    def allocate(
+        self,
+        size: int,
+        device: int | None,
+        site: Site = UNKNOWN_SITE,
+        *,
+        name: str = "",
+        slack: bool = True,
+        zeroed: bool = False,
+        alignment: int = PAGE,
+    ) -> Allocation:
+        """Device memory, or with `device` None pinned host memory, whose bytes count as defined."""
+        capacity = round_up(size, BLOCK) + BLOCK if slack and device is not None else size
+        if device is not None and self.used[device] + capacity > self._system.chip.hbm_bytes:
+            free = self._system.chip.hbm_bytes - self.used[device]
+            raise OutOfMemoryError(f"{size} bytes were asked for, and device {device} has {free} free")
+        arena = self._pinned_arena if device is None else self._device_arena
+        address = self._place(arena, capacity, max(alignment, PAGE))
+        name = name or ("pinned host memory" if device is None else "device memory")
+        allocation = Allocation(name, address, size, capacity, device, site)
+        index = bisect_left(self._starts, address)
+        self._starts.insert(index, address)
+        self._allocations.insert(index, allocation)
+        if device is not None:
+            self.used[device] += capacity
+            if not zeroed:
+                allocation.poison()
+        self._system.observer.allocate(allocation, defined=zeroed or device is None)
+        return allocation
+
+    def free(self, allocation: Allocation, site: Site = UNKNOWN_SITE) -> None:
+        self._system.observer.free(allocation, site)
+        allocation.freed_at, allocation.ready = site, False
+        allocation.notes.clear()
+        release_pages(allocation.address, round_up(allocation.capacity, PAGE))
+        if allocation.device is not None:
+            self.used[allocation.device] -= allocation.capacity
+        self._freed.append(allocation)
+        if len(self._freed) > _REMEMBERED_FREES:
+            index = bisect_left(self._starts, self._freed.popleft().address)
+            del self._starts[index], self._allocations[index]
+
+    def contains(self, address: int) -> bool:
+        return self.base <= address < self.end
+
+    def find(self, address: int) -> Allocation | None:
+        """The allocation, live or recently freed, that holds `address`."""
+        allocation = self._at_or_below(address)
+        return allocation if allocation and address < allocation.address + max(allocation.capacity, 1) else None
+
+    def locate(self, address: int) -> Allocation:
+        """The live allocation that an access at `address` means, even if it starts a little outside. Else a Fault."""
+        allocation = self._at_or_below(address + _GUARD // 4)
+        if allocation is None or address >= allocation.address + allocation.capacity + _GUARD:
+            kind = "a null pointer" if 0 <= address < PAGE else "in no allocation"
+            if address >= PAGE and not self.contains(address):
+                kind = "not a device address"
+            raise Fault(Kind.OUT_OF_BOUNDS, f"an access at {address:#x}, which is {kind}")
+        if not allocation.ready:
+            allocation.require_live()
+        return allocation
+
+    def region(self, address: int, width: int, *dims: tuple[int, int], write: bool = False) -> Region:
+        """A checked region at a device address; `dims` as for Region.strided. Raises Fault."""
+        allocation = self.locate(address)
+        offset = address - allocation.address
+        region = Region.strided(allocation, offset, width, *dims) if dims else Region(allocation, offset, width)
+        return (
+            region
+            if offset >= 0 and region.end <= allocation.size and not dims
+            else allocation.checked(region, write=write)
+        )
+
+    def live(self) -> list[Allocation]:
+        return [allocation for allocation in self._allocations if allocation.freed_at is None]
+
+    def close(self) -> None:
+        if self.fd >= 0:
+            unmap(self.base, MAPPING_BYTES)
+            os.close(self.fd)
+            self.fd = -1
+
+    def _at_or_below(self, address: int) -> Allocation | None:
+        index = bisect_right(self._starts, address)
+        return self._allocations[index - 1] if index else None
+
+    def _place(self, arena: _Arena, capacity: int, alignment: int) -> int:
+        for address in (arena.next, arena.start + _GUARD):
+            while (address := round_up(address, alignment)) + capacity + _GUARD <= arena.end:
+                below = self._at_or_below(address + capacity + _GUARD)
+                if below is None or below.address + below.capacity + _GUARD <= address:
+                    arena.next = address + capacity + _GUARD
+                    return address
+                address = below.address + below.capacity + _GUARD
+        raise OutOfMemoryError(f"{capacity} bytes were asked for, and no free range of addresses is that large")

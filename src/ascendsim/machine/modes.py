@@ -1,0 +1,52 @@
+"""A core's mode registers, such as the vector mask and the atomic mode. They outlive the kernel that sets them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from ascendsim.machine.findings import Kind, Note
+from ascendsim.machine.sites import Site
+
+if TYPE_CHECKING:
+    from ascendsim.machine.core import Core
+    from ascendsim.machine.devices import PhysicalCore
+
+_Value = TypeVar("_Value")
+
+
+class Modes:
+    """Modes go by readable names ("mask mode"). Whoever reads one knows its default."""
+
+    def __init__(self, core: Core, physical: PhysicalCore) -> None:
+        self._core = core
+        self._physical = physical
+        self.values: dict[str, object] = {}
+        self.sites: dict[str, Site] = {}
+
+    def get(self, name: str, default: _Value) -> _Value:
+        self._core.consulted = True
+        if name in self.values:
+            return cast(_Value, self.values[name])
+        value, site = self._physical.modes.get(name, (default, None))
+        if site is not None and value != default:
+            self._core.report(
+                Kind.UNINITIALIZED,
+                f"the {name} in use here was left behind by an earlier kernel on this core",
+                Note(site, "set here, and not reset"),
+                help="start the kernel with InitSocState() or a TPipe, or reset the mode before the earlier one ends",
+            )
+        return cast(_Value, value)
+
+    def set(self, name: str, value: object) -> None:
+        self._core.consulted = True
+        self.values[name] = value
+        self.sites[name] = self._core.site
+
+    def reset(self) -> None:
+        """Every mode back to its default."""
+        self.values.clear()
+        self.sites.clear()
+        self._physical.modes.clear()
+
+    def leave_behind(self) -> None:
+        self._physical.modes.update({name: (value, self.sites[name]) for name, value in self.values.items()})

@@ -1,0 +1,207 @@
+"""The one deterministic scheduler. Streams and scalar units are greenlets; pipes with a backlog take turns too."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from greenlet import GreenletExit, getcurrent, greenlet
+
+from ascendsim.machine.findings import Note
+from ascendsim.machine.sites import Site
+
+if TYPE_CHECKING:
+    from ascendsim.machine.agents import Agent
+
+
+@dataclass(slots=True)
+class Wait:
+    """Why something is blocked, as a deadlock report would tell it."""
+
+    agent: Agent
+    site: Site
+    reason: str  # completes "waits ...": "for flag MTE2_V 0"
+    internal: bool = False  # only its own task could end it, never a host or another task
+    # Who could have ended it; asked only when a deadlock is reported.
+    givers: Callable[[], Sequence[Note]] | None = None
+    help: str = ""
+
+
+class Runnable(Protocol):
+    def resume(self) -> None: ...
+
+
+class Wakeable(Protocol):
+    def wake(self) -> None: ...
+
+
+class Poller(Protocol):
+    def recheck(self) -> None:
+        """Wake if what is polled has changed."""
+
+    def nudge(self) -> bool:
+        """Wake although nothing has changed, unless that is known to be in vain."""
+
+
+class Process:
+    def __init__(self, scheduler: Scheduler, body: Callable[[], None]) -> None:
+        self._scheduler = scheduler
+        self._body = body
+        self._greenlet: greenlet | None = None  # made on first resume: it belongs to the thread that makes it
+        self._interruption: BaseException | None = None
+        self.queued = False
+        self.ended = False
+
+    def wake(self) -> None:
+        """Make it ready. It may be woken for no reason, so it must test what it waits for in a loop."""
+        if not self.queued and not self.ended:
+            self.queued = True
+            self._scheduler.waits.pop(self, None)
+            self._scheduler.ready.append(self)
+
+    def interrupt(self, error: BaseException) -> None:
+        """Raise `error` where it is blocked. One that has not started never does."""
+        self._interruption = error
+        self.wake()
+
+    def resume(self) -> None:
+        self.queued = False
+        error, self._interruption = self._interruption, None
+        if self._greenlet is None:
+            if error is not None:
+                self._end()
+                return
+            self._greenlet = greenlet(self._main)
+        if self.ended:
+            return
+        self._scheduler.current = self
+        try:
+            self._greenlet.switch() if error is None else self._greenlet.throw(error)
+        finally:
+            self._scheduler.current = None
+
+    def _main(self) -> None:
+        try:
+            # Overflow and NaN are results on the chip. Each greenlet has its own NumPy error state.
+            with np.errstate(all="ignore"):
+                self._body()
+        finally:
+            self._end()
+
+    def _end(self) -> None:
+        self.ended = True
+        self._scheduler.waits.pop(self, None)
+        self._scheduler.processes.pop(self, None)
+
+
+class Condition:
+    """Something that processes wait for with `Scheduler.wait_until`."""
+
+    __slots__ = ("waiters",)
+
+    def __init__(self) -> None:
+        self.waiters: list[Wakeable] = []
+
+    def notify(self) -> None:
+        waiters, self.waiters = self.waiters, []
+        for waiter in waiters:
+            waiter.wake()
+
+
+class Scheduler:
+    def __init__(self, seed: int | None) -> None:
+        self.random = None if seed is None else random.Random(seed)
+        self.ready: deque[Runnable] = deque()
+        self.waits: dict[object, Wait] = {}  # by whoever is blocked
+        self.pollers: dict[Poller, None] = {}
+        self.processes: dict[Process, None] = {}
+        self.current: Process | None = None
+        self._deadline = 0.0
+        self._interrupted: Process | None = None
+
+    def spawn(self, body: Callable[[], None]) -> Process:
+        process = Process(self, body)
+        self.processes[process] = None
+        process.wake()
+        return process
+
+    def run(self, seconds: float = float("inf")) -> bool:
+        """Advance until nothing can, or for about `seconds`. True if there is more to do.
+
+        Always call it on the same thread. Where it stops for time has no effect on the order of work.
+        """
+        self._deadline = time.monotonic() + seconds
+        with np.errstate(all="ignore"):
+            while True:
+                if not self.ready and self._interrupted is None:
+                    self.recheck_pollers()
+                    if not self.ready:
+                        return False
+                self._next().resume()
+                if time.monotonic() > self._deadline:
+                    return True
+
+    def recheck_pollers(self) -> None:
+        for poller in list(self.pollers):
+            poller.recheck()
+
+    def nudge(self) -> bool:
+        """Let polls that may be bounded run on. Call it when nothing else can happen; False if there are none."""
+        woken = [poller.nudge() for poller in list(self.pollers)]
+        return any(woken)
+
+    def block(self, wait: Wait | None) -> None:
+        """Park the current process until it is woken. Without `wait` it has no part in a deadlock report."""
+        process = self._current()
+        if wait is not None and not process.queued:
+            self.waits[process] = wait
+        self._leave()
+
+    def wait_until(self, condition: Condition, holds: Callable[[], object], wait: Wait | None) -> None:
+        while not holds():
+            condition.waiters.append(self._current())
+            self.block(wait)
+
+    def pause(self) -> None:
+        """Let everything else that is ready have a turn."""
+        self._current().wake()
+        self._leave()
+
+    def mind_the_time(self) -> None:
+        """If `run`'s time is up, let it return; the current process is then the first to go on."""
+        if time.monotonic() > self._deadline:
+            self._interrupted = self._current()
+            self._leave()
+
+    def close(self) -> None:
+        """Unwind every process. Call it on the thread that calls `run`."""
+        while self.processes:
+            process = next(iter(self.processes))
+            process.interrupt(GreenletExit())
+            process.resume()
+        self.ready.clear()
+
+    def _next(self) -> Runnable:
+        if self._interrupted is not None:
+            process, self._interrupted = self._interrupted, None
+            if process.queued:
+                self.ready.remove(process)
+            return process
+        if self.random is not None:
+            self.ready.rotate(self.random.randrange(len(self.ready)))
+        return self.ready.popleft()
+
+    def _current(self) -> Process:
+        assert self.current is not None, "only a process can block"
+        return self.current
+
+    @staticmethod
+    def _leave() -> None:
+        parent = getcurrent().parent
+        assert parent is not None
+        parent.switch()

@@ -1,0 +1,77 @@
+"""Places in the user's code. Making a site is cheap; finding its line waits until something is reported."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import NamedTuple
+
+_PACKAGE = f"{Path(__file__).parent.parent}/"
+
+
+class Frame(NamedTuple):
+    file: str
+    line: int
+    function: str = ""
+
+
+UNKNOWN_FRAME = Frame("<unknown>", 0)
+
+
+class Site:
+    __slots__ = ("_frames",)
+
+    def __init__(self, *frames: Frame) -> None:
+        self._frames = frames or None
+
+    def _resolve(self) -> tuple[Frame, ...]:
+        """The user's own frames, innermost first. Lazy sites override this."""
+        return ()
+
+    @property
+    def frames(self) -> tuple[Frame, ...]:
+        if self._frames is None:
+            self._frames = self._resolve()
+        return self._frames
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[0] if self.frames else UNKNOWN_FRAME
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """What makes two sites the same to a reader: inlining gives one line many addresses."""
+        return self.frame[:2]
+
+    def __str__(self) -> str:
+        return f"{Path(self.frame.file).name}:{self.frame.line}"
+
+
+UNKNOWN_SITE = Site()
+
+_python_sites: dict[tuple[int, int], tuple[Site | None, CodeType]] = {}
+_MOST_PYTHON_SITES = 1 << 16
+
+
+def python_site(frame: FrameType | None = None) -> Site:
+    """The innermost Python line outside ascendsim, from `frame` or from the caller."""
+    frame = frame or sys._getframe(1)
+    while frame is not None:
+        code = frame.f_code
+        key = (id(code), frame.f_lasti)
+        known = _python_sites.get(key)
+        if known is None:
+            if len(_python_sites) > _MOST_PYTHON_SITES:
+                _python_sites.clear()
+            site = Site(Frame(code.co_filename, frame.f_lineno, code.co_name)) if is_users(code) else None
+            known = _python_sites[key] = (site, code)  # holding the code keeps its id its own
+        if known[0] is not None:
+            return known[0]
+        frame = frame.f_back
+    return UNKNOWN_SITE
+
+
+def is_users(code: CodeType) -> bool:
+    name = code.co_filename
+    return not name.startswith((_PACKAGE, "<frozen")) and not name.endswith(("/contextlib.py", "/functools.py"))

@@ -1,0 +1,46 @@
+"""The whole machine: every device of a job, their memory, and the scheduler that advances them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ascendsim.machine.agents import Agent
+from ascendsim.machine.chips import Chip
+from ascendsim.machine.devices import Device
+from ascendsim.machine.findings import Findings
+from ascendsim.machine.memory import Memory
+from ascendsim.machine.observer import Observer
+from ascendsim.machine.scheduler import Scheduler
+
+MOST_DEVICES = 1024
+
+
+class System:
+    """Not thread-safe: the runtime lets one thread in at a time."""
+
+    def __init__(
+        self,
+        chip: Chip,
+        device_count: int = 8,
+        seed: int | None = None,
+        observer: Callable[[Findings], Observer] | None = None,
+    ) -> None:
+        if not 1 <= device_count <= MOST_DEVICES:
+            raise ValueError(f"a machine has 1 to {MOST_DEVICES} devices, not {device_count}")
+        self.chip = chip
+        self.cycle_time = 1000 / chip.megahertz  # nanoseconds
+        self.findings = Findings()
+        self.observer = observer(self.findings) if observer else Observer()
+        self.scheduler = Scheduler(seed)
+        self.devices = [Device(self, index) for index in range(device_count)]
+        self.memory = Memory(self)
+        # One agent for all hosts: they order themselves in ways that the machine cannot see.
+        self.host = Agent(self, "the host")
+        self.observer.host_start(self.host)
+
+    def close(self) -> None:
+        """Call it on the thread that runs the scheduler."""
+        self.scheduler.close()
+        self.observer.finish()
+        self.findings.flush()
+        self.memory.close()

@@ -1,0 +1,54 @@
+"""Memory mappings at fixed addresses, which the standard mmap module cannot make."""
+
+from __future__ import annotations
+
+import ctypes
+import mmap
+
+import numpy as np
+from numpy.typing import NDArray
+
+PAGE = mmap.PAGESIZE
+_MAP_NORESERVE = 0x4000
+_MAP_FIXED_NOREPLACE = 0x100000
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.mmap.restype = ctypes.c_void_p
+_libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64]
+_libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
+_libc.madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
+
+
+def map_at(address: int, size: int, fd: int = -1, offset: int = 0) -> bool:
+    """Map a file shared, or private zero pages, exactly at `address`. False if the place is taken."""
+    sharing = mmap.MAP_SHARED if fd >= 0 else mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+    flags = sharing | _MAP_NORESERVE | _MAP_FIXED_NOREPLACE
+    placed = _libc.mmap(address, size, mmap.PROT_READ | mmap.PROT_WRITE, flags, fd, offset)
+    if placed not in (address, ctypes.c_void_p(-1).value):
+        unmap(placed, size)  # kernels before 4.17 take the address as a hint
+    return bool(placed == address)
+
+
+def unmap(address: int, size: int) -> None:
+    _libc.munmap(address, size)
+
+
+def release_pages(address: int, size: int) -> None:
+    """Give back the whole pages of a shared mapping that lie inside the range."""
+    start, end = round_up(address, PAGE), (address + size) // PAGE * PAGE
+    if start < end:
+        _libc.madvise(start, end - start, mmap.MADV_REMOVE)
+
+
+def array_at(address: int, size: int) -> NDArray[np.uint8]:
+    return np.asarray(_Bytes(address, size))
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+class _Bytes:
+    # Not a ctypes array: ctypes keeps a type for each length for ever.
+    def __init__(self, address: int, size: int) -> None:
+        self.__array_interface__ = {"data": (address, False), "shape": (size,), "typestr": "|u1", "version": 3}
