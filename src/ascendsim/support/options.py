@@ -29,7 +29,7 @@ class Options:
         cflags: Further compiler flags, quoted as in a shell (`ASCENDSIM_CFLAGS`).
         report: Where the report is written, however the program ends (`ASCENDSIM_REPORT`).
         trace: Where the timeline is written (`ASCENDSIM_TRACE`).
-        seed: Picks among the legal orders of cores and pipes; the same seed gives the same run (`ASCENDSIM_SEED`).
+        seed: Picks another legal order of cores and pipes; the same seed gives the same run (`ASCENDSIM_SEED`).
         check: False runs without the checks (`--no-check`, `ASCENDSIM_NO_CHECK`).
         gdb: Run the kernels under gdb (`ASCENDSIM_GDB`).
     """
@@ -40,7 +40,7 @@ class Options:
     cflags: str = ""
     report: Path | None = None
     trace: Path | None = None
-    seed: int = 0
+    seed: int | None = None
     check: bool = True
     gdb: bool = False
 
@@ -49,13 +49,13 @@ class Options:
             raise OptionError(f"the number of devices must be from 1 to {MOST_DEVICES}, not {self.devices}")
         if self.ranks is not None and not 1 <= self.ranks <= MOST_RANKS:
             raise OptionError(f"the number of processes must be from 1 to {MOST_RANKS}, not {self.ranks}")
-        if self.seed < 0:
+        if self.seed is not None and self.seed < 0:
             raise OptionError(f"the seed must not be negative, but is {self.seed}")
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Options:
         """Read the variables. One that is unset or empty leaves its default."""
-        devices, seed = _number(environment, "ASCENDSIM_DEVICES"), _number(environment, "ASCENDSIM_SEED")
+        devices = _number(environment, "ASCENDSIM_DEVICES")
         return cls(
             soc=environment.get("ASCENDSIM_SOC") or None,
             devices=cls.devices if devices is None else devices,
@@ -63,7 +63,7 @@ class Options:
             cflags=environment.get("ASCENDSIM_CFLAGS", ""),
             report=_path(environment, "ASCENDSIM_REPORT"),
             trace=_path(environment, "ASCENDSIM_TRACE"),
-            seed=cls.seed if seed is None else seed,
+            seed=_number(environment, "ASCENDSIM_SEED"),
             check=not _switch(environment, "ASCENDSIM_NO_CHECK"),
             gdb=_switch(environment, "ASCENDSIM_GDB"),
         )
@@ -77,7 +77,7 @@ class Options:
             "ASCENDSIM_CFLAGS": self.cflags,
             "ASCENDSIM_REPORT": str(self.report or ""),
             "ASCENDSIM_TRACE": str(self.trace or ""),
-            "ASCENDSIM_SEED": str(self.seed),
+            "ASCENDSIM_SEED": "" if self.seed is None else str(self.seed),
             "ASCENDSIM_NO_CHECK": "" if self.check else "1",
             "ASCENDSIM_GDB": "1" if self.gdb else "",
         }

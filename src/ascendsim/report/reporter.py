@@ -1,0 +1,74 @@
+"""Follows one machine's findings: suppresses, shows and saves them as they come, so that a crash loses none."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from ascendsim.machine.findings import Finding, Findings
+from ascendsim.report import document, terminal
+from ascendsim.report.document import Entry
+from ascendsim.report.sources import Sources
+
+Show = Callable[[Callable[[bool], str]], None]
+"""Shows the text that its argument makes, given whether colour is wanted."""
+
+
+def show_on_standard_error(text: Callable[[bool], str]) -> None:
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+    with suppress(OSError, ValueError):
+        sys.stderr.write(text(sys.stderr.isatty() and terminal.wants_colour(2)))
+        sys.stderr.flush()
+
+
+class Reporter:
+    def __init__(self, findings: Findings, report: Path | None, show: Show = show_on_standard_error) -> None:
+        self._findings, self._report, self._show = findings, report, show
+        self._sources = Sources()
+        self._lock = threading.RLock()
+        self._sites_shown: dict[Finding, int] = {}
+        findings.is_suppressed = self._is_suppressed
+        findings.listeners.append(lambda _: self.update())
+        self._save([])
+
+    @property
+    def has_news(self) -> bool:
+        return len(self._findings) > len(self._sites_shown)
+
+    def entries(self) -> list[Entry]:
+        return [document.describe(finding, self._sources) for finding in list(self._findings)]
+
+    def update(self, *, final: bool = False) -> list[Entry]:
+        """Save all findings and show the new ones; at the end, also those that have gained sites since."""
+        with self._lock:
+            described = {finding: document.describe(finding, self._sources) for finding in list(self._findings)}
+            self._save(list(described.values()))
+            for finding, entry in described.items():
+                shown = self._sites_shown.get(finding)
+                if shown is None:
+                    self._show_entry(entry)
+                    self._sites_shown[finding] = len(entry["sites"])
+                elif final and shown < len(entry["sites"]):
+                    self._show_entry({**entry, "message": f"{entry['message']} (as above, with more lines)"})
+                    self._sites_shown[finding] = len(entry["sites"])
+            return list(described.values())
+
+    def say(self, text: str) -> None:
+        self._show(lambda _: text)
+
+    def _show_entry(self, entry: Entry) -> None:
+        self._show(lambda colour: terminal.render(entry, colour=colour))
+
+    def _save(self, entries: list[Entry]) -> None:
+        if self._report is not None:
+            try:
+                document.write(self._report, entries)
+            except OSError as error:
+                self.say(f"ascendsim: can't write the report {self._report}: {error.strerror}\n")
+
+    def _is_suppressed(self, finding: Finding) -> bool:
+        return any(finding.kind in self._sources.suppressed_kinds(*note.site.place) for note in finding.notes)
