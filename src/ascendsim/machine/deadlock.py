@@ -47,7 +47,8 @@ def declare_deadlock(system: System, tasks: Sequence[Task] | None = None, hosts:
 def _story(waits: Sequence[Wait]) -> list[Note]:
     """One note for each distinct wait, then one for each line that could have ended any."""
     alike = Counter((wait.site.place, wait.agent.label) for wait in waits)
-    notes, givers = [], []
+    notes: list[Note] = []
+    givers: list[Note] = []
     for wait in waits:
         count = alike.pop((wait.site.place, wait.agent.label), 0)
         if count:

@@ -113,7 +113,7 @@ class Region:
     def pick(self, array: NDArray[Any], base: int = 0) -> NDArray[Any]:
         """This region's items of `array`, which has one item for each byte of the space from `base` on."""
         if self.offsets is not None:
-            return self._windows(array)[self.offsets - base].reshape(-1)  # type: ignore[no-any-return]
+            return self._windows(array)[self.offsets - base].reshape(-1)
         return np.ascontiguousarray(self._grid(array, base)).reshape(-1)
 
     def put(self, array: NDArray[Any], values: NDArray[Any], base: int = 0) -> None:

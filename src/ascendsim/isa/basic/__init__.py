@@ -1,0 +1,1 @@
+"""The basic API: what kernel_operator.h and `asc` offer."""

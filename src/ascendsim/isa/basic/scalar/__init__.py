@@ -1,0 +1,1 @@
+"""What the scalar unit does by itself."""

@@ -1,0 +1,209 @@
+"""Each operation is declared once: a C++ prototype on a typed Python function. Both front ends come from it.
+
+    @instruction(
+        "template <typename T> void Abs(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count)",
+        python="abs", on=CoreKind.VECTOR, types=Types(dav2201=[float16, float32]),
+    )
+    def absolute(core: Core, dst: LocalTensor, src: LocalTensor, count: int) -> Instruction: ...
+
+The function's parameters are the prototype's, template ones too, by their snake_case names; `dtype` is the first
+type parameter. Their order and defaults are the Python API's, the prototype's are the C++ API's. One that the
+function does not take is a mistake, unless it is named in `hints`. References to numbers are outputs: the function
+returns them, after the result if there is one. `renames` lets the two names differ.
+
+An `instruction` returns work for a pipe, or None for no work, and leaves issuing it to the front end, which reuses it
+when the arguments repeat. So it must have no effect of its own, and read the core's state only through `core.modes`
+and `core.state`, which turn the reuse off. A `scalar_call` does as it likes: it may issue, wait and return numbers.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from ascendsim.isa.dtypes import DataType
+from ascendsim.isa.groups import GROUPS, group_of, load_group
+from ascendsim.isa.wire import TYPE_CODEC, Codec, codec_for, is_output
+from ascendsim.machine.chips import Arch, CoreKind
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.instructions import Instruction
+from ascendsim.support.signatures import Parameter, Signature, parse_signature
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+Choice = DataType | tuple[DataType, ...]
+
+
+class Types:
+    """The element types that each chip accepts: of the first tensor, or as tuples, of the parameters in `of`.
+
+    `dav3510` defaults to `dav2201`. A chip with no types lacks the operation.
+    """
+
+    def __init__(
+        self, dav2201: Sequence[Choice] = (), dav3510: Sequence[Choice] | None = None, of: Sequence[str] = ()
+    ) -> None:
+        self.by_arch = {Arch.DAV_2201: dav2201, Arch.DAV_3510: dav2201 if dav3510 is None else dav3510}
+        self.of = of
+
+
+class Argument(NamedTuple):
+    name: str  # in the Python function
+    cpp: Parameter
+    codec: Codec
+
+
+@dataclass(eq=False)
+class Operation:
+    prototype: str
+    function: Callable[..., Any]
+    is_instruction: bool
+    group: str
+    python: str | Sequence[str] = ()  # its names in the Python API
+    on: CoreKind | None = None  # on the other kind of core it does nothing, as in the real library
+    archs: Collection[Arch] = tuple(Arch)
+    types: Types | None = None
+    hints: Collection[str] = ()  # C++ parameters with no effect on results
+    renames: Mapping[str, str] = field(default_factory=dict)  # Python name to C++ name
+    namespace: str = "AscendC"  # "ascendsim" for what only our own headers call
+    constant: bool = False  # no arguments, and one answer for the whole life of a core
+    cpp: bool = True  # False for an overload that only Python has
+
+    @cached_property
+    def signature(self) -> Signature:
+        return parse_signature(self.prototype)
+
+    @property
+    def name(self) -> str:
+        return self.signature.name
+
+    @property
+    def python_names(self) -> Sequence[str]:
+        return [self.python] if isinstance(self.python, str) else self.python
+
+    @cached_property
+    def outputs(self) -> list[Parameter]:
+        taken = {argument.cpp for argument in self.arguments}
+        return [parameter for parameter in self.signature.parameters if parameter not in taken and is_output(parameter)]
+
+    @cached_property
+    def arguments(self) -> list[Argument]:
+        """In the Python function's order."""
+        signature = self.signature
+        types = [parameter for parameter in signature.template if parameter.type.startswith(("typename", "class"))]
+        type_names = [parameter.name for parameter in types]
+        declared = {parameter.python_name: parameter for parameter in (*signature.template, *signature.parameters)}
+        by_cpp_name = {parameter.name: parameter for parameter in declared.values()}
+        by_name = {**({"dtype": types[0]} if types else {}), **declared}
+        by_name |= {name: by_cpp_name[cpp_name] for name, cpp_name in self.renames.items()}
+        arguments = []
+        for name in list(inspect.signature(self.function).parameters)[1:]:
+            if name not in by_name:
+                raise TypeError(f"{self.name}: the prototype has no parameter for {name!r}")
+            parameter = by_name[name]
+            arguments.append(
+                Argument(name, parameter, TYPE_CODEC if parameter in types else codec_for(parameter, type_names))
+            )
+        for parameter in set(declared.values()) - {argument.cpp for argument in arguments} - set(types):
+            if parameter.name not in self.hints and not is_output(parameter):
+                raise TypeError(f"{self.name} ignores {parameter.name}: take it, or name it in hints")
+        return arguments
+
+    @cached_property
+    def key(self) -> str:
+        """Its name in built programs. The order of the function's parameters is part of it."""
+        return f"{self.group} {self.namespace}::{self.name}({','.join(each.codec.code for each in self.arguments)})"
+
+    @cached_property
+    def reusable(self) -> bool:
+        return all(argument.codec.fixed for argument in self.arguments)
+
+    def supported(self, arch: Arch) -> bool:
+        return arch in self.archs and (self.types is None or bool(self.types.by_arch[arch]))
+
+    def admit(self, core: Core, values: Sequence[Any]) -> bool:
+        """False if this core skips the operation. Raises Fault if the chip cannot do it."""
+        if self.on is not None and self.on is not core.kind:
+            return False
+        if core.arch not in self.archs:
+            raise self._lacking(core)
+        if self.types is not None:
+            chosen = tuple(getattr(values[index], "dtype", values[index]) for index in self._typed)
+            allowed = self.types.by_arch[core.arch]
+            if (chosen if len(chosen) > 1 else chosen[0]) not in allowed:
+                raise self._wrong_type(core, chosen, allowed) if allowed else self._lacking(core)
+        return True
+
+    def prepare(self, core: Core, values: Sequence[Any]) -> Instruction | None:
+        """The work of an admitted instruction. It may be reused if `core.consulted` is False afterwards."""
+        core.consulted = False
+        work: Instruction | None = self.function(core, *values)
+        if work is not None:
+            work.site = core.site
+        return work
+
+    @cached_property
+    def _typed(self) -> list[int]:
+        assert self.types is not None
+        names = [argument.name for argument in self.arguments]
+        typed = [index for index, each in enumerate(self.arguments) if each.codec.code in ("L", "G", "P", "t")]
+        return [names.index(name) for name in self.types.of] or typed[:1]
+
+    def _lacking(self, core: Core) -> Fault:
+        others = " and ".join(arch.label for arch in Arch if self.supported(arch))
+        return Fault(Kind.INVALID_ARGUMENT, f"this form of {self.name} exists on {others}, not on {core.arch.label}")
+
+    def _wrong_type(self, core: Core, chosen: tuple[DataType, ...], allowed: Sequence[Choice]) -> Fault:
+        return Fault(
+            Kind.INVALID_ARGUMENT,
+            f"{self.name} does not take {describe_types(chosen)} on {core.arch.label}",
+            help=f"it takes {', '.join(map(describe_types, allowed))}",
+        )
+
+
+_OPERATIONS: dict[str, list[Operation]] = {}
+
+
+def instruction(prototype: str, **options: Any) -> Callable[[_Function], _Function]:
+    """`options` are the fields of Operation. Stack decorators for overloads that share a function."""
+    return _declaration(prototype, True, options)
+
+
+def scalar_call(prototype: str, **options: Any) -> Callable[[_Function], _Function]:
+    return _declaration(prototype, False, options)
+
+
+def operations(group: str) -> list[Operation]:
+    load_group(group)
+    return _OPERATIONS.get(group, [])
+
+
+def all_operations() -> list[Operation]:
+    return [operation for group in GROUPS for operation in operations(group)]
+
+
+@cache
+def operation_for(key: str) -> Operation | None:
+    group, _, rest = key.partition(" ")
+    name = rest.partition("(")[0].rpartition("::")[2]
+    # Parsing every prototype would slow each start.
+    named = (each for each in (operations(group) if group in GROUPS else ()) if f"{name}(" in each.prototype)
+    return next((operation for operation in named if operation.cpp and operation.key == key), None)
+
+
+def describe_types(choice: Choice) -> str:
+    if isinstance(choice, DataType):
+        return choice.name
+    return choice[0].name if len(choice) == 1 else f"({', '.join(dtype.name for dtype in choice)})"
+
+
+def _declaration(prototype: str, is_instruction: bool, options: dict[str, Any]) -> Callable[[_Function], _Function]:
+    def declare(function: _Function) -> _Function:
+        group = options.pop("group", None) or group_of(function.__module__)
+        _OPERATIONS.setdefault(group, []).append(Operation(prototype, function, is_instruction, group, **options))
+        return function
+
+    return declare

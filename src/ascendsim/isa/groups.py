@@ -1,0 +1,26 @@
+"""Operations come in groups, so that a program pays only for those that it uses.
+
+A group is a package. All its modules are imported together, and it becomes the two generated headers
+`ascendsim/generated/GROUP_types.h` and `ascendsim/generated/GROUP.h`.
+"""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from functools import cache
+
+GROUPS = {
+    "basic": "ascendsim.isa.basic",
+}
+
+
+def group_of(module: str) -> str:
+    return next((group for group, package in GROUPS.items() if f"{module}.".startswith(f"{package}.")), "basic")
+
+
+@cache
+def load_group(group: str) -> None:
+    package = importlib.import_module(GROUPS[group])
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        importlib.import_module(module.name)

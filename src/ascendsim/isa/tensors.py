@@ -1,0 +1,194 @@
+"""Tensors and pointers as operations receive them, and the checked regions that they give."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendsim.isa.dtypes import DataType
+from ascendsim.isa.positions import BUFFER_OF, DEFAULT_POSITION, TPosition
+from ascendsim.machine.buffers import Buffer
+from ascendsim.machine.chips import BufferKind
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.memory import BLOCK, Allocation
+from ascendsim.machine.regions import Region
+from ascendsim.support.mapping import round_up
+
+
+class Tensor:
+    """What the two kinds share. Offsets, widths and strides are bytes; `dims` are as for Region.strided."""
+
+    __slots__ = ("dtype", "limit")
+    dtype: DataType
+    limit: int  # where it was declared to end; 0 if it never was
+
+    def region(
+        self, core: Core, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0
+    ) -> Region:
+        """Bytes from the tensor's start. `align` is what that start must be a multiple of, if not the usual."""
+        raise NotImplementedError
+
+    def scattered(
+        self, core: Core, offsets: NDArray[np.integer[Any]], width: int, *, write: bool = False, align: int = 0
+    ) -> Region:
+        raise NotImplementedError
+
+    def elements(self, core: Core, count: int, *, write: bool = False, align: int = 0) -> Region:
+        if count < 0:
+            raise Fault(Kind.INVALID_ARGUMENT, f"a count of {count} elements")
+        return self.region(core, (count * self.dtype.bits + 7) // 8, write=write, align=align)
+
+
+class LocalTensor(Tensor):
+    __slots__ = ("offset", "position")
+    position: TPosition
+    offset: int
+
+    @classmethod
+    def at(cls, dtype: DataType, position: TPosition, offset: int, limit: int = 0) -> Self:
+        tensor = object.__new__(cls)
+        tensor.dtype, tensor.position, tensor.offset, tensor.limit = dtype, position, offset, limit
+        return tensor
+
+    def __repr__(self) -> str:
+        return f"<{self.dtype} tensor at byte {self.offset} of {self.position.name}>"
+
+    @property
+    def kind(self) -> BufferKind:
+        if self.position not in BUFFER_OF:
+            raise Fault(
+                Kind.INVALID_ARGUMENT,
+                "a local tensor that has no buffer",
+                help="get it from a queue, a TBuf or an allocator, or give it a position and an address",
+            )
+        return BUFFER_OF[self.position]
+
+    @property
+    def capacity(self) -> int | None:
+        """Bytes from its start to its declared end."""
+        return self.limit - self.offset if self.limit else None
+
+    def shifted(self, elements: int) -> Self:
+        return self.at(self.dtype, self.position, self.offset + elements * self.dtype.bits // 8, self.limit)
+
+    def viewed(self, dtype: DataType) -> Self:
+        return self.at(dtype, self.position, self.offset, self.limit)
+
+    def region(
+        self, core: Core, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0
+    ) -> Region:
+        buffer = self._aligned_buffer(core, align)
+        start = self.offset + offset
+        region = Region.strided(buffer, start, width, *dims) if dims else Region(buffer, start, width)
+        return self._checked(core, buffer, region, write)
+
+    def scattered(
+        self, core: Core, offsets: NDArray[np.integer[Any]], width: int, *, write: bool = False, align: int = 0
+    ) -> Region:
+        buffer = self._aligned_buffer(core, align)
+        return self._checked(
+            core, buffer, Region.scattered(buffer, offsets.astype(np.int64) + self.offset, width), write
+        )
+
+    def _aligned_buffer(self, core: Core, align: int) -> Buffer:
+        buffer = core.buffer(self.kind)
+        if self.offset % (align or buffer.alignment):
+            raise Fault(
+                Kind.MISALIGNED,
+                f"a tensor at byte {self.offset} of {buffer.name}, "
+                f"where this instruction needs a multiple of {align or buffer.alignment}",
+            )
+        return buffer
+
+    def _checked(self, core: Core, buffer: Buffer, region: Region, write: bool) -> Region:
+        if region.start < 0 or region.end > buffer.size:
+            buffer.checked(region, write=write)
+        if region.end > self.limit > 0 and region.end > round_up(self.limit, BLOCK) and region.width:
+            core.report(
+                Kind.OUT_OF_BOUNDS,
+                f"a {'write' if write else 'read'} of {region.size} bytes of {buffer.name} ends "
+                f"{region.end - self.limit} bytes past its tensor, which has {max(self.limit - self.offset, 0)} left",
+            )
+        return region
+
+
+class GlobalTensor(Tensor):
+    __slots__ = ("address",)
+    address: int
+
+    @classmethod
+    def at(cls, dtype: DataType, address: int, limit: int = 0) -> Self:
+        tensor = object.__new__(cls)
+        tensor.dtype, tensor.address, tensor.limit = dtype, address, limit
+        return tensor
+
+    def __repr__(self) -> str:
+        return f"<{self.dtype} tensor at {self.address:#x}>"
+
+    def shifted(self, elements: int) -> Self:
+        return self.at(self.dtype, self.address + elements * self.dtype.bits // 8, self.limit)
+
+    def viewed(self, dtype: DataType) -> Self:
+        return self.at(dtype, self.address, self.limit)
+
+    def region(
+        self, core: Core, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0
+    ) -> Region:
+        allocation = self._aligned_allocation(core, align)
+        start = self.address + offset - allocation.address
+        region = Region.strided(allocation, start, width, *dims) if dims else Region(allocation, start, width)
+        if region.start < 0 or region.end > allocation.size:
+            check_overrun(core, allocation, region, write=write)
+        return region
+
+    def scattered(
+        self, core: Core, offsets: NDArray[np.integer[Any]], width: int, *, write: bool = False, align: int = 0
+    ) -> Region:
+        allocation = self._aligned_allocation(core, align)
+        region = Region.scattered(allocation, offsets.astype(np.int64) + (self.address - allocation.address), width)
+        check_overrun(core, allocation, region, write=write)
+        return region
+
+    def _aligned_allocation(self, core: Core, align: int) -> Allocation:
+        core.consulted = True
+        allocation = core.system.memory.locate(self.address)
+        if self.address % (align or self.dtype.itemsize):
+            raise Fault(
+                Kind.MISALIGNED,
+                f"a {self.dtype} tensor at byte {self.address - allocation.address} of its allocation, "
+                f"where this instruction needs a multiple of {align or self.dtype.itemsize}",
+            )
+        return allocation
+
+
+class Pointer:
+    """A raw pointer, into device memory or on chip."""
+
+    __slots__ = ("address", "dtype")
+
+    def __init__(self, dtype: DataType, address: int) -> None:
+        self.dtype, self.address = dtype, address
+
+    def __repr__(self) -> str:
+        return f"<{self.dtype} pointer {self.address:#x}>"
+
+    def tensor(self, core: Core) -> LocalTensor | GlobalTensor:
+        buffer = core.buffer_at(self.address)
+        if buffer is None:
+            return GlobalTensor.at(self.dtype, self.address)
+        return LocalTensor.at(self.dtype, DEFAULT_POSITION[buffer.kind], self.address - buffer.address)
+
+
+def check_overrun(core: Core, allocation: Allocation, region: Region, *, write: bool) -> None:
+    allocation.checked(region, write=write)
+    if write and region.end > allocation.size:
+        core.report(
+            Kind.OUT_OF_BOUNDS,
+            f"a write ends {region.end - allocation.size} bytes past {allocation.size} bytes of {allocation.name}",
+            Note(allocation.site, "allocated here"),
+            warning=True,
+            help="aclrtMalloc rounds sizes up to 32 bytes, but a memory pool may not; DataCopyPad writes exact lengths",
+        )
