@@ -1,0 +1,1 @@
+"""Moving data between device memory and the on-chip buffers."""

@@ -1,0 +1,77 @@
+"""The atomic mode, under which whatever is written to device memory is combined with what is there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendsim.isa.declare import Types, scalar_call
+from ascendsim.isa.dtypes import DataType, bfloat16, float16, float32, int8, int16, int32
+from ascendsim.isa.spreading import undefined_elements
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.instructions import ByteMask, Instruction
+
+ATOMIC_MODE, ATOMIC_TYPE = "atomic mode", "atomic type"
+_COMBINE: dict[str, Callable[..., NDArray[Any]]] = {"add": np.add, "max": np.maximum, "min": np.minimum}
+_TYPES = Types([int8, int16, float16, bfloat16, int32, float32])
+
+
+def to_device_memory(core: Core, write: Instruction) -> Instruction:
+    """`write`, whose one target is in device memory, as the core's atomic mode has it."""
+    mode = core.modes.get(ATOMIC_MODE, "")
+    return combined(write, mode, core.modes.get(ATOMIC_TYPE, float32)) if mode else write
+
+
+def combined(write: Instruction, mode: str, dtype: DataType) -> Instruction:
+    (target,), overwrite, spread = write.writes, write.run, write.spread
+    assert overwrite is not None
+    if target.width % dtype.itemsize:
+        raise Fault(Kind.INVALID_ARGUMENT, f"an atomic {mode} of {dtype} on pieces of {target.width} bytes")
+
+    def run() -> None:
+        before = target.load(dtype.numpy).copy()
+        overwrite()
+        with np.errstate(all="ignore"):
+            target.store(_COMBINE[mode](before, target.load(dtype.numpy)))
+
+    def spread_both(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
+        mask = undefined[-1] | spread(undefined[:-1])[0] if spread else undefined[-1]
+        return [np.repeat(undefined_elements(mask, dtype.itemsize), dtype.itemsize)]
+
+    write.reads, write.run, write.spread, write.atomic = (*write.reads, target), run, spread_both, True
+    return write
+
+
+@scalar_call("template <typename T> void SetAtomicType()", python="set_atomic_type", types=_TYPES)
+def set_atomic_type(core: Core, dtype: DataType) -> None:
+    core.modes.set(ATOMIC_TYPE, dtype)
+
+
+@scalar_call("template <typename T> void SetAtomicAdd()", python="set_atomic_add", types=_TYPES)
+def set_atomic_add(core: Core, dtype: DataType) -> None:
+    _set(core, "add", dtype)
+
+
+@scalar_call("template <typename T> void SetAtomicMax()", python="set_atomic_max", types=_TYPES)
+def set_atomic_max(core: Core, dtype: DataType) -> None:
+    _set(core, "max", dtype)
+
+
+@scalar_call("template <typename T> void SetAtomicMin()", python="set_atomic_min", types=_TYPES)
+def set_atomic_min(core: Core, dtype: DataType) -> None:
+    _set(core, "min", dtype)
+
+
+@scalar_call("void SetAtomicNone()", python="set_atomic_none")
+@scalar_call("void DisableDmaAtomic()", python="disable_dma_atomic")
+def set_atomic_none(core: Core) -> None:
+    _set(core, "", float32)
+
+
+def _set(core: Core, mode: str, dtype: DataType) -> None:
+    core.modes.set(ATOMIC_MODE, mode)
+    core.modes.set(ATOMIC_TYPE, dtype)

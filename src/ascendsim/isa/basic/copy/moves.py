@@ -1,0 +1,75 @@
+"""What all copies share: which pipe serves a path, and the instructions that move bytes along it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendsim.isa.tensors import LocalTensor, Tensor
+from ascendsim.machine.chips import Arch, BufferKind
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, copied
+from ascendsim.machine.regions import Region
+
+BLOCK = 32
+Dims = tuple[tuple[int, int], ...]
+# Builds a target's bytes from a source's. It also runs on masks of undefined bytes, where filler comes out False.
+Arrange = Callable[[NDArray[Any]], NDArray[Any]]
+
+
+def require(value: int, name: str, low: int, high: int) -> None:
+    if not low <= value <= high:
+        raise Fault(Kind.INVALID_ARGUMENT, f"{name} is {value}, outside the range {low} to {high}")
+
+
+def require_multiple(value: int, name: str, unit: int) -> None:
+    if value % unit:
+        raise Fault(Kind.INVALID_ARGUMENT, f"{name} is {value}, which is not a multiple of {unit}")
+
+
+def no_path(core: Core, name: str, dst: Tensor, src: Tensor) -> Fault:
+    source, target = (each.kind.name if isinstance(each, LocalTensor) else "GM" for each in (src, dst))
+    return Fault(
+        Kind.INVALID_ARGUMENT, f"this form of {name} has no path from {source} to {target} on {core.arch.label}"
+    )
+
+
+def comes_in(core: Core, name: str, dst: LocalTensor, src: Tensor) -> bool:
+    """Whether this core does a copy from device memory. In a mixed kernel, the other kind of core skips it."""
+    kind = dst.kind
+    if kind > BufferKind.L1:
+        raise no_path(core, name, dst, src)
+    return kind in core.storage.buffers
+
+
+def goes_out(core: Core, name: str, dst: Tensor, src: LocalTensor) -> bool:
+    kind = src.kind
+    if kind and (kind is not BufferKind.L1 or core.arch is Arch.DAV_3510):
+        raise no_path(core, name, dst, src)
+    return kind in core.storage.buffers
+
+
+def move(name: str, pipe: PipeId, target: Region, source: Region) -> Instruction:
+    """The source's bytes, in order, to the target's."""
+    if target.dims or source.dims or target.offsets is not None or source.offsets is not None:
+        return Instruction(name, (source,), (target,), lambda: _move_pieces(target, source), pipe, copied)
+
+    def run() -> None:
+        target.space.array[target.start : target.end] = source.space.array[source.start : source.end]
+
+    return Instruction(name, (source,), (target,), run, pipe, copied)
+
+
+def rearrange(name: str, pipe: PipeId, target: Region, source: Region, arrange: Arrange) -> Instruction:
+    def spread(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
+        return [np.ascontiguousarray(arrange(undefined[0])).reshape(-1)]
+
+    return Instruction(name, (source,), (target,), lambda: target.store(arrange(source.load())), pipe, spread)
+
+
+def _move_pieces(target: Region, source: Region) -> None:
+    target.put(target.space.array, source.load())

@@ -1,0 +1,189 @@
+"""DataCopyPad: copies of any length, whose blocks are padded to 32 bytes on chip."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendsim.isa.basic.copy.atomics import to_device_memory
+from ascendsim.isa.basic.copy.blocks import INWARD, OUTWARD
+from ascendsim.isa.basic.copy.loops import NO_LOOPS, loops
+from ascendsim.isa.basic.copy.moves import (
+    BLOCK,
+    Arrange,
+    comes_in,
+    goes_out,
+    move,
+    no_path,
+    rearrange,
+    require,
+    require_multiple,
+)
+from ascendsim.isa.basic.copy.params import (
+    DataCopyExtParams,
+    DataCopyMVType,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+    PaddingMode,
+)
+from ascendsim.isa.declare import instruction, scalar_call
+from ascendsim.isa.dtypes import DataType, Scalar
+from ascendsim.isa.positions import TPosition
+from ascendsim.isa.tensors import GlobalTensor, LocalTensor
+from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.regions import POISON
+from ascendsim.support.mapping import round_up
+
+_HEAD = "template <typename T, PaddingMode mode = PaddingMode::Normal> void DataCopyPad"
+
+
+@instruction(
+    f"{_HEAD}({INWARD}, const DataCopyExtParams& dataCopyParams, const DataCopyPadExtParams<T>& padParams)",
+    python="data_copy_pad",
+)
+@instruction(
+    f"{_HEAD}({INWARD}, const DataCopyParams& dataCopyParams, const DataCopyPadParams& padParams)",
+    python="data_copy_pad",
+)
+def copy_padded_in(
+    core: Core,
+    dst: LocalTensor,
+    src: GlobalTensor,
+    data_copy_params: DataCopyExtParams | DataCopyParams,
+    pad_params: DataCopyPadExtParams | DataCopyPadParams,
+    mode: PaddingMode = PaddingMode.Normal,
+) -> Instruction | None:
+    if not comes_in(core, "DataCopyPad", dst, src):
+        return None
+    if dst.kind is BufferKind.L1 and core.arch is Arch.DAV_2201:
+        raise no_path(core, "DataCopyPad", dst, src)
+    count, length, src_gap, dst_gap = _shape(core, dst.dtype, data_copy_params, mode)
+    if not count or not length:
+        return None
+    require(src_gap, "srcStride", -length, 2**40 - 1)
+    dst_loops, src_loops = loops(core, DataCopyMVType.OUT_TO_UB) if core.kind is CoreKind.VECTOR else NO_LOOPS
+    source = src.region(core, length, *src_loops, (count, length + src_gap), align=1)
+    size = dst.dtype.itemsize
+    left, right = pad_params.left_padding * size, pad_params.right_padding * size
+    if mode == PaddingMode.Compact:
+        count, length, left, right, dst_gap = 1, count * length, 0, 0, 0
+    require(max(left, right), "the padding on one side, in bytes,", 0, BLOCK)
+    require(dst_gap, "dstStride", 0, 2**32 - 1)
+    width = round_up(left + length + right, BLOCK)
+    target = dst.region(core, width, *dst_loops, (count, width + dst_gap * BLOCK), write=True)
+    if width == length:
+        return move("DataCopyPad", PipeId.MTE2, target, source)
+    if left or right or mode == PaddingMode.Compact:
+        arrange = _padded(left, length, width, _filler(core, dst.dtype, pad_params))
+    else:
+        arrange = _first_element_repeated(length, width, size)
+    return rearrange("DataCopyPad", PipeId.MTE2, target, source, arrange)
+
+
+@instruction(f"{_HEAD}({OUTWARD}, const DataCopyExtParams& dataCopyParams)", python="data_copy_pad")
+@instruction(f"{_HEAD}({OUTWARD}, const DataCopyParams& dataCopyParams)", python="data_copy_pad")
+def copy_padded_out(
+    core: Core,
+    dst: GlobalTensor,
+    src: LocalTensor,
+    data_copy_params: DataCopyExtParams | DataCopyParams,
+    mode: PaddingMode = PaddingMode.Normal,
+) -> Instruction | None:
+    if not goes_out(core, "DataCopyPad", dst, src):
+        return None
+    count, length, src_gap, dst_gap = _shape(core, src.dtype, data_copy_params, mode)
+    if not count or not length:
+        return None
+    require(src_gap, "srcStride", 0, 2**32 - 1)
+    require(dst_gap, "dstStride", 0, 2**40 - 1)
+    dst_loops, src_loops = loops(core, DataCopyMVType.UB_TO_OUT)
+    pitch = length if mode == PaddingMode.Compact else round_up(length, BLOCK) + src_gap * BLOCK
+    source = src.region(core, length, *src_loops, (count, pitch))
+    target = dst.region(core, length, *dst_loops, (count, length + dst_gap), write=True, align=1)
+    return to_device_memory(core, move("DataCopyPad", PipeId.MTE3, target, source))
+
+
+@scalar_call(
+    "template <typename T, TPosition pos = TPosition::MAX> void SetPadValue(T paddingValue)", on=CoreKind.VECTOR
+)
+def set_pad_value(core: Core, dtype: DataType, padding_value: Scalar, pos: TPosition) -> None:
+    _keep_pad_value(core, (dtype, padding_value), pos)
+
+
+@scalar_call(
+    "template <typename T, TPosition pos = TPosition::MAX> void SetPadValue(T paddingValue)",
+    python="set_pad_value",
+    on=CoreKind.VECTOR,
+    cpp=False,
+)
+def set_untyped_pad_value(core: Core, padding_value: Scalar, pos: TPosition = TPosition.MAX) -> None:
+    """A Python number has no element type: it takes that of the copy."""
+    _keep_pad_value(core, (None, padding_value), pos)
+
+
+def element_bytes(dtype: DataType, value: Scalar) -> bytes:
+    return dtype.to_bits(value).to_bytes(dtype.itemsize, "little")
+
+
+def _keep_pad_value(core: Core, value: tuple[DataType | None, Scalar], pos: TPosition) -> None:
+    if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
+        raise Fault(Kind.INVALID_ARGUMENT, "SetPadValue takes the positions VECIN, VECOUT and MAX")
+    core.state(_PadValue).value = value
+
+
+class _PadValue:
+    def __init__(self, core: Core) -> None:
+        self.value: tuple[DataType | None, Scalar] | None = None
+
+
+def _shape(
+    core: Core, dtype: DataType, params: DataCopyExtParams | DataCopyParams, mode: PaddingMode
+) -> tuple[int, int, int, int]:
+    """The count and length of the blocks, and the gaps between them at the source and the target."""
+    require(params.block_count, "blockCount", 0, 4095)
+    require(params.block_len, "blockLen", 0, 2**21 - 1)
+    require_multiple(params.block_len, "blockLen", dtype.itemsize)
+    if core.arch is Arch.DAV_2201 and mode == PaddingMode.Compact:
+        raise Fault(Kind.INVALID_ARGUMENT, "PaddingMode::Compact exists on dav-3510, not on dav-2201")
+    if params.block_count == 1:
+        return 1, params.block_len, 0, 0
+    kept = 0xFFFF_FFFF if core.arch is Arch.DAV_2201 else -1
+    return params.block_count, params.block_len, params.src_stride & kept, params.dst_stride & kept
+
+
+def _filler(core: Core, dtype: DataType, params: DataCopyPadExtParams | DataCopyPadParams) -> bytes | None:
+    """One element of padding, or None where it is unspecified."""
+    if not params.is_pad:
+        kept = core.state(_PadValue).value
+        return None if kept is None else element_bytes(kept[0] or dtype, kept[1])
+    if dtype.itemsize == 8 and params.padding_value and core.arch is Arch.DAV_2201:
+        raise Fault(Kind.INVALID_ARGUMENT, "paddingValue must be 0 for a 64-bit type")
+    if isinstance(params, DataCopyPadParams):
+        return params.padding_value.to_bytes(8, "little")[: dtype.itemsize]
+    return element_bytes(dtype, params.padding_value)
+
+
+def _padded(left: int, length: int, width: int, filler: bytes | None) -> Arrange:
+    row = np.resize(np.frombuffer(filler or bytes([POISON]), np.uint8), width)
+
+    def arrange(source: NDArray[Any]) -> NDArray[Any]:
+        rows = np.empty((len(source) // length, width), source.dtype)
+        rows[:] = filler is None if source.dtype == np.bool_ else row
+        rows[:, left : left + length] = source.reshape(-1, length)
+        return rows
+
+    return arrange
+
+
+def _first_element_repeated(length: int, width: int, size: int) -> Arrange:
+    def arrange(source: NDArray[Any]) -> NDArray[Any]:
+        rows = source.reshape(-1, length)
+        return np.concatenate([rows, np.tile(rows[:, :size], (width - length) // size)], axis=1)
+
+    return arrange

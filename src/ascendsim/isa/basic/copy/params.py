@@ -1,0 +1,86 @@
+"""The parameter records of plain and padded copies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Annotated, Any
+
+from ascendsim.isa.cpp_types import I64, U8, U16, U32, U64, Cpp, Element, enumeration, record
+from ascendsim.isa.dtypes import DataType
+
+
+@record()
+@dataclass
+class DataCopyParams:
+    block_count: U16 = 1
+    block_len: U16 = 0
+    src_stride: Annotated[int, Cpp("uint16_t", aliases=("srcGap",))] = 0
+    dst_stride: Annotated[int, Cpp("uint16_t", aliases=("dstGap",))] = 0
+
+
+@record()
+@dataclass
+class DataCopyExtParams:
+    block_count: U16 = 1
+    block_len: U32 = 0
+    src_stride: I64 = 0  # dav-2201 keeps 32 unsigned bits of each stride
+    dst_stride: I64 = 0
+    rsv: U32 = 0
+
+
+@record()
+@dataclass
+class DataCopyPadParams:
+    is_pad: bool = False
+    left_padding: U8 = 0
+    right_padding: U8 = 0
+    padding_value: U64 = 0
+
+
+@record(template="typename T")
+@dataclass
+class DataCopyPadExtParams:
+    is_pad: bool = False
+    left_padding: U8 = 0
+    right_padding: U8 = 0
+    padding_value: Element = 0
+
+
+def leading_dtype(record_class: type[Any]) -> None:
+    """Lets Python give a record's template argument, as pyasc does. The tensors' type decides, as it must match."""
+    by_fields = record_class.__init__
+
+    def initialise(self: Any, *values: Any, dtype: DataType | None = None, **named: Any) -> None:
+        if values and isinstance(values[0], DataType):
+            dtype, values = values[0], values[1:]
+        by_fields(self, *values, **named)
+        self.dtype = dtype
+
+    record_class.__init__ = initialise
+
+
+leading_dtype(DataCopyPadExtParams)
+
+
+@enumeration("uint8_t")
+class PaddingMode(IntEnum):
+    Normal = 0
+    Compact = 1
+
+
+@enumeration("uint8_t")
+class DataCopyMVType(IntEnum):
+    UB_TO_OUT = 0
+    OUT_TO_UB = 1
+
+
+@record()
+@dataclass
+class LoopModeParams:
+    loop1_size: U32 = 0
+    loop2_size: U32 = 0
+    loop1_src_stride: U64 = 0
+    loop1_dst_stride: U64 = 0
+    loop2_src_stride: U64 = 0
+    loop2_dst_stride: U64 = 0
