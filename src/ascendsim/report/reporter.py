@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,12 +32,19 @@ class Reporter:
         self._lock = threading.RLock()
         self._sites_shown: dict[Finding, int] = {}
         findings.is_suppressed = self._is_suppressed
-        findings.listeners.append(lambda _: self.update())
+        findings.listeners.append(self._hear)
         self._save([])
 
     @property
     def has_news(self) -> bool:
         return len(self._findings) > len(self._sites_shown)
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether another thread is in the middle of showing or saving."""
+        if is_free := self._lock.acquire(blocking=False):
+            self._lock.release()
+        return not is_free
 
     def entries(self) -> list[Entry]:
         return [document.describe(finding, self._sources) for finding in list(self._findings)]
@@ -58,7 +65,11 @@ class Reporter:
             return list(described.values())
 
     def say(self, text: str) -> None:
-        self._show(lambda _: text)
+        if text:
+            self._show(lambda _: text)
+
+    def _hear(self, _: Sequence[Finding]) -> None:
+        self.update()
 
     def _show_entry(self, entry: Entry) -> None:
         self._show(lambda colour: terminal.render(entry, colour=colour))

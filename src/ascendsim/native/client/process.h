@@ -1,0 +1,35 @@
+// This process's place in its job. Private to libascendcl.so.
+#pragma once
+#include <optional>
+
+#include "wire.h"
+
+#pragma GCC visibility push(hidden)
+namespace ascendsim::client {
+
+struct MachineMemory {
+    int file = -1;
+    uint64_t base = 0, size = 0;
+    bool reserved = false;  // the whole range is this library's to map
+
+    bool Holds(uint64_t address) const { return address - base < size; }
+};
+extern MachineMemory memory;
+
+// The calling thread's connection; the first in a process finds or starts the machine. Null once the process has left.
+Channel* ThreadChannel();
+
+// Tells the machine where code is loaded, if that changed, so that it can place return addresses.
+void SendModules(Channel& channel);
+
+// Does what the machine asks, until it sends RETURN. Nothing if the connection ends first.
+std::optional<Message> AnswerRequests(Channel& channel);
+
+[[noreturn]] void LoseMachine();
+[[noreturn]] void Die(const std::string& why);
+
+// Has a touch of device memory reported with its line, unless the program handles faults itself.
+void WatchForFaults();
+
+}  // namespace ascendsim::client
+#pragma GCC visibility pop

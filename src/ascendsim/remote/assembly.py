@@ -1,0 +1,41 @@
+"""Puts a machine together from its options: the chip, the checks, the runtime and the reporter."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+
+from ascendsim.check.checker import Checker
+from ascendsim.machine.chips import DEFAULT_CHIPS, Arch, Chip, chip_named
+from ascendsim.machine.system import System
+from ascendsim.remote import jobs
+from ascendsim.report.document import Entry
+from ascendsim.report.reporter import Reporter, Show, show_on_standard_error
+from ascendsim.runtime.runtime import Runtime
+from ascendsim.support.options import Options
+
+
+def choose_chip(options: Options, suits: str) -> Chip:
+    """The chip that the options name, else one that `suits` the program: a chip's name, "dav-3510" or nothing."""
+    if options.soc or (suits and not suits.startswith("dav-")):
+        return chip_named(options.soc or suits)
+    return DEFAULT_CHIPS[Arch(int(suits.removeprefix("dav-") or Arch.DAV_2201))]
+
+
+def job_report(options: Options) -> Path | None:
+    """Where a job's machine keeps its findings. Under `ascendsim run`, which merges them, each has its own file."""
+    folder = jobs.run_folder()
+    return folder / f"{time.monotonic_ns():020}-{os.getpid()}.json" if folder else options.report
+
+
+class Assembly:
+    def __init__(self, options: Options, chip: Chip, report: Path | None, show: Show = show_on_standard_error) -> None:
+        self.system = System(chip, options.devices, options.seed, Checker if options.check else None)
+        self.reporter = Reporter(self.system.findings, report, show)
+        self.runtime = Runtime(self.system)
+
+    def close(self) -> list[Entry]:
+        """Stop the machine and return all its findings."""
+        self.runtime.close()
+        return self.reporter.update(final=True)

@@ -1,0 +1,137 @@
+"""A host's memory and functions, as the machine reaches them over one connection."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from ascendsim.machine.memory import Memory
+from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError
+from ascendsim.runtime.host_memory import BadHostAddress
+
+_PIECE = 1 << 22
+_Result = TypeVar("_Result")
+
+
+class RemoteMemory:
+    """A `HostMemory`. A host that has gone looks like one whose every address is bad."""
+
+    def __init__(self, memory: Memory, channel: Channel, serve: Callable[[Message], None]) -> None:
+        """`serve` handles the calls that the host makes from inside a callback."""
+        self._memory, self._channel, self._serve = memory, channel, serve
+        self.sent_ahead: dict[int, bytes] = {}
+
+    def read(self, address: int, size: int) -> bytes:
+        known = self.sent_ahead.get(address, b"")
+        if size <= len(known):
+            return known[:size]
+        pieces = ((start, min(_PIECE, address + size - start)) for start in range(address, address + size, _PIECE))
+        return b"".join(self._ask(Message(Kind.READ, piece), address).blobs[0] for piece in pieces)
+
+    def write(self, address: int, data: bytes) -> None:
+        self.sent_ahead = {}
+        for start in range(0, len(data), _PIECE):
+            self._channel.post(Message(Kind.WRITE, [address + start], [data[start : start + _PIECE]]))
+
+    def read_string(self, address: int) -> str:
+        text = self.sent_ahead.get(address, b"")
+        if b"\0" not in text:
+            text = self._ask(Message(Kind.READ_STRING, [address]), address).blobs[0]
+        return os.fsdecode(text.partition(b"\0")[0])
+
+    def copy_to_machine(self, machine_address: int, host_address: int, size: int) -> None:
+        if self._memory.contains(machine_address):
+            self._ask(Message(Kind.COPY_TO_MACHINE, [host_address, machine_address, size]), host_address)
+        else:
+            ctypes.memmove(machine_address, self.read(host_address, size), size)
+
+    def copy_from_machine(self, host_address: int, machine_address: int, size: int) -> None:
+        if self._memory.contains(machine_address):
+            self._ask(Message(Kind.COPY_FROM_MACHINE, [host_address, machine_address, size]), host_address)
+        else:
+            self.write(host_address, ctypes.string_at(machine_address, size))
+
+    def map_pinned(self, address: int, size: int) -> None:
+        self._channel.post(Message(Kind.MAP, [address, size, True]))
+
+    def unmap_pinned(self, address: int, size: int) -> None:
+        self._channel.post(Message(Kind.MAP, [address, size, False]))
+
+    def call(self, function: int, *words: int) -> int:
+        self.sent_ahead = {}
+        return self._ask(Message(Kind.CALLBACK, [function, *words]), function).words[1]
+
+    def print(self, descriptor: int, text: str) -> None:
+        self._ask(Message(Kind.PRINT, [descriptor], [text.encode(errors="surrogateescape")]), 0)
+
+    def settle(self) -> None:
+        """Return once the host has done what needs no answer. In a call, its return sees to that."""
+        if self._channel.has_posted:
+            self._ask(Message(Kind.READ, [0, 0]), 0)
+
+    def _ask(self, request: Message, address: int) -> Message:
+        try:
+            self._channel.send(request)
+            while (answer := self._channel.receive()).kind is not Kind.ANSWER:
+                self._serve(answer)
+        except (Disconnected, ProtocolError) as error:
+            raise BadHostAddress("the host has gone") from error
+        if not answer.words[0]:
+            raise BadHostAddress(f"the host's memory at {address:#x} is not mapped, or too short")
+        return answer
+
+
+class ServiceMemory:
+    """The `HostMemory` for use between calls, from any thread. The host's service thread answers it."""
+
+    def __init__(self) -> None:
+        self._connected = threading.Event()
+        self._lock = threading.RLock()
+        self._memory: RemoteMemory | None = None
+
+    def connect(self, memory: RemoteMemory) -> None:
+        self._memory = memory
+        self._connected.set()
+
+    def disconnect(self) -> None:
+        self._memory = None
+        self._connected.set()
+
+    def read(self, address: int, size: int) -> bytes:
+        return self._use(lambda memory: memory.read(address, size))
+
+    def write(self, address: int, data: bytes) -> None:
+        self._use(lambda memory: memory.write(address, data))
+
+    def read_string(self, address: int) -> str:
+        return self._use(lambda memory: memory.read_string(address))
+
+    def copy_to_machine(self, machine_address: int, host_address: int, size: int) -> None:
+        self._use(lambda memory: memory.copy_to_machine(machine_address, host_address, size))
+
+    def copy_from_machine(self, host_address: int, machine_address: int, size: int) -> None:
+        self._use(lambda memory: memory.copy_from_machine(host_address, machine_address, size))
+
+    def map_pinned(self, address: int, size: int) -> None:
+        self._use(lambda memory: memory.map_pinned(address, size))
+
+    def unmap_pinned(self, address: int, size: int) -> None:
+        self._use(lambda memory: memory.unmap_pinned(address, size))
+
+    def call(self, function: int, *words: int) -> int:
+        return self._use(lambda memory: memory.call(function, *words))
+
+    def print(self, descriptor: int, text: str) -> None:
+        self._use(lambda memory: memory.print(descriptor, text))
+
+    def _use(self, action: Callable[[RemoteMemory], _Result]) -> _Result:
+        self._connected.wait()
+        with self._lock:
+            if (memory := self._memory) is None:
+                raise BadHostAddress("the host has gone")
+            result = action(memory)
+            memory.settle()
+            return result

@@ -1,0 +1,226 @@
+"""The machine as a process: accepts a job's hosts, and ends with the job.
+
+Run as `python -m ascendsim.remote.server FOLDER LISTENER STARTER`. Under `ascendsim run` it lives until told to
+stop; otherwise until its last host has left.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import itertools
+import os
+import resource
+import select
+import signal
+import socket
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from ascendsim.machine.chips import UnknownChipError
+from ascendsim.machine.memory import OutOfMemoryError
+from ascendsim.remote import jobs, processes
+from ascendsim.remote.assembly import Assembly, choose_chip, job_report
+from ascendsim.remote.guests import Guest, GuestThread
+from ascendsim.remote.remote_memory import RemoteMemory
+from ascendsim.remote.standing import describe_running_work
+from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError
+from ascendsim.report import document, terminal
+from ascendsim.runtime.calls import host_calls
+from ascendsim.runtime.host_memory import BadHostAddress
+from ascendsim.support.options import Options
+
+_TICK_SECONDS = 0.5
+_SECONDS_TO_CLOSE = 3.0  # a kernel that never yields must not keep the machine alive
+
+
+class Server:
+    def __init__(self, folder: Path, listener: socket.socket, starter: int) -> None:
+        self._folder, self._listener, self._starter = folder, listener, starter
+        self._options = Options.from_environment()
+        self._under_run = jobs.run_folder() is not None
+        self._members = jobs.Members(folder, starter)
+        self._lock = threading.RLock()  # for joining, leaving and ending
+        self._machine: Assembly | None = None
+        self._guests: dict[int, Guest] = {}
+        self._numbers = itertools.count(1)
+        self._listening = True
+        self._shown_work = False
+
+    def run(self) -> NoReturn:
+        had_news = False
+        while True:
+            if select.select([self._listener] * self._listening, [], [], _TICK_SECONDS)[0]:
+                connection, _ = self._listener.accept()
+                threading.Thread(target=self._serve, args=(Channel(connection),), daemon=True).start()
+                continue
+            if self._is_abandoned():
+                self.stop(interrupted=False)
+            # What a long kernel finds or prints should not wait for its end.
+            if had_news and self._machine is not None and self._machine.reporter.has_news:
+                self._machine.reporter.update()
+            had_news = self._machine is not None and self._machine.reporter.has_news
+            for guest in list(self._guests.values()):
+                if guest.has_output:
+                    threading.Thread(target=guest.deliver_output, args=(guest.service,), daemon=True).start()
+
+    def stop(self, *, interrupted: bool) -> NoReturn:
+        self._exit_soon()
+        with self._lock:
+            self._stop_listening()
+            if interrupted:
+                self._show_running_work()
+            self._close_machine()
+            os._exit(0)
+
+    def _show_running_work(self) -> None:
+        """Once, however many ranks are cut short."""
+        machine = self._machine
+        if machine is not None and not self._shown_work and (text := describe_running_work(machine.system)):
+            self._shown_work = True
+            machine.reporter.update()
+            machine.reporter.say(text)
+
+    def _is_abandoned(self) -> bool:
+        if self._under_run:
+            return not jobs.is_held(self._folder)
+        return not self._guests and not processes.is_alive(self._starter)
+
+    def _serve(self, channel: Channel) -> None:
+        try:
+            greeting, file = channel.receive_with_file()
+            if greeting.kind is Kind.JOIN:
+                self._serve_process(channel, greeting, file)
+            elif greeting.kind is Kind.STOP:
+                self.stop(interrupted=bool(greeting.words[0]))
+            elif greeting.kind not in (Kind.THREAD, Kind.SERVICE) or len(greeting.words) != 3:
+                raise ProtocolError(f"a connection can't start with this {greeting.kind.name}")
+            elif guest := self._guests.get(greeting.words[0]):
+                thread = GuestThread(guest, channel, *greeting.words[1:])
+                if greeting.kind is Kind.SERVICE:
+                    guest.service.connect(thread.memory)
+                    return
+                thread.serve_until_it_ends()
+        except Disconnected:
+            pass
+        except (ProtocolError, UnknownChipError, OutOfMemoryError) as error:
+            _refuse(channel, str(error))
+        except Exception:
+            _refuse(channel, f"internal error, please report it:\n{traceback.format_exc()}")
+        channel.close()
+
+    def _serve_process(self, channel: Channel, greeting: Message, errors_file: int | None) -> None:
+        if len(greeting.words) != 1 or len(greeting.blobs) != 2:
+            raise ProtocolError("a JOIN is malformed")
+        with self._lock:
+            machine = self._machine_for(greeting.blobs[0].decode(errors="replace"))
+            guest = Guest(machine, greeting.words[0], processes.parse_environment(greeting.blobs[1]), errors_file)
+            number = next(self._numbers)
+            self._guests[number], self._shown_work = guest, False
+        memory, farewell = machine.system.memory, None
+        try:
+            channel.send(Message(Kind.WELCOME, [number, memory.base, memory.end - memory.base, os.getpid()]), memory.fd)
+            farewell = channel.receive()
+        finally:
+            if farewell is None or any(farewell.words):
+                self._show_running_work()
+            self._see_off(number, channel if farewell else None)
+
+    def _machine_for(self, suits: str) -> Assembly:
+        chip = choose_chip(self._options, suits)
+        if self._machine is not None and not self._guests and self._machine.system.chip is not chip:
+            self._close_machine()  # a script's next program was built for another chip
+        if self._machine is None:
+            self._machine = Assembly(self._options, chip, job_report(self._options), self._show)
+            self._machine.runtime.expect(self._members)
+        return self._machine
+
+    def _see_off(self, number: int, channel: Channel | None) -> None:
+        """`channel` is None if the process ended without a word."""
+        with self._lock:
+            guest = self._guests[number]
+            machine = guest.machine
+            is_last = not self._under_run and len(self._guests) == 1
+            if is_last:
+                self._exit_soon()
+                self._stop_listening()
+            guest.service.disconnect()
+            machine.runtime.detach(guest.process)
+            entries = self._close_machine() if is_last else machine.reporter.update()
+            if channel is None:
+                machine.reporter.say(guest.undelivered_output())
+            del self._guests[number]
+            if guest.errors_file is not None:
+                os.close(guest.errors_file)
+            if channel is not None:
+                status = document.ERRORS_FOUND if document.count_errors(entries) and not self._under_run else 0
+                with suppress(Disconnected, BadHostAddress):
+                    guest.deliver_output(RemoteMemory(machine.system.memory, channel, lambda _: None))
+                    channel.send(Message(Kind.RETURN, [status]))
+            if is_last:
+                os._exit(0)
+
+    def _stop_listening(self) -> None:
+        """A host that had connected but not joined then starts a machine of its own."""
+        if self._listening and not (self._under_run and jobs.is_held(self._folder)):
+            with jobs.exclusively(self._folder):
+                jobs.remove(self._folder)
+        self._listening = False
+
+    def _close_machine(self) -> list[document.Entry]:
+        if self._machine is None:
+            return []
+        self._machine.reporter.update()
+        entries = self._machine.close()
+        if not self._under_run:
+            self._machine.reporter.say(terminal.summary(entries))
+        self._machine = None
+        return entries
+
+    def _exit_soon(self) -> None:
+        def wait_and_exit() -> None:
+            time.sleep(_SECONDS_TO_CLOSE)
+            while self._machine is not None and self._machine.reporter.is_busy:
+                time.sleep(_TICK_SECONDS)
+            os._exit(1)
+
+        threading.Thread(target=wait_and_exit, daemon=True).start()
+
+    def _show(self, text: Callable[[bool], str]) -> None:
+        """On the standard error of the run, of one rank, or of each program that shares the machine."""
+        files = [guest.errors_file for guest in list(self._guests.values()) if guest.errors_file is not None]
+        if self._under_run or not files:
+            files = [sys.stderr.fileno()]
+        with suppress(OSError):
+            distinct = {(status.st_dev, status.st_ino): file for file in files if (status := os.fstat(file))}
+            for file in list(distinct.values())[: 1 if jobs.is_launched() else None]:
+                with open(file, "wb", closefd=False) as stream:
+                    stream.write(text(terminal.wants_colour(file)).encode(errors="surrogateescape"))
+
+
+def _refuse(channel: Channel, why: str) -> None:
+    with suppress(Disconnected):
+        channel.send(Message(Kind.REFUSED, [], [why.encode(errors="replace")]))
+
+
+def main(arguments: Sequence[str]) -> NoReturn:
+    folder, descriptor, starter = Path(arguments[0]), int(arguments[1]), int(arguments[2])
+    faulthandler.enable()
+    with suppress(OSError, ValueError):  # a connection for each host thread
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    listener = socket.socket(fileno=descriptor)
+    listener.set_inheritable(False)
+    server = Server(folder, listener, starter)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: server.stop(interrupted=True))
+    host_calls("ascendsim.runtime.api")  # imported while the program is still being built
+    server.run()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

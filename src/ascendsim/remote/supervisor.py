@@ -1,0 +1,251 @@
+"""One `ascendsim run`: its machine, its programs, and their end, whichever of them goes first."""
+
+from __future__ import annotations
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+
+from ascendsim.remote import jobs, processes
+from ascendsim.remote.jobs import JobError
+from ascendsim.remote.wire import Channel, Disconnected, Kind, Message
+from ascendsim.report import document, terminal
+from ascendsim.support.options import Options
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_MACHINE_LOST = 1
+_SECONDS_AFTER_A_RANK_FAILS = 8.0  # for the machine to tell the others, and for them to end by themselves
+_SECONDS_TO_END = 2.0  # for each step from asking a process to end to killing it
+_SECONDS_TO_STOP_MACHINE = 6.0
+_GDB_SETTINGS = (
+    "set breakpoint pending on",
+    "set confirm off",
+    "set print thread-events off",
+    "set print inferior-events off",
+    "set debuginfod enabled off",
+    r"echo Set a breakpoint in a kernel, as in `break add.asc:31`, then type `run`.\n",
+)
+
+
+class Job:
+    """Use it in `with`. On the way out, every process of the job has ended and the report is written."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._folder = jobs.private_folder() / f"run-{os.getpid()}-{os.urandom(4).hex()}"
+        self._machine: subprocess.Popen[bytes] | None = None
+        self._programs: list[subprocess.Popen[bytes]] = []
+        self._stopped_by: int | None = None
+        self.errors_found = False
+
+    def __enter__(self) -> Job:
+        with jobs.exclusively(self._folder):
+            jobs.sweep(self._folder.parent)
+            self._held = jobs.hold(self._folder)
+        self._guardian, self._leash = self._start_guardian()
+        os.environ.update(self._options.to_environment() | {jobs.JOB_VARIABLE: str(self._folder), "ASCENDSIM_N": ""})
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._hearing_signals():
+            self._finish()
+            with suppress(OSError):
+                os.write(self._leash, b"done")
+            os.waitpid(self._guardian, 0)
+
+    def start_machine(self, environment: Mapping[str, str]) -> None:
+        """Start it now, rather than at the first call, so that it is ready by the time the program is."""
+        variables = {**os.environ, **environment, jobs.MACHINE_VARIABLE: str(self._folder)}
+        with jobs.listen(self._folder) as listener:
+            command = jobs.machine_command(self._folder, listener, os.getpid())
+            if self._options.gdb:
+                command = ["gdb", "-q", *(f"-ex={setting}" for setting in _GDB_SETTINGS), "--args", *command]
+            # Out of reach of Ctrl-C, so that it can still say where the kernels stood. gdb needs the terminal.
+            self._machine = subprocess.Popen(
+                command,
+                env=variables,
+                stdin=None if self._options.gdb else subprocess.DEVNULL,
+                pass_fds=[listener.fileno()],
+                start_new_session=not self._options.gdb,
+            )
+
+    def run(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
+        """Run the command, once or as each rank, and return the first exit status that isn't 0."""
+        with self._hearing_signals() as wait:
+            for rank in range(self._options.ranks or 1):
+                self._programs.append(self._start_program(command, environment, rank))
+            status, deadline, running = 0, None, list(self._programs)
+            while self._stopped_by is None:
+                for program in [program for program in running if program.poll() is not None]:
+                    running.remove(program)
+                    self._say_if_killed(program)
+                    if program.returncode and not status:
+                        status = _shell_status(program.returncode)
+                        deadline = time.monotonic() + _SECONDS_AFTER_A_RANK_FAILS
+                if self._has_lost_machine():
+                    return status or _MACHINE_LOST
+                if not running:
+                    return status
+                if deadline is not None and time.monotonic() > deadline:
+                    _say(f"a rank ended with status {status}, so the other {len(running)} are being stopped")
+                    self._stopped_by = signal.SIGTERM
+                    return status
+                wait(None if deadline is None else 0.1)
+            _say(f"stopped by {signal.Signals(self._stopped_by).name}")
+            return 128 + self._stopped_by
+
+    def _start_program(
+        self, command: Sequence[str], environment: Mapping[str, str], rank: int
+    ) -> subprocess.Popen[bytes]:
+        variables = {**os.environ, **environment}
+        if self._options.ranks is not None:
+            size = str(self._options.ranks)
+            variables |= {"RANK": str(rank), "LOCAL_RANK": str(rank), "WORLD_SIZE": size, "LOCAL_WORLD_SIZE": size}
+        has_terminal = rank == 0 and not self._options.gdb
+        try:
+            return subprocess.Popen(
+                command,
+                env=variables,
+                stdin=None if has_terminal else subprocess.DEVNULL,
+                start_new_session=self._options.gdb,
+                close_fds=False,  # the program gets what the shell gave us; our own files are not inheritable
+            )
+        except OSError as error:
+            raise JobError(f"can't run {command[0]}: {error.strerror}") from None
+
+    def _has_lost_machine(self) -> bool:
+        if self._machine is None or self._machine.poll() is None:
+            return False
+        status = self._machine.returncode
+        how = f"was killed by {_signal_name(-status)}" if status < 0 else f"ended with status {status}"
+        _say("gdb has ended" if self._options.gdb else f"the machine {how}")
+        self._stopped_by = signal.SIGTERM
+        return True
+
+    def _say_if_killed(self, program: subprocess.Popen[bytes]) -> None:
+        if program.returncode < 0 and -program.returncode not in (signal.SIGINT, signal.SIGPIPE):
+            who = "the program" if self._options.ranks is None else f"rank {self._programs.index(program)}"
+            _say(f"{who} was killed by {_signal_name(-program.returncode)}")
+
+    @contextmanager
+    def _hearing_signals(self) -> Iterator[Callable[[float | None], None]]:
+        """Yields a function that sleeps until a child ends, a signal comes or its seconds have passed."""
+
+        def hear(number: int, _: object) -> None:
+            if number != signal.SIGCHLD and not (number == signal.SIGINT and self._options.gdb):
+                self._stopped_by = self._stopped_by or number
+
+        def wait(seconds: float | None) -> None:
+            if select.select([reader], [], [], seconds)[0]:
+                os.read(reader, 4096)
+
+        reader, writer = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        heard = [number for number in _STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+        handlers = {number: signal.signal(number, hear) for number in (*heard, signal.SIGCHLD)}
+        previous = signal.set_wakeup_fd(writer)
+        try:
+            yield wait
+        finally:
+            signal.set_wakeup_fd(previous)
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+            os.close(reader)
+            os.close(writer)
+
+    def _start_guardian(self) -> tuple[int, int]:
+        """A copy of this process that finishes the job if this one is killed outright."""
+        watched, leash = os.pipe()
+        if guardian := os.fork():
+            os.close(watched)
+            return guardian, leash
+        try:
+            os.setsid()
+            os.close(leash)
+            if not os.read(watched, 1):
+                self._stopped_by = signal.SIGKILL
+                _say("the run was killed, so its programs are being stopped")
+                self._finish()
+        finally:
+            os._exit(0)
+
+    def _finish(self) -> None:
+        self._end_programs()
+        self._stop_machine()
+        entries = document.merge(entry for path in sorted(self._folder.glob("*.json")) for entry in document.read(path))
+        with jobs.exclusively(self._folder):
+            jobs.remove(self._folder)
+        os.close(self._held)
+        self.errors_found = document.count_errors(entries) > 0
+        with suppress(OSError):
+            print(terminal.summary(entries), end="", file=sys.stderr, flush=True)
+        if self._options.report is not None:
+            try:
+                document.write(self._options.report, entries)
+            except OSError as error:
+                raise JobError(f"can't write the report {self._options.report}: {error.strerror}") from None
+
+    def _end_programs(self) -> None:
+        def remaining() -> list[int]:
+            children = [program.pid for program in self._programs if program.poll() is None]
+            return list({*children, *jobs.programs_of(self._folder)})
+
+        # Ctrl-C reaches the programs by itself, and a script's last ranks may be about to end.
+        if self._stopped_by == signal.SIGINT and not _wait_for_none(remaining, _SECONDS_TO_END / 2):
+            _send(remaining(), signal.SIGINT)
+        if self._stopped_by in (None, signal.SIGINT):
+            _wait_for_none(remaining, _SECONDS_TO_END)
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            if left := remaining():
+                _send(left, number)
+                _wait_for_none(remaining, _SECONDS_TO_END)
+
+    def _stop_machine(self) -> None:
+        def remaining() -> list[int]:
+            return processes.started_with(jobs.MACHINE_VARIABLE, str(self._folder))
+
+        has_served = any(self._folder.glob("*.json")) and (self._machine is None or self._machine.poll() is None)
+        if has_served and (connection := jobs.connect(self._folder)):
+            with connection, suppress(Disconnected):
+                Channel(connection).send(Message(Kind.STOP, [self._stopped_by is not None]))
+                if self._options.gdb and self._machine is not None and self._stopped_by is None:
+                    self._machine.wait()
+                select.select([connection], [], [], _SECONDS_TO_STOP_MACHINE)  # it answers by ending
+        if left := remaining():
+            _send(left, signal.SIGKILL)
+            _wait_for_none(remaining, _SECONDS_TO_END)
+        if self._machine is not None:
+            self._machine.kill()
+            self._machine.wait()
+
+
+def _wait_for_none(remaining: Callable[[], list[int]], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while remaining():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True
+
+
+def _send(pids: Sequence[int], number: int) -> None:
+    for pid in pids:
+        with suppress(OSError):
+            os.kill(pid, number)
+
+
+def _shell_status(returncode: int) -> int:
+    return 128 - returncode if returncode < 0 else returncode
+
+
+def _signal_name(number: int) -> str:
+    return signal.Signals(number).name if number in set(signal.Signals) else f"signal {number}"
+
+
+def _say(text: str) -> None:
+    with suppress(OSError):
+        print(f"ascendsim: {text}", file=sys.stderr, flush=True)
