@@ -1,0 +1,127 @@
+"""`ascendsim doctor`"""
+
+from __future__ import annotations
+
+import importlib
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from ascendsim.remote import jobs
+from ascendsim.support.cache import cache_root
+from ascendsim.support.compilers import find_compiler, run_tool
+from ascendsim.support.options import Options
+
+_SOMETHING_IS_MISSING = 1
+_PROBE = "#include <optional>\nint main() { return std::optional<int>(0).value(); }\n"
+
+
+class _Missing(Exception):
+    """The message says what is wrong and how to mend it."""
+
+
+@click.command(short_help="Say what is missing, and how to get it.")
+@click.pass_context
+def doctor(context: click.Context, /) -> None:
+    """Check that this computer can build and run programs, and say how to get what is missing.
+
+    The exit status is 1 if something is missing that every program needs.
+
+    \b
+    Example:
+      ascendsim doctor
+    """
+    checks: list[tuple[str, str, Callable[[], str]]] = [
+        ("system", "", _system),
+        ("packages", "", _packages),
+        ("options", "", _options),
+        ("cache", "", _cache),
+        ("job folder", "", lambda: str(jobs.private_folder())),
+        ("device memory", "", _device_memory),
+        ("compiler", "Ascend C and C++ programs", _compiler),
+        ("addr2line", "source lines of compiled code", _tool("addr2line", "binutils")),
+        ("cmake", "CMake projects", _tool("cmake", "cmake")),
+        ("mpirun", "MPI programs", _tool("mpirun", "openmpi-bin and libopenmpi-dev, or mpich")),
+        ("gdb", "--gdb", _tool("gdb", "gdb")),
+    ]
+    healthy = True
+    for name, needed_for, check in checks:
+        try:
+            verdict, detail = "ok", check()
+        except Exception as error:  # whatever went wrong is the diagnosis
+            verdict = "absent" if needed_for else "BROKEN"
+            detail = str(error) + (f" (needed for {needed_for})" if needed_for else "")
+            healthy = healthy and bool(needed_for)
+        click.echo(f"{verdict:7} {name:14} {detail}")
+    context.exit(0 if healthy else _SOMETHING_IS_MISSING)
+
+
+def _system() -> str:
+    if sys.platform != "linux" or platform.machine() not in ("x86_64", "aarch64"):
+        raise _Missing("ascendsim needs Linux on x86-64 or AArch64; use a container or a virtual machine")
+    if not Path("/proc/self/task").is_dir():
+        raise _Missing("/proc is not mounted")
+    return f"Linux {platform.release()} on {platform.machine()}, Python {platform.python_version()}"
+
+
+def _packages() -> str:
+    versions = []
+    for name in ("numpy", "ml_dtypes", "greenlet", "cloudpickle"):
+        try:
+            versions.append(f"{name} {importlib.import_module(name).__version__}")
+        except ImportError as error:
+            raise _Missing(f"{error}; run `{sys.executable} -m pip install --force-reinstall {name}`") from None
+    return ", ".join(versions)
+
+
+def _options() -> str:
+    from ascendsim.machine.chips import chip_named
+
+    options = Options.from_environment()
+    options.check_destinations()
+    if options.soc:
+        chip_named(options.soc)
+    chosen = [f"{name}={value}" for name, value in options.to_environment().items() if os.environ.get(name)]
+    return " ".join(chosen) or "the defaults"
+
+
+def _cache() -> str:
+    root = cache_root()
+    if os.statvfs(root).f_flag & (os.ST_NOEXEC | os.ST_RDONLY):
+        raise _Missing(f"{root} is mounted read-only or noexec; set ASCENDSIM_CACHE_DIR to another folder")
+    return f"{root}, {shutil.disk_usage(root).free / 2**30:.1f} GiB free"
+
+
+def _device_memory() -> str:
+    from ascendsim.machine.chips import DEFAULT_CHIPS, Arch
+    from ascendsim.machine.system import System
+
+    System(DEFAULT_CHIPS[Arch.DAV_2201], 1).close()
+    return "can be mapped"
+
+
+def _compiler() -> str:
+    path = find_compiler().path
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "probe.cpp").write_text(_PROBE)
+        try:
+            run_tool([path, "-std=c++17", "-fsanitize=thread", "-c", "probe.cpp"], cwd=Path(folder))
+            run_tool([path, "-std=c++17", "probe.cpp"], cwd=Path(folder))
+        except Exception as error:
+            raise _Missing(f"{path} can't build C++17: {str(error).splitlines()[0]}; install a newer g++") from None
+    return run_tool([path, "--version"]).splitlines()[0]
+
+
+def _tool(name: str, package: str) -> Callable[[], str]:
+    def find() -> str:
+        if path := shutil.which(name):
+            return path
+        raise _Missing(f"install {package}")
+
+    return find

@@ -1,0 +1,31 @@
+"""`ascendsim explain`"""
+
+from __future__ import annotations
+
+import difflib
+
+import click
+
+from ascendsim.report.explanations import explanations
+
+
+@click.command(short_help="Give a finding's rule, with a wrong and a right example.")
+@click.argument("kind", required=False)
+def explain(kind: str | None) -> None:
+    """Give the rule behind findings of one KIND, with a wrong and a right example. With no KIND, list the kinds.
+
+    \b
+    Example:
+      ascendsim explain race
+    """
+    known = explanations()
+    if kind is None:
+        width = max(map(len, known))
+        for name, explanation in known.items():
+            click.echo(f"{name:{width}}  {explanation.summary}")
+    elif kind in known:
+        click.echo(known[kind].text())
+    else:
+        near = difflib.get_close_matches(kind, known, 1)
+        advice = f"did you mean {near[0]}?" if near else f"the kinds are {', '.join(known)}"
+        raise click.ClickException(f"{kind} is no kind of finding; {advice}")
