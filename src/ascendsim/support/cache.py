@@ -17,6 +17,7 @@ from typing import Any
 
 _MANIFEST_VERSION = 1
 _LARGEST_FILE_CHECKSUMMED = 8 << 20  # beyond this (precompiled headers), size and time stand in for the content
+_IN_USE_SECONDS = 600
 _UNUSED_SECONDS = 30 * 24 * 3600
 
 Builder = Callable[[Path], Iterable[Path] | None]
@@ -56,22 +57,20 @@ def content_key(*parts: str | bytes | Path) -> str:
     return digest.hexdigest()
 
 
-def cached_folder(kind: str, key: str, build: Builder) -> Path:
+def cached_folder(kind: str, key: str, build: Builder, most_entries: int = 2000) -> Path:
     """The folder that `build` filled for this key, built now if it is missing, damaged or out of date.
 
     `build` gets an empty folder at its final path. It may return the files that it turned out to read, such as
     included headers: a change to one of them rebuilds the entry, into a new folder since the old may be in use.
+    Beyond `most_entries` of this kind, or after a month unused, the least recently used are dropped.
     """
     manifest_path = cache_root() / kind / f"{key}.json"
     if folder := _current_folder(manifest_path):
         return folder
     with locked(kind, key):
-        return _current_folder(manifest_path) or _build_entry(manifest_path, build)
-
-
-def existing_folder(kind: str, key: str) -> Path | None:
-    """What `cached_folder` would return without building, if anything."""
-    return _current_folder(cache_root() / kind / f"{key}.json")
+        folder = _current_folder(manifest_path) or _build_entry(manifest_path, build)
+    _drop_unused(manifest_path.parent, most_entries)
+    return folder
 
 
 @contextmanager
@@ -191,16 +190,16 @@ def _build_entry(manifest_path: Path, build: Builder) -> Path:
         if isinstance(error, OSError):
             raise _unusable(folder.parent, error) from error
         raise
-    _drop_unused(manifest_path.parent)
     return folder
 
 
-def _drop_unused(shelf: Path) -> None:
-    for manifest_path in shelf.glob("*.json"):
-        with suppress(OSError):
-            if time.time() - manifest_path.stat().st_mtime > _UNUSED_SECONDS:
+def _drop_unused(shelf: Path, most_entries: int) -> None:
+    with suppress(OSError):  # another process is tidying too
+        ages = sorted((time.time() - path.stat().st_mtime, path) for path in shelf.glob("*.json"))
+        for rank, (age, manifest_path) in enumerate(ages):
+            if age > _UNUSED_SECONDS or (rank >= most_entries and age > _IN_USE_SECONDS):
                 manifest_path.unlink()
-                for folder in shelf.glob(f"{manifest_path.stem}*/"):
+                for folder in [manifest_path.with_suffix(""), *shelf.glob(f"{manifest_path.stem}-*")]:
                     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -1,0 +1,183 @@
+"""The compiler driver's command line: the real compiler's options, sorted by the step that needs them."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+from ascendsim.support.compilers import BuildError
+
+ASCEND_C, AICPU = "asc", "aicpu"
+_LANGUAGES = {".asc": ASCEND_C, ".cce": ASCEND_C, ".aicpu": AICPU, ".c": "c", ".s": "assembler"}
+_LANGUAGES |= dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), "c++") | {".S": "assembler-with-cpp"}
+_ARCHS = {"dav-2201": 2201, "dav-c220": 2201, "dav-3510": 3510, "dav-c310": 3510}
+_PREPROCESSOR = ("-I", "-D", "-U", "-include", "-imacros", "-isystem", "-iquote", "-idirafter")
+_LINKER = ("-l", "-L", "-Xlinker", "-u", "-z", "-T")
+_TAKES_VALUE = {*_PREPROCESSOR, *_LINKER, "-o", "-x", "-MF", "-MT", "-MQ", "-mllvm", "--param"}
+_LINKER_ONLY = re.compile(r"-Wl,.*|-(no-)?pie|-rdynamic|-s|-static(-.*)?|-fuse-ld=.*|-no(stdlib|defaultlibs)")
+# These tune the code generated for real cores, or pick the vendor's own tools. docs/existing-projects.md lists them.
+_HINTS = re.compile(
+    r"--cce-(simd-vf-fusion|res-usage|fatobj-link|enable-sanitizer|auto-set-ffts|aicore-lang|enable-print|long-call"
+    r"|disable-kernel-global-attr-check|disable-(asc|vf-stack)-reserved-ubuf|auto-sync-log|mask-opt|long-scbz"
+    r"|aicpu-[Ll].*|aicpu-launch-with-interface)(=.*)?|--sanitizer|--run-mode=\w+|--gcc-toolchain=.*"
+    r"|-mllvm.*|-Werror(=.*)?|-flto(=.*)?|-Xhost-(start|end)|-forward-options-to-host-compiler"
+)
+
+
+class Goal(Enum):
+    PREPROCESSED = "-E"
+    DEPENDENCIES = "-M"
+    OBJECT = "-c"
+    ARCHIVE = "-lib"
+    LINKED = ""
+
+
+@dataclass(frozen=True)
+class Input:
+    path: str
+    language: str
+
+
+@dataclass
+class Arguments:
+    goal: Goal = Goal.LINKED
+    output: str | None = None
+    link_line: list[Input | str] = field(default_factory=list)  # sources, objects and linker options, in their order
+    preprocessor: list[str] = field(default_factory=list)
+    host: list[str] = field(default_factory=list)  # for compiling and linking host code; device passes fix their own
+    plain_only: list[str] = field(default_factory=list)  # for sources in plain C and C++
+    dependencies: list[str] = field(default_factory=list)  # the -M options
+    standard: str | None = None
+    arch: int | None = None
+    core: str | None = None  # "vector", "cube" or "mixed": the type of kernels that state none
+    auto_sync: bool = True
+    flush_dcache: bool = True
+    simt: bool = False
+    relocatable: bool = False
+    device_only: bool = False
+    launch_headers: str | None = None  # the folder for aclrtlaunch_*.h
+
+    @property
+    def sources(self) -> list[Input]:
+        return [item for item in self.link_line if isinstance(item, Input)]
+
+
+def parse_arguments(words: Sequence[str]) -> Arguments:
+    arguments = Arguments()
+    language: str | None = None
+    soc, aicore_arch, infer, host_only = None, "", True, False
+    for option, value in _options(_expand_response_files(words)):
+        joined = [option] if value is None else [option, value]
+        name, _, setting = option.partition("=")
+        host_only = {"-Xhost-start": True, "-Xhost-end": False}.get(option, host_only)
+        if not option.startswith("-") or option == "-":
+            found = language or _LANGUAGES.get(Path(option).suffix)
+            is_built = option.endswith((".o", ".a", ".so")) or ".so." in option
+            arguments.link_line.append(Input(option, found) if found and not is_built else option)
+        elif option == "-o":
+            arguments.output = value
+        elif option == "-x":
+            language = {"cce": ASCEND_C, "none": None}.get(value or "", value)
+        elif name in ("--npu-arch", "--cce-aicore-arch"):
+            arguments.arch = _arch_named(setting)
+            aicore_arch = setting if name == "--cce-aicore-arch" else aicore_arch
+        elif name in ("--npu-soc", "--cce-soc-version"):
+            soc = setting
+        elif name == "--cce-auto-infer-kernel-type":
+            infer = _switch(option)
+        elif option in ("-E", "-c", "-dc", "-lib", "--cce-build-static-lib", "-M", "-MM"):
+            _set_goal(arguments, option)
+        elif _set_device_option(arguments, option):
+            pass
+        elif option.startswith("-M"):
+            arguments.dependencies += joined
+        elif _HINTS.fullmatch(option):
+            arguments.plain_only += [option] if option.startswith("-Werror") else []
+        elif option.startswith(("--cce-", "--npu-", "-cce-")):
+            raise BuildError(f"the compiler option {option} is not supported")
+        elif option.startswith("-std="):
+            arguments.standard = setting
+        elif option in _PREPROCESSOR and not host_only:
+            arguments.preprocessor += joined
+        elif option in _LINKER or _LINKER_ONLY.fullmatch(option) or option in ("-shared", "--shared"):
+            arguments.link_line += joined
+        else:
+            arguments.host += joined
+    if arguments.arch is None and soc:
+        arguments.arch = arch_of_soc(soc)
+    if aicore_arch.endswith(("-vec", "-cube")):
+        arguments.core = "vector" if aicore_arch.endswith("-vec") else "cube"
+    elif not infer:
+        arguments.core = "mixed"
+    return arguments
+
+
+def arch_of_soc(name: str) -> int:
+    from ascendsim.machine.chips import UnknownChipError, chip_named
+
+    try:
+        return int(chip_named(name).arch)
+    except UnknownChipError as error:
+        raise BuildError(str(error)) from None
+
+
+def _arch_named(name: str) -> int:
+    if arch := _ARCHS.get(name.removesuffix("-vec").removesuffix("-cube")):
+        return arch
+    raise BuildError(f"the architecture '{name}' is not supported; use dav-2201 or dav-3510")
+
+
+def _set_goal(arguments: Arguments, option: str) -> None:
+    goal = Goal({"-dc": "-c", "-MM": "-M", "--cce-build-static-lib": "-lib"}.get(option, option))
+    order = [Goal.DEPENDENCIES, Goal.PREPROCESSED, Goal.OBJECT, Goal.ARCHIVE, Goal.LINKED]
+    arguments.goal = min(arguments.goal, goal, key=order.index)
+    arguments.relocatable |= option == "-dc"
+    arguments.dependencies += [option] if goal is Goal.DEPENDENCIES else []
+
+
+def _set_device_option(arguments: Arguments, option: str) -> bool:
+    match option.partition("="):
+        case ("--cce-auto-sync", _, _):
+            arguments.auto_sync = _switch(option)
+        case ("--cce-no-dcache-flush", _, _):
+            arguments.flush_dcache = not _switch(option)
+        case ("--enable-simt", _, _):
+            arguments.simt = _switch(option)
+        case ("--cce-aicore-only", _, _):
+            arguments.device_only = True
+        case ("--launch-headers", _, folder):
+            arguments.launch_headers = folder
+        case _:
+            return False
+    return True
+
+
+def _switch(option: str) -> bool:
+    setting = option.partition("=")[2].lower()
+    if setting not in ("", "on", "true", "1", "off", "false", "0"):
+        raise BuildError(f"{option}: the value must be on or off")
+    return setting not in ("off", "false", "0")
+
+
+def _expand_response_files(words: Iterable[str]) -> Iterator[str]:
+    for word in words:
+        if word.startswith("@") and Path(word[1:]).is_file():
+            yield from shlex.split(Path(word[1:]).read_text(errors="surrogateescape"))
+        else:
+            yield word
+
+
+def _options(words: Iterator[str]) -> Iterator[tuple[str, str | None]]:
+    """Each option with its value, whether that was attached or the next word."""
+    for word in words:
+        if word in _TAKES_VALUE or word in ("--output", "--npu-arch", "--npu-soc"):
+            value = next(words, None)
+            if value is None:
+                raise BuildError(f"the compiler option {word} needs a value")
+            yield (f"{word}={value}", None) if word.startswith("--npu") else (word.replace("--output", "-o"), value)
+        elif word != "-lib" and (attached := re.fullmatch(r"(-[IDULlox]|-M[FTQ]|-isystem|-iquote)(.+)", word, re.S)):
+            yield attached[1], attached[2]
+        else:
+            yield word, None

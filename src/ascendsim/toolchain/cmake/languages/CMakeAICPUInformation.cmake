@@ -1,0 +1,2 @@
+include("${CMAKE_CURRENT_LIST_DIR}/language.cmake")
+ascendsim_define_rules(AICPU aicpu)

@@ -1,0 +1,65 @@
+"""Configures and builds a CMake project in the cache, and finds its executable."""
+
+import json
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from ascendsim.support.cache import content_key, locked
+from ascendsim.support.compilers import BuildError, run_tool
+from ascendsim.toolchain.toolkit import Toolkit
+
+_DEFAULT_SOCS = {2201: "Ascend910B1", 3510: "Ascend950PR_9599"}
+
+
+def build_project(project: Path, cflags: Sequence[str], arch: int | None, toolkit: Toolkit) -> Path:
+    if not (project / "CMakeLists.txt").is_file():
+        raise BuildError(f"{project} has no CMakeLists.txt; name its source files instead")
+    if not shutil.which("cmake"):
+        raise BuildError("cmake is not installed; it is needed to build a project folder")
+    soc = os.environ.get("SOC_VERSION") if arch is None else None
+    environment = {**os.environ, **toolkit.environment(), "SOC_VERSION": soc or _DEFAULT_SOCS[arch or 2201]}
+    environment.setdefault("CXX", toolkit.compiler.path)
+    settings = _settings(cflags, arch, environment["SOC_VERSION"], toolkit)
+    with locked("projects", content_key(str(project), toolkit.key, environment["CXX"], *settings)) as build:
+        configured = build / "configured"
+        if not configured.exists():
+            shutil.rmtree(build, ignore_errors=True)
+            (query := build / ".cmake/api/v1/query/codemodel-v2").parent.mkdir(parents=True)
+            query.touch()
+            run_tool(["cmake", "--no-warn-unused-cli", "-S", project, "-B", build, *settings], env=environment)
+            configured.touch()
+        run_tool(["cmake", "--build", build, "--parallel", str(os.cpu_count())], env=environment)
+        return _executable(project, build)
+
+
+def _settings(cflags: Sequence[str], arch: int | None, soc: str, toolkit: Toolkit) -> list[str]:
+    device_options = ("--npu-", "--cce-", "--enable-simt")
+    host_flags = shlex.join(["-g1", *(flag for flag in cflags if not flag.startswith(device_options))])
+    values = {
+        "ASCEND_CANN_PACKAGE_PATH": str(toolkit.root),
+        "SOC_VERSION": soc,
+        "CMAKE_ASC_FLAGS": shlex.join(cflags),
+        "CMAKE_CXX_FLAGS": host_flags,
+        "CMAKE_C_FLAGS": host_flags,
+    }
+    if arch:
+        values |= dict.fromkeys(("CMAKE_ASC_ARCHITECTURES", "NPU_ARCH"), f"dav-{arch}")
+    return [f"-D{name}={value}" for name, value in values.items()]
+
+
+def _executable(project: Path, build: Path) -> Path:
+    replies = build / ".cmake/api/v1/reply"
+    targets = [json.loads(path.read_bytes()) for path in sorted(replies.glob("target-*.json"))]
+    programs: list[Path] = [
+        build / target["artifacts"][0]["path"] for target in targets if target["type"] == "EXECUTABLE"
+    ]
+    programs = [program for program in programs if program.exists()]
+    if len(programs) == 1:
+        return programs[0]
+    if not programs:
+        raise BuildError(f"{project} was built in {build}, but has no executable to run")
+    choices = "".join(f"\n  ascendsim run {shlex.quote(str(program))}" for program in programs)
+    raise BuildError(f"{project} builds several executables; run one of them:{choices}")

@@ -1,0 +1,84 @@
+"""Links device passes, and reads their kernels back into a kernel binary."""
+
+import struct
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ascendsim.native.binary import KernelBinary, KernelInfo
+from ascendsim.support.compilers import BuildError, run_tool
+from ascendsim.toolchain.toolkit import Toolkit
+
+_REGISTRATION = "_ZN9ascendsim18KernelRegistration"
+# Once the host's initialisers are gone, registrations are the only roots, so no host code stays in a device image.
+_LINKER_SCRIPT = f"""SECTIONS {{
+  .text.entries : {{ KEEP(*(.text.{_REGISTRATION}*)) }}
+  .rodata.kernels : {{ KEEP(*(.rodata.{_REGISTRATION}*)) }}
+}} INSERT AFTER .text;
+"""
+_EXPORTS = "{ global: ascendsim_*; local: *; };\n"
+_INITIALISERS = ("init_array", "fini_array", "ctors", "dtors")
+_WRAPPED = ("memcpy", "memmove", "memset", "memcmp")
+_RECORD_HEAD = struct.Struct("<7iI")  # KernelTraits, then the count of parameters; see ascendsim/launch.h
+_SECTION = struct.Struct("<IIQQQQIIQQ")
+_SYMBOL = struct.Struct("<IBBHQQ")
+_SYMBOL_TABLE = 2
+
+
+def link_image(core: str, objects: Sequence[Path], toolkit: Toolkit, work: Path) -> bytes:
+    script, exports, image = work / f"{core}.ld", work / f"{core}.exports", work / f"{core}.so"
+    for path in objects:
+        run_tool(["objcopy", *(f"--remove-section=.{name}*" for name in _INITIALISERS), path])
+    script.write_text(_LINKER_SCRIPT)
+    exports.write_text(_EXPORTS)
+    options = ["--gc-sections", "--no-undefined", "-Bsymbolic", "--as-needed", *(f"--wrap={name}" for name in _WRAPPED)]
+    linker = [word for option in (*options, f"--version-script={exports}") for word in ("-Xlinker", option)]
+    command: list[str | Path] = [toolkit.compiler.path, "-shared", "-nostartfiles", "-fuse-ld=bfd", "-T", script]
+    run_tool([*command, *linker, *objects, toolkit.device_library, "-o", image])
+    return image.read_bytes()
+
+
+def with_images(binary: KernelBinary, images: Mapping[str, bytes]) -> KernelBinary:
+    """`binary` holding these linked images, and the table of the kernels in them."""
+    kernels: dict[str, KernelInfo] = {}
+    for core, image in images.items():
+        for kernel in _registered_kernels(core, image):
+            known = kernels.setdefault(kernel.signature, kernel)
+            if known._replace(entries={}) != kernel._replace(entries={}):
+                raise BuildError(f"cube and vector cores see different types for the kernel {kernel.signature}")
+            known.entries.update(kernel.entries)
+    for kernel in kernels.values():
+        for core, count in (("cube", kernel.cubes), ("vector", kernel.vectors)):
+            if count and core not in kernel.entries:
+                raise BuildError(f"the kernel {kernel.signature} runs on {core} cores, but is not defined for them")
+    return binary._replace(kernels=tuple(kernels.values()), images=dict(images), relocatable=False)
+
+
+def _registered_kernels(core: str, image: bytes) -> Iterator[KernelInfo]:
+    symbols = list(_registration_symbols(image))
+    entries = {name.rpartition("5EntryE")[0]: address for name, address, _ in symbols}
+    for name, _, record in symbols:
+        if not name.endswith("6recordE"):
+            continue
+        cubes, vectors, mixed, batch, is_simt, _, _, count = _RECORD_HEAD.unpack_from(record)
+        layout = struct.Struct(f"<{2 * count + 3}I")  # both arrays have a spare element; the total follows
+        numbers = layout.unpack_from(record, _RECORD_HEAD.size)
+        plain_name, signature, *_ = record[_RECORD_HEAD.size + layout.size :].decode(errors="replace").split("\0")
+        parameters = tuple(zip(numbers[:count], numbers[count + 1 : -2], strict=True))
+        entry = {core: entries[name.removesuffix("6recordE")]}
+        flags = bool(mixed), bool(batch), bool(is_simt)
+        yield KernelInfo(plain_name, signature, cubes, vectors, *flags, parameters, numbers[-1], entry)
+
+
+def _registration_symbols(image: bytes) -> Iterator[tuple[str, int, bytes]]:
+    """Each one's name, address and content. Importing an ELF library would take longer than the whole link."""
+    (table,), (count,) = struct.unpack_from("<Q", image, 0x28), struct.unpack_from("<H", image, 0x3C)
+    sections = list(_SECTION.iter_unpack(image[table : table + count * _SECTION.size]))
+    for _, kind, _, _, offset, size, link, *_ in sections:
+        if kind != _SYMBOL_TABLE:
+            continue
+        for name_offset, _, _, section, address, length in _SYMBOL.iter_unpack(image[offset : offset + size]):
+            start = sections[link][4] + name_offset
+            if image.startswith(_REGISTRATION.encode(), start):
+                name = image[start : image.index(b"\0", start)].decode(errors="replace")
+                place = address - sections[section][3] + sections[section][4]
+                yield name, address, image[place : place + length]

@@ -1,0 +1,210 @@
+"""The compiler driver, `ascendsim cc` and `bisheng`. Plain C and C++ go to the user's compiler as they are."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+from ascendsim.native.binary import BinaryError, KernelBinary, embedded_binaries
+from ascendsim.support.cache import CacheError
+from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
+from ascendsim.toolchain.arguments import AICPU, ASCEND_C, Arguments, Goal, Input, parse_arguments
+from ascendsim.toolchain.ascend_c import CORES, Compiled, binary_assembly, compile_ascend_c
+from ascendsim.toolchain.device_images import link_image, with_images
+from ascendsim.toolchain.passes import HOST, Pass
+from ascendsim.toolchain.toolkit import Toolkit, ensure_toolkit
+
+BUILD_FAILED = 2
+_USAGE = """usage: bisheng [OPTIONS] FILE...
+
+Compiles Ascend C (.asc, or after -x asc), C and C++ for ascendsim's virtual server.
+
+  --npu-arch=dav-2201|dav-3510   the architecture; or --npu-soc=NAME
+  -c, -dc, -shared, -lib, -E     an object, one for separate compilation, a shared or static library, text
+  --cce-aicore-only              a kernel binary with no host code, for aclrtBinaryLoadFromFile
+  --enable-simt                  bare __global__ functions are SIMT kernels
+  --cce-auto-sync=off            no automatic synchronisation between pipes
+  --cce-no-dcache-flush          no write-back of the scalar cache when a kernel ends
+
+Other options go to the C++ compiler. Example: bisheng add.asc -o add --npu-arch=dav-2201"""
+# How each language with device code becomes an object.
+_COMPILERS = {ASCEND_C: compile_ascend_c}
+
+
+def main(words: Sequence[str]) -> int:
+    try:
+        if not words or words[0] in ("-help", "--help", "-h"):
+            print(_USAGE)
+            return 0 if words else BUILD_FAILED
+        return _drive(parse_arguments(words), ensure_toolkit())
+    except (BuildError, CacheError, BinaryError, OSError) as error:
+        message = str(error)
+        print(message if re.search(r"error\b", message) else f"bisheng: error: {message}", file=sys.stderr)
+        return BUILD_FAILED
+    except KeyboardInterrupt:
+        return 130
+
+
+def compile_source(source: Input, output: Path, arguments: Arguments, toolkit: Toolkit) -> Compiled:
+    """Compile one source in any language to an object."""
+    if not Path(source.path).exists() and source.path != "-":
+        raise BuildError(f"no such file: {source.path}")
+    with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
+        if compiler := _COMPILERS.get(source.language):
+            return compiler(source.path, output, arguments, toolkit, Path(folder))
+        if source.language == AICPU:
+            raise BuildError(f"{source.path}: AI CPU sources are not supported")
+        rule = Path(folder, "rule.d")
+        warnings = run_tool([*_plain_command(source, arguments, toolkit), "-MD", "-MF", rule, "-c", "-o", output])
+        return Compiled(read_dependencies(rule) if rule.exists() else [Path(source.path)], warnings)
+
+
+def link(objects: Sequence[str], output: str, arguments: Arguments, toolkit: Toolkit) -> str:
+    """Link a program or a library. `objects` is the link line, with an object in place of each source."""
+    with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
+        extra = []
+        if binary := _link_separate_device_code(_binaries_in(objects), toolkit, Path(folder)):
+            (path := Path(folder, "kernels.bin")).write_bytes(binary.to_bytes())
+            symbol = "ascendsim_linked_binary"
+            exports = "".join(f".globl {name}\n.hidden {name}\n" for name in (symbol, f"{symbol}_size"))
+            stack = '.section .note.GNU-stack,"",%progbits\n'
+            (assembly := Path(folder, "kernels.s")).write_text(exports + stack + binary_assembly(symbol, path))
+            extra = [str(assembly)]
+        libraries = toolkit.root / "lib64"
+        defaults = ["-Wl,--as-needed", "-lascendcl", "-ldl", "-pthread"]
+        search = [f"-L{libraries}", "-Wl,--enable-new-dtags", "-Xlinker", "-rpath", "-Xlinker", str(libraries)]
+        return run_tool([toolkit.compiler.path, *arguments.host, *objects, *extra, *search, *defaults, "-o", output])
+
+
+def _drive(arguments: Arguments, toolkit: Toolkit) -> int:
+    sources = arguments.sources
+    if not arguments.link_line:
+        if not any(re.match(r"-v$|--version|-dump|-?-print-", word) for word in arguments.host):
+            raise BuildError("no input files")
+        return subprocess.run([toolkit.compiler.path, *arguments.host]).returncode
+    if arguments.device_only and (len(sources) != 1 or arguments.goal is Goal.LINKED):
+        return _write_kernel_binary(arguments, toolkit)
+    if arguments.goal in (Goal.LINKED, Goal.ARCHIVE):
+        return _compile_and_link(arguments, toolkit)
+    if arguments.output and len(sources) > 1:
+        raise BuildError("-o names one output, but there are several sources")
+    return max((_run_step(source, arguments, toolkit) for source in sources), default=0)
+
+
+def _run_step(source: Input, arguments: Arguments, toolkit: Toolkit) -> int:
+    """Take one source as far as -E, -M or -c."""
+    step = [] if arguments.goal is Goal.DEPENDENCIES else [arguments.goal.value]
+    step += [*arguments.dependencies, *(["-o", arguments.output] if arguments.output else [])]
+    if source.language not in (ASCEND_C, AICPU):
+        return subprocess.run([*_plain_command(source, arguments, toolkit), *step]).returncode
+    if arguments.goal is not Goal.OBJECT:
+        view = Pass(arguments.core if arguments.core in CORES else HOST, arguments, toolkit, Path())
+        return subprocess.run(
+            [toolkit.compiler.path, "-std=c++17", *view.preprocessor_flags([]), source.path, *step]
+        ).returncode
+    output = Path(arguments.output or Path(source.path).with_suffix(".o").name)
+    compiled = compile_source(source, output, arguments, toolkit)
+    print(compiled.warnings, end="", file=sys.stderr)
+    if {"-MD", "-MMD"} & set(arguments.dependencies):
+        _write_rule(output, [*compiled.read, toolkit.root / "toolkit.json"], arguments.dependencies)
+    return 0
+
+
+def _compile_all(arguments: Arguments, toolkit: Toolkit, work: Path) -> list[str]:
+    objects = []
+    for number, item in enumerate(arguments.link_line):
+        if isinstance(item, Input):
+            output = work / f"{Path(item.path).name}.{number}.o"
+            print(compile_source(item, output, arguments, toolkit).warnings, end="", file=sys.stderr)
+            item = str(output)
+        objects.append(item)
+    return objects
+
+
+def _compile_and_link(arguments: Arguments, toolkit: Toolkit) -> int:
+    with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
+        objects = _compile_all(arguments, toolkit, Path(folder))
+        if arguments.goal is Goal.ARCHIVE:
+            (archive := Path(arguments.output or "a.a")).unlink(missing_ok=True)
+            run_tool(["ar", "rcs", archive, *(word for word in objects if word.endswith(".o"))])
+        else:
+            print(link(objects, arguments.output or "a.out", arguments, toolkit), end="", file=sys.stderr)
+    return 0
+
+
+def _write_kernel_binary(arguments: Arguments, toolkit: Toolkit) -> int:
+    with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
+        objects = _compile_all(replace(arguments, relocatable=len(arguments.link_line) > 1), toolkit, Path(folder))
+        binaries = _binaries_in(objects)
+        binary = _link_separate_device_code(binaries, toolkit, Path(folder))
+    if binary is None:
+        if len(binaries) != 1:
+            raise BuildError(
+                "a kernel binary is made from Ascend C sources, objects built with -dc, or one other object"
+            )
+        binary = binaries[0]
+    Path(arguments.output or "a.o").write_bytes(binary.to_bytes())
+    return 0
+
+
+def _binaries_in(objects: Sequence[str]) -> list[KernelBinary]:
+    files = dict.fromkeys(Path(word) for word in objects if word.endswith((".o", ".a")) and Path(word).is_file())
+    return [binary for file in files for binary in embedded_binaries(file.read_bytes())]
+
+
+def _link_separate_device_code(binaries: list[KernelBinary], toolkit: Toolkit, work: Path) -> KernelBinary | None:
+    """Join the device code of the objects that were built with -dc, if there are any."""
+    parts = [binary for binary in binaries if binary.relocatable]
+    if not parts:
+        return None
+    if len({(part.arch, part.auto_sync, part.flush_dcache) for part in parts}) > 1:
+        raise BuildError("objects built with -dc must agree on --npu-arch, --cce-auto-sync and --cce-no-dcache-flush")
+    images = {}
+    for core in CORES:
+        paths = [work / f"{core}.{number}.o" for number in range(len(parts))]
+        for path, part in zip(paths, parts, strict=True):
+            path.write_bytes(part.images[core])
+        images[core] = link_image(core, paths, toolkit, work)
+    return with_images(parts[0], images)
+
+
+def _plain_command(source: Input, arguments: Arguments, toolkit: Toolkit) -> list[str]:
+    is_cpp_standard = "++" in (arguments.standard or "")
+    fits = arguments.standard and is_cpp_standard == source.language.startswith("c++")
+    standard = [f"-std={arguments.standard}"] if fits else ["-std=gnu++17"] * (source.language == "c++")
+    host = [flag for flag in arguments.host if flag != "-g0"]
+    flags = ["-g1", *standard, *host, *arguments.plain_only, *arguments.preprocessor]
+    return [
+        toolkit.compiler.path,
+        *flags,
+        "-isystem",
+        str(toolkit.root / "include"),
+        "-x",
+        source.language,
+        source.path,
+    ]
+
+
+def _write_rule(output: Path, read: list[Path], options: list[str]) -> None:
+    """What -MD writes, but for all passes at once."""
+
+    def values(option: str) -> list[str]:
+        return [value for name, value in pairwise(options) if name == option]
+
+    def quoted(path: object) -> str:
+        return re.sub(r"([ #])", r"\\\1", str(path)).replace("$", "$$")
+
+    targets = [*values("-MT"), *map(quoted, values("-MQ"))] or [quoted(output)]
+    names = [quoted(path) for path in read]
+    rule = " ".join(targets) + ": " + " \\\n ".join(names) + "\n"
+    rule += "".join(f"\n{name}:\n" for name in names[1:]) if "-MP" in options else ""
+    Path((values("-MF") or [str(output.with_suffix(".d"))])[-1]).write_bytes(os.fsencode(rule))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

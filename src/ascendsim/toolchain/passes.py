@@ -1,0 +1,120 @@
+"""One pass over a source: preprocess, translate, compile.
+
+Every source starts with the same toolkit and standard headers. That prefix is precompiled from its preprocessed text
+and keyed by it, so no flag or macro can make a precompiled header stale.
+"""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from ascendsim.support.cache import cached_folder, content_key
+from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
+from ascendsim.toolchain.arguments import Arguments
+from ascendsim.toolchain.toolkit import Toolkit
+from ascendsim.toolchain.translator.kernels import KernelDefaults
+from ascendsim.toolchain.translator.source import Source
+from ascendsim.toolchain.translator.tokens import LINE_MARKER
+
+HOST = "host"
+_PREFIX = re.compile(r"^#pragma ascendsim (?:begin|end)_prefix$", re.MULTILINE)
+_MOST_PRECOMPILED_HEADERS = 16  # each takes some 60 MB
+
+# At higher levels the optimiser deletes polling loops, merges call sites and copies memory with no hook.
+_DEVICE_FLAGS = """-fsanitize=thread -fno-builtin -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+    -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-strict-aliasing -fwrapv -ffp-contract=off
+    -fno-threadsafe-statics -fno-stack-protector -U_FORTIFY_SOURCE -w"""
+_GCC_DEVICE_FLAGS = """-Og -fno-gnu-unique -fpermissive --param=tsan-distinguish-volatile=1
+    --param=tsan-instrument-func-entry-exit=0"""
+_CLANG_DEVICE_FLAGS = """-O0 -gdwarf-4 -mllvm -tsan-distinguish-volatile=1 -mllvm -tsan-instrument-func-entry-exit=0
+    -mllvm -tsan-instrument-read-before-write=1"""
+# Device bodies are dropped from a host pass, so what only they use would seem unused.
+_HOST_WARNINGS = "-Wno-unused -Wno-unused-parameter -Wno-unknown-pragmas -Wno-attributes"
+
+
+class Preprocessed(NamedTuple):
+    prefix: str
+    source: Source  # what follows the prefix
+    read: list[Path]
+
+
+class Pass:
+    """`view` is HOST, or the kind of core."""
+
+    def __init__(self, view: str, arguments: Arguments, toolkit: Toolkit, work: Path) -> None:
+        self.view, self._arguments, self._toolkit, self._work = view, arguments, toolkit, work
+        self._compiler = toolkit.compiler
+        self._flags = self._host_flags() if view == HOST else self._device_flags()
+        self.warnings = ""
+
+    def preprocess(self, path: str, prefix_parts: list[str]) -> Preprocessed:
+        output, rule = self._work / f"{self.view}.i", self._work / f"{self.view}.d"
+        self._run([*self.preprocessor_flags(prefix_parts), "-E", "-MD", "-MF", rule, path, "-o", output])
+        head, prefix, rest = _PREFIX.split(output.read_bytes().decode("latin-1"), 2)
+        including_file = list(LINE_MARKER.finditer(head))[-1][2]
+        return Preprocessed(f'# 1 "{including_file}" 3\n{prefix}', Source(head + rest), read_dependencies(rule))
+
+    def preprocessor_flags(self, prefix_parts: list[str]) -> list[str | Path]:
+        includes = [word for folder in self._toolkit.pass_includes for word in ("-isystem", folder)]
+        defines = [f"-D{macro}" for macro in (*self._macros(), *(f"ASCENDSIM_PREFIX_{part}" for part in prefix_parts))]
+        return ["-x", "c++", *includes, *defines, "-include", "ascendsim/prefix.h", *self._arguments.preprocessor]
+
+    def compile(self, prefix: str, translated: str) -> Path:
+        """An object from a device pass; assembly from the host's, so that the kernel binary can be appended."""
+        header = self._precompiled(prefix)
+        unit = self._work / f"{self.view}.ii"
+        flags: list[str | Path] = []
+        if self._compiler.is_clang:
+            flags = ["-Xclang", "-include-pch", "-Xclang", header]
+        else:
+            first_line, _, rest = translated.partition("\n")
+            path = bytes(header).decode("latin-1")
+            translated = f'{first_line}\n#pragma GCC pch_preprocess "{path}"\n{rest}'
+        unit.write_bytes(translated.encode("latin-1"))
+        output = unit.with_suffix(".s" if self.view == HOST else ".o")
+        self.warnings += self._run([*flags, "-S" if self.view == HOST else "-c", unit, "-o", output])
+        return output
+
+    def _precompiled(self, prefix: str) -> Path:
+        def build(folder: Path) -> None:
+            source = Source(prefix)
+            text = source.for_host() if self.view == HOST else source.for_device(self.view, KernelDefaults())
+            (folder / "prefix.ii").write_bytes(text.encode("latin-1"))
+            as_is = ["-Xclang", "-fno-pch-timestamp"] if self._compiler.is_clang else ["-fpreprocessed"]
+            self._run(["-w", "-x", "c++-header", *as_is, folder / "prefix.ii", "-o", folder / "prefix.pch"])
+
+        flags = [flag for flag in self._flags if not flag.startswith("-W")]
+        key = content_key(prefix, self._compiler.identity, self._toolkit.driver_key, self.view, *flags)
+        return cached_folder("precompiled", key, build, _MOST_PRECOMPILED_HEADERS) / "prefix.pch"
+
+    def _run(self, words: list[str | Path]) -> str:
+        return run_tool([self._compiler.path, *self._flags, *words])
+
+    def _standard(self) -> str:
+        standard = self._arguments.standard or "c++17"
+        return "-std=" + re.sub(r"\+\+(98|03|0x|11|1y|14)$", "++17", standard)  # the device API needs C++17
+
+    def _host_flags(self) -> list[str]:
+        lenient = ["-Wno-parentheses-equality"] if self._compiler.is_clang else ["-fpermissive"]
+        flags = [flag for flag in self._arguments.host if flag != "-g0"]
+        return [self._standard(), "-g1", "-fPIC", *flags, *lenient, *_HOST_WARNINGS.split()]
+
+    def _device_flags(self) -> list[str]:
+        own = _CLANG_DEVICE_FLAGS if self._compiler.is_clang else _GCC_DEVICE_FLAGS
+        # With nothing exported, g++ drops the host's code before it spends time on it.
+        whole = [] if self._compiler.is_clang or self._arguments.relocatable else ["-fwhole-program"]
+        debug = "-g" if {"-g", "-g2", "-g3", "-ggdb"} & set(self._arguments.host) else "-g1"
+        return [self._standard(), *_DEVICE_FLAGS.split(), *own.split(), *whole, debug]
+
+    def _macros(self) -> list[str]:
+        arch = self._arguments.arch
+        if arch is None:
+            raise BuildError("Ascend C sources need an architecture: give --npu-arch=dav-2201 or --npu-arch=dav-3510")
+        name = "ascendsim_linked_binary" if self._arguments.relocatable else "ascendsim_binary"
+        macros = [f"ASCENDSIM_ARCH={arch}", f"ASCENDSIM_BINARY={name}", f"ASCENDSIM_BINARY_SIZE={name}_size", "__CCE__"]
+        if self.view == HOST:
+            return [*macros, "__NPU_HOST__"]
+        core, number = "VEC" if self.view == "vector" else "CUBE", {2201: 220, 3510: 310}[arch]
+        macros += ["ASCENDSIM_DEVICE", "__NPU_DEVICE__", f"__NPU_ARCH__={arch}", "__CCE_IS_AICORE__"]
+        macros += [f"__CCE_AICORE__={number}", f"__DAV_{core}__", f"__DAV_C{number}_{core}__"]
+        return [*macros, *(["__DAV_C310__"] if arch == 3510 else []), "main=ascendsim_host_main"]

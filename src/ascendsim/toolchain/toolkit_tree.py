@@ -1,0 +1,139 @@
+"""Lays out the toolkit. The tree links to its costly parts, which are cache entries keyed by their own content."""
+
+import importlib
+import json
+import platform
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from ascendsim.support.cache import cached_folder, content_key
+from ascendsim.support.compilers import find_compiler
+from ascendsim.toolchain import host_headers
+from ascendsim.toolchain.toolkit import PACKAGE, SEARCH_PATHS, toolkit_variables
+
+# Modules whose `generate()` maps paths in the toolkit to their text.
+_GENERATORS = ("ascendsim.toolchain.device_headers", "ascendsim.toolchain.host_headers")
+_HAND_WRITTEN = PACKAGE / "native" / "include"
+_TOOLCHAIN = PACKAGE / "toolchain"
+_DRIVER_FILES = ("translator", "arguments.py", "ascend_c.py", "device_images.py", "driver.py", "passes.py")
+# Projects link these by name. Each is libascendcl.so again, which has the calls of them all.
+_LINKED_NAMES = """acl_rt acl_rt_impl acl_mdl acl_op_executor acl_op_compiler acl_rtc acl_tdt_channel acl_tdt_queue
+    ascend_dump ascend_hal ascendalog ascendc_runtime c_sec ccl_kernel error_manager exe_graph ge_runner gert graph
+    graph_base hccl hcomm metadef mmpa msprofiler nnopbase opapi opapi_math opapi_nn platform profapi register
+    rt2_registry runtime shmem tiling_api unified_dlog"""
+_ALIASES = {
+    "compiler/ccec_compiler": "ccec_compiler",
+    "compiler/tikcpp": "tikcpp",
+    "tools/ccec_compiler": "ccec_compiler",
+    "tools/bisheng_compiler": "ccec_compiler",
+    "tools/tikcpp": "tikcpp",
+    "asc/include": "include",
+    "runtime/include": "include",
+    "runtime/lib64": "lib64",
+    "pkg_inc": "include",
+    "devlib": "lib64",
+    "bin/setenv.bash": "set_env.sh",
+    "ccec_compiler/bin/bisheng": "bin/bisheng",
+    "ccec_compiler/bin/ccec": "bin/bisheng",
+    "tikcpp/ascendc_kernel_cmake": "lib64/cmake",
+} | {
+    f"{platform.machine()}-linux/{name}": name
+    for name in ("bin", "include", "lib64", "devlib", "pkg_inc", "asc", "ccec_compiler", "tikcpp")
+}
+
+
+def write_tree(folder: Path, root: Path) -> None:
+    """Fill `folder`, which users will know as `root`."""
+    hand_written = {
+        f"include/{path.relative_to(_HAND_WRITTEN)}": path.read_text("utf-8") for path in _files(_HAND_WRITTEN)
+    }
+    texts = [hand_written, *(importlib.import_module(name).generate() for name in _GENERATORS)]
+    parts = [_store(part) for part in texts]
+    for part in parts:
+        for path in _files(part):
+            _link(folder / path.relative_to(part), path)
+    with ThreadPoolExecutor(1) as pool:
+        device = pool.submit(_device_library)
+        client = host_headers.client_library()
+    for library in {device.result(), client}:
+        _link(folder / "lib64" / library.name, library)
+    for name in _LINKED_NAMES.split():
+        _link(folder / "lib64" / f"lib{name}.so", Path(client.name))
+    shutil.copytree(_TOOLCHAIN / "cmake", folder / "lib64" / "cmake", copy_function=shutil.copyfile)
+    for copied in (folder / "lib64" / "cmake", folder / "lib64" / "cmake" / "languages"):
+        copied.chmod(0o755)  # the install may be read-only
+    (folder / "lib64" / "cmake" / "root.cmake").write_bytes(b"set(ASCENDSIM_ROOT [=[%s]=])\n" % bytes(root))
+    _write_scripts(folder, root)
+    (folder / "opp" / "vendors").mkdir(parents=True, exist_ok=True)
+    for alias, target in _ALIASES.items():
+        _link(folder / alias, Path(*[".."] * alias.count("/"), target))
+    description = {
+        "includes": [str(parts[0] / "include/ascendsim/overrides"), *(str(part / "include") for part in parts)],
+        "device_library": device.result().name,
+        "tested_macros": sorted(_tested_macros(text for part in texts[:-1] for text in part.values())),
+        "driver_key": content_key(*(_TOOLCHAIN / name for name in _DRIVER_FILES), PACKAGE / "native" / "binary.py"),
+    }
+    (folder / "toolkit.json").write_text(json.dumps(description))
+
+
+def environment_script(root: Path) -> str:
+    """The text of set_env.sh. Running it twice changes nothing more."""
+    lines = []
+    for name, value in toolkit_variables(root).items():
+        quoted = shlex.quote(value)
+        if name in SEARCH_PATHS:
+            prepend = f'export {name}={quoted}"${{{name}:+:${name}}}"'
+            lines.append(f'case "${{{name}:-}}:" in {quoted}:*) ;; *) {prepend} ;; esac')
+        else:
+            lines.append(f"export {name}={quoted}")
+    return "\n".join(lines) + "\n"
+
+
+def _device_library() -> Path:
+    if not (PACKAGE / "native" / "program.py").exists():
+        return host_headers.client_library()
+    return Path(importlib.import_module("ascendsim.native.program").device_library())
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def _link(link: Path, target: Path) -> None:
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.symlink_to(target)
+
+
+def _store(texts: Mapping[str, str]) -> Path:
+    def write(folder: Path) -> None:
+        for name, text in texts.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, "utf-8")
+
+    return cached_folder("headers", content_key(*(part for item in sorted(texts.items()) for part in item)), write)
+
+
+def _write_scripts(folder: Path, root: Path) -> None:
+    compiler, python = shlex.quote(find_compiler().path), shlex.quote(sys.executable)
+    cache = shlex.quote(str(root.parent.parent))
+    driver = f"export ASCENDSIM_CXX={compiler} ASCENDSIM_CACHE_DIR={cache}\n"
+    driver += f'exec {python} -P -m ascendsim.toolchain.driver "$@"\n'
+    scripts = {
+        "set_env.sh": environment_script(root),
+        "bin/bisheng": driver,
+        "ccec_compiler/bin/ld.lld": 'exec "$(dirname "$0")/bisheng" --cce-aicore-only "$@"\n',
+    }
+    for name, text in scripts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"#!/bin/sh\n{text}", "utf-8", "surrogateescape")
+        (folder / name).chmod(0o755)
+
+
+def _tested_macros(texts: Iterable[str]) -> set[str]:
+    conditions = (line for text in texts for line in re.findall(r"^\s*#\s*(?:if|elif)\w*(.*)", text, re.MULTILINE))
+    return {name for condition in conditions for name in re.findall(r"[A-Za-z_]\w*", condition)}

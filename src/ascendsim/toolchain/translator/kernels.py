@@ -1,0 +1,210 @@
+"""Kernels: which cores they run on, their stubs in the host pass, and their entries in a device pass.
+
+Both sides know a kernel by `__PRETTY_FUNCTION__`, which tells overloads and template instantiations apart.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ascendsim.toolchain.translator.functions import Function
+from ascendsim.toolchain.translator.keywords import TASK_TYPE_MARK
+from ascendsim.toolchain.translator.tokens import Tokens
+
+
+class KernelType(NamedTuple):
+    cubes: int  # cores to a block
+    vectors: int
+    mixed: bool  # hardware flags between cores need this, even with one kind of core
+
+    def runs_on(self, core: str) -> bool:
+        return (self.vectors if core == "vector" else self.cubes) > 0
+
+
+VECTOR, CUBE, MIXED = KernelType(0, 1, False), KernelType(1, 0, False), KernelType(1, 2, True)
+_TASK_TYPES = {
+    "KERNEL_TYPE_AIV_ONLY": VECTOR,
+    "KERNEL_TYPE_AIC_ONLY": CUBE,
+    "KERNEL_TYPE_MIX_AIV_1_0": KernelType(0, 1, True),
+    "KERNEL_TYPE_MIX_AIC_1_0": KernelType(1, 0, True),
+    "KERNEL_TYPE_MIX_AIC_1_1": KernelType(1, 1, True),
+    "KERNEL_TYPE_MIX_AIC_1_2": MIXED,
+}
+_CROSS_CORE_WORDS = re.compile(r"SyncAll|CrossCore\w+|ffts_cross_core_sync|asc_sync_\w*(block|inter)\w*")
+_CUBE_WORDS = re.compile(r"Mmad\w*|LoadData\w*|Fixpipe|Matmul\w+|asc_mmad\w*|__c[abc]__|__cbuf__|AIC")
+_VECTOR_WORDS = re.compile(r"VEC(IN|OUT|CALC)|UB|__ubuf__|AIV|__sim[dt]_vf__|MatmulClient")
+_TYPE_WORDS = {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "auto"}
+_NUMBER_WORD = re.compile(r"u?int\d+_t|size_t|" + "|".join(_TYPE_WORDS))
+_QUALIFIERS = {"const", "volatile", "struct", "class", "enum", "union", "typename", "__restrict__", "__restrict"}
+
+
+class KernelDefaults(NamedTuple):
+    type: KernelType | None = None  # of kernels that state none
+    simt: bool = False  # a bare `__global__` function is a SIMT kernel
+    workspace_from_end: int = 0  # 1 or 2 when the framework manages that argument as the workspace
+
+
+class Kernel(NamedTuple):
+    name: str
+    function: Function
+    body: int
+    type: KernelType | None  # None until it has been inferred
+    is_simt: bool
+    batch: bool
+
+
+def find_kernels(tokens: Tokens, functions: list[Function], defaults: KernelDefaults) -> list[Kernel]:
+    kernels = []
+    for function in functions:
+        if function.body is None or "__global__" not in function.specifiers or "__aicpu__" in function.specifiers:
+            continue
+        name = function.parameters - 1
+        if tokens[name] == ">":
+            name = (tokens.angle_partner(name) or name) - 1
+        stated = _marked_type(tokens, function) or _task_type(tokens, function)
+        is_simt = defaults.simt and stated is None and "__aicore__" not in function.specifiers
+        stated = stated or (VECTOR if is_simt else _task_type_of_helpers(tokens, functions)) or defaults.type
+        batch = _mark_arguments(tokens, function, "__schedmode__") == (1,)
+        kernels.append(Kernel(tokens[name], function, function.body, stated, is_simt, batch))
+    return kernels
+
+
+def infer_type(views: Iterable[Tokens]) -> KernelType:
+    """The real compiler goes by the instructions that a source uses; their names stand in for them here."""
+    words = {word for view in views for word, is_user in zip(view.words, view.in_user_file, strict=True) if is_user}
+    if not any(map(_CUBE_WORDS.fullmatch, words)):
+        return KernelType(0, 1, any(map(_CROSS_CORE_WORDS.fullmatch, words)))
+    if any(map(_VECTOR_WORDS.fullmatch, words)):
+        return MIXED
+    return KernelType(1, 0, any(map(_CROSS_CORE_WORDS.fullmatch, words)))
+
+
+def write_stub(tokens: Tokens, kernel: Kernel) -> None:
+    arguments = "".join(f", {name}" for name in _arguments(tokens, kernel))
+    stub = f"{{ ::ascendsim::PackLaunch(::ascendsim::RegisteredBinary(), __PRETTY_FUNCTION__{arguments}); }}"
+    tokens.replace(kernel.body, tokens.partner[kernel.body], stub)
+
+
+def write_entry(tokens: Tokens, kernel: Kernel, core: str, workspace_from_end: int) -> None:
+    """Moves the body into a local class, which names this very instantiation with no need to parse the template."""
+    end = tokens.partner[kernel.body]
+    if kernel.type is None or not kernel.type.runs_on(core):
+        tokens.replace(kernel.body, end, "{}")
+        return
+    items = _parameters(tokens, kernel)
+    parameters = ", ".join(tokens.one_line(item.start, item.stop) for item in items)
+    marked = [number for number, item in enumerate(items) if any(tokens[i] == "__kfc_workspace__" for i in item)]
+    managed = not marked and 0 < workspace_from_end <= len(items)
+    workspace = len(items) - workspace_from_end if managed else next(iter(marked), -1)
+    traits = ", ".join(str(int(value)) for value in (*kernel.type, kernel.batch, kernel.is_simt, workspace, managed))
+    # The same name keeps __func__ and breakpoints right, unless it would hide something that the body uses.
+    member = kernel.name + "_kernel" * (kernel.name in tokens.words[kernel.function.parameters : end])
+    tokens.prepend(kernel.body, f"{{ struct ascendsim_kernel {{ static void {member}({parameters}) ")
+    tokens.append(end, f" }}; {_registration(kernel.name, member, traits)} }}")
+
+
+def write_launch_function(tokens: Tokens, kernel: Kernel) -> str:
+    """Defines `aclrtlaunch_NAME`, which ACLRT_LAUNCH_KERNEL calls, and returns its prototype."""
+    parameters, arguments = ["uint32_t blockDim", "void* stream"], []
+    for number, item in enumerate(_parameters(tokens, kernel)):
+        name = _parameter_name(tokens, item)
+        words = [tokens[i] for i in item if i != name and tokens.current(i).strip() and tokens[i] not in _QUALIFIERS]
+        is_number = all(_NUMBER_WORD.fullmatch(word) for word in words)
+        parameters.append(f"{' '.join(words) if is_number else 'const void*'} argument{number}")
+        # Callers can't name the kernel's own types, so they pass a structure by its address.
+        conversion = "" if is_number else "::ascendsim::AnyPointer" if "*" in words else "::ascendsim::AnyStructure"
+        arguments.append(f"{conversion}{{argument{number}}}" if conversion else f"argument{number}")
+    prototype = f"uint32_t aclrtlaunch_{kernel.name}({', '.join(parameters)})"
+    launch = f"::ascendsim::Launch(blockDim, 0, stream), {kernel.name}({', '.join(arguments)}), 0"
+    definition = f' extern "C" __attribute__((visibility("default"))) {prototype}'
+    tokens.append(tokens.partner[kernel.body], f"{definition} {{ return ::ascendsim::Submit(({launch})); }}")
+    return prototype
+
+
+def _registration(name: str, member: str, traits: str) -> str:
+    return (
+        "static constexpr auto ascendsim_signature = ::ascendsim::Text(__PRETTY_FUNCTION__); "
+        "struct ascendsim_description { "
+        "static constexpr auto Signature() { return ascendsim_signature; } "
+        f'static constexpr auto Name() {{ return ::ascendsim::Text("{name}"); }} '
+        f"static constexpr auto Body() {{ return &ascendsim_kernel::{member}; }} "
+        f"static constexpr ::ascendsim::KernelTraits Traits() {{ return {{{traits}}}; }} }}; "
+        "::ascendsim::KernelRegistration<ascendsim_description>::Keep();"
+    )
+
+
+def _mark_arguments(tokens: Tokens, function: Function, mark: str) -> tuple[int, ...] | None:
+    for index in range(function.start, function.parameters):
+        if tokens[index] == mark and tokens[index + 1] == "(":
+            words = [word for word in tokens.words[index + 2 : tokens.partner[index + 1]] if word not in "(,)"]
+            if not all(word.rstrip("uUlL").isdigit() for word in words):
+                raise tokens.error(index, f"the arguments of {mark} must be integer literals")
+            return tuple(int(word.rstrip("uUlL")) for word in words)
+    return None
+
+
+def _marked_type(tokens: Tokens, function: Function) -> KernelType | None:
+    if "__vector__" in function.specifiers:
+        return VECTOR
+    if "__cube__" in function.specifiers:
+        return CUBE
+    ratio = _mark_arguments(tokens, function, "__mix__") or _mark_arguments(tokens, function, "core_ratio")
+    if ratio is None:
+        return None
+    if (*ratio, True) not in _TASK_TYPES.values():
+        raise tokens.error(function.parameters, "cube to vector cores must be (1, 0), (0, 1), (1, 1) or (1, 2)")
+    return KernelType(ratio[0], ratio[1], True)
+
+
+def _task_type(tokens: Tokens, function: Function) -> KernelType | None:
+    body = [] if function.body is None else tokens.words[function.body : tokens.partner[function.body]]
+    if TASK_TYPE_MARK not in body:
+        return None
+    mark = tokens.words.index(TASK_TYPE_MARK, function.parameters)
+    name = tokens[tokens.partner[mark + 1] - 1]
+    if name not in _TASK_TYPES:
+        raise tokens.error(mark, f"these chips have no kernel type {name}; use one of {', '.join(_TASK_TYPES)}")
+    return _TASK_TYPES[name]
+
+
+def _task_type_of_helpers(tokens: Tokens, functions: list[Function]) -> KernelType | None:
+    helpers = (function for function in functions if "__global__" not in function.specifiers)
+    return next(filter(None, (_task_type(tokens, helper) for helper in helpers)), None)
+
+
+def _parameters(tokens: Tokens, kernel: Kernel) -> list[range]:
+    """The tokens of each parameter, without its default."""
+    opener = kernel.function.parameters
+    if (tokens[opener + 1], tokens[opener + 2]) == ("void", ")"):
+        return []
+    return [
+        range(item.start, next((i for i in tokens.level(item.start, item.stop) if tokens[i] == "="), item.stop))
+        for item in tokens.split_at_commas(opener + 1, tokens.partner[opener])
+    ]
+
+
+def _declarator(tokens: Tokens, item: range) -> list[int]:
+    return [
+        index
+        for index in tokens.level(item.start, item.stop)
+        if tokens[index] != "[" and "__attribute__" not in (tokens[index], tokens[index - 1])
+    ]
+
+
+def _parameter_name(tokens: Tokens, item: range) -> int | None:
+    *before, last = _declarator(tokens, item) or [item.start]
+    has_type = any(tokens.current(index).strip() and tokens[index] not in _QUALIFIERS for index in before)
+    is_name = tokens.is_name(last) and tokens[last - 1] != "::" and tokens[last] not in _TYPE_WORDS | _QUALIFIERS
+    return last if has_type and is_name else None
+
+
+def _arguments(tokens: Tokens, kernel: Kernel) -> Iterator[str]:
+    """The parameters as arguments of a call. Those without a name are given one."""
+    for number, item in enumerate(_parameters(tokens, kernel)):
+        declarator = _declarator(tokens, item)
+        if (index := _parameter_name(tokens, item)) is not None:
+            name = tokens[index]
+        else:
+            name = f"ascendsim_argument_{number}"
+            tokens.append(max(declarator, default=item.start), f" {name}")
+        yield name + "..." * any(tokens[index] == "..." for index in declarator)

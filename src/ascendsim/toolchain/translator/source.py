@@ -1,0 +1,56 @@
+"""One preprocessed source, and its translation for a host pass or a device pass."""
+
+from ascendsim.toolchain.translator.functions import find_functions
+from ascendsim.toolchain.translator.kernels import (
+    Kernel,
+    KernelDefaults,
+    find_kernels,
+    write_entry,
+    write_launch_function,
+    write_stub,
+)
+from ascendsim.toolchain.translator.keywords import KEYWORD_PATTERN, drop_keywords, route_library_calls
+from ascendsim.toolchain.translator.launches import rewrite_launches
+from ascendsim.toolchain.translator.onchip import rewrite_casts, rewrite_variables
+from ascendsim.toolchain.translator.tokens import Tokens
+
+_NEEDED_BY_HOST = {"__global__", "__host__", "__host_aicore__", "constexpr", "consteval", "auto"}
+
+
+class Source:
+    """Translating edits the tokens, so each instance serves one pass."""
+
+    def __init__(self, text: str) -> None:
+        self.tokens = Tokens(text, KEYWORD_PATTERN)
+        # With brackets unmatched nothing has an extent, and the compiler explains the mistake best if we keep out.
+        self.functions = find_functions(self.tokens) if self.tokens.balanced else []
+        self.launch_prototypes: dict[str, str] = {}  # by kernel name, once `for_host` has defined them
+
+    def kernels(self, defaults: KernelDefaults) -> list[Kernel]:
+        return find_kernels(self.tokens, self.functions, defaults)
+
+    def for_host(self, launch_functions: bool = False) -> str:
+        self._rewrite_syntax()
+        for function in self.functions:
+            if function.body is not None and not function.specifiers & _NEEDED_BY_HOST:
+                end = self.tokens.partner[function.body]
+                if end > function.body + 1:
+                    self.tokens.replace(function.body, end, "{ ::ascendsim::DeviceOnly(__func__); }")
+        for kernel in self.kernels(KernelDefaults()):
+            write_stub(self.tokens, kernel)
+            if launch_functions and "template" not in kernel.function.specifiers:
+                self.launch_prototypes[kernel.name] = write_launch_function(self.tokens, kernel)
+        return self.tokens.render()
+
+    def for_device(self, core: str, defaults: KernelDefaults) -> str:
+        self._rewrite_syntax()
+        for kernel in self.kernels(defaults):
+            write_entry(self.tokens, kernel, core, defaults.workspace_from_end)
+        return self.tokens.render()
+
+    def _rewrite_syntax(self) -> None:
+        drop_keywords(self.tokens)
+        route_library_calls(self.tokens, self.functions)
+        rewrite_casts(self.tokens)
+        rewrite_variables(self.tokens, self.functions)
+        rewrite_launches(self.tokens)
