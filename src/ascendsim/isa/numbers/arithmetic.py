@@ -1,0 +1,136 @@
+"""Arithmetic on arrays of each element type. A formula is called with its sources, then the array to fill."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendsim.isa.dtypes import DataType, complex32, float16
+
+Array = NDArray[Any]
+Formula = Callable[..., object]
+Formulas = Callable[[DataType], Formula]  # the formula for each type
+
+
+def to_complex64(pairs: Array) -> Array:
+    """From complex32, which is two halves."""
+    return np.atleast_1d(pairs).view(np.float16).astype(np.float32).view(np.complex64)
+
+
+def binary(function: Formula) -> Formulas:
+    """`function` is a NumPy ufunc, or is called like one."""
+
+    def on_complex32(first: Array, second: Array, result: Array) -> None:
+        exact = np.empty(len(result), np.complex64)
+        function(to_complex64(first), to_complex64(second), exact)
+        result.view(np.float16)[...] = exact.view(np.float32)
+
+    return lambda dtype: on_complex32 if dtype is complex32 else function
+
+
+def unary(function: Formula) -> Formulas:
+    """`function` fills an array of floats. There are few enough halves to look each one up."""
+
+    @cache
+    def table() -> Array:
+        exact = np.empty(1 << 16, np.float64)
+        with np.errstate(all="ignore"):
+            function(np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float64), exact)
+            return exact.astype(np.float16)
+
+    def look_up(source: Array, result: Array) -> None:
+        table().take(source.view(np.uint16), out=result, mode="wrap")
+
+    return lambda dtype: look_up if dtype is float16 else function
+
+
+def bitwise(function: Formula) -> Formulas:
+    """`function` works on the bits, whatever the type."""
+
+    def on_bits(*arrays: Array) -> None:
+        function(*(array.view(f"u{array.itemsize}") for array in arrays))
+
+    return lambda dtype: function if dtype.is_int() else on_bits
+
+
+def _maximum(first: Array, second: Array, result: Array) -> None:
+    np.maximum(first, second, out=result)
+
+
+def _minimum(first: Array, second: Array, result: Array) -> None:
+    np.minimum(first, second, out=result)
+
+
+def _divide_integers(dividend: Array, divisor: Array, result: Array) -> None:
+    """Toward zero, as in C. Division by zero sets every bit."""
+    quotient = (dividend - np.fmod(dividend, divisor)) // divisor
+    result[...] = np.where(divisor == 0, ~result.dtype.type(0), quotient)
+
+
+def _rsqrt(source: Array, result: Array) -> None:
+    result[...] = 1 / np.sqrt(source, dtype=np.float64)
+
+
+def _relu(source: Array, result: Array) -> None:
+    np.maximum(source, source.dtype.type(0), out=result)
+
+
+def _leaky_relu(source: Array, slope: Array, result: Array) -> None:
+    result[...] = np.where(source < 0, source * slope, source)
+
+
+def _shift_left(source: Array, distance: Array, result: Array) -> None:
+    """A signed number keeps its sign, unless the distance is beyond its width."""
+    shifted = source << distance.astype(source.dtype)
+    if source.dtype.kind == "i":
+        sign = source.dtype.type(np.iinfo(source.dtype).min)
+        shifted = np.where(distance > 8 * source.itemsize, 0, shifted & ~sign | source & sign)
+    result[...] = shifted
+
+
+def _shift_right(source: Array, distance: Array, result: Array) -> None:
+    np.right_shift(source, distance.astype(source.dtype), result)
+
+
+def shift_right_rounding(source: Array, distance: Array, result: Array) -> None:
+    """Adds the last bit shifted out."""
+    result[...] = (source >> distance) + (source >> distance - 1 & 1 if distance else 0)
+
+
+def divide(dtype: DataType) -> Formula:
+    return _divide_integers if dtype.is_int() else binary(np.divide)(dtype)
+
+
+def reciprocal(dtype: DataType) -> Formula:
+    if dtype.is_int():
+        return lambda source, result: _divide_integers(source.dtype.type(1), source, result)
+    return _float_reciprocal(dtype)
+
+
+def fill(value: Array, result: Array) -> None:
+    result[...] = value
+
+
+add = binary(np.add)
+subtract = binary(np.subtract)
+multiply = binary(np.multiply)
+maximum = binary(_maximum)
+minimum = binary(_minimum)
+leaky_relu = binary(_leaky_relu)
+shift_left = binary(_shift_left)
+shift_right = binary(_shift_right)
+bitwise_and = bitwise(np.bitwise_and)
+bitwise_or = bitwise(np.bitwise_or)
+bitwise_not = bitwise(np.invert)
+absolute = unary(np.absolute)
+negative = unary(np.negative)
+relu = unary(_relu)
+exp = unary(np.exp)
+log = unary(np.log)
+sqrt = unary(np.sqrt)
+rsqrt = unary(_rsqrt)
+_float_reciprocal = unary(np.reciprocal)
