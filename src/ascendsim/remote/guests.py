@@ -9,8 +9,8 @@ import threading
 import traceback
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ascendsim.machine.findings import Kind as FindingKind
@@ -50,7 +50,7 @@ class Guest:
     def has_output(self) -> bool:
         return bool(self._unprinted)
 
-    def deliver_output(self, memory: RemoteMemory | ServiceMemory) -> None:
+    def deliver_output(self, memory: RemoteMemory) -> None:
         """Have the host print what its kernels did. If another of its threads is at it, wait for that one."""
         with self._printing, suppress(BadHostAddress):
             while self._unprinted:
@@ -96,6 +96,26 @@ class GuestThread:
         self._runtime = guest.machine.runtime
         self.memory = RemoteMemory(guest.machine.system.memory, channel, self._serve)
         self._thread = guest.process.thread(tid, self.memory, pthread)
+        self._is_service = False
+
+    def become_service(self) -> None:
+        """Only the machine gives this thread work, so between its callbacks' calls it is not one to wait for."""
+        self._is_service = True
+        self._runtime.end_thread(self._thread)
+        self._guest.service.connect(self.memory)
+
+    @contextmanager
+    def _counted(self) -> Iterator[None]:
+        threads = self._guest.process.threads
+        if not self._is_service or self._thread.tid in threads:
+            yield
+            return
+        with self._runtime.entered():
+            threads[self._thread.tid] = self._thread
+        try:
+            yield
+        finally:
+            self._runtime.end_thread(self._thread)
 
     def serve_until_it_ends(self) -> None:
         try:
@@ -114,7 +134,8 @@ class GuestThread:
         if handler is None:
             raise ProtocolError(f"a host sent {message.kind.name} in place of a call")
         try:
-            reply = handler(message)
+            with self._counted():
+                reply = handler(message)
         except (Disconnected, ProtocolError):
             raise
         except Exception:
@@ -151,7 +172,7 @@ class GuestThread:
         address, *stack = message.words
         system = self._guest.machine.system
         notes = [Note(self._guest.site(stack), "touched here, by the host")]
-        with self._runtime.lock:
+        with self._runtime.entered():
             allocation = system.memory.find(address)
             if allocation is not None and allocation.freed_at is not None:
                 kind, advice = FindingKind.USE_AFTER_FREE, ""

@@ -72,6 +72,11 @@ def is_launched() -> bool:
     return any(name in os.environ for name in _LAUNCHER_VARIABLES)
 
 
+def seconds_to_close(*, interrupted: bool) -> float:
+    """How long a machine may take over its last findings."""
+    return 4.0 if interrupted else 30.0
+
+
 def run_folder() -> Path | None:
     """The job's folder, if this process is under `ascendsim run`."""
     name = os.environ.get(JOB_VARIABLE)

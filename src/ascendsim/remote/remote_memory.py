@@ -124,8 +124,13 @@ class ServiceMemory:
     def call(self, function: int, *words: int) -> int:
         return self._use(lambda memory: memory.call(function, *words))
 
-    def print(self, descriptor: int, text: str) -> None:
-        self._use(lambda memory: memory.print(descriptor, text))
+    def if_idle(self, action: Callable[[RemoteMemory], None]) -> None:
+        """Does nothing while a callback runs, since that may itself be waiting for what `action` holds."""
+        if self._memory is not None and self._lock.acquire(blocking=False):
+            try:
+                action(self._memory)
+            finally:
+                self._lock.release()
 
     def _use(self, action: Callable[[RemoteMemory], _Result]) -> _Result:
         self._connected.wait()

@@ -36,7 +36,6 @@ from ascendsim.runtime.host_memory import BadHostAddress
 from ascendsim.support.options import Options
 
 _TICK_SECONDS = 0.5
-_SECONDS_TO_CLOSE = 3.0  # a kernel that never yields must not keep the machine alive
 
 
 class Server:
@@ -67,10 +66,10 @@ class Server:
             had_news = self._machine is not None and self._machine.reporter.has_news
             for guest in list(self._guests.values()):
                 if guest.has_output:
-                    threading.Thread(target=guest.deliver_output, args=(guest.service,), daemon=True).start()
+                    threading.Thread(target=guest.service.if_idle, args=(guest.deliver_output,), daemon=True).start()
 
     def stop(self, *, interrupted: bool) -> NoReturn:
-        self._exit_soon()
+        self._exit_soon(interrupted=interrupted)
         with self._lock:
             self._stop_listening()
             if interrupted:
@@ -103,7 +102,7 @@ class Server:
             elif guest := self._guests.get(greeting.words[0]):
                 thread = GuestThread(guest, channel, *greeting.words[1:])
                 if greeting.kind is Kind.SERVICE:
-                    guest.service.connect(thread.memory)
+                    thread.become_service()
                     return
                 thread.serve_until_it_ends()
         except Disconnected:
@@ -147,7 +146,7 @@ class Server:
             machine = guest.machine
             is_last = not self._under_run and len(self._guests) == 1
             if is_last:
-                self._exit_soon()
+                self._exit_soon(interrupted=channel is None)
                 self._stop_listening()
             guest.service.disconnect()
             machine.runtime.detach(guest.process)
@@ -182,9 +181,11 @@ class Server:
         self._machine = None
         return entries
 
-    def _exit_soon(self) -> None:
+    def _exit_soon(self, *, interrupted: bool) -> None:
+        """A kernel that never yields must not keep the machine alive."""
+
         def wait_and_exit() -> None:
-            time.sleep(_SECONDS_TO_CLOSE)
+            time.sleep(jobs.seconds_to_close(interrupted=interrupted))
             while self._machine is not None and self._machine.reporter.is_busy:
                 time.sleep(_TICK_SECONDS)
             os._exit(1)

@@ -21,7 +21,6 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _MACHINE_LOST = 1
 _SECONDS_AFTER_A_RANK_FAILS = 8.0  # for the machine to tell the others, and for them to end by themselves
 _SECONDS_TO_END = 2.0  # for each step from asking a process to end to killing it
-_SECONDS_TO_STOP_MACHINE = 6.0
 _GDB_SETTINGS = (
     "set breakpoint pending on",
     "set confirm off",
@@ -214,7 +213,8 @@ class Job:
                 Channel(connection).send(Message(Kind.STOP, [self._stopped_by is not None]))
                 if self._options.gdb and self._machine is not None and self._stopped_by is None:
                     self._machine.wait()
-                select.select([connection], [], [], _SECONDS_TO_STOP_MACHINE)  # it answers by ending
+                seconds = jobs.seconds_to_close(interrupted=self._stopped_by is not None) + _SECONDS_TO_END
+                select.select([connection], [], [], seconds)  # it answers by ending
         if left := remaining():
             _send(left, signal.SIGKILL)
             _wait_for_none(remaining, _SECONDS_TO_END)
