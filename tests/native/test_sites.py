@@ -7,7 +7,7 @@ import pytest
 from ascendsim.native.sites import native_site
 
 TOOLKIT_HEADER = """
-extern "C" __attribute__((noinline)) void* here() { return __builtin_return_address(0); }
+extern "C" __attribute__((noinline)) void* here() { asm volatile(""); return __builtin_return_address(0); }
 __attribute__((always_inline)) inline void Operation(void** out) { *out = here(); }
 """
 SOURCE = """#include <algorithm>

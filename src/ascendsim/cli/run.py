@@ -123,7 +123,9 @@ def _build(targets: Sequence[Path], options: Options) -> Path:
         flags = shlex.split(options.cflags)
     except ValueError as error:
         raise OptionError(f"can't read the compiler flags {options.cflags!r}: {str(error).lower()}") from None
-    return build_target(targets, flags, int(chip_named(options.soc).arch) if options.soc else None)
+    return build_target(
+        targets, ["-g", *flags] if options.gdb else flags, int(chip_named(options.soc).arch) if options.soc else None
+    )
 
 
 def _kind_of(targets: Sequence[Path]) -> str:
