@@ -90,7 +90,9 @@ class HostCall:
     def _annotations(self) -> dict[str, Any]:
         if self.function is None:
             return {parameter.python_name: int for parameter in self.signature.parameters}
-        names = list(inspect.signature(self.function).parameters)[1:]
+        in_c = {parameter.python_name for parameter in self.signature.parameters}
+        _, *parameters = inspect.signature(self.function).parameters.values()
+        names = [each.name for each in parameters if each.name in in_c or each.default is each.empty]
         holder = type("Holder", (), {"__annotations__": {name: self.function.__annotations__[name] for name in names}})
         return typing.get_type_hints(holder, self.function.__globals__)
 
@@ -236,7 +238,7 @@ def host_call(
     on_error: object = 0,
     c_body: str | None = None,
 ) -> Callable[[_Function], _Function]:
-    """Declare a host call. Stack several on a function to give it several names.
+    """Declare a host call. Stack several on a function to give it several forms: a parameter with a default may be absent.
 
     python: its Python name, where that doesn't follow from the C name.
     counts: for each array or bounded output, the parameter that holds its length in elements.

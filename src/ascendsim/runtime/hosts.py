@@ -2,12 +2,193 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import ctypes
+from collections import OrderedDict, deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from ascendsim.machine.sites import UNKNOWN_SITE
+from ascendsim.runtime.driver import HostWait
+from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.host_memory import HostMemory
 
+if TYPE_CHECKING:
+    from ascendsim.runtime.contexts import Context
+    from ascendsim.runtime.resources import Resource
+    from ascendsim.runtime.runtime import Runtime
+    from ascendsim.runtime.streams import Stream
+    from ascendsim.runtime.task_runs import TaskRun
 
-@dataclass
-class HostThread:
-    tid: int
-    memory: HostMemory
+_State = TypeVar("_State")
+
+DEFAULT_KERNEL_TIMEOUT = 1091.0  # seconds
+_SETTLE_SECONDS = 2.0
+_REMEMBERED_MESSAGES = 16
+_MOST_RECORDS = 1 << 16
+
+
+class StateHolder:
+    """Lets any package keep state of its own on a runtime, a process or a thread."""
+
+    def __init__(self) -> None:
+        self._states: dict[object, Any] = {}
+
+    def state(self, make: Callable[[Any], _State]) -> _State:
+        """`make(self)`, made on first use."""
+        if make not in self._states:
+            self._states[make] = make(self)
+        state: _State = self._states[make]
+        return state
+
+
+class HostProcess(StateHolder):
+    def __init__(self, runtime: Runtime, pid: int, output: Callable[..., None], service: HostMemory) -> None:
+        super().__init__()
+        self.runtime = runtime
+        self.pid = pid
+        self.output = output  # (text, error=False)
+        self.service = service  # reaches the process outside any call
+        self.attached = True
+        self.threads: dict[int, HostThread] = {}
+        self.resources: dict[int, Resource] = {}
+        self.dead_resources: OrderedDict[int, Any] = OrderedDict()
+        self.contexts: list[Context] = []
+        self.default_device: int | None = None  # for threads that choose none
+        self.kernel_timeout: float | None = DEFAULT_KERNEL_TIMEOUT
+        self.event_timeout = 0  # seconds; 0 is none
+        self.peers: set[tuple[int, int]] = set()  # from device, to device
+        self.copied_during_work = False
+        self.on_detach: list[Callable[[], None]] = []
+        self.on_device_release: list[Callable[[HostThread, int], None]] = []
+        self.on_task_failure: list[Callable[[TaskRun, CallError], None]] = []  # on the stream's greenlet
+
+    def thread(self, tid: int, memory: HostMemory, pthread: int = 0) -> HostThread:
+        """`tid` is the kernel's id for the thread, `pthread` what `pthread_self` returns on it."""
+        with self.runtime.entered():
+            self.threads[tid] = thread = HostThread(self, tid, memory, pthread)
+        return thread
+
+    @property
+    def streams(self) -> list[Stream]:
+        return [stream for context in self.contexts for stream in context.streams]
+
+    @property
+    def has_work(self) -> bool:
+        return any(stream.process is self for stream in self.runtime.busy_streams)
+
+
+class HostThread(StateHolder):
+    """What a host call receives first: its caller."""
+
+    def __init__(self, process: HostProcess, tid: int, memory: HostMemory, pthread: int) -> None:
+        super().__init__()
+        self.process = process
+        self.runtime = process.runtime
+        self.system = process.runtime.system
+        self.tid, self.pthread = tid, pthread
+        self.memory = memory
+        self.site = UNKNOWN_SITE  # of the running call
+        self.call_name = ""
+        self.in_call = False
+        self.waiting: HostWait | None = None
+        self.current_context: Context | None = None
+        self.last_error = 0
+        self.error_messages: deque[str] = deque(maxlen=_REMEMBERED_MESSAGES)
+        self.last_task_id: int | None = None
+        self.last_vain_query: object = None
+
+    @property
+    def context(self) -> Context:
+        return self.require_context()
+
+    def require_context(self) -> Context:
+        if self.current_context is None or not self.current_context.alive:
+            from ascendsim.runtime.contexts import open_default_device
+
+            self.current_context = open_default_device(self)
+        return self.current_context
+
+    @property
+    def device(self) -> int:
+        return self.context.device
+
+    def check_device(self, device: int) -> int:
+        count = len(self.system.devices)
+        require(0 <= device < count, f"there is no device {device}: the machine has {count}", RtCode.INVALID_DEVICEID)
+        return device
+
+    def wait(
+        self,
+        ready: Callable[[], object],
+        reason: str,
+        *,
+        timeout: float | None = None,
+        code: int = RtCode.WAIT_TIMEOUT,
+        help: str = "",
+        derived: bool = False,
+        patience: float | None = None,
+    ) -> None:
+        """Block this call, and let the machine and other hosts go on, until `ready()`.
+
+        `ready` is asked after every host call and whenever the machine comes to rest. In a deadlock the report
+        says that this line "waits `reason`", and the call fails with `code`; it also does after `timeout` seconds.
+        timeout: one that the program chose and may handle. If nothing else can happen, it expires at once.
+        patience: a limit that no correct program meets. If nothing else can happen, that is a deadlock.
+        derived: it only waits for tasks, whose own waits tell the story.
+        """
+        if not ready():
+            seconds = patience if timeout is None else timeout
+            deadline = None if seconds is None else self.runtime.driver.now() + seconds
+            wait = HostWait(self, ready, reason, code, help, deadline, timeout is not None, derived)
+            self.runtime.driver.block(wait)
+
+    def idle(self, ready: Callable[[], object], seconds: float | None) -> bool:
+        """Like `wait`, for a thread that serves others or merely gives way: it is no part of a deadlock."""
+        if not ready():
+            self.runtime.driver.block(HostWait(self, ready, "", idle=True), seconds)
+        return bool(ready())
+
+    def poll(self, subject: object, ready: Callable[[], object]) -> bool:
+        """Answers a query. The first one sees the work as held; asking again lets it run."""
+        if self.last_vain_query is subject and not ready():
+            self.runtime.driver.release()
+            self.idle(ready, 0.002)
+        self.last_vain_query = None if ready() else subject
+        return bool(ready())
+
+    def settle(self) -> None:
+        """Let held work run for as long as it can, without ordering the host after it."""
+        driver = self.runtime.driver
+        driver.release()
+        self.idle(lambda: not driver.has_work, _SETTLE_SECONDS)
+
+    def expose_races(self) -> None:
+        """Before held work loses its memory or its stream: a copy that overtook it must still meet it."""
+        if self.process.copied_during_work and self.process.has_work:
+            self.settle()
+        self.process.copied_during_work = False
+
+    def call_back(self, function: int, *words: int) -> int:
+        """Run a function of the host's on this thread. Other calls go on meanwhile."""
+        site, name, self.in_call = self.site, self.call_name, False
+        try:
+            with self.runtime.left():
+                return self.memory.call(function, *words)
+        finally:
+            self.site, self.call_name, self.in_call = site, name, True
+
+    def read_records(self, layout: Any, address: int, count: int) -> list[Any]:
+        """An array in the host's memory that a struct points at."""
+        require(address or not count, "an array is null", AclCode.INVALID_PARAM)
+        require(count <= _MOST_RECORDS, f"an array cannot have {count} elements", AclCode.INVALID_PARAM)
+        data = self.memory.read(address, count * ctypes.sizeof(layout)) if count else b""
+        return list((layout * count).from_buffer_copy(data))
+
+    def say(self, text: str) -> None:
+        self.process.output(f"ascendsim: {text}\n", error=True)
+
+
+def seconds_of(milliseconds: int) -> float | None:
+    """A host timeout as ACL takes it."""
+    require(milliseconds == -1 or milliseconds > 0, f"a timeout is -1 or positive, not {milliseconds}")
+    return None if milliseconds < 0 else milliseconds / 1000

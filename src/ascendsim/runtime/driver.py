@@ -1,0 +1,274 @@
+"""The machine thread: it decides when held work runs, wakes hosts, expires timeouts and declares deadlocks."""
+
+from __future__ import annotations
+
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ascendsim.machine.agents import Agent
+from ascendsim.machine.deadlock import declare_deadlock, hopeless_tasks
+from ascendsim.machine.scheduler import Wait
+from ascendsim.machine.tasks import Failure, TaskFailed
+from ascendsim.runtime.errors import CallError, RtCode
+
+if TYPE_CHECKING:
+    from ascendsim.runtime.hosts import HostThread
+    from ascendsim.runtime.runtime import Runtime
+    from ascendsim.runtime.task_runs import TaskRun
+
+_SLICE = 0.02  # seconds between chances for a host to get in
+_LOOK_AGAIN = 0.004
+_LOOK_AGAIN_WHEN_STUCK = 0.02
+_STAY_UP = 0.1  # after its last work, so that a host which submits more need not wake the thread
+_REST_OVERDUE = 0.25  # hosts are woken when the machine comes to rest, so that runs repeat, or after this long
+_NUDGE_AFTER = 1.0
+_SLOWDOWN = 20  # timeouts count the time spent simulating at one part in this many
+
+
+class Bell:
+    """Wakes one sleeping thread, at a fraction of the cost of a `threading.Event`."""
+
+    __slots__ = ("_lock",)
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._lock.acquire()
+
+    def ring(self) -> None:
+        if self._lock.locked():
+            with suppress(RuntimeError):
+                self._lock.release()
+
+    def listen(self, seconds: float | None) -> None:
+        self._lock.acquire(True, -1 if seconds is None else seconds)
+
+
+@dataclass(eq=False, slots=True)
+class HostWait:
+    thread: HostThread
+    ready: Callable[[], object]
+    reason: str
+    code: int = RtCode.WAIT_TIMEOUT
+    help: str = ""
+    deadline: float | None = None
+    may_time_out: bool = False
+    derived: bool = False
+    idle: bool = False
+    error: CallError | None = None
+    bell: Bell = field(default_factory=Bell)
+
+
+class Driver:
+    """All methods but `stop` need the runtime's lock."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._system = runtime.system
+        self._scheduler = runtime.system.scheduler
+        self._parking = runtime.parking
+        self._bell = Bell()
+        self._waits: list[HostWait] = []
+        self._stopping = False
+        self._asleep = False  # with no timeout
+        self._held_since: float | None = None
+        self._unfinished = False  # the scheduler stopped for time
+        self._rested_at = self._progress_at = time.monotonic()
+        self._discount = 0.0
+        self._suspicion: tuple[float, dict[int, bytes]] | None = None
+        self.thread = threading.Thread(target=self._main, name="ascendsim machine", daemon=True)
+
+    @property
+    def has_work(self) -> bool:
+        return self._unfinished or bool(self._scheduler.ready)
+
+    def now(self) -> float:
+        """The clock of timeouts."""
+        return time.monotonic() - self._discount
+
+    def hold(self, thread: HostThread) -> None:
+        """`thread` has submitted work, and may have more that hardware would overlap with it."""
+        self._held_since = self._progress_at = time.monotonic()
+        self._parking.submitted(thread)
+
+    def release(self) -> None:
+        self._held_since = None
+        self._bell.ring()
+
+    def after_call(self) -> None:
+        """Anything may have changed."""
+        self._suspicion = None
+        if self._waits:
+            self._wake_hosts()
+        if self._asleep and (self._scheduler.ready or self._waits):
+            self._bell.ring()
+
+    def block(self, wait: HostWait, seconds: float | None = None) -> None:
+        thread = wait.thread
+        give_up_at = None if seconds is None else time.monotonic() + seconds
+        self._wake_hosts()
+        while not wait.ready():
+            if not thread.process.attached:
+                raise CallError(RtCode.CONTEXT_NULL, "the process has left the machine")
+            remaining = None if give_up_at is None else give_up_at - time.monotonic()
+            if remaining is not None and remaining <= 0:
+                return
+            thread.waiting = wait
+            self._waits.append(wait)
+            self._runtime.lock.release()
+            self._bell.ring()
+            try:
+                wait.bell.listen(remaining)
+            finally:
+                self._runtime.enter()
+                if thread.waiting is not None:
+                    self._end_wait(wait)
+            if wait.error is not None:
+                raise wait.error
+
+    def dismiss(self, pid: int) -> None:
+        for wait in [wait for wait in self._waits if wait.thread.process.pid == pid]:
+            self._end_wait(wait)
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._bell.ring()
+
+    def _main(self) -> None:
+        runtime = self._runtime
+        self._parking.own_threads.add(threading.get_native_id())
+        while not self._stopping:
+            with runtime.lock:
+                self._asleep = False
+                pause = self._step()
+                self._asleep = pause is None
+            if pause != 0:
+                self._bell.listen(pause)
+            # Locks are not fair: without this a host would wait until all work had ended.
+            give_up_at = time.monotonic() + _SLICE
+            while pause == 0 and runtime.arriving and time.monotonic() < give_up_at:
+                time.sleep(0.0002)
+        with runtime.lock:
+            self._system.close()
+
+    def _step(self) -> float | None:
+        """Returns how long to sleep, or None for until woken."""
+        now = time.monotonic()
+        if self._held_since is not None and self.has_work and self._parking.should_hold(now - self._held_since):
+            self._rested_at = now
+            return _LOOK_AGAIN
+        self._held_since = None
+        if self.has_work or self._scheduler.pollers:
+            self._advance(now)
+        if self._unfinished:
+            if now > self._rested_at + _REST_OVERDUE:
+                self._wake_hosts()
+                self._expire(self.now())
+            return 0
+        self._rested_at = now
+        if self._scheduler.waits and (hopeless := hopeless_tasks(self._system)):
+            declare_deadlock(self._system, hopeless)
+            return 0
+        self._system.findings.flush()
+        if self._wake_hosts():
+            return _LOOK_AGAIN
+        if not self._runtime.running and all(wait.idle for wait in self._waits):
+            return _LOOK_AGAIN if now < self._progress_at + _STAY_UP else None
+        if self._expire(self.now()) or self._unstick(now):
+            return 0
+        return _LOOK_AGAIN if now < self._progress_at + _STAY_UP else _LOOK_AGAIN_WHEN_STUCK
+
+    def _advance(self, started: float) -> None:
+        finished_before = self._runtime.finished_tasks
+        try:
+            self._unfinished = self._scheduler.run(_SLICE)
+        except BaseException as error:
+            self._unfinished = True
+            self._fail_everything(error)
+        ended = time.monotonic()
+        self._discount += (ended - started) * (1 - 1 / _SLOWDOWN)
+        if self._runtime.finished_tasks != finished_before:
+            self._progress_at, self._suspicion = ended, None
+
+    def _fail_everything(self, error: BaseException) -> None:
+        """Nobody can tell whose work the error broke, and no host may be left waiting."""
+        traceback.print_exception(error)
+        for run in list(self._runtime.running):
+            run.task.fail(TaskFailed(Failure.TRAP, f"internal error in ascendsim: {error!r}"))
+
+    def _wake_hosts(self) -> bool:
+        ready = [wait for wait in self._waits if wait.ready()]
+        for wait in ready:
+            self._end_wait(wait)
+            if not wait.idle:
+                self._progress_at = time.monotonic()
+        return bool(ready)
+
+    def _end_wait(self, wait: HostWait, error: CallError | None = None) -> None:
+        self._waits.remove(wait)
+        wait.thread.waiting, wait.error = None, error
+        wait.bell.ring()
+
+    def _timed(self) -> list[HostWait | TaskRun]:
+        everyone: list[HostWait | TaskRun] = [*self._runtime.running, *self._waits]
+        return [waiter for waiter in everyone if waiter.deadline is not None]
+
+    def _expire(self, now: float) -> bool:
+        due = [waiter for waiter in self._timed() if waiter.deadline is not None and waiter.deadline <= now]
+        for waiter in due:
+            self._time_out(waiter)
+        return bool(due)
+
+    def _time_out(self, waiter: HostWait | TaskRun) -> None:
+        if not isinstance(waiter, HostWait):
+            waiter.time_out()
+            return
+        story = [f"; {wait.agent.label} waits at {wait.site} {wait.reason}" for wait in self._scheduler.waits.values()]
+        message = f"timed out waiting {waiter.reason}{''.join(list(dict.fromkeys(story))[:4])}"
+        self._end_wait(waiter, CallError(waiter.code, message))
+
+    def _unstick(self, now: float) -> bool:
+        """Nothing on the machine can go on. True if that has changed."""
+        if self._runtime.outside_workers:
+            return False
+        stuck_for = now - self._progress_at
+        may_nudge = self._scheduler.pollers and (stuck_for > _NUDGE_AFTER or self._parking.looks_parked())
+        if may_nudge and self._scheduler.nudge():
+            return True
+        if all(wait.idle for wait in self._waits) or not self._hosts_are_stuck(now, stuck_for):
+            return False
+        self._suspicion = None
+        if timed := [waiter for waiter in self._timed() if waiter.may_time_out]:
+            first = min(timed, key=lambda waiter: waiter.deadline or 0)
+            for run in self._runtime.running:
+                run.outlasted_a_host |= isinstance(first, HostWait)
+            self._time_out(first)
+        else:
+            self._declare_deadlock()
+        return True
+
+    def _hosts_are_stuck(self, now: float, stuck_for: float) -> bool:
+        if self._suspicion is not None and now < self._suspicion[0] + _LOOK_AGAIN_WHEN_STUCK:
+            return False
+        snapshot = None if self._runtime.arriving else self._parking.snapshot(stuck_for=stuck_for)
+        if self._suspicion is not None and self._suspicion[1] == snapshot:
+            return True
+        self._suspicion = None if snapshot is None else (now, snapshot)
+        return False
+
+    def _declare_deadlock(self) -> None:
+        tasks_tell = bool(self._scheduler.waits)
+        hosts = [wait for wait in self._waits if not wait.idle and not (wait.derived and tasks_tell)]
+        story = [Wait(self._agent_for(wait), wait.thread.site, wait.reason, help=wait.help) for wait in hosts]
+        message = declare_deadlock(self._system, hosts=story)
+        self._system.findings.flush()
+        for wait in hosts:
+            self._end_wait(wait, CallError(wait.code, message))
+
+    def _agent_for(self, wait: HostWait) -> Agent:
+        context = wait.thread.current_context
+        return Agent(self._system, "the host" if context is None else f"the host of device {context.device}")

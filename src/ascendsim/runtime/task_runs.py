@@ -1,0 +1,108 @@
+"""One run of one task: the task scheduler decodes its entry, runs it, and turns a failure into a status."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ascendsim.machine.findings import Note
+from ascendsim.machine.scheduler import Condition, Wait
+from ascendsim.machine.sites import Site
+from ascendsim.machine.tasks import Failure, Task, TaskFailed
+from ascendsim.runtime import sqe
+from ascendsim.runtime.errors import CallError, RtCode
+from ascendsim.runtime.sqe import Command
+
+if TYPE_CHECKING:
+    from ascendsim.runtime.streams import Stream
+
+
+@dataclass(slots=True, eq=False)
+class Submission:
+    """What stays beside an entry."""
+
+    task_id: int
+    name: str
+    site: Site
+    objects: list[Any]
+    thread_id: int
+
+
+class TaskRun:
+    """What a command's `run` receives."""
+
+    def __init__(self, stream: Stream, task: Task, entry: bytes | bytearray, submission: Submission) -> None:
+        self.stream = stream
+        self.process = stream.process
+        self.runtime = stream.runtime
+        self.system = task.system
+        self.task = task
+        self.agent = task.agent
+        self.site = task.site
+        self.entry = entry
+        self.submission = submission
+        self.command = sqe.decode(entry, submission.objects)
+        self.replay: Any = None  # the run of a model that it is part of
+        self.deadline: float | None = None
+        self.may_time_out = False
+        self.outlasted_a_host = False  # a host gave up on it when nothing could go on
+
+    @property
+    def header(self) -> sqe.SqeHeader:
+        return sqe.decode_header(self.entry, self.system.chip.arch)
+
+    def limit(self, seconds: float | None, *, expected: bool = False) -> None:
+        """Fail the task after `seconds`. An `expected` timeout is the program's to handle, and no deadlock."""
+        self.deadline = None if seconds is None else self.runtime.driver.now() + seconds
+        self.may_time_out = expected
+
+    def time_out(self) -> None:
+        self.deadline = None
+        self.task.fail(TaskFailed(Failure.TIMEOUT, f"{self.task.name} at {self.site} timed out"))
+
+    def wait_until(
+        self,
+        condition: Condition,
+        holds: Callable[[], object],
+        reason: str,
+        *,
+        givers: Callable[[], Sequence[Note]] | None = None,
+        help: str = "",
+    ) -> None:
+        """Block the task. `reason` completes "stream 3 waits ..." in a deadlock report."""
+        if not holds():
+            wait = Wait(self.agent, self.site, reason, givers=givers, help=help)
+            self.system.scheduler.wait_until(condition, holds, wait)
+
+    def submit(self, stream: Stream, command: Command, name: str) -> None:
+        """Write an entry into a ring from the device, as AI CPU code does."""
+        self.wait_until(stream.advanced, lambda: not stream.ring.is_full, f"for room in {stream.label}")
+        stream.enqueue(command, name, self.site, self.agent)
+
+    def execute(self) -> CallError | None:
+        self.runtime.running[self] = None
+        try:
+            with self.task.running():
+                self.command.run(self)
+        except Exception as cause:
+            self.command.abandon()
+            error = self._as_call_error(cause)
+        else:
+            return None
+        finally:
+            del self.runtime.running[self]
+            self.runtime.finished_tasks += 1
+        return error
+
+    def _as_call_error(self, cause: Exception) -> CallError:
+        if isinstance(cause, CallError):
+            return cause
+        if not isinstance(cause, TaskFailed):
+            self.process.output("".join(traceback.format_exception(cause)), error=True)
+            return CallError(RtCode.INTERNAL_ERROR, f"internal error in ascendsim: {cause!r}")
+        aborted = cause.failure is Failure.ABORTED
+        error = CallError(RtCode.STREAM_ABORT if aborted else self.command.failure_code(cause.failure), cause.message)
+        error.__cause__ = cause.__cause__
+        return error
