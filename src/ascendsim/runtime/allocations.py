@@ -23,6 +23,7 @@ class Allocations:
         self._memory = process.runtime.system.memory
         self.live: dict[int, Allocation] = {}
         self.managed: set[int] = set()  # host memory that devices use too, and that aclrtFree frees
+        self.machine_owned: set[int] = set()  # arrays of the Python layer, which are no leaks
         self.ended_in_order = False  # a program that stops early is not told about leaks
         self._reclaimed: dict[int, Allocation] = {}  # by a reset of their device, never by the program
         process.runtime.state(Orphans).release_if_alone()
@@ -58,6 +59,7 @@ class Allocations:
             raise CallError(RtCode.PARAM_INVALID, f"{address:#x} is {allocation.name}: free it with {right}")
         del self.live[address]
         self.managed.discard(address)
+        self.machine_owned.discard(address)
         self._memory.free(allocation, host.site)
         if allocation.device is None:
             host.memory.unmap_pinned(address, round_up(allocation.size, PAGE))
@@ -85,7 +87,8 @@ class Allocations:
 
     def _release_all(self) -> None:
         system = self._process.runtime.system
-        for allocation in (*self._reclaimed.values(), *self.live.values()) if self.ended_in_order else ():
+        kept = {**self._reclaimed, **self.live} if self.ended_in_order else {}
+        for allocation in [kept[address] for address in kept if address not in self.machine_owned]:
             system.findings.report(
                 Kind.LEAK,
                 f"{allocation.size} bytes of {allocation.name} are never freed",

@@ -33,7 +33,9 @@ class StateCallbacks:
 
 def _announce(host: HostThread, subject: int, state: StreamState | DeviceState) -> None:
     callbacks = host.process.state(StateCallbacks)
-    for function, argument in list((callbacks.streams if isinstance(state, StreamState) else callbacks.devices).values()):
+    for function, argument in list(
+        (callbacks.streams if isinstance(state, StreamState) else callbacks.devices).values()
+    ):
         host.call_back(function, subject, int(state), argument)
 
 
@@ -118,12 +120,19 @@ def open_default_device(host: HostThread) -> Context:
 
 
 def synchronize_device(host: HostThread, timeout: float | None = None) -> None:
-    contexts = contexts_on(host.process, host.device)
-    streams = [stream for context in contexts for stream in context.streams]
+    device = host.device
+    streams = [stream for stream in host.process.streams if stream.device == device]
+    for stream in streams:
+        if stream.recorder is not None:
+            stream.recorder.refuse_wait(host)
+    synchronize_streams(host, streams, f"for device {device}", timeout)
+
+
+def synchronize_streams(host: HostThread, streams: list[Stream], reason: str, timeout: float | None = None) -> None:
     targets = [(stream, stream.submitted) for stream in streams if not stream.is_idle]
     host.wait(
         lambda: all(stream.finished >= target for stream, target in targets),
-        f"for device {host.device}",
+        reason,
         timeout=timeout,
         code=RtCode.STREAM_SYNC_TIMEOUT,
         derived=True,

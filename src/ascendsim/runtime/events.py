@@ -68,7 +68,9 @@ class EventState:
 class Event(Resource):
     noun = "event"
 
-    def __init__(self, host: HostThread, number: int, flags: int, state: EventState, *, extended: bool, flagged: bool) -> None:
+    def __init__(
+        self, host: HostThread, number: int, flags: int, state: EventState, *, extended: bool, flagged: bool
+    ) -> None:
         self.device = host.device
         super().__init__(host)
         self.number, self.flags = number, flags
@@ -111,7 +113,9 @@ class WaitEvent(Command):
             stamp = state.raised
         elif (milestone := self.milestone.within(run)) is not None:
             note = Note(milestone.site, f"would be recorded here, on {milestone.stream.label}")
-            run.wait_until(milestone.changed, lambda: milestone.reached, f"for event {self.number}", givers=lambda: [note])
+            run.wait_until(
+                milestone.changed, lambda: milestone.reached, f"for event {self.number}", givers=lambda: [note]
+            )
             stamp = milestone.stamp
         else:
             stamp = None

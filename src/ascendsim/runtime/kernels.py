@@ -1,27 +1,83 @@
-"""Launching a kernel on the AI Cores."""
+"""Kernel binaries, their functions, and the task that runs one on the AI Cores."""
 
 from __future__ import annotations
 
+import struct
 from dataclasses import dataclass, replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-from ascendsim.machine.launch import MOST_BLOCKS, Launch, run_kernel
-from ascendsim.machine.tasks import Failure
-from ascendsim.runtime.errors import RtCode, require
-from ascendsim.runtime.hosts import HostThread
+from ascendsim.machine.launch import MOST_BLOCKS, Kernel, Launch, run_kernel
+from ascendsim.machine.memory import Allocation
+from ascendsim.machine.tasks import Failure, TaskQueue
+from ascendsim.native.binary import BinaryError, KernelBinary, KernelInfo, load_binary
+from ascendsim.runtime.allocations import Orphans
+from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
+from ascendsim.runtime.hosts import HostProcess, HostThread
+from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.task_runs import TaskRun
-from ascendsim.runtime.transfers import load_bytes
+from ascendsim.runtime.transfers import load_bytes, store_bytes
+
+Extents = tuple[int, int, int]
 
 
-@task_kind(SqeType.VECTOR_KERNEL, "OQQQI")
+class _ArgumentAreas:
+    """Device memory for each queue, in which its tasks' arguments lie in turn."""
+
+    def __init__(self, process: HostProcess) -> None:
+        self._by_queue: WeakKeyDictionary[TaskQueue, Allocation] = WeakKeyDictionary()
+        self._all: list[Allocation] = []
+        process.on_detach.append(lambda: process.runtime.state(Orphans).adopt(self._all))
+
+    def address(self, run: TaskRun, size: int) -> int:
+        area = self._by_queue.get(run.task.queue)
+        if area is None or area.size < size:
+            area = run.system.memory.allocate(2 * size, run.stream.device, run.site, name="kernel arguments")
+            self._by_queue[run.task.queue] = area
+            self._all.append(area)
+        return area.address
+
+
+class Arguments(NamedTuple):
+    """A kernel's packed arguments."""
+
+    data: bytes = b""
+    placeholders: tuple[tuple[int, int], ...] = ()  # where in `data` a pointer goes, and where in it that points
+    address: int = 0  # in place of `data`: they lie in device memory, and are read when the kernel starts
+    size: int = 0
+
+    def load(self, run: TaskRun) -> bytes:
+        if self.address:
+            return load_bytes(run.agent, run.task.name, run.site, self.address, self.size, consumes=False)
+        return self.stage(run)[1] if self.placeholders else self.data
+
+    def stage(self, run: TaskRun) -> tuple[int, bytes]:
+        """Put `data` into device memory for the length of the task. Returns its address, and its bytes there."""
+        address, data = run.process.state(_ArgumentAreas).address(run, len(self.data) + 1), bytearray(self.data)
+        for pointer_offset, data_offset in self.placeholders:
+            struct.pack_into("<Q", data, pointer_offset, address + data_offset)
+        store_bytes(run.agent, run.task.name, run.site, address, bytes(data))
+        return address, bytes(data)
+
+
+@dataclass
+class LaunchOptions:
+    timeout: float | None = None  # seconds; by default the process's
+    dynamic_ub_bytes: int = 0
+    batch_mode: bool = False
+    grid: Extents | None = None
+    threads: Extents | None = None
+
+
+@task_kind(SqeType.VECTOR_KERNEL, "OQQO")
 @dataclass
 class RunKernel(Command):
     launch: Launch
     timeout_microseconds: int = 0  # 0 is none
     function: int = 0  # its handle, if the host has one
-    argument_address: int = 0  # of arguments in device memory, which are read when the kernel starts
-    argument_bytes: int = 0
+    arguments: Arguments | None = None  # in place of the launch's own
 
     @property
     def sqe_type(self) -> SqeType:
@@ -32,12 +88,10 @@ class RunKernel(Command):
         return self.launch.blocks
 
     def run(self, run: TaskRun) -> None:
-        launch = self.launch
-        if self.argument_address:
-            address, size = self.argument_address, self.argument_bytes
-            launch = replace(launch, arguments=load_bytes(run.agent, run.task.name, run.site, address, size, consumes=False))
-        if (blocks := run.header.block_count) != launch.blocks:
-            launch = replace(launch, blocks=blocks)
+        launch, blocks = self.launch, run.header.block_count
+        if self.arguments is not None or blocks != launch.blocks:
+            arguments = launch.arguments if self.arguments is None else self.arguments.load(run)
+            launch = replace(launch, blocks=blocks, arguments=arguments)
         run.limit(self.timeout_microseconds / 1e6 or None)
         run_kernel(run.task, launch)
 
@@ -55,9 +109,89 @@ def submit_kernel(
     *,
     timeout: float | None = None,
     function: int = 0,
-    device_arguments: tuple[int, int] = (0, 0),
+    arguments: Arguments | None = None,
 ) -> None:
-    """`timeout` is in seconds; by default the process's."""
     require(1 <= launch.blocks <= MOST_BLOCKS, f"a launch takes 1 to {MOST_BLOCKS} blocks, not {launch.blocks}")
-    microseconds = round((timeout or host.process.kernel_timeout or 0) * 1e6)
-    stream.submit(host, RunKernel(launch, microseconds, function, *device_arguments), f"kernel {launch.kernel.name}")
+    microseconds = min(round((timeout or host.process.kernel_timeout or 0) * 1e6), 2**63)
+    stream.submit(host, RunKernel(launch, microseconds, function, arguments), f"kernel {launch.kernel.name}")
+
+
+class Function(Resource):
+    """A kernel of a binary. Each engine has a subclass."""
+
+    noun = "kernel function"
+
+    def __init__(self, host: HostThread, binary: Binary, name: str) -> None:
+        super().__init__(host)
+        self.binary, self.name = binary, name
+        self.parameters: tuple[tuple[int, int], ...] | None = None  # offset and size of each, where known
+        binary.functions[self.handle] = self
+
+    def launch(
+        self, host: HostThread, stream: Stream, blocks: int, arguments: Arguments, options: LaunchOptions
+    ) -> None:
+        raise NotImplementedError
+
+
+class Binary(Resource):
+    """A loaded binary. Each engine has a subclass."""
+
+    noun = "binary"
+
+    def __init__(self, host: HostThread) -> None:
+        super().__init__(host)
+        self.functions: dict[int, Function] = {}
+        self.exception_callback: tuple[int, int] | None = None  # a host function and its argument
+
+    def function(self, host: HostThread, name: str) -> Function:
+        raise NotImplementedError
+
+    def unload(self, host: HostThread) -> None:
+        for function in self.functions.values():
+            function.retire(host.site)
+        self.retire(host.site)
+
+
+class CoreFunction(Function):
+    def __init__(self, host: HostThread, binary: Binary, info: KernelInfo, kernel: Kernel) -> None:
+        super().__init__(host, binary, info.name)
+        self.info, self.kernel = info, kernel
+        self.parameters = info.parameters
+        self._least_bytes = max((offset + size for offset, size in info.parameters), default=0)
+
+    def launch(
+        self, host: HostThread, stream: Stream, blocks: int, arguments: Arguments, options: LaunchOptions
+    ) -> None:
+        size = arguments.size or len(arguments.data)
+        require(size >= self._least_bytes, f"{self.name} takes {self._least_bytes} bytes of arguments, not {size}")
+        launch = Launch(
+            self.kernel,
+            blocks,
+            arguments.data,
+            options.dynamic_ub_bytes,
+            options.batch_mode,
+            options.threads,
+            options.grid,
+        )
+        late = arguments if arguments.address or arguments.placeholders else None
+        submit_kernel(host, stream, launch, timeout=options.timeout, function=self.handle, arguments=late)
+
+
+class CoreBinary(Binary):
+    def __init__(self, host: HostThread, content: bytes | KernelBinary) -> None:
+        try:
+            self.content = content if isinstance(content, KernelBinary) else load_binary(content)
+        except BinaryError as error:
+            raise CallError(AclCode.INVALID_FILE, str(error)) from None
+        super().__init__(host)
+        self._by_name: dict[str, CoreFunction] = {}
+
+    def function(self, host: HostThread, name: str) -> CoreFunction:
+        if name not in self._by_name:
+            info = self.content.find(name)
+            if info is None:
+                names = ", ".join(kernel.name for kernel in self.content.kernels)
+                raise CallError(RtCode.PARAM_INVALID, f"no single kernel is named {name}; the binary has: {names}")
+            known = next((function for function in self._by_name.values() if function.info is info), None)
+            self._by_name[name] = known or CoreFunction(host, self, info, self.content.kernel(info))
+        return self._by_name[name]

@@ -1,4 +1,4 @@
-'''Submission queue entries: the 64 bytes in which a task travels from a host to the task scheduler.
+"""Submission queue entries: the 64 bytes in which a task travels from a host to the task scheduler.
 
 A kind of task is a dataclass. Its fields are packed into the entry, and what runs is decoded from there:
 
@@ -13,7 +13,7 @@ A kind of task is a dataclass. Its fields are packed into the entry, and what ru
 The header (bytes 0 to 7) has each chip's own layout. Bytes 8 and 9 tell apart the kinds that share a type. The
 body's `struct` format starts at byte 10, and has one more code: `O` is a Python object, which stays with the
 submission, as a kernel's arguments stay in memory on hardware, while the entry holds its index in 8 bytes.
-'''
+"""
 
 from __future__ import annotations
 

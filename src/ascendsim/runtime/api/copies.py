@@ -96,7 +96,9 @@ _ASYNC = "void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyK
 
 @host_call(f"aclError aclrtMemcpyAsync({_ASYNC})", RT)
 @host_call(f"aclError aclrtMemcpyAsyncWithCondition({_ASYNC})", RT)
-def memcpy_async(host: HostThread, dst: int, dest_max: int, src: int, count: int, kind: CopyKind, stream: Stream) -> None:
+def memcpy_async(
+    host: HostThread, dst: int, dest_max: int, src: int, count: int, kind: CopyKind, stream: Stream
+) -> None:
     _check_room(count, dest_max)
     require(kind is not CopyKind.HOST_TO_HOST, "streams do not copy from host to host", RtCode.FEATURE_NOT_SUPPORT)
     _copy(host, Rows(dst, count), Rows(src, count), kind, stream)
@@ -122,7 +124,15 @@ def memcpy_2d(
 
 @host_call(f"aclError aclrtMemcpy2dAsync({_2D}, aclrtStream stream)", RT)
 def memcpy_2d_async(
-    host: HostThread, dst: int, dpitch: int, src: int, spitch: int, width: int, height: int, kind: CopyKind, stream: Stream
+    host: HostThread,
+    dst: int,
+    dpitch: int,
+    src: int,
+    spitch: int,
+    width: int,
+    height: int,
+    kind: CopyKind,
+    stream: Stream,
 ) -> None:
     _copy(host, _rows(dst, dpitch, width, height, kind), _rows(src, spitch, width, height, kind), kind, stream)
 
@@ -190,7 +200,9 @@ def memset(host: HostThread, dev_ptr: int, max_count: int, value: int, count: in
     _fill(host, dev_ptr, max_count, count, value & 0xFF, 1, None)
 
 
-@host_call("aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream stream)", RT)
+@host_call(
+    "aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream stream)", RT
+)
 def memset_async(host: HostThread, dev_ptr: int, max_count: int, value: int, count: int, stream: Stream) -> None:
     _fill(host, dev_ptr, max_count, count, value & 0xFF, 1, stream)
 

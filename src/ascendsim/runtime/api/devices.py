@@ -73,7 +73,9 @@ def synchronize_device_with_timeout(host: HostThread, timeout: int) -> None:
     contexts.synchronize_device(host, seconds_of(timeout))
 
 
-@host_call("aclError aclrtRegDeviceStateCallback(const char* regName, aclrtDeviceStateCallback callback, void* args)", RT)
+@host_call(
+    "aclError aclrtRegDeviceStateCallback(const char* regName, aclrtDeviceStateCallback callback, void* args)", RT
+)
 def register_state_callback(host: HostThread, reg_name: str, callback: int, args: int) -> None:
     register_by_name(host.process.state(StateCallbacks).devices, reg_name, callback, args)
 

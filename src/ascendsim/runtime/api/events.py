@@ -97,7 +97,9 @@ def record_event(host: HostThread, event: Event, stream: Stream) -> None:
 def _check_external(event: Event, stream: Stream, flag: int) -> bool:
     require(flag in (0, 1), f"{flag} is not a valid flag")
     if flag:
-        require(event.extended and event.flags == EventFlag.SYNC, "only an Ex event with ACL_EVENT_SYNC can be external")
+        require(
+            event.extended and event.flags == EventFlag.SYNC, "only an Ex event with ACL_EVENT_SYNC can be external"
+        )
         require(capture.is_capturing(stream), f"{stream.label} is not being captured", RtCode.STREAM_NOT_CAPTURED)
     return bool(flag)
 
@@ -116,7 +118,11 @@ def record_event_with_flag(host: HostThread, event: Event, stream: Stream, flag:
 @host_call("aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream)", RT)
 def reset_event(host: HostThread, event: Event, stream: Stream) -> None:
     resettable = not event.extended and event.flags & _WAITABLE
-    require(resettable, "only an event of aclrtCreateEventWithFlag with ACL_EVENT_SYNC can be reset", RtCode.FEATURE_NOT_SUPPORT)
+    require(
+        resettable,
+        "only an event of aclrtCreateEventWithFlag with ACL_EVENT_SYNC can be reset",
+        RtCode.FEATURE_NOT_SUPPORT,
+    )
     stream.submit(host, ResetEvent(event.number, event.state))
     if event.holds_a_flag:
         event.state.latest = None
@@ -195,7 +201,11 @@ def query_event_status(host: HostThread, event: Event) -> RecordedStatus:
 
 
 def _require_plain(event: Event) -> None:
-    require(not event.extended, "for an event of aclrtCreateEventExWithFlag use aclrtQueryEventStatus", RtCode.FEATURE_NOT_SUPPORT)
+    require(
+        not event.extended,
+        "for an event of aclrtCreateEventExWithFlag use aclrtQueryEventStatus",
+        RtCode.FEATURE_NOT_SUPPORT,
+    )
 
 
 @host_call("aclError aclrtQueryEvent(aclrtEvent event, aclrtEventStatus* status)", RT)

@@ -92,12 +92,16 @@ def recent_error_message(host: HostThread) -> str | None:
     return "\n".join(messages) or None
 
 
-@host_call("aclError aclrtPeekAtLastError(aclrtLastErrLevel level)", RT, returns_value=True, on_error=AclCode.INVALID_PARAM)
+@host_call(
+    "aclError aclrtPeekAtLastError(aclrtLastErrLevel level)", RT, returns_value=True, on_error=AclCode.INVALID_PARAM
+)
 def peek_at_last_error(host: HostThread, level: ErrorLevel) -> int:
     return host.last_error
 
 
-@host_call("aclError aclrtGetLastError(aclrtLastErrLevel level)", RT, returns_value=True, on_error=AclCode.INVALID_PARAM)
+@host_call(
+    "aclError aclrtGetLastError(aclrtLastErrLevel level)", RT, returns_value=True, on_error=AclCode.INVALID_PARAM
+)
 def get_last_error(host: HostThread, level: ErrorLevel) -> int:
     error, host.last_error = host.last_error, 0
     return error

@@ -123,7 +123,9 @@ def stop_stream(host: HostThread, stream: int) -> None:
 @host_call("aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode)", RT)
 def set_failure_mode(host: HostThread, stream: Stream, mode: int) -> None:
     require(mode in (0, 1), f"{mode} is not a failure mode")
-    require(mode or not stream.context.stops_on_failure, "stopping on failure cannot be undone", RtCode.FEATURE_NOT_SUPPORT)
+    require(
+        mode or not stream.context.stops_on_failure, "stopping on failure cannot be undone", RtCode.FEATURE_NOT_SUPPORT
+    )
     stream.context.stops_on_failure = bool(mode)
 
 
@@ -195,6 +197,8 @@ def get_last_task_id(host: HostThread) -> int:
     return host.last_task_id or 0
 
 
-@host_call("aclError aclrtRegStreamStateCallback(const char* regName, aclrtStreamStateCallback callback, void* args)", RT)
+@host_call(
+    "aclError aclrtRegStreamStateCallback(const char* regName, aclrtStreamStateCallback callback, void* args)", RT
+)
 def register_state_callback(host: HostThread, reg_name: str, callback: int, args: int) -> None:
     register_by_name(host.process.state(StateCallbacks).streams, reg_name, callback, args)
