@@ -139,7 +139,9 @@ class Machine:
 class DeviceArray:
     """Contiguous device memory with a shape. Pass it to a kernel, or its `address` to an `acl` call."""
 
-    def __init__(self, machine: Machine, address: int, shape: tuple[int, ...], dtype: np.dtype[Any], device: int) -> None:
+    def __init__(
+        self, machine: Machine, address: int, shape: tuple[int, ...], dtype: np.dtype[Any], device: int
+    ) -> None:
         self._machine = machine
         self.address, self.shape, self.dtype, self.device = address, shape, dtype, device
 

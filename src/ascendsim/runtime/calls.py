@@ -238,7 +238,7 @@ def host_call(
     on_error: object = 0,
     c_body: str | None = None,
 ) -> Callable[[_Function], _Function]:
-    """Declare a host call. Stack several on a function to give it several forms: a parameter with a default may be absent.
+    """Declare a host call. Stack several to give a function several forms, which may lack parameters with defaults.
 
     python: its Python name, where that doesn't follow from the C name.
     counts: for each array or bounded output, the parameter that holds its length in elements.

@@ -82,9 +82,8 @@ class Parking:
         now = time.monotonic()
         for pid, process in self._processes.items():
             for tid, thread in process.threads.items():
-                if (
-                    thread.waiting is None
-                    and (thread.in_call or procfs.activity(pid, tid) not in (Activity.PARKED, Activity.ENDED))
+                if thread.waiting is None and (
+                    thread.in_call or procfs.activity(pid, tid) not in (Activity.PARKED, Activity.ENDED)
                 ):
                     yield BusyThread(pid, tid, thread)
             yield from self._busy_strangers(pid, process.threads, now)

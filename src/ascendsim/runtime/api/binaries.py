@@ -111,7 +111,8 @@ def unload(host: HostThread, bin_handle: Binary) -> None:
 
 
 @host_call(
-    "aclError aclrtBinaryGetFunction(const aclrtBinHandle binHandle, const char* kernelName, aclrtFuncHandle* funcHandle)",
+    """aclError aclrtBinaryGetFunction(const aclrtBinHandle binHandle, const char* kernelName,
+    aclrtFuncHandle* funcHandle)""",
     RT,
 )
 def get_function(host: HostThread, bin_handle: Binary, kernel_name: str) -> Function:

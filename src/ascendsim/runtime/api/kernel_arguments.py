@@ -133,7 +133,8 @@ def get_memory_size(host: HostThread, func_handle: Function, user_args_size: int
 
 
 @host_call(
-    "aclError aclrtKernelArgsAppend(aclrtArgsHandle argsHandle, void* param, size_t paramSize, aclrtParamHandle* paramHandle)",
+    """aclError aclrtKernelArgsAppend(aclrtArgsHandle argsHandle, void* param, size_t paramSize,
+    aclrtParamHandle* paramHandle)""",
     RT,
     counts={"param": "paramSize"},
 )

@@ -53,7 +53,7 @@ RT.verbatim("#ifndef __BISHENG_CCEC__")
 RT.struct(
     "dim3",
     "uint32_t x; uint32_t y; uint32_t z",
-    cxx="constexpr dim3(uint32_t columns = 1, uint32_t rows = 1, uint32_t planes = 1) : x(columns), y(rows), z(planes) {}",
+    cxx="constexpr dim3(uint32_t wide = 1, uint32_t high = 1, uint32_t deep = 1) : x(wide), y(high), z(deep) {}",
 )
 RT.verbatim("#endif")
 
@@ -181,7 +181,8 @@ def _host_arguments(data: bytes, placeholders: list[Record]) -> Arguments:
 
 
 @host_call(
-    f"aclError aclrtLaunchKernelWithHostArgs({_BY_HANDLE}, aclrtStream stream, aclrtLaunchKernelCfg* cfg, {_HOST_ARGS})",
+    f"""aclError aclrtLaunchKernelWithHostArgs({_BY_HANDLE}, aclrtStream stream, aclrtLaunchKernelCfg* cfg,
+    {_HOST_ARGS})""",
     RT,
     counts=_HOST_ARGS_COUNTS,
 )
