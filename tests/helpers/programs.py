@@ -55,11 +55,9 @@ class Outcome:
 def clean_environment(**variables):
     """This process's variables without those that would make a program part of another job."""
     kept = ("ASCENDSIM_CACHE_DIR", "ASCENDSIM_CXX")
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if name in kept or not (name.startswith("ASCENDSIM_") or name in ("RANK", "LOCAL_RANK", "WORLD_SIZE"))
-    }
+    # Without bytecode every run would compile ascendsim again; unbuffered output would hide a missing flush.
+    dropped = ("ASCENDSIM_", "RANK", "LOCAL_RANK", "WORLD_SIZE", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
+    inherited = {name: value for name, value in os.environ.items() if name in kept or not name.startswith(dropped)}
     return inherited | {name: str(value) for name, value in variables.items()}
 
 
