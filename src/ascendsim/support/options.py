@@ -32,6 +32,7 @@ class Options:
         seed: Picks another legal order of cores and pipes; the same seed gives the same run (`ASCENDSIM_SEED`).
         check: False runs without the checks (`--no-check`, `ASCENDSIM_NO_CHECK`).
         gdb: Run the kernels under gdb (`ASCENDSIM_GDB`).
+        log: Show each task's way through the queues and the AI CPU scheduler (`ASCENDSIM_LOG`).
     """
 
     soc: str | None = None
@@ -43,6 +44,7 @@ class Options:
     seed: int | None = None
     check: bool = True
     gdb: bool = False
+    log: bool = False
 
     def __post_init__(self) -> None:
         if not 1 <= self.devices <= MOST_DEVICES:
@@ -66,6 +68,7 @@ class Options:
             seed=_number(environment, "ASCENDSIM_SEED"),
             check=not _switch(environment, "ASCENDSIM_NO_CHECK"),
             gdb=_switch(environment, "ASCENDSIM_GDB"),
+            log=_switch(environment, "ASCENDSIM_LOG"),
         )
 
     def check_destinations(self) -> None:
@@ -93,6 +96,7 @@ class Options:
             "ASCENDSIM_SEED": "" if self.seed is None else str(self.seed),
             "ASCENDSIM_NO_CHECK": "" if self.check else "1",
             "ASCENDSIM_GDB": "1" if self.gdb else "",
+            "ASCENDSIM_LOG": "1" if self.log else "",
         }
 
 
