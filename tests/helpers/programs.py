@@ -29,7 +29,7 @@ from pathlib import Path
 
 ASCENDSIM = [sys.executable, "-m", "ascendsim"]
 ERRORS_FOUND = 66
-SECONDS = 240  # generous: a first run builds the toolkit, perhaps on a loaded machine
+SECONDS = 180  # generous: a first run builds the toolkit, perhaps on a loaded machine
 
 _MARKS = re.compile(r"(?://|#)~ (.*)")
 _MARK = re.compile(r"\s*([\w, -]+?): (?:(error|warning) )?([a-z-]+)\s*")

@@ -99,7 +99,7 @@ def _host_call(call: HostCall) -> _Item:
 
 
 def _summary(function: object) -> list[str]:
-    text = (function and inspect.getdoc(function)) or ""
+    text = (inspect.getdoc(function) or "") if function else ""
     return [f"  {line}" for line in text.split("\n") if line]
 
 

@@ -91,9 +91,9 @@ static void Callback()
     aclrtStream stream;
     OK(aclrtCreateStream(&stream));
     uint32_t devices = 0;
-    OK(aclrtLaunchHostFunc(stream, [](void* count) { aclrtGetDeviceCount(static_cast<uint32_t*>(count)); }, &devices));
+//X    OK(aclrtLaunchHostFunc(stream, [](void* count) { aclrtGetDeviceCount(static_cast<uint32_t*>(count)); }, &devices));
     OK(aclrtSynchronizeStream(stream));
-    REQUIRE(devices == 8);
+REQUIRE(devices == 8);
     OK(aclrtDestroyStream(stream));
 }
 
@@ -117,7 +117,7 @@ static void FreeTwice()
     void* device;
     OK(aclrtMalloc(&device, 64, ACL_MEM_MALLOC_HUGE_FIRST));
     OK(aclrtFree(device));
-    aclrtFree(device);  // @twice
+    aclrtFree(device);  //~ free_twice: use-after-free
 }
 
 static void FreeTwiceKnowingly()
@@ -163,13 +163,15 @@ static struct Farewell {
 
 int main(int argc, char** argv)
 {
-    std::string name = argc > 1 ? argv[1] : "values";
+    std::string name = argc > 1 ? argv[1] : "calls";
     OK(aclInit(nullptr));
     OK(aclrtSetDevice(0));
-    if (name == "values") Values();
-    if (name == "pinned") Pinned();
-    if (name == "threads") Threads();
-    if (name == "callback") Callback();
+    if (name == "calls") {
+        Values();
+        Pinned();
+        Threads();
+        Callback();
+    }
     if (name == "fork") Fork();
     if (name == "free_twice" || name == "hang") FreeTwice();
     if (name == "suppressed") FreeTwiceKnowingly();
