@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -39,14 +38,16 @@ class Compiled(NamedTuple):
 
 
 def compile_ascend_c(source: str, output: Path, arguments: Arguments, toolkit: Toolkit, work: Path) -> Compiled:
-    parts = _prefix_parts(Path(source), arguments, toolkit)
+    included, defined = _scan(Path(source), arguments, toolkit)
+    parts = _prefix_parts(included, defined, toolkit)
+    defined |= {value.partition("=")[0] for value in _values(arguments, "-D")}
     try:
-        return _Compilation(source, parts, arguments, toolkit, work).write(output)
+        return _Compilation(source, parts, defined, arguments, toolkit, work).write(output)
     except BuildError as error:
         # The prefix declares more than the source asked for, and one of those names may be the user's too.
         if not parts or not _NAME_CLASH.search(str(error)):
             raise
-    return _Compilation(source, [], arguments, toolkit, work).write(output)
+    return _Compilation(source, [], defined, arguments, toolkit, work).write(output)
 
 
 def binary_assembly(symbol: str, path: Path) -> str:
@@ -59,9 +60,12 @@ def binary_assembly(symbol: str, path: Path) -> str:
 
 
 class _Compilation:
-    def __init__(self, source: str, parts: list[str], arguments: Arguments, toolkit: Toolkit, work: Path) -> None:
+    def __init__(
+        self, source: str, parts: list[str], macros: set[str], arguments: Arguments, toolkit: Toolkit, work: Path
+    ) -> None:
         self._source, self._parts, self._arguments, self._toolkit, self._work = source, parts, arguments, toolkit, work
         self._passes = {view: Pass(view, arguments, toolkit, work) for view in (HOST, *CORES)}
+        self._macros = macros  # those that the user defines
         self._views: dict[str, Preprocessed] = {}
 
     def write(self, output: Path) -> Compiled:
@@ -91,13 +95,13 @@ class _Compilation:
 
     def _kernel_defaults(self) -> KernelDefaults:
         arguments = self._arguments
-        defined = {word.partition("=")[0] for word in arguments.preprocessor}
-        workspace = ("HAVE_WORKSPACE" in defined) * (1 + ("HAVE_TILING" in defined))
+        workspace = ("HAVE_WORKSPACE" in self._macros) * (1 + ("HAVE_TILING" in self._macros))
         stated = {"vector": VECTOR._replace(mixed=True), "cube": CUBE._replace(mixed=True), "mixed": MIXED}
         defaults = KernelDefaults(stated.get(arguments.core or ""), arguments.simt, workspace)
         if all(kernel.type for view in self._views.values() for kernel in view.source.kernels(defaults)):
             return defaults
-        return defaults._replace(type=infer_type(self._view(core).source.tokens for core in CORES))
+        views = [self._view(core).source.tokens for core in CORES]
+        return defaults._replace(type=infer_type(views, "ASCENDC_CUBE_ONLY" in self._macros))
 
     def _needed_cores(self, defaults: KernelDefaults) -> list[str]:
         if self._arguments.relocatable:
@@ -131,11 +135,13 @@ class _Compilation:
         run_tool([self._toolkit.compiler.path, "-c", assembly, "-o", output])
 
 
-def _prefix_parts(source: Path, arguments: Arguments, toolkit: Toolkit) -> list[str]:
+def _values(arguments: Arguments, *options: str) -> list[str]:
+    pairs = zip(arguments.preprocessor[::2], arguments.preprocessor[1::2], strict=True)
+    return [value for option, value in pairs if option in options]
+
+
+def _prefix_parts(included: set[str], defined: set[str], toolkit: Toolkit) -> list[str]:
     """Which headers are worth precompiling, and safe to include early. A wrong guess costs only time."""
-    options = zip(arguments.preprocessor[::2], arguments.preprocessor[1::2], strict=True)
-    folders = [Path(value) for option, value in options if option in ("-I", "-iquote")]
-    included, defined = _scan(source, folders, lambda path: path.is_relative_to(toolkit.root))
     parts = []
     if included & {"iostream", "vector", "string", "fstream", "algorithm", "random", "memory", "sstream"}:
         parts.append("STANDARD_LIBRARY")
@@ -144,12 +150,13 @@ def _prefix_parts(source: Path, arguments: Arguments, toolkit: Toolkit) -> list[
     return parts
 
 
-def _scan(source: Path, folders: list[Path], skip: Callable[[Path], bool]) -> tuple[set[str], set[str]]:
+def _scan(source: Path, arguments: Arguments, toolkit: Toolkit) -> tuple[set[str], set[str]]:
     """What the user's own files include and define."""
+    folders = [Path(value) for value in _values(arguments, "-I", "-iquote")]
     included, defined, seen, waiting = set(), set(), set(), [source]
     while waiting:
         path = waiting.pop()
-        if path.resolve() in seen or skip(path) or not path.is_file():
+        if path.resolve() in seen or path.is_relative_to(toolkit.root) or not path.is_file():
             continue
         seen.add(path.resolve())
         for header, macro in _DIRECTIVE.findall(path.read_bytes().removeprefix(b"\xef\xbb\xbf")):

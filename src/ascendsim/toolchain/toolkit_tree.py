@@ -121,7 +121,7 @@ def _store(texts: Mapping[str, str]) -> Path:
 def _write_scripts(folder: Path, root: Path) -> None:
     compiler, python = shlex.quote(find_compiler().path), shlex.quote(sys.executable)
     cache = shlex.quote(str(root.parent.parent))
-    driver = f"export ASCENDSIM_CXX={compiler} ASCENDSIM_CACHE_DIR={cache}\n"
+    driver = f'[ -n "$ASCENDSIM_CXX" ] || export ASCENDSIM_CXX={compiler}\nexport ASCENDSIM_CACHE_DIR={cache}\n'
     driver += f'exec {python} -P -m ascendsim.toolchain.driver "$@"\n'
     scripts = {
         "set_env.sh": environment_script(root),

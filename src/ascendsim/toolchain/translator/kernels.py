@@ -31,8 +31,9 @@ _TASK_TYPES = {
     "KERNEL_TYPE_MIX_AIC_1_2": MIXED,
 }
 _CROSS_CORE_WORDS = re.compile(r"SyncAll|CrossCore\w+|ffts_cross_core_sync|asc_sync_\w*(block|inter)\w*")
-_CUBE_WORDS = re.compile(r"Mmad\w*|LoadData\w*|Fixpipe|Matmul\w+|asc_mmad\w*|__c[abc]__|__cbuf__|AIC")
-_VECTOR_WORDS = re.compile(r"VEC(IN|OUT|CALC)|UB|__ubuf__|AIV|__sim[dt]_vf__|MatmulClient")
+_CUBE_WORDS = re.compile(r"Mmad\w*|LoadData\w*|Fixpipe|MatmulImpl|asc_mmad\w*|__c[abc]__|__cbuf__")
+_VECTOR_WORDS = re.compile(r"VEC(IN|OUT|CALC)|UB|__ubuf__|__sim[dt]_vf__")
+_MATMUL_WORDS = re.compile(r"Matmul")  # a client on the vector cores and a server on the cube core, by default
 _TYPE_WORDS = {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "auto"}
 _NUMBER_WORD = re.compile(r"u?int\d+_t|size_t|" + "|".join(_TYPE_WORDS))
 _QUALIFIERS = {"const", "volatile", "struct", "class", "enum", "union", "typename", "__restrict__", "__restrict"}
@@ -69,14 +70,18 @@ def find_kernels(tokens: Tokens, functions: list[Function], defaults: KernelDefa
     return kernels
 
 
-def infer_type(views: Iterable[Tokens]) -> KernelType:
+def infer_type(views: Iterable[Tokens], matmul_on_cube_alone: bool = False) -> KernelType:
     """The real compiler goes by the instructions that a source uses; their names stand in for them here."""
     words = {word for view in views for word, is_user in zip(view.words, view.in_user_file, strict=True) if is_user}
-    if not any(map(_CUBE_WORDS.fullmatch, words)):
-        return KernelType(0, 1, any(map(_CROSS_CORE_WORDS.fullmatch, words)))
-    if any(map(_VECTOR_WORDS.fullmatch, words)):
+    cube, vector, matmul, cross_core = (
+        any(map(pattern.fullmatch, words)) for pattern in (_CUBE_WORDS, _VECTOR_WORDS, _MATMUL_WORDS, _CROSS_CORE_WORDS)
+    )
+    if not cube and not matmul:
+        # Scalar code that asks whether it is on a cube core expects to be on both kinds.
+        return MIXED if "AIC" in words and not vector else KernelType(0, 1, cross_core)
+    if vector or (matmul and not matmul_on_cube_alone):
         return MIXED
-    return KernelType(1, 0, any(map(_CROSS_CORE_WORDS.fullmatch, words)))
+    return KernelType(1, 0, cross_core)
 
 
 def write_stub(tokens: Tokens, kernel: Kernel) -> None:

@@ -1,0 +1,42 @@
+import pytest
+
+from ascendsim.support.compilers import BuildError
+from ascendsim.toolchain.arguments import Goal, Input, parse_arguments
+
+
+def parse(line):
+    return parse_arguments(line.split())
+
+
+def test_options_go_to_the_step_that_needs_them():
+    arguments = parse("-Iinc -D A=1 -O3 -Werror -mllvm -cce-x=1 a.asc -lm -xcce b.cpp c.o -x none d.c -L lib -oout")
+    assert arguments.preprocessor == ["-I", "inc", "-D", "A=1"]
+    assert (arguments.host, arguments.plain_only, arguments.output) == (["-O3"], ["-Werror"], "out")
+    sources = [Input("a.asc", "asc"), Input("b.cpp", "asc"), Input("d.c", "c")]
+    assert arguments.link_line == [sources[0], "-l", "m", sources[1], "c.o", sources[2], "-L", "lib"]
+
+
+@pytest.mark.parametrize(
+    ("line", "field", "value"),
+    [
+        ("--npu-arch=dav-3510", "arch", 3510),
+        ("--npu-soc=Ascend950PR_9599", "arch", 3510),
+        ("--npu-arch=dav-2201 --npu-soc=Ascend950PR_9599", "arch", 2201),
+        ("--cce-aicore-arch=dav-c310-vec", "core", "vector"),
+        ("--cce-aicore-arch=dav-c220 --cce-auto-infer-kernel-type=false", "core", "mixed"),
+        ("--cce-auto-sync", "auto_sync", True),
+        ("--cce-auto-sync=off", "auto_sync", False),
+        ("--cce-no-dcache-flush", "flush_dcache", False),
+        ("-dc", "relocatable", True),
+        ("-lib", "goal", Goal.ARCHIVE),
+        ("-c -E", "goal", Goal.PREPROCESSED),
+    ],
+)
+def test_the_real_compilers_options(line, field, value):
+    assert getattr(parse(line), field) == value
+
+
+@pytest.mark.parametrize("line", ["--npu-arch=dav-2002", "--cce-unheard-of", "--cce-auto-sync=maybe", "-o"])
+def test_what_is_not_supported_is_refused_by_name(line):
+    with pytest.raises(BuildError, match=line.split("=")[-1]):
+        parse(line)
