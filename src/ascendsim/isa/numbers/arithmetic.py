@@ -10,26 +10,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.isa.dtypes import DataType, complex32, float16
+from ascendsim.isa.numbers import halves
+from ascendsim.isa.numbers.formats import decode, encode
 
 Array = NDArray[Any]
 Formula = Callable[..., object]
 Formulas = Callable[[DataType], Formula]  # the formula for each type
 
 
-def to_complex64(pairs: Array) -> Array:
-    """From complex32, which is two halves."""
-    return np.atleast_1d(pairs).view(np.float16).astype(np.float32).view(np.complex64)
-
-
-def binary(function: Formula) -> Formulas:
+def binary(function: Formula, on_halves: Formula | None = None) -> Formulas:
     """`function` is a NumPy ufunc, or is called like one."""
 
     def on_complex32(first: Array, second: Array, result: Array) -> None:
         exact = np.empty(len(result), np.complex64)
-        function(to_complex64(first), to_complex64(second), exact)
-        result.view(np.float16)[...] = exact.view(np.float32)
+        function(decode(first, complex32), decode(second, complex32), exact)
+        result[...] = encode(exact, complex32)
 
-    return lambda dtype: on_complex32 if dtype is complex32 else function
+    special = {complex32: on_complex32, float16: on_halves or halves.in_float32(function)}
+    return lambda dtype: special.get(dtype, function)
 
 
 def unary(function: Formula) -> Formulas:
@@ -102,7 +100,7 @@ def shift_right_rounding(source: Array, distance: Array, result: Array) -> None:
 
 
 def divide(dtype: DataType) -> Formula:
-    return _divide_integers if dtype.is_int() else binary(np.divide)(dtype)
+    return _divide_integers if dtype.is_int() else _float_divide(dtype)
 
 
 def reciprocal(dtype: DataType) -> Formula:
@@ -115,9 +113,9 @@ def fill(value: Array, result: Array) -> None:
     result[...] = value
 
 
-add = binary(np.add)
+add = binary(np.add, halves.add)
 subtract = binary(np.subtract)
-multiply = binary(np.multiply)
+multiply = binary(np.multiply, halves.multiply)
 maximum = binary(_maximum)
 minimum = binary(_minimum)
 leaky_relu = binary(_leaky_relu)
@@ -134,3 +132,4 @@ log = unary(np.log)
 sqrt = unary(np.sqrt)
 rsqrt = unary(_rsqrt)
 _float_reciprocal = unary(np.reciprocal)
+_float_divide = binary(np.divide)

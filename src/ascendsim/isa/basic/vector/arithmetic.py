@@ -44,6 +44,7 @@ from ascendsim.isa.dtypes import (
     uint32,
 )
 from ascendsim.isa.numbers import arithmetic as math
+from ascendsim.isa.numbers.formats import decode
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
@@ -75,9 +76,9 @@ for _family in (
 
 _DIVIDED = (*ARITHMETIC, *UNSIGNED, *LONGS, *COMPLEX)
 for _family in (
-    Family("Add", "add", math.add, ARITHMETIC, (*REALS, *COMPLEX)),
-    Family("Sub", "sub", math.subtract, ARITHMETIC, (*REALS, *COMPLEX)),
-    Family("Mul", "mul", math.multiply, ARITHMETIC, (*WORDS, *LONGS, *COMPLEX)),
+    Family("Add", "add", math.add, ARITHMETIC, (*REALS, *COMPLEX), overflows=True),
+    Family("Sub", "sub", math.subtract, ARITHMETIC, (*REALS, *COMPLEX), overflows=True),
+    Family("Mul", "mul", math.multiply, ARITHMETIC, (*WORDS, *LONGS, *COMPLEX), overflows=True),
     Family("Div", "div", math.divide, FLOATS, _DIVIDED, config=precision.DivConfig),
     Family("Max", "max", math.maximum, ARITHMETIC, REALS),
     Family("Min", "min", math.minimum, ARITHMETIC, REALS),
@@ -88,9 +89,9 @@ for _family in (
     declare_binary(_family)
 
 for _family in (
-    Family("Adds", "adds", math.add, ARITHMETIC, (*BYTES, *_SCALED, *COMPLEX)),
-    Family("Subs", "subs", math.subtract, (), (*_SCALED, *COMPLEX)),
-    Family("Muls", "muls", math.multiply, ARITHMETIC, (*_SCALED, *COMPLEX)),
+    Family("Adds", "adds", math.add, ARITHMETIC, (*BYTES, *_SCALED, *COMPLEX), overflows=True),
+    Family("Subs", "subs", math.subtract, (), (*_SCALED, *COMPLEX), overflows=True),
+    Family("Muls", "muls", math.multiply, ARITHMETIC, (*_SCALED, *COMPLEX), overflows=True),
     Family("Divs", "divs", math.divide, (), (*FLOATS, *LONGS, *COMPLEX)),
     Family("Maxs", "maxs", math.maximum, ARITHMETIC, (*BYTES, *_SCALED)),
     Family("Mins", "mins", math.minimum, ARITHMETIC, (*BYTES, *_SCALED)),
@@ -155,7 +156,7 @@ def shift_right_rounded(
 )
 def modulus(core: Core, dst: LocalTensor, src: LocalTensor, count: int, dtype: DataType) -> Instruction:
     def formula(source: math.Array, result: math.Array) -> None:
-        result[...] = abs(math.to_complex64(source) if dtype is float16 else source)
+        result[...] = abs(decode(source, src.dtype)).astype(dtype.numpy)
 
     return elementwise(
         core, "Abs", counted(core, lanes_in_repeat(src.dtype), count), formula, Operand(dst), Operand(src)

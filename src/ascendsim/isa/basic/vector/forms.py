@@ -17,6 +17,7 @@ from ascendsim.isa.basic.vector.operands import (
     elementwise,
 )
 from ascendsim.isa.basic.vector.precision import flushing
+from ascendsim.isa.basic.vector.saturation import saturating
 from ascendsim.isa.cpp_types import I8, record
 from ascendsim.isa.declare import Choice, Types, instruction
 from ascendsim.isa.dtypes import DataType, Scalar, complex32, uint16
@@ -25,7 +26,6 @@ from ascendsim.machine.chips import Arch, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 
-MASK_FORMS = ("uint64_t mask", "const uint64_t mask[2]")
 SET_MASK = "bool isSetMask = true"
 
 
@@ -48,6 +48,8 @@ class Family:
     config: type | None = None  # the record that chooses its precision on dav-3510
     mixed: bool = False  # types are pairs: the destination's and the sources'
     accumulates: bool = False  # the destination is also the formula's last source
+    setting: Callable[[Core], Any] | None = None  # gives a last source from the core's registers
+    overflows: bool = False  # its integer results can, and saturate if the core is set to
     count_only: bool = False
     check: Callable[[Core, DataType, Scalar], None] | None = None  # of the scalar
     # Wider types that dav-2201 lets into the count form, but treats as 16-bit: the count has to be doubled.
@@ -66,7 +68,9 @@ class Family:
         formula = self.formula(dtype, sources[0].tensor.dtype) if self.mixed else self.formula(dtype)
         if self.config is not None:
             formula = flushing(core, config or self.config(), dtype, formula)
-        return elementwise(core, self.name, lanes, formula, dst, *sources, *[dst] * self.accumulates)
+        formula = saturating(core, dtype, formula, integers=self.overflows)
+        more = [dst] * self.accumulates + ([] if self.setting is None else [self.setting(core)])
+        return elementwise(core, self.name, lanes, formula, dst, *sources, *more)
 
     def scalar(self, core: Core, dtype: DataType, value: Scalar) -> Any:
         if self.check is not None:
@@ -80,11 +84,13 @@ def has_mask_form(choice: Choice) -> bool:
     return max(dtype.bits for dtype in dtypes) in (16, 32) and complex32 not in dtypes
 
 
-def vector_instruction(prototype: str, **options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Declare a vector core's instruction; with MASK among its parameters, once for each form of mask."""
+def vector_instruction(
+    prototype: str, length: str = "uint64_t", **options: Any
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Declare a vector core's instruction; with MASK among its parameters, once as a `length` and once as bits."""
 
     def declare(function: Callable[..., Any]) -> Callable[..., Any]:
-        for form in MASK_FORMS if " MASK," in prototype else MASK_FORMS[:1]:
+        for form in (f"{length} mask", "const uint64_t mask[2]")[: 1 + (" MASK," in prototype)]:
             instruction(prototype.replace(" MASK,", f" {form},"), on=CoreKind.VECTOR, **options)(function)
         return function
 
@@ -246,7 +252,7 @@ def _declare_flexible(
         f"{', typename S' * has_scalar}> void {family.name}({tensors('dst', of='D')}, {sources}"
     )
     # Where the scalar is a number, its place is plain without the config.
-    options = {"python": family.python, "hints": ["config"] * has_scalar}
+    options: dict[str, Any] = {"python": family.python, "hints": ["config"] * has_scalar}
     types = family.types("", with_mask=False, only_3510=only_3510)
     vector_instruction(f"{head}, int32_t count)", types=types, **options)(by_count)
     types = family.types("", with_mask=True, only_3510=only_3510)

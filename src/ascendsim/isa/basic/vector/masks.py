@@ -42,12 +42,13 @@ class Lanes(NamedTuple):
     bits: int  # the active lanes of a repeat
     total: int  # active lanes in all
     modes: Mapping[str, object] | None = None  # what the call leaves in the mask registers
+    by_count: bool = False
 
     @classmethod
     def leading(cls, width: int, count: int, modes: Mapping[str, object] | None = None) -> Lanes:
         if count < 0:
             raise Fault(Kind.INVALID_ARGUMENT, f"a count of {count} elements")
-        return cls(width, -(-count // width), (1 << min(count, width)) - 1, count, modes)
+        return cls(width, -(-count // width), (1 << min(count, width)) - 1, count, modes, by_count=True)
 
     @classmethod
     def repeated(cls, width: int, repeats: int, bits: int = -1, modes: Mapping[str, object] | None = None) -> Lanes:
@@ -71,6 +72,11 @@ class Lanes(NamedTuple):
     @property
     def is_dense(self) -> bool:
         return self.is_prefix and (self.repeats == 1 or self.per_repeat == self.width)
+
+    @property
+    def extent(self) -> int:
+        """Lanes that the instruction passes over, active or not."""
+        return self.total if self.by_count else self.repeats * self.width
 
     def in_repeat(self) -> NDArray[np.intp]:
         packed = np.frombuffer(self.bits.to_bytes(self.width // 8 + 1, "little"), np.uint8)

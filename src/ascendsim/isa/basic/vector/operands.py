@@ -112,7 +112,7 @@ def elementwise(core: Core, name: str, lanes: Lanes, formula: Formula, dst: Oper
     written = dst.region(core, lanes, write=True)
     regions = [source.region(core, lanes) if isinstance(source, Operand | Single) else None for source in sources]
     streamed = [region for region, source in zip(regions, sources, strict=True) if region and type(source) is Operand]
-    loads = [_loader(source, region) for source, region in zip(sources, regions, strict=True)]
+    loads = [loader(source, region) for source, region in zip(sources, regions, strict=True)]
     result_type = dst.tensor.dtype.numpy
     run: Callable[[], object]
     if lanes.repeats > 1 and _chained(core, name, lanes, written, streamed):
@@ -149,7 +149,7 @@ def lane_spread(result_bytes: int, count: int, sources: Sequence[Operand | Singl
     return spread
 
 
-def _loader(source: Any, region: Region | None) -> Callable[[], Any]:
+def loader(source: Any, region: Region | None) -> Callable[[], Any]:
     return (lambda: source) if region is None else partial(region.load, source.tensor.dtype.numpy)
 
 
@@ -210,14 +210,14 @@ def _repeat_by_repeat(
         step = len(indices) * lanes.per_repeat // lanes.total
         return region.space.array.view(dtype.numpy), [indices[at : at + step] for at in range(0, len(indices), step)]
 
-    def loader(source: Any, region: Region | None) -> Callable[[int], Any]:
+    def by_repeat(source: Any, region: Region | None) -> Callable[[int], Any]:
         if region is None or isinstance(source, Single):
-            return lambda _: _loader(source, region)()
+            return lambda _: loader(source, region)()
         elements, indices = pieces(source, region)
         return lambda repeat: elements[indices[repeat]]
 
     results, places = pieces(dst, written)
-    loads = [loader(source, region) for source, region in zip(sources, regions, strict=True)]
+    loads = [by_repeat(source, region) for source, region in zip(sources, regions, strict=True)]
 
     def run() -> None:
         for repeat, place in enumerate(places):
