@@ -20,6 +20,7 @@ BLOCK_BYTES = 32
 REPEAT_BYTES = 256
 MASK_MODE, MASK = "mask mode", "vector mask"
 _WORD = (1 << 64) - 1
+_MOST_ELEMENTS = 1 << 22  # far beyond any UB; keeps a wild count from exhausting the host's memory
 FULL_MASK = (1 << 128) - 1
 
 Mask = int | Sequence[int]  # how many leading lanes, or a bit for each lane in 64-bit words
@@ -48,12 +49,21 @@ class Lanes(NamedTuple):
     def leading(cls, width: int, count: int, modes: Mapping[str, object] | None = None) -> Lanes:
         if count < 0:
             raise Fault(Kind.INVALID_ARGUMENT, f"a count of {count} elements")
+        if count > _MOST_ELEMENTS:
+            raise Fault(Kind.OUT_OF_BOUNDS, f"a count of {count} elements, which is more than UB holds")
         return cls(width, -(-count // width), (1 << min(count, width)) - 1, count, modes, by_count=True)
 
     @classmethod
     def repeated(cls, width: int, repeats: int, bits: int = -1, modes: Mapping[str, object] | None = None) -> Lanes:
         bits &= (1 << width) - 1
         return cls(width, repeats, bits, repeats * bits.bit_count(), modes)
+
+    @classmethod
+    def long_repeats(cls, length: int, repeats: int, modes: Mapping[str, object] | None = None) -> Lanes:
+        """For the few calls whose repeats, in counter mode, run on for `length` elements."""
+        if length > _MOST_ELEMENTS:
+            raise Fault(Kind.INVALID_ARGUMENT, f"repeats of {length} elements, which is more than UB holds")
+        return cls.repeated(length, repeats, modes=modes)
 
     @property
     def per_repeat(self) -> int:
@@ -105,11 +115,11 @@ def masked(core: Core, width: int, mask: Mask, repeats: int, is_set_mask: bool =
     """The lanes of a call in mask form. Its mask stays in the register."""
     counter = core.modes.get(MASK_MODE, MaskMode.NORMAL) == MaskMode.COUNTER
     register = _register(mask, counter) if is_set_mask else core.modes.get(MASK, FULL_MASK)
-    modes = {MASK: register} if is_set_mask else None
+    modes = {MASK: register & FULL_MASK} if is_set_mask else None
     if not counter:
-        if repeats < 0:
+        if not 0 <= repeats * width <= _MOST_ELEMENTS:
             raise Fault(Kind.INVALID_ARGUMENT, f"a repeat count of {repeats}")
-        return Lanes.repeated(width, repeats, -1 if register == FULL_MASK else register, modes)
+        return Lanes.repeated(width, repeats, register if is_set_mask or register != FULL_MASK else -1, modes)
     if register & _WORD >= 1 << 32:
         set_at = core.modes.sites.get(MASK_MODE)
         raise Fault(
@@ -126,7 +136,7 @@ def _register(mask: Mask, counter: bool) -> int:
         return sum((int(word) & _WORD) << 64 * index for index, word in enumerate(mask[:2]))
     if mask < 0:
         raise Fault(Kind.INVALID_ARGUMENT, f"a mask of {mask} elements")
-    return int(mask) if counter else (1 << min(int(mask), 128)) - 1
+    return int(mask) if counter else (1 << min(int(mask), 256)) - 1
 
 
 @scalar_call("void SetMaskCount()", python="set_mask_count", on=CoreKind.VECTOR)
@@ -152,7 +162,7 @@ def reset_mask(core: Core) -> None:
 )
 def set_mask_length(core: Core, length: int, dtype: DataType, mode: MaskMode = MaskMode.NORMAL) -> None:
     counter = mode == MaskMode.COUNTER
-    core.modes.set(MASK, _register(length if counter else min(length, lanes_in_repeat(dtype)), counter))
+    core.modes.set(MASK, _register(length if counter else min(length, lanes_in_repeat(dtype)), counter) & FULL_MASK)
 
 
 @scalar_call(
