@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from ascendsim.machine.scheduler import Condition
+from ascendsim.machine.tasks import TaskQueue
 from ascendsim.runtime.errors import CallError, RtCode, require
 from ascendsim.runtime.events import Event, EventFlag, EventState, Milestone
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.streams import Stream
-from ascendsim.runtime.task_runs import Submission
+from ascendsim.runtime.task_runs import Submission, TaskRun
 
 
 class CaptureMode(IntEnum):
@@ -32,12 +34,24 @@ class Model(Resource):
         self.name = ""
         self.lanes: list[Lane] = []
         self.complete = False
+        self.needs_end_task = False  # as a built model does
         self.capture: Capture | None = None
         self.external_records: dict[Milestone, EventState] = {}
         self.external_waits: dict[Milestone, EventState] = {}
         self.presets: list[tuple[int, int]] = []  # address and value, written before each replay
         self.on_destroy: dict[int, int] = {}  # host functions, with their arguments
+        self.parts: list[Resource] = []  # that end with it
         self.replays = 0  # queued or running
+        self.running: TaskRun | None = None
+        self.changed = Condition()
+
+    def destroy(self, host: HostThread) -> None:
+        for lane in self.lanes:
+            if lane.stream.recorder is lane:
+                lane.stream.recorder = None
+        for part in self.parts:
+            part.destroy(host) if isinstance(part, Model) else part.retire(host.site)
+        self.retire(host.site)
 
 
 def _model_ids(runtime: object) -> Iterator[int]:
@@ -50,6 +64,7 @@ class Lane:
 
     model: Model
     stream: Stream
+    queue: TaskQueue
     starts_with_model: bool = True
     entries: list[tuple[bytearray, Submission]] = field(default_factory=list)
     # For each lane, how many of its entries come before this one's end. A capture ends with all lanes joined.
@@ -99,7 +114,7 @@ def is_captured(milestone: Milestone) -> bool:
 
 
 def join(model: Model, stream: Stream, *, starts_with_model: bool = True) -> Lane:
-    stream.recorder = lane = Lane(model, stream, starts_with_model)
+    stream.recorder = lane = Lane(model, stream, stream.new_queue(), starts_with_model)
     model.lanes.append(lane)
     return lane
 

@@ -8,6 +8,7 @@ from ascendsim.machine.sites import Site
 from ascendsim.runtime.errors import CallError, RtCode
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.resources import Resource
+from ascendsim.runtime.sqe import Command
 from ascendsim.runtime.streams import Stream
 
 
@@ -51,6 +52,7 @@ class Context(Resource):
         self.streams: list[Stream] = []
         self.stops_on_failure = False
         self.stopped_by: CallError | None = None
+        self.last_failed: Command | None = None
         self.options: dict[int, int] = {}
         self.default_stream = Stream(host, self)
         host.process.contexts.append(self)

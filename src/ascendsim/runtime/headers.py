@@ -78,4 +78,6 @@ class LocationType(IntEnum):
     HOST_NUMA = 4
 
 
+RT.enumerators("aclrtMemAllocationType", "ACL_MEM_ALLOCATION_TYPE_", "PINNED")
+RT.enumerators("aclrtMemHandleType", "ACL_MEM_HANDLE_TYPE_", "NONE POSIX=2")
 RT.struct("aclrtMemLocation", "uint32_t id; aclrtMemLocationType type")

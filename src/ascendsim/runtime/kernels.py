@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from ascendsim.machine.agents import Agent
 from ascendsim.machine.launch import MOST_BLOCKS, Kernel, Launch, run_kernel
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.tasks import Failure, TaskQueue
@@ -53,12 +54,12 @@ class Arguments(NamedTuple):
             return load_bytes(run.agent, run.task.name, run.site, self.address, self.size, consumes=False)
         return self.stage(run)[1] if self.placeholders else self.data
 
-    def stage(self, run: TaskRun) -> tuple[int, bytes]:
+    def stage(self, run: TaskRun, writer: Agent | None = None) -> tuple[int, bytes]:
         """Put `data` into device memory for the length of the task. Returns its address, and its bytes there."""
         address, data = run.process.state(_ArgumentAreas).address(run, len(self.data) + 1), bytearray(self.data)
         for pointer_offset, data_offset in self.placeholders:
             struct.pack_into("<Q", data, pointer_offset, address + data_offset)
-        store_bytes(run.agent, run.task.name, run.site, address, bytes(data))
+        store_bytes(writer or run.agent, run.task.name, run.site, address, bytes(data))
         return address, bytes(data)
 
 

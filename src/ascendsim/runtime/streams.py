@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable
 from enum import IntFlag
 from typing import TYPE_CHECKING, Protocol, Self
 
@@ -76,6 +77,7 @@ class Stream(Resource):
         self.error: CallError | None = None  # for the next host that waits
         self.recorder: Recorder | None = None
         self.attributes: dict[object, int] = {}
+        self.when_waited_for: list[Callable[[], None]] = []
         self._task_ids = 0
         self._pending: deque[tuple[Task, Submission]] = deque()
         self._discard_until = 0
@@ -148,6 +150,8 @@ class Stream(Resource):
     def order_hosts(self) -> None:
         if self.queue.finished is not None:
             self.runtime.system.host.wait(self.queue.finished)
+        while self.when_waited_for:
+            self.when_waited_for.pop()()
 
     def synchronize(self, host: HostThread, timeout: float | None = None) -> None:
         self.drain(host, timeout)
@@ -205,12 +209,14 @@ class Stream(Resource):
         if not self._pending:
             del self.runtime.busy_streams[self]
         self.advanced.notify()
-        self.runtime.system.scheduler.mind_the_time()
+        scheduler = self.runtime.system.scheduler
+        scheduler.pause() if scheduler.ready and self._pending else scheduler.mind_the_time()
 
     def _failed(self, run: TaskRun, error: CallError) -> None:
         self.error = self.error or error
         if error.code == RtCode.STREAM_ABORT:
             return
+        self.context.last_failed = run.command
         if self.context.stops_on_failure:
             self.context.stopped_by = error
         for listener in self.process.on_task_failure:

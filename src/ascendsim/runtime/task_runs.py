@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from ascendsim.machine.agents import Stamp
 from ascendsim.machine.findings import Note
 from ascendsim.machine.scheduler import Condition, Wait
 from ascendsim.machine.sites import Site
@@ -81,10 +82,12 @@ class TaskRun:
         self.wait_until(stream.advanced, lambda: not stream.ring.is_full, f"for room in {stream.label}")
         stream.enqueue(command, name, self.site, self.agent)
 
-    def execute(self) -> CallError | None:
+    def execute(self, after: Stamp | None = None) -> CallError | None:
         self.runtime.running[self] = None
         try:
-            with self.task.running():
+            with self.task.running() as agent:
+                if after is not None:
+                    agent.wait(after)
                 self.command.run(self)
         except Exception as cause:
             self.command.abandon()
