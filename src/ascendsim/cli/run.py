@@ -99,10 +99,11 @@ def _options(given: dict[str, Any]) -> Options:
 def _build_and_run(job: Job, options: Options, targets: Sequence[Path], arguments: Sequence[str]) -> int:
     kind = _kind_of(targets)
     python_variables = toolkit.python_environment()
-    if kind != "script" or options.ranks is not None or options.gdb:
-        job.start_machine(python_variables)
     if kind == "script":
+        if options.ranks is not None:
+            job.prepare_machine(python_variables)
         return job.run([sys.executable, str(targets[0]), *arguments], python_variables)
+    job.prepare_machine(python_variables)
     if kind == "sources":
         command = [str(_build(targets, options)), *arguments]
     else:

@@ -20,7 +20,7 @@ import cloudpickle
 from ascendsim.machine.sites import Site
 from ascendsim.remote import jobs
 from ascendsim.remote.jobs import JobError
-from ascendsim.remote.wire import Channel, Disconnected, Kind, Message
+from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message
 from ascendsim.runtime.calls import HostCall, PythonCall, Reply
 from ascendsim.runtime.host_memory import BadHostAddress, LocalMemory
 
@@ -40,8 +40,8 @@ class ClientSession:
     def __init__(self, suits: str = "", *, forked: bool = False) -> None:
         """`suits` is a chip or an architecture. A `forked` process gives up its copy of its parent's machine."""
         self._folder, self._lifeline, welcome, self._file = _join(suits)
-        self._number, self._base, size, machine = welcome.words
-        if not _map(self._base, size, None, _MAP_FIXED if forked else _MAP_FIXED_NOREPLACE):
+        self._number, self._base, size, machine, is_mapped = welcome.words
+        if not is_mapped and not _map(self._base, size, None, _MAP_FIXED if forked else _MAP_FIXED_NOREPLACE):
             self._lifeline.close()
             os.close(self._file)
             raise JobError("this process has a machine of its own, so it can't also use its job's; close that first")
@@ -94,7 +94,7 @@ class ClientSession:
         channel = self._threads.channel = Channel(connection)
         weakref.finalize(channel, connection.close).atexit = False
         self._channels.add(channel)
-        channel.send(Message(kind, [self._number, threading.get_native_id(), threading.get_ident()]))
+        channel.send(Message(kind, [self._number, threading.get_native_id(), threading.get_ident(), Language.PYTHON]))
         return channel
 
     def _serve(self) -> None:
@@ -166,7 +166,6 @@ class ClientSession:
 
 
 def _join(suits: str) -> tuple[Path, Channel, Message, int]:
-    environment = b"".join(b"%s=%s\0" % pair for pair in os.environb.items())
     for _ in range(_JOIN_ATTEMPTS):  # a machine ends when its last host leaves, which may be just now
         folder = jobs.find_machine(os.getpid())
         if (connection := jobs.connect(folder)) is None:
@@ -174,7 +173,7 @@ def _join(suits: str) -> tuple[Path, Channel, Message, int]:
         channel = Channel(connection)
         with suppress(Disconnected):
             channel.send(
-                Message(Kind.JOIN, [os.getpid()], [suits.encode(), environment]), 2 if sys.__stderr__ else None
+                Message(Kind.JOIN, [os.getpid(), Language.PYTHON], [suits.encode()]), 2 if sys.__stderr__ else None
             )
             welcome, file = channel.receive_with_file()
             if file is None:

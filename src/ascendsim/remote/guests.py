@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ascendsim.machine.findings import Kind as FindingKind
-from ascendsim.machine.findings import Note
+from ascendsim.machine.findings import Note, Severity
 from ascendsim.machine.sites import Site
 from ascendsim.native.sites import NativeSite, ReturnAddress
 from ascendsim.remote.assembly import Assembly
@@ -37,14 +37,21 @@ class _Module(NamedTuple):
 class Guest:
     """A host process."""
 
-    def __init__(self, machine: Assembly, pid: int, environment: dict[str, str], errors_file: int | None) -> None:
-        self.machine, self.pid, self.environment, self.errors_file = machine, pid, environment, errors_file
+    def __init__(self, machine: Assembly, pid: int, errors_file: int | None) -> None:
+        self.machine, self.pid, self.errors_file = machine, pid, errors_file
+        self.languages: set[int] = set()  # of its clients that have joined
+        self._errors_before = self._error_hits()
         self.service = ServiceMemory()
         self._unprinted: deque[tuple[int, str]] = deque()
         self._printing = threading.Lock()
         self._modules: list[_Module] = []
         self._sites: dict[tuple[int, ...], Site] = {}
         self.process = machine.runtime.attach(pid, self._keep_output, self.service)
+
+    @property
+    def has_met_errors(self) -> bool:
+        """Whether the machine hit any in this process's time."""
+        return self._error_hits() > self._errors_before
 
     @property
     def has_output(self) -> bool:
@@ -77,6 +84,9 @@ class Guest:
             site = self._sites[key] = NativeSite(filter(None, map(self._locate, addresses)))
         return site
 
+    def _error_hits(self) -> int:
+        return sum(each.count for each in list(self.machine.system.findings) if each.severity is Severity.ERROR)
+
     def _locate(self, address: int) -> ReturnAddress | None:
         modules = self._modules
         index = bisect_right(modules, address, key=lambda module: module.start) - 1
@@ -95,14 +105,15 @@ class GuestThread:
         self._guest, self._channel = guest, channel
         self._runtime = guest.machine.runtime
         self.memory = RemoteMemory(guest.machine.system.memory, channel, self._serve)
-        self._thread = guest.process.thread(tid, self.memory, pthread)
+        shared = guest.process.threads.get(tid) if len(guest.languages) > 1 else None
+        self._thread = shared or guest.process.thread(tid, self.memory, pthread)
         self._is_service = False
 
-    def become_service(self) -> None:
+    def become_service(self, language: int) -> None:
         """Only the machine gives this thread work, so between its callbacks' calls it is not one to wait for."""
         self._is_service = True
         self._runtime.end_thread(self._thread)
-        self._guest.service.connect(self.memory)
+        self._guest.service.connect(language, self.memory)
 
     @contextmanager
     def _counted(self) -> Iterator[None]:
@@ -133,6 +144,7 @@ class GuestThread:
         )
         if handler is None:
             raise ProtocolError(f"a host sent {message.kind.name} in place of a call")
+        outer, self._thread.memory = self._thread.memory, self.memory  # the thread may call in both languages
         try:
             with self._counted():
                 reply = handler(message)
@@ -140,7 +152,7 @@ class GuestThread:
             raise
         except Exception:
             reply = Message(Kind.REFUSED, [], [f"internal error, please report it:\n{traceback.format_exc()}".encode()])
-        self.memory.sent_ahead = {}
+        self._thread.memory, self.memory.sent_ahead = outer, {}
         self._guest.deliver_output(self.memory)
         self._channel.send(reply)
 

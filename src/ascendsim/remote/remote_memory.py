@@ -9,10 +9,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ascendsim.machine.memory import Memory
-from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError
+from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message, ProtocolError
 from ascendsim.runtime.host_memory import BadHostAddress
 
 _PIECE = 1 << 22
+_FIRST_PYTHON_FUNCTION = 1 << 62  # Python functions travel as numbers that no code address can be
 _Result = TypeVar("_Result")
 
 
@@ -88,17 +89,19 @@ class ServiceMemory:
     """The `HostMemory` for use between calls, from any thread. The host's service thread answers it."""
 
     def __init__(self) -> None:
-        self._connected = threading.Event()
+        self._changed = threading.Condition()
         self._lock = threading.RLock()
-        self._memory: RemoteMemory | None = None
+        self._memories: dict[int, RemoteMemory | None] = {}  # by language; None once that client has left
 
-    def connect(self, memory: RemoteMemory) -> None:
-        self._memory = memory
-        self._connected.set()
+    def connect(self, language: int, memory: RemoteMemory) -> None:
+        with self._changed:
+            self._memories.setdefault(language, memory)
+            self._changed.notify_all()
 
-    def disconnect(self) -> None:
-        self._memory = None
-        self._connected.set()
+    def disconnect(self, language: int) -> None:
+        with self._changed:
+            self._memories[language] = None
+            self._changed.notify_all()
 
     def read(self, address: int, size: int) -> bytes:
         return self._use(lambda memory: memory.read(address, size))
@@ -122,21 +125,26 @@ class ServiceMemory:
         self._use(lambda memory: memory.unmap_pinned(address, size))
 
     def call(self, function: int, *words: int) -> int:
-        return self._use(lambda memory: memory.call(function, *words))
+        language = Language.PYTHON if function >= _FIRST_PYTHON_FUNCTION else Language.C
+        return self._use(lambda memory: memory.call(function, *words), language)
 
     def if_idle(self, action: Callable[[RemoteMemory], None]) -> None:
         """Does nothing while a callback runs, since that may itself be waiting for what `action` holds."""
-        if self._memory is not None and self._lock.acquire(blocking=False):
+        if (memory := self._memory_for(None)) is not None and self._lock.acquire(blocking=False):
             try:
-                action(self._memory)
+                action(memory)
             finally:
                 self._lock.release()
 
-    def _use(self, action: Callable[[RemoteMemory], _Result]) -> _Result:
-        self._connected.wait()
+    def _memory_for(self, language: Language | None) -> RemoteMemory | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._memories)
+            return self._memories.get(language or 0) or next(filter(None, self._memories.values()), None)
+
+    def _use(self, action: Callable[[RemoteMemory], _Result], language: Language | None = None) -> _Result:
+        if (memory := self._memory_for(language)) is None:
+            raise BadHostAddress("the host has gone")
         with self._lock:
-            if (memory := self._memory) is None:
-                raise BadHostAddress("the host has gone")
             result = action(memory)
             memory.settle()
             return result

@@ -48,6 +48,7 @@ class Server:
         self._machine: Assembly | None = None
         self._guests: dict[int, Guest] = {}
         self._numbers = itertools.count(1)
+        self._departed: set[int] = set()
         self._listening = True
         self._shown_work = False
 
@@ -88,7 +89,9 @@ class Server:
     def _is_abandoned(self) -> bool:
         if self._under_run:
             return not jobs.is_held(self._folder)
-        return not self._guests and not processes.is_alive(self._starter)
+        if self._guests or self._awaits_ranks():
+            return False
+        return bool(self._departed) or not processes.is_alive(self._starter)
 
     def _serve(self, channel: Channel) -> None:
         try:
@@ -97,12 +100,12 @@ class Server:
                 self._serve_process(channel, greeting, file)
             elif greeting.kind is Kind.STOP:
                 self.stop(interrupted=bool(greeting.words[0]))
-            elif greeting.kind not in (Kind.THREAD, Kind.SERVICE) or len(greeting.words) != 3:
+            elif greeting.kind not in (Kind.THREAD, Kind.SERVICE) or len(greeting.words) != 4:
                 raise ProtocolError(f"a connection can't start with this {greeting.kind.name}")
             elif guest := self._guests.get(greeting.words[0]):
-                thread = GuestThread(guest, channel, *greeting.words[1:])
+                thread = GuestThread(guest, channel, *greeting.words[1:3])
                 if greeting.kind is Kind.SERVICE:
-                    thread.become_service()
+                    thread.become_service(greeting.words[3])
                     return
                 thread.serve_until_it_ends()
         except Disconnected:
@@ -114,21 +117,37 @@ class Server:
         channel.close()
 
     def _serve_process(self, channel: Channel, greeting: Message, errors_file: int | None) -> None:
-        if len(greeting.words) != 1 or len(greeting.blobs) != 2:
+        if len(greeting.words) != 2 or len(greeting.blobs) != 1:
             raise ProtocolError("a JOIN is malformed")
+        pid, language = greeting.words
         with self._lock:
-            machine = self._machine_for(greeting.blobs[0].decode(errors="replace"))
-            guest = Guest(machine, greeting.words[0], processes.parse_environment(greeting.blobs[1]), errors_file)
-            number = next(self._numbers)
+            # A Python program that loads a compiled library joins twice, and is still one host.
+            twins = (each for each in self._guests.values() if each.pid == pid and language not in each.languages)
+            guest = next(twins, None)
+            if guest is None:
+                machine = self._machine_for(greeting.blobs[0].decode(errors="replace"))
+                guest = Guest(machine, pid, errors_file)
+            elif errors_file is not None:
+                os.close(errors_file)
+            is_mapped, number = bool(guest.languages), next(self._numbers)
+            guest.languages.add(language)
             self._guests[number], self._shown_work = guest, False
-        memory, farewell = machine.system.memory, None
+        memory, farewell = guest.machine.system.memory, None
         try:
-            channel.send(Message(Kind.WELCOME, [number, memory.base, memory.end - memory.base, os.getpid()]), memory.fd)
+            words = [number, memory.base, memory.end - memory.base, os.getpid(), is_mapped]
+            channel.send(Message(Kind.WELCOME, words), memory.fd)
             farewell = channel.receive()
         finally:
             if farewell is None or any(farewell.words):
                 self._show_running_work()
-            self._see_off(number, channel if farewell else None)
+            with self._lock:
+                guest.languages.remove(language)
+                guest.service.disconnect(language)
+                if guest.languages:
+                    del self._guests[number]
+                    channel.send(Message(Kind.RETURN, [0]))
+                else:
+                    self._see_off(number, channel if farewell else None)
 
     def _machine_for(self, suits: str) -> Assembly:
         chip = choose_chip(self._options, suits)
@@ -140,29 +159,42 @@ class Server:
         return self._machine
 
     def _see_off(self, number: int, channel: Channel | None) -> None:
-        """`channel` is None if the process ended without a word."""
-        with self._lock:
-            guest = self._guests[number]
-            machine = guest.machine
-            is_last = not self._under_run and len(self._guests) == 1
-            if is_last:
-                self._exit_soon(interrupted=channel is None)
-                self._stop_listening()
-            guest.service.disconnect()
-            machine.runtime.detach(guest.process)
-            entries = self._close_machine() if is_last else machine.reporter.update()
-            if channel is None:
-                machine.reporter.say(guest.undelivered_output())
-            del self._guests[number]
-            if guest.errors_file is not None:
-                os.close(guest.errors_file)
-            if channel is not None:
-                status = document.ERRORS_FOUND if document.count_errors(entries) and not self._under_run else 0
-                with suppress(Disconnected, BadHostAddress):
-                    guest.deliver_output(RemoteMemory(machine.system.memory, channel, lambda _: None))
-                    channel.send(Message(Kind.RETURN, [status]))
-            if is_last:
-                os._exit(0)
+        """Call it with the lock. `channel` is None if the process ended without a word."""
+        guest = self._guests[number]
+        machine = guest.machine
+        self._departed.add(guest.pid)
+        is_last = not self._under_run and len(self._guests) == 1 and not self._awaits_ranks()
+        if is_last:
+            self._exit_soon(interrupted=channel is None)
+            self._stop_listening()
+        machine.runtime.detach(guest.process)
+        self._close_machine() if is_last else machine.reporter.update()
+        if channel is None:
+            machine.reporter.say(guest.undelivered_output())
+        del self._guests[number]
+        self._release_standard_error(guest)
+        if channel is not None:
+            status = document.ERRORS_FOUND if guest.has_met_errors and not self._under_run else 0
+            with suppress(Disconnected, BadHostAddress):
+                guest.deliver_output(RemoteMemory(machine.system.memory, channel, lambda _: None))
+                channel.send(Message(Kind.RETURN, [status]))
+        if is_last:
+            os._exit(0)
+
+    def _awaits_ranks(self) -> bool:
+        """One MPI job has one machine and one report, even if a rank ends before another starts."""
+        return jobs.is_launched() and not self._departed.issuperset(self._members())
+
+    def _release_standard_error(self, guest: Guest) -> None:
+        """Whoever reads a program's standard error waits until everyone has closed it."""
+        if guest.errors_file is not None:
+            os.close(guest.errors_file)
+        if not self._under_run:
+            with Path(os.devnull).open("wb") as nothing:
+                os.dup2(next(iter(self._errors_files()), nothing.fileno()), sys.stderr.fileno())
+
+    def _errors_files(self) -> list[int]:
+        return [guest.errors_file for guest in list(self._guests.values()) if guest.errors_file is not None]
 
     def _stop_listening(self) -> None:
         """A host that had connected but not joined then starts a machine of its own."""
@@ -171,15 +203,13 @@ class Server:
                 jobs.remove(self._folder)
         self._listening = False
 
-    def _close_machine(self) -> list[document.Entry]:
-        if self._machine is None:
-            return []
-        self._machine.reporter.update()
-        entries = self._machine.close()
-        if not self._under_run:
-            self._machine.reporter.say(terminal.summary(entries))
-        self._machine = None
-        return entries
+    def _close_machine(self) -> None:
+        if self._machine is not None:
+            self._machine.reporter.update()
+            entries = self._machine.close()
+            if not self._under_run:
+                self._machine.reporter.say(terminal.summary(entries))
+            self._machine = None
 
     def _exit_soon(self, *, interrupted: bool) -> None:
         """A kernel that never yields must not keep the machine alive."""
@@ -194,7 +224,7 @@ class Server:
 
     def _show(self, text: Callable[[bool], str]) -> None:
         """On the standard error of the run, of one rank, or of each program that shares the machine."""
-        files = [guest.errors_file for guest in list(self._guests.values()) if guest.errors_file is not None]
+        files = self._errors_files()
         if self._under_run or not files:
             files = [sys.stderr.fileno()]
         with suppress(OSError):

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol
 
-from ascendsim.remote import jobs
+from ascendsim.remote import jobs, processes
 from ascendsim.report import document, terminal
 from ascendsim.support.options import Options
 
@@ -89,7 +89,8 @@ def _is_lone(options: Options) -> bool:
     multiprocessing = sys.modules.get("multiprocessing")
     is_worker = _state.forked or (multiprocessing is not None and multiprocessing.parent_process() is not None)
     is_debugged = options.gdb and jobs.run_folder() is not None
-    return not (is_worker or is_debugged or "RANK" in os.environ or jobs.is_launched())
+    has_compiled_part = processes.has_loaded(os.getpid(), "libascendcl.so")  # which must see the same machine
+    return not (is_worker or is_debugged or has_compiled_part or "RANK" in os.environ or jobs.is_launched())
 
 
 def _finish() -> None:

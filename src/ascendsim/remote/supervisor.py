@@ -24,6 +24,7 @@ _SECONDS_TO_END = 2.0  # for each step from asking a process to end to killing i
 _GDB_SETTINGS = (
     "set breakpoint pending on",
     "set confirm off",
+    "set auto-load python-scripts off",
     "set print thread-events off",
     "set print inferior-events off",
     "set debuginfod enabled off",
@@ -57,13 +58,17 @@ class Job:
                 os.write(self._leash, b"done")
             os.waitpid(self._guardian, 0)
 
-    def start_machine(self, environment: Mapping[str, str]) -> None:
+    def prepare_machine(self, environment: Mapping[str, str]) -> None:
         """Start it now, rather than at the first call, so that it is ready by the time the program is."""
+        if not self._options.gdb:  # whose prompt should not come before the compiler's messages
+            self._start_machine(environment)
+
+    def _start_machine(self, environment: Mapping[str, str]) -> None:
         variables = {**os.environ, **environment, jobs.MACHINE_VARIABLE: str(self._folder)}
         with jobs.listen(self._folder) as listener:
             command = jobs.machine_command(self._folder, listener, os.getpid())
             if self._options.gdb:
-                command = ["gdb", "-q", *(f"-ex={setting}" for setting in _GDB_SETTINGS), "--args", *command]
+                command = ["gdb", "-q", *(f"-iex={setting}" for setting in _GDB_SETTINGS), "--args", *command]
             # Out of reach of Ctrl-C, so that it can still say where the kernels stood. gdb needs the terminal.
             self._machine = subprocess.Popen(
                 command,
@@ -76,6 +81,8 @@ class Job:
     def run(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
         """Run the command, once or as each rank, and return the first exit status that isn't 0."""
         with self._hearing_signals() as wait:
+            if self._options.gdb:
+                self._start_machine(environment)
             for rank in range(self._options.ranks or 1):
                 self._programs.append(self._start_program(command, environment, rank))
             status, deadline, running = 0, None, list(self._programs)

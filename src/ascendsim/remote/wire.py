@@ -25,8 +25,8 @@ class Kind(IntEnum):
     """What a message says. Comments give its words; then its blobs."""
 
     # From a host, first on each connection.
-    JOIN = 1  # pid; a chip or architecture that suits it, environment; carries its standard error. Stays open
-    THREAD = 2  # process number, thread id, pthread. A connection for one thread's calls. Not answered
+    JOIN = 1  # pid, language; a chip or architecture that suits it. Carries its standard error, and stays open
+    THREAD = 2  # process number, thread id, pthread, language. A connection for one thread's calls. Not answered
     SERVICE = 3  # the same, from the one thread that answers requests between calls, such as callbacks
     STOP = 4  # interrupted. From `ascendsim run`: the job is over. The machine ends without an answer
 
@@ -39,7 +39,7 @@ class Kind(IntEnum):
     FAULT = 15  # address, return addresses. The host touched device memory. Answered by RETURN
 
     # From the machine, ending an exchange.
-    WELCOME = 20  # process number, memory base, memory size, the machine's pid; carries the memory's file
+    WELCOME = 20  # process number, memory base, size, the machine's pid, already mapped; carries the memory's file
     REFUSED = 21  # ; why
     RETURN = 22  # result; a string or struct result, or a pickled reply
 
@@ -54,6 +54,11 @@ class Kind(IntEnum):
     COPY_FROM_MACHINE = 43  # the same
     CALLBACK = 44  # function, arguments. The host may make calls before it answers
     PRINT = 45  # 1 for standard output or 2 for standard error; text
+
+
+class Language(IntEnum):
+    C = 1
+    PYTHON = 2
 
 
 class Message(NamedTuple):

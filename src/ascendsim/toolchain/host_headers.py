@@ -83,6 +83,7 @@ def _wire_kinds() -> str:
 namespace ascendsim::client {{
 constexpr uint16_t VERSION = {wire.VERSION};
 enum class Kind : uint16_t {{ {kinds} }};
+constexpr uint64_t LANGUAGE = {wire.Language.C.value};
 constexpr const char* PYTHON = "{python}";
 }}
 """

@@ -91,7 +91,7 @@ static void Callback()
     aclrtStream stream;
     OK(aclrtCreateStream(&stream));
     uint32_t devices = 0;
-//X    OK(aclrtLaunchHostFunc(stream, [](void* count) { aclrtGetDeviceCount(static_cast<uint32_t*>(count)); }, &devices));
+    OK(aclrtLaunchHostFunc(stream, [](void* count) { aclrtGetDeviceCount(static_cast<uint32_t*>(count)); }, &devices));
     OK(aclrtSynchronizeStream(stream));
 REQUIRE(devices == 8);
     OK(aclrtDestroyStream(stream));

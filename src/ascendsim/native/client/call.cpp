@@ -60,10 +60,8 @@ bool Copy(bool toMachine, uint64_t host, uint64_t machine, uint64_t size)
 
 void Map(uint64_t address, uint64_t size, bool accessible)
 {
-    int place = memory.reserved || !accessible ? MAP_FIXED : MAP_FIXED_NOREPLACE;
-    void* mapped = accessible ? mmap(Pointer(address), size, PROT_READ | PROT_WRITE, MAP_SHARED | place, memory.file,
-                                     address - memory.base)
-                              : mmap(Pointer(address), size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | place, -1, 0);
+    int access = accessible ? PROT_READ | PROT_WRITE : PROT_NONE;
+    void* mapped = mmap(Pointer(address), size, access, MAP_SHARED | MAP_FIXED, memory.file, address - memory.base);
     if (mapped != Pointer(address)) Die(std::string("can't map pinned memory: ") + strerror(errno));
 }
 

@@ -90,12 +90,15 @@ Channel* Connect(const std::string& path)
 }
 
 // Device addresses stay inaccessible, so that a host faults on them as it would on hardware.
-void ReserveMemory(int file, uint64_t base, uint64_t size)
+void ReserveMemory(uint64_t base, uint64_t size)
 {
-    bool inherited = memory.reserved && memory.base == base && memory.size == size;
+    bool inherited = memory.base == base && memory.size == size;
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (inherited ? MAP_FIXED : MAP_FIXED_NOREPLACE);
     void* wanted = reinterpret_cast<void*>(base);
-    memory = {file, base, size, mmap(wanted, size, PROT_NONE, flags, -1, 0) == wanted};
+    if (mmap(wanted, size, PROT_NONE, flags, -1, 0) == wanted) return;
+    if (errno != EEXIST) Die(std::string("can't reserve the addresses of device memory: ") + strerror(errno));
+    Die("the addresses of device memory are taken. If this is a Python program with a machine of its own, load the "
+        "compiled library before the first acl or asc call, or run it with `ascendsim run -n 1`");
 }
 
 // False if the machine has gone, as one does when its last host leaves.
@@ -103,8 +106,7 @@ bool TryToJoin(const std::string& path)
 {
     Channel* channel = Connect(path);
     if (!channel) return false;
-    Message message{Kind::JOIN, {uint64_t(getpid())}, {architecture, ""}};
-    for (char** entry = environ; entry && *entry; ++entry) message.blobs[1].append(*entry, strlen(*entry) + 1);
+    Message message{Kind::JOIN, {uint64_t(getpid()), LANGUAGE}, {architecture}};
     int file = -1;
     int errors = fcntl(STDERR_FILENO, F_GETFD) < 0 ? -1 : STDERR_FILENO;
     if (!channel->Send(message, errors) || !channel->Receive(message, &file)) {
@@ -112,7 +114,8 @@ bool TryToJoin(const std::string& path)
         return false;
     }
     if (message.kind == Kind::REFUSED) Die(message.blobs[0]);
-    ReserveMemory(file, message.words[1], message.words[2]);
+    if (!message.words[4]) ReserveMemory(message.words[1], message.words[2]);
+    memory = {file, message.words[1], message.words[2]};
     prctl(PR_SET_PTRACER, message.words[3]);  // so that the machine can see which threads are parked
     process = new Process;
     process->number = message.words[0];
@@ -138,7 +141,7 @@ void Join()
 Channel* OpenChannel(Kind kind)
 {
     Channel* channel = Connect(process->socketPath);
-    Message greeting{kind, {process->number, uint64_t(syscall(SYS_gettid)), Word(pthread_self())}};
+    Message greeting{kind, {process->number, uint64_t(syscall(SYS_gettid)), Word(pthread_self()), LANGUAGE}};
     if (!channel || !channel->Send(greeting)) LoseMachine();
     process->channels.push_back(channel);
     pthread_setspecific(channelKey, channel);

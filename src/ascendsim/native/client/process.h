@@ -10,7 +10,6 @@ namespace ascendsim::client {
 struct MachineMemory {
     int file = -1;
     uint64_t base = 0, size = 0;
-    bool reserved = false;  // the whole range is this library's to map
 
     bool Holds(uint64_t address) const { return address - base < size; }
 };
