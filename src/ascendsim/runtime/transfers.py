@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.instructions import Instruction, copied
-from ascendsim.machine.memory import PINNED_OFFSET, Memory
+from ascendsim.machine.memory import PINNED_OFFSET, Allocation, Memory
 from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import Site
 from ascendsim.runtime.hosts import HostThread
@@ -68,17 +69,20 @@ def copy_now(host: HostThread, destination: Rows, source: Rows) -> None:
     if len(rows) > 1 and destination.pitch == source.pitch == width:
         rows, width = rows[:1], width * len(rows)
 
-    def move() -> None:
-        for to, origin in rows:
-            if into:
-                host.memory.copy_to_machine(to, origin, width)
-            elif out_of:
-                host.memory.copy_from_machine(to, origin, width)
-            else:
-                host.memory.write(to, host.memory.read(origin, width))
-
     reads = [source.region(memory)] if out_of else []
     writes = [destination.region(memory, write=True)] if into else []
+    # A host's own view of the machine's memory lacks the mappings of reserved addresses.
+    direct = any(type(region.space) is Allocation for region in (*reads, *writes))
+
+    def move() -> None:
+        for to, origin in rows:
+            if direct:
+                (host.memory.copy_to_machine if into else host.memory.copy_from_machine)(to, origin, width)
+            elif into:
+                ctypes.memmove(to, host.memory.read(origin, width), width)
+            else:
+                host.memory.write(to, ctypes.string_at(origin, width) if out_of else host.memory.read(origin, width))
+
     if reads or writes:
         agent.perform(Instruction(host.call_name, reads, writes, move, site=host.site, consumes=out_of))
     else:

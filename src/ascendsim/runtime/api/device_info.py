@@ -6,6 +6,7 @@ import hashlib
 from enum import IntEnum
 
 from ascendsim.machine.chips import CHIPS, Arch, BufferKind, Chip
+from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.calls import host_call, not_supported
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import BASE, RT
@@ -14,6 +15,7 @@ from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.transfers import Fill
 
 _HCCS = 1
+_SYNC_AREA_BYTES = 4096
 _OVERFLOW_STATUS_BYTES = 64
 
 
@@ -55,6 +57,18 @@ class DeviceAttribute(IntEnum):
 class CoreLimit(IntEnum):
     CUBE_CORE = 0
     VECTOR_CORE = 1
+
+
+@RT.enum("aclrtDeviceLimit", "ACL_RT_DEV_LIMIT_")
+class SizeLimit(IntEnum):
+    SIMT_STACK_SIZE = 0
+    SIMT_DVG_WARP_STACK_SIZE = 1
+    SIMD_STACK_SIZE = 2
+    SIMD_PRINTF_FIFO_SIZE_PER_CORE = 3
+    SIMT_PRINTF_FIFO_SIZE = 4
+
+
+_DEFAULT_SIZES = dict(zip(SizeLimit, (1152, 1024, 32 << 10, 32 << 10, 2 << 20), strict=True))
 
 
 @RT.enum("aclrtFloatOverflowMode", "ACL_RT_OVERFLOW_MODE_")
@@ -210,11 +224,26 @@ def translate_id(host: HostThread, device_id: int) -> int:
     return host.check_device(device_id)
 
 
+def _sync_areas(process: HostProcess) -> dict[int, int]:
+    return {}
+
+
+@host_call("aclError aclrtGetHardwareSyncAddr(void** addr)", RT)
+def get_sync_address(host: HostThread) -> int:
+    """Kernels pass it to SetSyncBaseAddr; the flags between cores are not kept in it here."""
+    areas, allocations = host.process.state(_sync_areas), host.process.state(Allocations)
+    if areas.get(host.device) not in allocations.live:
+        areas[host.device] = allocations.on_device(host, _SYNC_AREA_BYTES).address
+        allocations.machine_owned.add(areas[host.device])
+    return areas[host.device]
+
+
 class _Settings:
     def __init__(self, process: HostProcess) -> None:
         self.core_limits: dict[tuple[int, CoreLimit], int] = {}
         self.stream_by_thread: dict[int, Stream] = {}
         self.options: dict[SystemOption, int] = {}
+        self.sizes = dict(_DEFAULT_SIZES)
 
 
 def _cores(host: HostThread, kind: CoreLimit) -> int:
@@ -275,6 +304,22 @@ def get_thread_limit(host: HostThread, type: CoreLimit) -> int:
     """How many cores tiling code should plan for."""
     stream = host.process.state(_Settings).stream_by_thread.get(host.tid)
     return get_device_limit(host, host.device, type) if stream is None else get_stream_limit(host, stream, type)
+
+
+def _check_size_limit(host: HostThread, limit: SizeLimit) -> SizeLimit:
+    exists = host.system.chip.arch is Arch.DAV_3510 or not limit.name.startswith("SIMT")
+    require(exists, f"{host.system.chip.name} has no SIMT", RtCode.FEATURE_NOT_SUPPORT)
+    return limit
+
+
+@host_call("aclError aclrtDeviceSetLimit(aclrtDeviceLimit limit, size_t value)", RT)
+def set_size_limit(host: HostThread, limit: SizeLimit, value: int) -> None:
+    host.process.state(_Settings).sizes[_check_size_limit(host, limit)] = value
+
+
+@host_call("aclError aclrtDeviceGetLimit(aclrtDeviceLimit limit, size_t* value)", RT)
+def get_size_limit(host: HostThread, limit: SizeLimit) -> int:
+    return host.process.state(_Settings).sizes[_check_size_limit(host, limit)]
 
 
 @host_call("aclError aclrtSetSysParamOpt(aclSysParamOpt opt, int64_t value)", RT)
