@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ascendsim.machine.costs import estimate_cycles
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
 
 # What a signal hands to whoever waits for it: its estimated time, and the observer's own record.
 Stamp = tuple[float, Any]
+
+
+def join_stamps(system: System, stamps: Sequence[Stamp]) -> Stamp:
+    """For a meeting of many: each then waits for one stamp."""
+    return max(time for time, _ in stamps), system.observer.join([signal for _, signal in stamps])
 
 
 class Agent:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from ascendsim.machine.agents import Agent, Stamp
@@ -29,6 +30,10 @@ AUTO_SYNCED_PIPES = (PipeId.V, PipeId.MTE2, PipeId.MTE3)
 _STEPS_BETWEEN_LOOKS = 512
 _LOOKS_PER_TURN = 64
 _LONGEST_BACKLOG = 100_000
+
+
+# Each greenlet has its own context, so on a scalar unit's this is its core.
+RUNNING_CORE: ContextVar[Core | None] = ContextVar("core", default=None)
 
 
 class Program(Protocol):
@@ -186,8 +191,7 @@ class Core:
         pipe, site = self.pipes[pipe_id], self.site
         if pipe_id and semaphore.stamps and not pipe.backlog:
             pipe.unsettled = True
-            for stamp in semaphore.stamps.popleft():
-                pipe.wait(stamp)
+            pipe.wait(semaphore.stamps.popleft())
         else:
             self.post(pipe_id, lambda pipe: pipe.take(semaphore, site))
 
@@ -207,6 +211,11 @@ class Core:
                 pipe.unsettled = False
                 self.scalar.wait(pipe.signal())
         self._issued_after = None
+
+    def settle(self) -> None:
+        """Let the pipes catch up as far as they can, without ordering anything."""
+        while any(pipe.queued for pipe in self.pipes):
+            self.scheduler.pause()
 
     def scalar_moved(self) -> None:
         """The scalar unit has waited for something by other means than these."""

@@ -32,6 +32,7 @@ class Device:
         self.system = system
         self.index = index
         self._waiting: list[KernelRun] = []
+        self.running: dict[KernelRun, None] = {}
         self._queued = False
 
     @cached_property

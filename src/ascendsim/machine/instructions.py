@@ -46,6 +46,7 @@ class Instruction:
     # Reads leave the device (to the host) or steer the scalar unit: their bytes ought to be defined.
     consumes: bool = False
     atomic: bool = False  # its accesses to device memory do not race with other atomic ones
+    flag: bool = False  # known to be synchronisation through memory: it races with nothing
     cached: bool = False  # goes through the scalar unit's data cache
     tensors: bool = True  # its operands are tensors, which the compiler's automatic synchronisation can see
     in_order: bool = False  # needs no barrier after earlier work on its own pipe

@@ -11,7 +11,7 @@ from greenlet import GreenletExit
 
 from ascendsim.machine.buffers import POOL, Storage
 from ascendsim.machine.chips import Arch, BufferKind, CoreKind
-from ascendsim.machine.core import Core, Program
+from ascendsim.machine.core import RUNNING_CORE, Core, Program
 from ascendsim.machine.devices import PhysicalCore
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.scheduler import Condition, Process, Wait
@@ -118,11 +118,14 @@ class Block:
         if not self.cores:
             self._begin()
         core = self.cores[position]
+        RUNNING_CORE.set(core)
         try:
             core.program.run(core)
             core.drain()
             for action in core.at_exit:
                 action()
+            if not self.run.launch.kernel.flushes_cache:
+                core.observer.discard_cache(core.scalar)
         except Fault as fault:
             core.fail_with(fault, core.site, core.scalar)
             return
@@ -146,6 +149,7 @@ class KernelRun:
         self.blocks: dict[int, Block] = {}  # those that hold cores
         self.end_time = task.agent.time
         self.failure: TaskFailed | None = None
+        self.at_end: list[Callable[[], None]] = []  # called once every block has ended well
         self._changed = Condition()
         self._states: dict[object, Any] = {}
 
@@ -176,6 +180,7 @@ class KernelRun:
 
     def wait(self) -> None:
         task, scheduler = self.task, self.task.system.scheduler
+        task.queue.device.running[self] = None
         task.queue.device.enqueue(self)
         try:
             for_cores = Wait(task.agent, task.site, "for cores to run the rest of its blocks on")
@@ -186,8 +191,11 @@ class KernelRun:
             for block in list(self.blocks.values()):
                 block.end()
             task.agent.time = self.end_time
+            del task.queue.device.running[self]
         if self.failure is not None:
             raise self.failure
+        for action in self.at_end:
+            action()
 
     def _stop_cores(self) -> None:
         self.unstarted = 0

@@ -26,6 +26,9 @@ class Observer:
     def wait(self, agent: Agent, signal: Any) -> None:
         """Whatever `agent` does from now on comes after `signal`."""
 
+    def join(self, signals: Sequence[Any]) -> Any:
+        """One signal that stands for all of `signals`."""
+
     def issue(self, core: Core) -> Any:
         """Like `signal`, for what merely being issued later comes after: all but the scalar unit's pending stores."""
 
@@ -34,6 +37,12 @@ class Observer:
 
     def write_back(self, agent: Agent, region: Region | None, site: Site) -> None:
         """`agent` writes back and drops the cache lines that `region` touches, or all of them."""
+
+    def unflushed(self, agent: Agent) -> None:
+        """`agent` ends, and whether that writes back its cached stores is uncertain."""
+
+    def discard_cache(self, agent: Agent) -> None:
+        """`agent` ends by dropping its cache, with whatever it has not written back."""
 
     def spin(self, agent: Agent, regions: Sequence[Region], sites: Sequence[Site]) -> bool:
         """`agent` polls `regions` in vain. True if its next reads will see a write that was held back from it."""

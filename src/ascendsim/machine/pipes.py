@@ -26,11 +26,11 @@ class Semaphore(Condition):
         self.name = name  # completes "waits for ..."
         self.internal = internal
         self.help = help
-        self.stamps: deque[Sequence[Stamp]] = deque()  # a signal may gather several agents' stamps
+        self.stamps: deque[Stamp] = deque()
         self.givers: Callable[[], Sequence[Note]] | None = None
 
-    def give(self, *stamps: Stamp) -> None:
-        self.stamps.append(stamps)
+    def give(self, stamp: Stamp) -> None:
+        self.stamps.append(stamp)
         if self.waiters:
             self.notify()
 
@@ -58,8 +58,7 @@ class Pipe(Agent):
         if not semaphore.stamps:
             self.block(semaphore, semaphore.wait_of(self, site))
             return False
-        for stamp in semaphore.stamps.popleft():
-            self.wait(stamp)
+        self.wait(semaphore.stamps.popleft())
         return True
 
     def block(self, condition: Condition, wait: Wait) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.chips import Chip
+from ascendsim.machine.core import Core
 from ascendsim.machine.devices import Device
 from ascendsim.machine.findings import Findings
 from ascendsim.machine.memory import Memory
@@ -37,6 +38,11 @@ class System:
         # One agent for all hosts: they order themselves in ways that the machine cannot see.
         self.host = Agent(self, "the host")
         self.observer.host_start(self.host)
+
+    def running_cores(self) -> list[Core]:
+        """Safe enough to call from another thread, to show where a stuck program stands."""
+        runs = [run for device in self.devices for run in list(device.running)]
+        return [core for run in runs for block in list(run.blocks.values()) for core in block.cores]
 
     def close(self) -> None:
         """Call it on the thread that runs the scheduler."""

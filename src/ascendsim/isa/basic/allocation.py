@@ -1,0 +1,149 @@
+"""What a TPipe hands out: on-chip buffers and event ids."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import Any
+
+from ascendsim.isa.basic.sync.events import EVENT_IDS, HardEvent, set_flag, wait_flag
+from ascendsim.isa.basic.sync.pipes import drain_all
+from ascendsim.isa.basic.sync.queues import Slots, route
+from ascendsim.isa.declare import scalar_call
+from ascendsim.isa.positions import BUFFER_OF, TPosition
+from ascendsim.machine.chips import BufferKind, CoreKind
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.memory import BLOCK
+from ascendsim.support.mapping import round_up
+
+MOST_BUFFERS = 64
+_OURS: dict[str, Any] = {"namespace": "ascendsim"}
+_CUBE_PRESETS = range(3)  # of M_MTE1
+
+
+class Allocations:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._arrays: dict[Hashable, int] = {}
+        self.static_end: dict[BufferKind, int] = defaultdict(int)  # of the arrays declared on chip
+        self.end: dict[BufferKind, int] = defaultdict(int)  # of what the TPipe has handed out
+        self.buffers = 0
+        self.event_ids: dict[HardEvent, set[int]] = defaultdict(set)
+        self.pipe_alive = False
+
+    def reserve(self, kind: BufferKind, size: int, alignment: int = BLOCK) -> int:
+        start = round_up(max(self.end[kind], self.static_end[kind]), alignment)
+        capacity = self._core.chip.buffer_bytes[kind]
+        if start + size > capacity:
+            raise Fault(
+                Kind.INVALID_ARGUMENT,
+                f"{size} more bytes of {kind.name} make {start + size}, and {self._core.chip.name} has {capacity}",
+                help="use smaller tiles or fewer buffers",
+            )
+        self.end[kind] = start + size
+        return start
+
+    def array(self, kind: BufferKind, key: Hashable, size: int, alignment: int) -> int:
+        """The offset of a static array. The dynamic one, of size 0, has the launch's dynamic bytes."""
+        key = (kind, key if size else None)
+        if key not in self._arrays:
+            self._arrays[key] = self.reserve(kind, size or self._core.launch.dynamic_ub_bytes, max(alignment, BLOCK))
+            self.static_end[kind] = self.end[kind]
+        return self._arrays[key]
+
+    def forget(self) -> None:
+        self.end.clear()
+        self.buffers = 0
+        self.event_ids.clear()
+        if self._core.kind is CoreKind.CUBE:
+            self.event_ids[HardEvent.M_MTE1].update(_CUBE_PRESETS)
+        self._core.state(Slots).clear()
+
+
+def buffer_kind(position: TPosition) -> BufferKind:
+    if position not in BUFFER_OF:
+        raise Fault(Kind.INVALID_ARGUMENT, f"position {position.name} is not on the chip")
+    return BUFFER_OF[position]
+
+
+def unreserved(core: Core, kind: BufferKind = BufferKind.UB) -> tuple[int, int]:
+    """The start and end of what no buffer has taken: the library's scratch space."""
+    allocations = core.state(Allocations)
+    end = core.chip.reported_ub_bytes if kind is BufferKind.UB else core.chip.buffer_bytes[kind]
+    return round_up(max(allocations.end[kind], allocations.static_end[kind]), BLOCK), end
+
+
+@scalar_call("void InitSocState()", python="init_soc_state")
+def init_soc_state(core: Core) -> None:
+    core.modes.reset()
+
+
+@scalar_call("void PipeBegin()", **_OURS)
+def begin_pipe(core: Core) -> None:
+    allocations = core.state(Allocations)
+    init_soc_state(core)
+    allocations.forget()
+    if core.kind is CoreKind.CUBE and not allocations.pipe_alive:
+        for event_id in _CUBE_PRESETS:
+            set_flag(core, HardEvent.M_MTE1, event_id)
+    allocations.pipe_alive = True
+
+
+@scalar_call("void PipeEnd(bool drain)", **_OURS)
+def end_pipe(core: Core, drain: bool) -> None:
+    allocations = core.state(Allocations)
+    if core.kind is CoreKind.CUBE and allocations.pipe_alive:
+        for event_id in _CUBE_PRESETS:
+            wait_flag(core, HardEvent.M_MTE1, event_id)
+    allocations.pipe_alive = False
+    if drain:
+        drain_all(core)
+
+
+@scalar_call("void PipeReset()", **_OURS)
+def reset_pipe(core: Core) -> None:
+    drain_all(core)
+    core.state(Allocations).forget()
+
+
+@scalar_call("uint32_t ReserveBuffers(AscendC::TPosition position, uint32_t count, uint32_t bytes)", **_OURS)
+def reserve_buffers(core: Core, position: TPosition, count: int, bytes: int) -> int:
+    """The offset of `count` adjacent buffers, each of `bytes` rounded up to 32."""
+    allocations = core.state(Allocations)
+    allocations.buffers += count
+    if allocations.buffers > MOST_BUFFERS:
+        raise Fault(Kind.INVALID_ARGUMENT, f"{allocations.buffers} buffers in one kernel; the limit is {MOST_BUFFERS}")
+    return allocations.reserve(buffer_kind(position), count * round_up(bytes, BLOCK))
+
+
+@scalar_call("AscendC::TPosition QueuePosition(AscendC::TPosition src, AscendC::TPosition dst)", **_OURS)
+def queue_position(core: Core, src: TPosition, dst: TPosition) -> int:
+    return route(src, dst).position
+
+
+@scalar_call("void Unreserved(AscendC::TPosition position, uint32_t& start, uint32_t& end)", **_OURS)
+def unreserved_at(core: Core, position: TPosition) -> tuple[int, int]:
+    return unreserved(core, buffer_kind(position))
+
+
+@scalar_call("void RequireRoom(uint64_t needed, uint64_t available)", **_OURS)
+def require_room(core: Core, needed: int, available: int) -> None:
+    if needed > available:
+        raise Fault(Kind.INVALID_ARGUMENT, f"{needed} bytes are asked of a buffer or pool that has {available}")
+
+
+@scalar_call("int8_t PickEventId(AscendC::HardEvent event, bool keep)", **_OURS)
+def pick_event_id(core: Core, event: HardEvent, keep: bool) -> int:
+    taken = core.state(Allocations).event_ids[event]
+    for event_id in range(EVENT_IDS):
+        if event_id not in taken:
+            if keep:
+                taken.add(event_id)
+            return event_id
+    raise Fault(Kind.FLAG_MISUSE, f"all {EVENT_IDS} ids of {event.name} are allocated", help="call ReleaseEventID")
+
+
+@scalar_call("void ReleaseEventId(AscendC::HardEvent event, int8_t id)", **_OURS)
+def release_event_id(core: Core, event: HardEvent, id: int) -> None:
+    core.state(Allocations).event_ids[event].discard(id)

@@ -1,0 +1,130 @@
+"""printf, DumpTensor, assert and Trap."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import Annotated, Any
+
+import numpy as np
+
+from ascendsim.isa.cpp_types import U8, Cpp, record
+from ascendsim.isa.declare import scalar_call
+from ascendsim.isa.positions import DataFormat
+from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.launch import Trap
+
+_MOST_DIMENSIONS = 8
+_CONVERSION = re.compile(r"%([-+ #0]*\d*(?:\.\d*)?)(hh|h|ll|l|z|j|t|L)?([diuxXofFeEgGcsp%])")
+_SHAPE_CONSTRUCTORS = """
+constexpr ShapeInfo(uint8_t dims, const uint32_t* sizes, uint8_t originalDims, const uint32_t* originalSizes,
+                    DataFormat format) : shapeDim(dims), originalShapeDim(originalDims), dataFormat(format)
+{
+    for (int i = 0; i < dims; ++i) shape[i] = sizes[i];
+    for (int i = 0; i < originalDims; ++i) originalShape[i] = originalSizes[i];
+}
+constexpr ShapeInfo(uint8_t dims, const uint32_t* sizes, DataFormat format = DataFormat::ND)
+    : ShapeInfo(dims, sizes, dims, sizes, format) {}
+constexpr ShapeInfo() {}
+"""
+
+
+@record(constructors=None, members=_SHAPE_CONSTRUCTORS)
+@dataclass
+class ShapeInfo:
+    shape_dim: U8 = 0
+    shape: Annotated[Sequence[int], Cpp("uint32_t", length=_MOST_DIMENSIONS)] = ()
+    original_shape_dim: U8 = 0
+    original_shape: Annotated[Sequence[int], Cpp("uint32_t", length=_MOST_DIMENSIONS)] = ()
+    data_format: DataFormat = DataFormat.ND
+
+
+def format_like_c(text: str, values: Sequence[Any]) -> str:
+    remaining = list(values)
+
+    def convert(found: re.Match[str]) -> str:
+        flags, length, kind = found.groups()
+        if kind == "%":
+            return "%"
+        if not remaining:
+            raise Fault(Kind.INVALID_ARGUMENT, f"printf has no argument for {found[0]} in {text!r}")
+        value = remaining.pop(0)
+        value = getattr(value, "address", value)
+        if kind == "s" or isinstance(value, str):
+            return f"%{flags}s" % (value,)
+        if kind in "fFeEgG":
+            return f"%{flags}{kind}" % float(value)
+        whole = int(value) if value - value == 0 else 0
+        if kind in "uxXop" and whole < 0:
+            whole &= (1 << (64 if length in ("l", "ll", "z") or whole < -(1 << 31) else 32)) - 1
+        return f"{whole:#x}" if kind == "p" else f"%{flags}{kind}" % (whole & 0xFF if kind == "c" else whole)
+
+    return _CONVERSION.sub(convert, text)
+
+
+@scalar_call("template <typename... Args> void printf(const char* desc, Args... params)", python="printf")
+@scalar_call("template <typename... Args> void PRINTF(const char* desc, Args... params)")
+def printf(core: Core, desc: str, params: Sequence[Any]) -> None:
+    core.task.queue.output(format_like_c(desc, params))
+
+
+@scalar_call("void Trap()", python="trap")
+@scalar_call("void trap()", namespace="")
+def trap(core: Core) -> None:
+    raise Trap("the kernel trapped")
+
+
+@scalar_call(
+    'template <typename... Args> void AssertionFailed(const char* condition, const char* desc = "", Args... params)',
+    namespace="ascendsim",
+)
+def assertion_failed(core: Core, condition: str, desc: str, params: Sequence[Any]) -> None:
+    raise Trap(f"assertion `{condition}` failed. {format_like_c(desc, params)}".strip())
+
+
+def dump(core: Core, tensor: Tensor, desc: int, count: int, shape: Sequence[int] = ()) -> None:
+    # It waits for the pipes but orders nothing, and takes no part in the checks: looking must not hide a bug.
+    if isinstance(tensor, LocalTensor) and not core.has(tensor.kind):
+        return
+    core.settle()
+    region = tensor.elements(core, count, align=1)
+    region.space.prepare(region.start, region.end)
+    values = region.load(tensor.dtype.numpy)
+    texts = [f"{value:f}" if tensor.dtype.is_float() else str(int(value)) for value in values.tolist()]
+    address, place = (region.start, region.space.name) if region.space.on_chip else (region.address, "GM")
+    head = f"DumpTensor: desc={desc}, addr={address:#x}, data_type={tensor.dtype}, position={place}, dump_size={count}"
+    if shape:
+        texts = (texts + ["-"] * prod(shape))[: prod(shape)]
+    core.task.queue.output(f"{head}\n{_nested(np.array(texts, object).reshape(shape or [len(texts)]))}\n")
+
+
+def _nested(texts: Any) -> str:
+    if texts.ndim == 1:
+        return f"[{', '.join(texts)}]"
+    return "[" + ",\n".join(map(_nested, texts)) + "]"
+
+
+for _kind in ("Local", "Global"):
+    _tensor = f"const {_kind}Tensor<T>& tensor"
+
+    @scalar_call(f"template <typename T> void DumpTensor({_tensor}, uint32_t desc, uint32_t dumpSize)", python="dump_tensor")
+    def dump_tensor(core: Core, tensor: Tensor, desc: int, dump_size: int) -> None:
+        dump(core, tensor, desc, dump_size)
+
+    @scalar_call(
+        f"template <typename T> void DumpTensor({_tensor}, uint32_t desc, uint32_t dumpSize, const ShapeInfo& shapeInfo)",
+        python="dump_tensor",
+    )
+    def dump_shaped_tensor(core: Core, tensor: Tensor, desc: int, dump_size: int, shape_info: ShapeInfo) -> None:
+        dump(core, tensor, desc, dump_size, [shape_info.shape[axis] for axis in range(shape_info.shape_dim)])
+
+    @scalar_call(
+        f"template <typename T> void DumpAccChkPoint({_tensor}, uint32_t index, uint32_t countOff, uint32_t dumpSize)",
+        python="dump_acc_chk_point",
+    )
+    def dump_from(core: Core, tensor: LocalTensor | GlobalTensor, index: int, count_off: int, dump_size: int) -> None:
+        dump(core, tensor.shifted(count_off), index, dump_size)

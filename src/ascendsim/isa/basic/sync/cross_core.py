@@ -1,0 +1,172 @@
+"""Hardware flags between cores, and the barrier that is built on them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ascendsim.isa.basic.sync.meetings import Meeting, Member, meet, members
+from ascendsim.isa.basic.sync.pipes import PipeID, drain_all, single_pipe
+from ascendsim.isa.cpp_types import record
+from ascendsim.isa.declare import scalar_call
+from ascendsim.machine.chips import Arch, CoreKind
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault, Kind, Note, Severity
+from ascendsim.machine.instructions import PipeId
+from ascendsim.machine.launch import KernelRun
+from ascendsim.machine.pipes import Semaphore
+from ascendsim.machine.sites import Site
+
+CUBE, VECTOR = CoreKind.CUBE, CoreKind.VECTOR
+_IDS, _COUNTER_LIMIT = 16, 15
+_SYNC_ALL_IDS = range(11, 15)
+_ONE_VECTOR = 4  # the mode whose ids are a space of their own
+_TURNS_FOR_WAITERS = 8
+
+
+@record(constructors=None)
+@dataclass(frozen=True)
+class SyncAllConfig:
+    trigger_pipe: PipeID = PipeID.PIPE_ALL
+    wait_pipe: PipeID = PipeID.PIPE_ALL
+
+
+class _Flags:
+    """The counters of one launch."""
+
+    def __init__(self, run: KernelRun) -> None:
+        self._run = run
+        self._counters: dict[tuple[Member, bool, int], Semaphore] = {}
+        self._meetings: dict[tuple[object, ...], Meeting] = {}
+        self.sync_all_at: Site | None = None
+        self.reserved_at: Site | None = None
+        run.at_end.append(self._report_leftovers)
+
+    def counter(self, member: Member, mode: int, flag_id: int) -> Semaphore:
+        key = (member, mode == _ONE_VECTOR, flag_id)
+        if key not in self._counters:
+            counter = Semaphore(f"cross-core flag {flag_id}", help="each CrossCoreWaitFlag needs all its mode's sets")
+            counter.givers = lambda: self._missing(counter)
+            self._counters[key] = counter
+        return self._counters[key]
+
+    def meeting(self, core: Core, mode: int, flag_id: int) -> Meeting:
+        run, block = self._run, core.block.index
+        key = (mode, flag_id, core.kind, block if mode else None, core.sub_block if mode == _ONE_VECTOR else None)
+        if key in self._meetings:
+            return self._meetings[key]
+        if mode == _ONE_VECTOR:
+            senders = [Member.of(core)]
+            if core.kind is CUBE:
+                receivers, flag_id = [Member(block, VECTOR, flag_id // _IDS)], flag_id % _IDS
+            else:
+                receivers, flag_id = [Member(block, CUBE, 0)], flag_id + _IDS * core.sub_block
+        else:
+            senders = members(run, [core.kind], block if mode else None)
+            receivers = members(run, [VECTOR if core.kind is CUBE else CUBE], block) if mode == 2 else senders
+        self._meetings[key] = Meeting(run, senders, [self.counter(each, mode, flag_id) for each in receivers])
+        return self._meetings[key]
+
+    def check_reserved(self, core: Core) -> None:
+        if self.sync_all_at is not None and self.reserved_at is not None:
+            core.system.findings.report(
+                Kind.FLAG_MISUSE,
+                "cross-core flags 11 to 14 are reserved in a kernel that calls SyncAll",
+                Note(self.reserved_at, "uses one"),
+                Note(self.sync_all_at, "uses them too"),
+                agent=core.scalar,
+            )
+
+    def _missing(self, counter: Semaphore) -> list[Note]:
+        return [note for meeting in self._meetings.values() if counter in meeting.inboxes for note in meeting.missing()]
+
+    def _report_leftovers(self) -> None:
+        for meeting in self._meetings.values():
+            if any(meeting.arrivals.values()) or any(inbox.stamps for inbox in meeting.inboxes):
+                # How long a counter outlives its kernel is not documented.
+                self._run.task.system.findings.report(
+                    Kind.FLAG_MISUSE,
+                    "a cross-core flag is set more often than it is waited for",
+                    Note(meeting.site, "sets it"),
+                    severity=Severity.WARNING,
+                    agent=self._run.task.agent,
+                )
+
+
+def _require_mixed(core: Core, name: str) -> None:
+    kernel = core.launch.kernel
+    if not kernel.mixed and not (kernel.cubes and kernel.vectors):
+        core.report(
+            Kind.INVALID_ARGUMENT,
+            f"{name} needs a kernel of a MIX type",
+            help=f"declare the kernel __mix__({kernel.cubes}, {kernel.vectors})",
+        )
+
+
+def _flags_for(core: Core, name: str, mode: int, flag_id: int) -> tuple[_Flags, int]:
+    modes = (0, 1, 2, 4) if core.arch is Arch.DAV_3510 else (0, 1, 2)
+    if mode not in modes:
+        raise Fault(Kind.INVALID_ARGUMENT, f"{name} in mode {mode}; {core.arch.label} has modes {modes}")
+    _require_mixed(core, name)
+    ids = 2 * _IDS if mode == _ONE_VECTOR and core.kind is CUBE else _IDS
+    if flag_id >= ids:
+        core.report(Kind.FLAG_MISUSE, f"cross-core flag {flag_id} is cut to {flag_id % ids}: ids are 0 to {ids - 1}")
+    flags = core.block.run.state(_Flags)
+    if mode != _ONE_VECTOR and flag_id in _SYNC_ALL_IDS:
+        flags.reserved_at = core.site
+        flags.check_reserved(core)
+    return flags, flag_id % ids
+
+
+@scalar_call("template <uint8_t modeId, pipe_t pipe> void CrossCoreSetFlag(uint16_t flagId)", python="cross_core_set_flag")
+def cross_core_set_flag(core: Core, flag_id: int, mode_id: int, pipe: PipeID) -> None:
+    flags, flag_id = _flags_for(core, "CrossCoreSetFlag", mode_id, flag_id)
+    meeting = flags.meeting(core, mode_id, flag_id)
+    # Here one core runs far ahead of the others; on the chip they run together. Let the waiters catch up first.
+    for _ in range(_TURNS_FOR_WAITERS):
+        if max([len(meeting.arrivals[Member.of(core)]), *(len(each.stamps) for each in meeting.inboxes)]) < _COUNTER_LIMIT:
+            break
+        core.scheduler.pause()
+    else:
+        message = f"cross-core flag {flag_id} is set over {_COUNTER_LIMIT} times with no wait, which overflows it"
+        core.report(Kind.FLAG_MISUSE, message, help="let the waiting core signal back before its counter fills")
+    meeting.signal(core, single_pipe(pipe))
+
+
+@scalar_call(
+    "template <uint8_t modeId = 0, pipe_t pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t flagId)",
+    python="cross_core_wait_flag",
+)
+def cross_core_wait_flag(core: Core, flag_id: int, mode_id: int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
+    if core.arch is Arch.DAV_2201:
+        mode_id, pipe = 0, PipeID.PIPE_S  # this chip has neither, and holds all later instructions
+    flags, flag_id = _flags_for(core, "CrossCoreWaitFlag", mode_id, flag_id)
+    core.take(single_pipe(pipe), flags.counter(Member.of(core), mode_id, flag_id))
+
+
+@scalar_call(
+    "template <bool isAIVOnly, const SyncAllConfig& config> void SyncAll()",
+    archs=[Arch.DAV_3510],
+    python="sync_all",
+)
+def sync_all_on_pipes(core: Core, is_aiv_only: bool, config: SyncAllConfig) -> None:
+    if not is_aiv_only:
+        config = SyncAllConfig()
+    elif core.kind is CUBE:
+        return
+    _require_mixed(core, "SyncAll")
+    flags = core.block.run.state(_Flags)
+    flags.sync_all_at = core.site
+    flags.check_reserved(core)
+    if not is_aiv_only and not (core.launch.kernel.cubes and core.launch.kernel.vectors):
+        raise Fault(Kind.DEADLOCK, "SyncAll<false> waits for both kinds of core, and this kernel has only one")
+    if config.trigger_pipe is PipeID.PIPE_ALL:
+        drain_all(core)
+    trigger, waiter = (
+        PipeId.S if pipe is PipeID.PIPE_ALL else single_pipe(pipe) for pipe in (config.trigger_pipe, config.wait_pipe)
+    )
+    meet(core, "SyncAll", [VECTOR] if is_aiv_only else [CUBE, VECTOR], pipes=(trigger, waiter))
+
+
+@scalar_call("template <bool isAIVOnly = true> void SyncAll()", python="sync_all")
+def sync_all(core: Core, is_aiv_only: bool = True) -> None:
+    sync_all_on_pipes(core, is_aiv_only, SyncAllConfig())

@@ -1,0 +1,88 @@
+"""dav-3510's buffer locks: a lock holds its pipe until the unlocks issued before it are done."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ascendsim.isa.basic.sync.pipes import PipeID, single_pipe
+from ascendsim.isa.declare import scalar_call
+from ascendsim.machine.chips import Arch
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.instructions import PipeId
+from ascendsim.machine.pipes import Semaphore
+from ascendsim.machine.sites import Site
+
+USER_IDS, ALL_IDS = 28, 32
+_ONLY = [Arch.DAV_3510]
+_PAIRS = "each lock needs its unlock, on the same pipe and in the same mode, before the next lock of that id"
+
+
+@dataclass
+class _Lock:
+    held: tuple[PipeId, bool, Site] | None = None
+    unlocks: dict[PipeId, Semaphore] = field(default_factory=dict)  # that no lock has waited for yet
+
+
+class _Locks:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._locks: dict[int, _Lock] = {}
+        self.allocated: set[int] = set()
+        core.at_exit.append(self._report_held)
+
+    def __getitem__(self, lock_id: int) -> _Lock:
+        if lock_id not in self._locks:
+            if not 0 <= lock_id < USER_IDS:
+                message = f"lock id {lock_id}: ids are 0 to {USER_IDS - 1}, and up to {ALL_IDS - 1} are reserved"
+                self._core.report(Kind.FLAG_MISUSE, message)
+            self._locks[lock_id] = _Lock()
+        return self._locks[lock_id]
+
+    def _report_held(self) -> None:
+        for lock_id, state in self._locks.items():
+            if state.held is not None:
+                message = f"lock {lock_id} is still held when the kernel ends"
+                note = Note(state.held[2], "locks it")
+                self._core.system.findings.report(Kind.FLAG_MISUSE, message, note, help=_PAIRS, agent=self._core.scalar)
+
+
+@scalar_call("void get_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)", namespace="", python="lock", archs=_ONLY)
+def lock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
+    state, own = core.state(_Locks)[id], single_pipe(pipe)
+    if state.held is not None:
+        core.report(Kind.FLAG_MISUSE, f"lock {id} is locked twice", Note(state.held[2], "locked it before"), help=_PAIRS)
+    state.held = (own, non_blocking, core.site)
+    if not non_blocking:
+        unlocks, state.unlocks = state.unlocks, {}
+        for unlocker, done in unlocks.items():
+            if unlocker is not own:  # a lock never orders a pipe against itself
+                core.take(own, done)
+
+
+@scalar_call("void rls_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)", namespace="", python="unlock", archs=_ONLY)
+def unlock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
+    state, own = core.state(_Locks)[id], single_pipe(pipe)
+    if state.held is None:
+        core.report(Kind.FLAG_MISUSE, f"lock {id} is unlocked without being locked", help=_PAIRS)
+    elif state.held[:2] != (own, non_blocking):
+        note = Note(state.held[2], f"locks it on {state.held[0].name}")
+        core.report(Kind.FLAG_MISUSE, f"the unlock of lock {id} on {own.name} does not match its lock", note, help=_PAIRS)
+    state.held = None
+    state.unlocks[own] = Semaphore(f"{own.name} to unlock lock {id}")
+    core.give(own, state.unlocks[own])
+
+
+@scalar_call("uint8_t AllocMutexID()", python="alloc_mutex_id", archs=_ONLY)
+def alloc_mutex_id(core: Core) -> int:
+    allocated = core.state(_Locks).allocated
+    free = set(range(USER_IDS)) - allocated
+    if not free:
+        raise Fault(Kind.FLAG_MISUSE, f"all {USER_IDS} lock ids are allocated")
+    allocated.add(min(free))
+    return min(free)
+
+
+@scalar_call("void ReleaseMutexID(uint8_t id)", python="release_mutex_id", archs=_ONLY)
+def release_mutex_id(core: Core, id: int) -> None:
+    core.state(_Locks).allocated.discard(id)

@@ -1,0 +1,110 @@
+"""Meetings of cores: once every sender has signalled, every receiver gets a signal."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from ascendsim.machine.agents import Stamp, join_stamps
+from ascendsim.machine.chips import CoreKind
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Note
+from ascendsim.machine.instructions import PipeId
+from ascendsim.machine.launch import KernelRun
+from ascendsim.machine.pipes import Semaphore
+from ascendsim.machine.sites import Site
+
+_NAMED_IN_REPORT = 4
+
+
+class Member(NamedTuple):
+    """A core of a launch, whether or not it has started."""
+
+    block: int
+    kind: CoreKind
+    sub_block: int
+
+    @classmethod
+    def of(cls, core: Core) -> Member:
+        return cls(core.block.index, core.kind, core.sub_block)
+
+    def __str__(self) -> str:
+        which = f" {self.sub_block}" * bool(self.sub_block)
+        return f"block {self.block}'s {self.kind.value} core{which}"
+
+
+def members(run: KernelRun, kinds: Sequence[CoreKind], block: int | None = None) -> list[Member]:
+    kernel = run.launch.kernel
+    counts = {CoreKind.CUBE: kernel.cubes, CoreKind.VECTOR: kernel.vectors}
+    blocks = range(run.launch.blocks) if block is None else [block]
+    return [Member(index, kind, sub) for index in blocks for kind in kinds for sub in range(counts[kind])]
+
+
+class Meeting:
+    def __init__(self, run: KernelRun, senders: Sequence[Member], inboxes: Sequence[Semaphore]) -> None:
+        self._run = run
+        self.inboxes = inboxes
+        self.arrivals: dict[Member, deque[Stamp]] = {sender: deque() for sender in senders}
+        self._absent = len(senders)
+        self.site: Site = run.task.site  # of the latest signal
+
+    def signal(self, core: Core, pipe: PipeId) -> None:
+        """Arrive once `pipe` has finished its earlier work."""
+        self.site = core.site
+        if pipe is PipeId.S:
+            core.fence()
+        core.post(pipe, lambda pipe: self._arrive(Member.of(core), pipe.signal()))
+
+    def missing(self) -> list[Note]:
+        absent = [sender for sender, stamps in self.arrivals.items() if not stamps]
+        names = ", ".join(map(str, absent[:_NAMED_IN_REPORT]))
+        more = f" and {len(absent) - _NAMED_IN_REPORT} more" * (len(absent) > _NAMED_IN_REPORT)
+        text = f"{names}{more} never got here"
+        if self._run.unstarted:
+            return [
+                Note(self.site, text),
+                Note(self._run.task.site, f"{self._run.unstarted} of its {self._run.launch.blocks} blocks have no core"),
+            ]
+        return [Note(self.site, text)]
+
+    def _arrive(self, sender: Member, stamp: Stamp) -> None:
+        self._absent -= not self.arrivals[sender]
+        self.arrivals[sender].append(stamp)
+        if not self._absent:
+            joined = join_stamps(self._run.task.system, [stamps.popleft() for stamps in self.arrivals.values()])
+            self._absent = sum(not stamps for stamps in self.arrivals.values())
+            for inbox in self.inboxes:
+                inbox.give(joined)
+
+
+class _Barriers:
+    def __init__(self, run: KernelRun) -> None:
+        self.meetings: dict[Hashable, tuple[Meeting, dict[Member, Semaphore]]] = {}
+
+
+def meet(
+    core: Core,
+    name: str,
+    kinds: Sequence[CoreKind],
+    *,
+    key: Hashable = None,
+    count: int | None = None,
+    pipes: tuple[PipeId, PipeId] = (PipeId.S, PipeId.S),
+) -> None:
+    """A barrier among the launch's cores of `kinds`, or the first `count`. One pipe arrives and one waits."""
+    run = core.block.run
+    meetings = run.state(_Barriers).meetings
+    key = (name, tuple(kinds), key, count)
+    if key not in meetings:
+        everyone = members(run, kinds)[:count]
+        advice = "every core must reach it, all at once: launch no more blocks than cores, in batch mode if streams overlap"
+        inboxes = {member: Semaphore(f"the other cores at {name}", help=advice) for member in everyone}
+        meeting = Meeting(run, everyone, list(inboxes.values()))
+        for inbox in inboxes.values():
+            inbox.givers = meeting.missing
+        meetings[key] = meeting, inboxes
+    meeting, inboxes = meetings[key]
+    if Member.of(core) in inboxes:
+        meeting.signal(core, pipes[0])
+        core.take(pipes[1], inboxes[Member.of(core)])
