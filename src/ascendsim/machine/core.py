@@ -147,13 +147,14 @@ class Core:
 
     def access(self, instruction: Instruction) -> None:
         """A load or store by the scalar unit itself."""
-        if instruction.run is not None:
-            if instruction.tensors:
-                self.await_conflicts(instruction)
-            self.polls.issued(instruction)
+        made = instruction.run is None  # by native code: nothing may run before the checks have seen it
+        if instruction.tensors and not made:
+            self.await_conflicts(instruction)
+        self.polls.issued(instruction)
         self.scalar.perform(instruction)
         self._issued_after = None
-        self.count_step()
+        if not made:
+            self.count_step()
 
     def await_conflicts(self, access: Instruction) -> None:
         """The wait that automatic synchronisation puts before a scalar access to what a pipe has yet to use."""

@@ -55,7 +55,8 @@ class PollWatch:
                 return
         for region in instruction.reads:
             if not region.space.on_chip:
-                self.read(region, instruction.site, scalar=instruction.pipe is PipeId.S, cached=instruction.cached)
+                scalar, made = instruction.pipe is PipeId.S, instruction.run is None and instruction.late is None
+                self.read(region, instruction.site, scalar=scalar, cached=instruction.cached, made=made)
             elif self._reads:
                 self.used_chip(looked=instruction.pipe is PipeId.S)
         if self._reads and instruction.pipe is PipeId.S and instruction.writes:

@@ -121,6 +121,7 @@ class Scheduler:
         self.pollers: dict[Poller, None] = {}
         self.processes: dict[Process, None] = {}
         self.current: Process | None = None
+        self.turns = 0  # given so far
         self._deadline = 0.0
         self._interrupted: Process | None = None
 
@@ -142,6 +143,7 @@ class Scheduler:
                     self.recheck_pollers()
                     if not self.ready:
                         return False
+                self.turns += 1
                 self._next().resume()
                 if time.monotonic() > self._deadline:
                     return True

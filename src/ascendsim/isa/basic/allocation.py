@@ -107,14 +107,26 @@ def reset_pipe(core: Core) -> None:
     core.state(Allocations).forget()
 
 
+@scalar_call("void PoolReset(AscendC::TPosition position)", **_OURS)
+def reset_pool(core: Core, position: TPosition) -> None:
+    if core.has(buffer_kind(position)):
+        drain_all(core)
+
+
+@scalar_call("bool Flush()", **_OURS)
+def flush(core: Core) -> bool:
+    """Having a result, it makes a built kernel wait until all that it has issued is seen."""
+    return True
+
+
 @scalar_call("uint32_t ReserveBuffers(AscendC::TPosition position, uint32_t count, uint32_t bytes)", **_OURS)
 def reserve_buffers(core: Core, position: TPosition, count: int, bytes: int) -> int:
-    """The offset of `count` adjacent buffers, each of `bytes` rounded up to 32."""
+    """The offset of `count` adjacent buffers, each of `bytes` rounded up to 32. A count of 0 is one pool."""
     allocations = core.state(Allocations)
     allocations.buffers += count
     if allocations.buffers > MOST_BUFFERS:
         raise Fault(Kind.INVALID_ARGUMENT, f"{allocations.buffers} buffers in one kernel; the limit is {MOST_BUFFERS}")
-    return allocations.reserve(buffer_kind(position), count * round_up(bytes, BLOCK))
+    return allocations.reserve(buffer_kind(position), max(count, 1) * round_up(bytes, BLOCK))
 
 
 @scalar_call("AscendC::TPosition QueuePosition(AscendC::TPosition src, AscendC::TPosition dst)", **_OURS)

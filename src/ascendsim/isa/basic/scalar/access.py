@@ -36,10 +36,9 @@ class DcciDst(IntEnum):
 
 def _element(core: Core, tensor: Tensor, index: int, *, write: bool) -> Region:
     size = tensor.dtype.itemsize
-    if isinstance(tensor, LocalTensor):
-        if tensor.limit and tensor.offset + index * size >= tensor.limit:
-            index_past_tensor(core, index, max(tensor.limit - tensor.offset, 0) // size)
-            tensor = LocalTensor.at(tensor.dtype, tensor.position, tensor.offset)
+    if isinstance(tensor, LocalTensor) and 0 < tensor.limit <= tensor.offset + index * size:
+        index_past_tensor(core, index, max(tensor.limit - tensor.offset, 0) // size)
+        tensor = LocalTensor.at(tensor.dtype, tensor.position, tensor.offset)
     return tensor.region(core, size, offset=index * size, write=write, align=size)
 
 

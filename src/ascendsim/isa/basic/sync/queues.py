@@ -128,5 +128,5 @@ def misused(core: Core, what: QueueMisuse, src: TPosition, dst: TPosition, limit
     if what is QueueMisuse.FULL:
         raise Fault(Kind.INVALID_ARGUMENT, f"EnQue on {queue} that already holds its depth of {limit} tensors")
     if what is QueueMisuse.NO_BUFFERS:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{queue} is used before InitBuffer")
+        raise Fault(Kind.INVALID_ARGUMENT, f"a {src.name} buffer or queue is used before InitBuffer")
     raise Fault(Kind.INVALID_ARGUMENT, f"{queue} is given a tensor that it did not allocate, or that is already free")

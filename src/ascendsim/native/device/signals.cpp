@@ -1,0 +1,117 @@
+// Brings a fiber back when its kernel crashes, or computes for long without touching the machine.
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "fiber.h"
+
+namespace ascendsim::device {
+namespace {
+
+constexpr int kCrashSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+constexpr int kTick = SIGURG;  // debuggers let it pass, and by default it is ignored
+constexpr long kTickNanoseconds = 100'000'000;
+constexpr size_t kSignalStackBytes = 1 << 16;
+
+struct sigaction earlier[NSIG];
+thread_local __attribute__((tls_model("initial-exec"))) bool runsFibers = false;
+
+uint64_t ProgramCounter(void* context)
+{
+    const mcontext_t& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+    return registers.gregs[REG_RIP];
+#elif defined(__aarch64__)
+    return registers.pc;
+#else
+#error "ascendsim runs C++ kernels on x86-64 and AArch64"
+#endif
+}
+
+void PassOn(int number, siginfo_t* info, void* context)
+{
+    const struct sigaction& next = earlier[number];
+    if (next.sa_handler == SIG_IGN || (next.sa_handler == SIG_DFL && number == kTick)) return;
+    if (next.sa_handler == SIG_DFL) {
+        signal(number, SIG_DFL);
+        raise(number);
+    } else if (next.sa_flags & SA_SIGINFO) {
+        next.sa_sigaction(number, info, context);
+    } else {
+        next.sa_handler(number);
+    }
+}
+
+void OnCrash(int number, siginfo_t* info, void* context)
+{
+    if (current == nullptr || !runsFibers) return PassOn(number, info, context);
+    Mailbox& box = current->mailbox;
+    uint64_t pc = ProgramCounter(context);
+    if (IsPrivate(*current, pc)) box.pc = pc + 1;  // as a return address would be; else the last one stands
+    box.address = reinterpret_cast<uint64_t>(info->si_addr);
+    box.flags = number;
+    box.size = box.address - current->start < current->bytes;  // in the guard below its stack
+    current->reason = kCrashed;
+    setcontext(&current->caller);
+}
+
+void OnTick(int number, siginfo_t* info, void* context)
+{
+    if (info->si_code != SI_TIMER) return PassOn(number, info, context);
+    uint64_t pc = ProgramCounter(context);
+    if (current == nullptr || redirect != nullptr || !IsPrivate(*current, pc)) return;
+    current->mailbox.pc = pc + 1;
+    Leave(kPreempted);
+}
+
+void Install(int number, void (*handler)(int, siginfo_t*, void*), int flags)
+{
+    struct sigaction action = {};
+    action.sa_sigaction = handler;
+    action.sa_flags = SA_SIGINFO | SA_RESTART | flags;
+    struct sigaction before;
+    sigaction(number, &action, &before);
+    if (before.sa_sigaction != handler) earlier[number] = before;
+}
+
+// What each thread that runs fibers needs.
+class ThreadSetup {
+public:
+    ThreadSetup()
+    {
+        // Again for each thread: a test runner may have put its own handlers back since.
+        for (int number : kCrashSignals) Install(number, OnCrash, SA_ONSTACK);
+        Install(kTick, OnTick, 0);
+        runsFibers = true;
+        stack_t stack = {stack_, 0, kSignalStackBytes};
+        sigaltstack(&stack, nullptr);
+        sigevent event = {};
+        event.sigev_notify = SIGEV_THREAD_ID;
+        event.sigev_signo = kTick;
+        event._sigev_un._tid = syscall(SYS_gettid);
+        itimerspec period = {{0, kTickNanoseconds}, {0, kTickNanoseconds}};
+        ticking_ = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer_) == 0;
+        if (ticking_) timer_settime(timer_, 0, &period, nullptr);
+    }
+    ~ThreadSetup()
+    {
+        if (ticking_) timer_delete(timer_);
+        stack_t none = {nullptr, SS_DISABLE, 0};
+        sigaltstack(&none, nullptr);
+        std::free(stack_);
+    }
+
+private:
+    void* stack_ = std::malloc(kSignalStackBytes);
+    timer_t timer_{};
+    bool ticking_ = false;
+};
+
+}  // namespace
+
+void CatchSignals() { static thread_local ThreadSetup setup; }
+
+}  // namespace ascendsim::device

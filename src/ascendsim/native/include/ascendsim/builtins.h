@@ -1,0 +1,34 @@
+// What the real compiler knows without any include.
+#pragma once
+#include "ascendsim/tensor.h"
+
+#define GM_ADDR uint8_t*
+#define ASCENDSIM_DEVICE_ASSERT(condition, ...) \
+    ((condition) ? void() : ::ascendsim::AssertionFailed(#condition, ##__VA_ARGS__))
+
+namespace ascendsim {
+
+// Reads like a variable, and may be shadowed by one of the user's.
+template <int64_t (*value)()> struct CoreConstant {
+    ASCENDSIM_INLINE operator int64_t() const { return value(); }
+};
+
+}  // namespace ascendsim
+
+inline constexpr ascendsim::CoreConstant<get_block_idx> block_idx;
+inline constexpr ascendsim::CoreConstant<get_block_num> block_num;
+
+namespace AscendC {
+constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
+}
+#if defined(__DAV_CUBE__)
+constexpr int32_t g_coreType = AscendC::AIC;
+#elif defined(__DAV_VEC__)
+constexpr int32_t g_coreType = AscendC::AIV;
+#else
+constexpr int32_t g_coreType = AscendC::MIX;
+#endif
+#define ASCEND_IS_AIC constexpr(g_coreType == ::AscendC::AIC)
+#define ASCEND_IS_AIV constexpr(g_coreType == ::AscendC::AIV)
+#define ASCEND_IS_NOT_AIC constexpr(g_coreType != ::AscendC::AIC)
+#define ASCEND_IS_NOT_AIV constexpr(g_coreType != ::AscendC::AIV)

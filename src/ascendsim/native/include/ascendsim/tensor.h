@@ -1,0 +1,276 @@
+// LocalTensor and GlobalTensor: views, which operations receive as two words each.
+#pragma once
+#include "ascendsim/boundary.h"
+#include "ascendsim/generated/basic_types.h"
+
+namespace AscendC {
+
+template <typename T> struct TensorTrait {
+    using LiteType = T;
+};
+template <typename T> class LocalTensor;
+template <typename T> class GlobalTensor;
+using TTagType = int32_t;
+using TEventID = int8_t;
+using QuePosition = TPosition;
+
+}  // namespace AscendC
+
+namespace ascendsim {
+
+template <typename T> struct Primitive {
+    using Type = T;
+};
+template <typename T> struct Primitive<AscendC::TensorTrait<T>> {
+    using Type = T;
+};
+template <typename T> struct ElementType<AscendC::TensorTrait<T>> : ElementType<T> {};
+
+// The buffer as ascendsim::Space numbers it, or -1 for device memory.
+constexpr int BufferOf(AscendC::TPosition position)
+{
+#define ASCENDSIM_CASE(name, buffer) position == AscendC::TPosition::name ? buffer :
+    return ASCENDSIM_BUFFER_OF_POSITION(ASCENDSIM_CASE) - 1;
+#undef ASCENDSIM_CASE
+}
+
+constexpr AscendC::TPosition PositionOf(AscendC::Hardware hardware)
+{
+#define ASCENDSIM_CASE(name, buffer) int(hardware) == buffer + 1 ? AscendC::TPosition::name :
+    return ASCENDSIM_POSITION_OF_BUFFER(ASCENDSIM_CASE) AscendC::TPosition::GM;
+#undef ASCENDSIM_CASE
+}
+
+ASCENDSIM_UNTRACED void* AddressOnChip(AscendC::TPosition position, uint32_t offset)
+{
+    return reinterpret_cast<char*>(ascendsim_onchip_address(BufferOf(position) < 0 ? 0 : BufferOf(position), 0)) + int32_t(offset);
+}
+
+template <typename T> ASCENDSIM_INLINE constexpr int64_t BytesOf(int64_t elements) { return elements * kBits<T> / 8; }
+
+}  // namespace ascendsim
+
+namespace AscendC {
+
+template <typename T> using PrimT = typename ascendsim::Primitive<T>::Type;
+using ::bfloat16_t, ::complex32, ::complex64, ::half, ::hifloat8_t, ::int4b_t;
+using ::fp4x2_e1m2_t, ::fp4x2_e2m1_t, ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t;
+
+constexpr Hardware GetPhyType(TPosition position) { return Hardware(ascendsim::BufferOf(position) + 1); }
+
+}  // namespace AscendC
+
+#include "ascendsim/generated/basic.h"
+
+namespace ascendsim {
+
+// The shape is kept out of line, so that a tensor stays cheap to copy. A core remembers its latest ones.
+struct Shapes {
+    static constexpr uint32_t kKept = 64;
+    AscendC::ShapeInfo infos[kKept];
+    uint32_t used = 0;
+
+    uint8_t Keep(const AscendC::ShapeInfo& info)
+    {
+        for (uint32_t i = 1; i <= used && i < kKept; ++i) {
+            if (Equal(infos[i], info)) return i;
+        }
+        uint32_t index = 1 + used++ % (kKept - 1);
+        infos[index] = info;
+        return index;
+    }
+
+private:
+    static bool Equal(const AscendC::ShapeInfo& one, const AscendC::ShapeInfo& other)
+    {
+        bool equal = one.shapeDim == other.shapeDim && one.originalShapeDim == other.originalShapeDim;
+        for (int i = 0; i < 8; ++i) equal &= one.shape[i] == other.shape[i] && one.originalShape[i] == other.originalShape[i];
+        return equal && one.dataFormat == other.dataFormat;
+    }
+};
+inline Shapes shapes;
+
+}  // namespace ascendsim
+
+namespace AscendC {
+
+template <typename T> class LocalTensor {
+public:
+    using PrimType = PrimT<T>;
+
+    constexpr LocalTensor() = default;
+    ASCENDSIM_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t tileSize)
+        : offset_(address & kOffsetBits), limit_(tileSize ? offset_ + Bytes(tileSize) : 0), position_(position) {}
+
+    ASCENDSIM_INLINE LocalTensor operator[](uint32_t offset) const
+    {
+        LocalTensor shifted = *this;
+        shifted.offset_ += Bytes(int32_t(offset));
+        return shifted;
+    }
+    template <typename U> ASCENDSIM_INLINE LocalTensor<U> ReinterpretCast() const
+    {
+        LocalTensor<U> viewed = LocalTensor<U>::At_(position_, offset_, limit_);
+        viewed.tag_ = tag_;
+        viewed.slot_ = slot_;
+        return viewed;
+    }
+    template <typename U> ASCENDSIM_INLINE void SetAddrWithOffset(LocalTensor<U>& src, uint32_t offset)
+    {
+        *this = src[offset].template ReinterpretCast<T>();
+    }
+
+    ASCENDSIM_INLINE uint64_t GetPhyAddr(uint32_t offset = 0) const
+    {
+        return reinterpret_cast<uint64_t>(ascendsim::AddressOnChip(position_, offset_ + Bytes(offset)));
+    }
+    ASCENDSIM_INLINE PrimType GetValue(uint32_t index) const
+    {
+        return ascendsim::FromBits<PrimType>(ascendsim_load(Element(index), sizeof(PrimType)));
+    }
+    template <typename S> ASCENDSIM_INLINE void SetValue(uint32_t index, S value) const
+    {
+        ascendsim_store(Element(index), sizeof(PrimType), ascendsim::BitsOf(static_cast<PrimType>(value)));
+    }
+    ASCENDSIM_INLINE PrimType& operator()(uint32_t index) const
+    {
+        return *static_cast<PrimType*>(ascendsim_element(Element(index)));
+    }
+
+    ASCENDSIM_INLINE int32_t GetPosition() const { return int32_t(position_); }
+    ASCENDSIM_INLINE uint32_t GetLength() const { return limit_ > offset_ ? limit_ - offset_ : 0; }
+    ASCENDSIM_INLINE uint32_t GetSize() const { return uint64_t(GetLength()) * 8 / ascendsim::kBits<T>; }
+    ASCENDSIM_INLINE void SetBufferLen(uint32_t bytes) { limit_ = offset_ + bytes; }
+    ASCENDSIM_INLINE void SetSize(uint32_t size) { SetBufferLen(Bytes(size)); }
+    // A tag belongs to the queue's buffer, so that it survives EnQue and DeQue.
+    ASCENDSIM_INLINE void SetUserTag(TTagType tag) { *(slot_ ? slot_ : &tag_) = tag; }
+    ASCENDSIM_INLINE TTagType GetUserTag() const { return slot_ ? *slot_ : tag_; }
+    void SetShapeInfo(const ShapeInfo& info) { shape_ = ascendsim::shapes.Keep(info); }
+    ShapeInfo GetShapeInfo() const { return ascendsim::shapes.infos[shape_]; }
+
+    // Names that end in an underscore are for ascendsim's own headers.
+    static ASCENDSIM_INLINE LocalTensor At_(TPosition position, uint32_t offset, uint32_t limit)
+    {
+        LocalTensor tensor;
+        tensor.position_ = position;
+        tensor.offset_ = offset;
+        tensor.limit_ = limit;
+        return tensor;
+    }
+    ASCENDSIM_UNTRACED uint64_t Head_() const { return offset_ | uint64_t(position_) << 32 | ascendsim::kCode<T> << 40; }
+    ASCENDSIM_UNTRACED uint64_t Tail_() const { return limit_; }
+
+    uint32_t offset_ = 0, limit_ = 0;  // bytes in the buffer; a limit of 0 is unknown
+    TPosition position_ = TPosition::MAX;
+    uint8_t shape_ = 0;
+    TTagType tag_ = 0;
+    TTagType* slot_ = nullptr;
+
+private:
+    static constexpr uint32_t kOffsetBits = (1 << 24) - 1;  // what is left of a truncated pointer
+    static ASCENDSIM_INLINE constexpr int64_t Bytes(int64_t elements) { return ascendsim::BytesOf<T>(elements); }
+
+    ASCENDSIM_UNTRACED void* ElementInside(uint32_t index) const
+    {
+        uint64_t at = offset_ + uint64_t(index) * sizeof(PrimType);
+        return limit_ != 0 && at >= limit_ ? nullptr : ascendsim::AddressOnChip(position_, at);
+    }
+    ASCENDSIM_INLINE void* Element(uint32_t index) const
+    {
+        if (void* element = ElementInside(index)) return element;
+        ascendsim::IndexPastTensor(index, GetSize());
+        return reinterpret_cast<void*>(GetPhyAddr(index));
+    }
+};
+
+template <typename T> class GlobalTensor {
+public:
+    using PrimType = PrimT<T>;
+
+    constexpr GlobalTensor() = default;
+    ASCENDSIM_INLINE void SetGlobalBuffer(PrimType* buffer, uint64_t size = 0)
+    {
+        address_ = buffer;
+        bufferSize_ = size;
+    }
+    ASCENDSIM_INLINE GlobalTensor operator[](uint64_t offset) const
+    {
+        GlobalTensor shifted = *this;
+        shifted.SetGlobalBuffer(GetPhyAddr(offset), bufferSize_ > offset ? bufferSize_ - offset : 0);
+        return shifted;
+    }
+    template <typename U> ASCENDSIM_INLINE GlobalTensor<U> ReinterpretCast() const
+    {
+        GlobalTensor<U> viewed;
+        viewed.SetGlobalBuffer((PrimT<U>*)address_, bufferSize_ * ascendsim::kBits<T> / ascendsim::kBits<U>);
+        return viewed;
+    }
+
+    ASCENDSIM_INLINE const PrimType* GetPhyAddr() const { return address_; }
+    ASCENDSIM_INLINE PrimType* GetPhyAddr(uint64_t offset) const
+    {
+        return ascendsim::kBits<T> < 8 ? address_ + offset / 2 : address_ + offset;
+    }
+    ASCENDSIM_INLINE PrimType GetValue(uint64_t index) const
+    {
+        return ascendsim::FromBits<PrimType>(ascendsim_load(address_ + index, sizeof(PrimType)));
+    }
+    ASCENDSIM_INLINE void SetValue(uint64_t index, PrimType value) const
+    {
+        ascendsim_store(address_ + index, sizeof(PrimType), ascendsim::BitsOf(value));
+    }
+    ASCENDSIM_INLINE PrimType& operator()(uint64_t index) const
+    {
+        return *static_cast<PrimType*>(ascendsim_element(address_ + index));
+    }
+
+    ASCENDSIM_INLINE uint64_t GetSize() const { return bufferSize_; }
+    void SetShapeInfo(const ShapeInfo& info) { shape_ = ascendsim::shapes.Keep(info); }
+    ShapeInfo GetShapeInfo() const { return ascendsim::shapes.infos[shape_]; }
+    // A hint: L2 has no effect on results.
+    template <CacheRwMode rwMode = CacheRwMode::RW> ASCENDSIM_INLINE void SetL2CacheHint(CacheMode) {}
+
+    ASCENDSIM_UNTRACED uint64_t Head_() const { return reinterpret_cast<uint64_t>(address_); }
+    ASCENDSIM_UNTRACED uint64_t Tail_() const
+    {
+        uint64_t limit = bufferSize_ ? Head_() + ascendsim::BytesOf<T>(bufferSize_) : 0;
+        return (limit & ((1ull << 56) - 1)) | ascendsim::kCode<T> << 56;
+    }
+
+    PrimType* address_ = nullptr;
+    uint64_t bufferSize_ = 0;
+    uint8_t shape_ = 0;
+};
+
+template <Hardware hard = Hardware::UB> class LocalMemAllocator {
+public:
+    ASCENDSIM_INLINE LocalMemAllocator()
+    {
+        uint32_t end = 0;
+        ascendsim::Unreserved(kPosition, head_, end);
+    }
+    ASCENDSIM_INLINE uint32_t GetCurAddr() const { return head_; }
+    template <TPosition position, class T> ASCENDSIM_INLINE LocalTensor<T> Alloc(uint32_t tileSize)
+    {
+        static_assert(GetPhyType(position) == hard, "the position is not in this allocator's buffer");
+        LocalTensor<T> tensor(position, head_, tileSize);
+        head_ += (ascendsim::BytesOf<T>(tileSize) + 31) / 32 * 32;
+        return tensor;
+    }
+    template <TPosition position, class T, uint32_t tileSize> ASCENDSIM_INLINE LocalTensor<T> Alloc() { return Alloc<position, T>(tileSize); }
+    template <class T, uint32_t tileSize> ASCENDSIM_INLINE LocalTensor<T> Alloc() { return Alloc<kPosition, T>(tileSize); }
+    template <class T> ASCENDSIM_INLINE LocalTensor<T> Alloc(uint32_t tileSize) { return Alloc<kPosition, T>(tileSize); }
+
+private:
+    static constexpr TPosition kPosition = ascendsim::PositionOf(hard);
+    uint32_t head_ = 0;
+};
+
+inline uint64_t GetShapeSize(const ShapeInfo& info)
+{
+    uint64_t size = 1;
+    for (int axis = 0; axis < info.shapeDim; ++axis) size *= info.shape[axis];
+    return size;
+}
+
+}  // namespace AscendC

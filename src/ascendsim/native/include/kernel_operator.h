@@ -1,0 +1,27 @@
+// Ascend C's basic API.
+#pragma once
+#include <cstdint>
+#include <type_traits>
+
+#include "ascendsim/builtins.h"
+#include "ascendsim/queue.h"
+
+#define ascendc_assert ASCENDSIM_DEVICE_ASSERT
+#define ASCENDC_ASSERT(condition, behavior)  // the real one acts only in CPU debug builds
+
+namespace AscendC {
+
+constexpr int32_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, BLOCK_CUBE = 16, MAX_REPEAT_TIMES = 255;
+constexpr int32_t DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8, DEFAULT_C0_SIZE = 32;
+constexpr uint32_t VECTOR_REG_WIDTH = 256, TOTAL_UB_SIZE = (ASCENDSIM_ARCH == 3510 ? 248 : 192) * 1024;
+constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG = {PIPE_ALL, PIPE_ALL};
+
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+constexpr int32_t CeilDivision(int32_t value, int32_t divisor) { return divisor ? (value + divisor - 1) / divisor : 0; }
+
+template <typename T, typename U> using IsSameType = std::is_same<T, U>;
+template <typename T, typename... Choices> constexpr bool SupportType() { return (std::is_same_v<T, Choices> || ...); }
+
+}  // namespace AscendC

@@ -1,0 +1,161 @@
+"""A native kernel's raw loads and stores: grants windows before them, and shows them to the checks afterwards."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendsim.isa.tensors import check_overrun
+from ascendsim.machine.core import Core
+from ascendsim.machine.instructions import Instruction
+from ascendsim.machine.memory import Allocation
+from ascendsim.machine.regions import Region, Space
+from ascendsim.native.fiber import BULK, FOOTPRINT_WORDS, TENSOR, WINDOWS, WRITE, Fiber
+from ascendsim.native.module import NativeModule
+
+_FIRST_WINDOW = 4096
+_LARGEST_SNAPSHOT = 1 << 16
+_MANY_FOOTPRINTS = 48
+
+
+class _Snapshot(NamedTuple):
+    space: Space
+    start: int
+    array: NDArray[np.uint8]
+
+
+class RawAccesses:
+    def __init__(self, core: Core, module: NativeModule, fiber: Fiber) -> None:
+        self._core, self._module, self._fiber = core, module, fiber
+        self._mailbox = fiber.mailbox
+        self._turn = 0
+        self._grants = 0  # since the windows were last closed
+        self._snapshots: dict[int, _Snapshot] = {}  # of write windows, so that the checks know what was overwritten
+        self._restore: Callable[[], None] | None = None
+
+    def grant(self) -> None:
+        """Open a window on the access that missed, or raise Fault."""
+        core, box = self._core, self._mailbox
+        address, size, flags = box.address, box.size, box.flags
+        write = bool(flags & WRITE)
+        core.site = self._module.site(box.pc)
+        buffer = core.buffer_at(address)
+        space = buffer or core.system.memory.locate(address)
+        access = Region(space, address - space.address, size)
+        if isinstance(space, Allocation):
+            check_overrun(core, space, access, write=write)
+        elif buffer is not None:
+            buffer.checked(access, write=write)
+        backlog = any(pipe.backlog for pipe in core.pipes)
+        if backlog and flags & TENSOR:
+            core.await_conflicts(Instruction("", (), [access]) if write else Instruction("", [access]))
+        if isinstance(space, Allocation) and not write:
+            space.prepare(access.start, access.end)
+            core.polls.read(access, core.site, scalar=True, cached=True)
+        if core.scheduler.turns != self._turn:
+            self._fiber.close_windows()  # others have run since they were granted
+        self._turn = core.scheduler.turns
+        if not box.granted:
+            self._grants = 0
+            self._snapshots.clear()
+        # With work still queued, each tensor access needs its own look at what it has to wait for.
+        start, end = (access.start, access.end) if backlog else self._window(access, write)
+        slot = write * WINDOWS + self._grants % WINDOWS
+        self._grants += 1
+        if not space.on_chip:
+            space.prepare(start, end)
+            if not write:
+                self._restore = core.observer.hold_back(core.scalar, Region(space, start, end - start), size)
+            elif end - start <= _LARGEST_SNAPSHOT:
+                self._snapshots[slot] = _Snapshot(space, start, space.array[start:end].copy())
+            else:
+                self._snapshots.pop(slot, None)
+        box.windows[2 * slot : 2 * slot + 2] = [space.address + start, space.address + end]
+        box.granted = 1
+
+    def settle(self) -> None:
+        """Call it first whenever the fiber comes back."""
+        if self._restore is not None:
+            self._restore()
+            self._restore = None
+            self._fiber.close_windows()
+        count = self._mailbox.used_footprints
+        if not count:
+            return
+        words = self._fiber.footprints[: count * FOOTPRINT_WORDS].tolist()
+        prints = [words[index : index + FOOTPRINT_WORDS] for index in range(0, len(words), FOOTPRINT_WORDS)]
+        regions = self._gathered(prints) if count > _MANY_FOOTPRINTS else map(self._region_of, prints)
+        for access in _in_checking_order([self._access(*each) for each in regions]):
+            self._core.site = access.site
+            self._core.access(access)
+
+    def _window(self, access: Region, write: bool) -> tuple[int, int]:
+        space = access.space
+        if space.on_chip or (space.ready and not write):
+            return 0, len(space.array)
+        # Small at first, since a write window is copied and a fresh one filled; then growing with a loop's appetite.
+        span = _FIRST_WINDOW << min(self._grants, 30)
+        start = access.start // span * span
+        return start, max(min(start + span, space.size), access.end)
+
+    def _region_of(self, words: list[int]) -> tuple[int, int, Region]:
+        pc, flags, address, width, stride, count = words
+        space = self._core.buffer_at(address) or self._core.system.memory.locate(address)
+        if count == 1:
+            return pc, flags, Region(space, address - space.address, width)
+        return pc, flags, Region.strided(space, address - space.address, width, (count, stride - (stride >> 63 << 64)))
+
+    def _gathered(self, prints: list[list[int]]) -> Iterator[tuple[int, int, Region]]:
+        """Scattered accesses make a footprint of every one or two. Each site's become one region."""
+        spaces: list[Space] = []
+        groups: dict[tuple[int, int, int, Space], list[int]] = defaultdict(list)
+        for words in prints:
+            pc, flags, address, width, stride, count = words
+            if count > 2:
+                yield self._region_of(words)
+                continue
+            space = next((each for each in spaces if 0 <= address - each.address < len(each.array)), None)
+            if space is None:
+                spaces.append(space := self._region_of(words)[2].space)
+            first = address - space.address
+            groups[pc, flags, width, space] += [first, (first + stride) & (1 << 64) - 1][:count]
+        for (pc, flags, width, space), offsets in sorted(groups.items(), key=lambda group: not group[0][1] & WRITE):
+            yield pc, flags, Region.scattered(space, np.array(offsets), width)
+
+    def _access(self, pc: int, flags: int, region: Region) -> Instruction:
+        tensor = bool(flags & TENSOR)
+        if flags & WRITE:
+            access = Instruction("SetValue" if tensor else "a store", (), [region], previous=self._overwritten(region))
+        else:
+            # A copy of a whole structure takes its padding along, which says nothing about its use.
+            access = Instruction("GetValue" if tensor else "a load", [region], consumes=not flags & BULK)
+        access.site, access.tensors, access.cached = self._module.site(pc), tensor, not region.space.on_chip
+        return access
+
+    def _overwritten(self, region: Region) -> NDArray[np.uint8] | None:
+        previous = None
+        for space, start, array in self._snapshots.values():
+            if space is region.space and start <= region.start and region.end <= start + len(array):
+                previous = array[region.start - start : region.end - start].copy()
+                region.put(array, region.load(), start)
+        return previous
+
+
+def _in_checking_order(accesses: list[Instruction]) -> Iterable[Instruction]:
+    """Footprints are in the order of their first access. The rest of a read may have come after a later write."""
+    if len(accesses) == 1:
+        return accesses
+    ordered, deferred = [], []
+    for index, access in enumerate(accesses):
+        for read in access.reads:
+            later = (write for other in accesses[index + 1 :] for write in other.writes if write.space is read.space)
+            if any(write.start < read.end and read.start < write.end for write in later):
+                deferred.append(access)
+                access = replace(access, reads=[Region(read.space, read.origin, 1)])
+        ordered.append(access)
+    return ordered + deferred
