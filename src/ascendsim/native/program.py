@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ascendsim.isa.basic.allocation import Allocations
 from ascendsim.isa.declare import Operation, operation_for
+from ascendsim.isa.tensors import Pointer
 from ascendsim.isa.wire import Words, result_words
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
@@ -111,7 +112,7 @@ def _attend(core: Core, box: Mailbox, reason: Reason) -> None:
 def _answer(box: Mailbox, result: Any) -> None:
     if result is not None:
         values = result if isinstance(result, tuple) else (result,)
-        words = result_words(tuple(getattr(value, "address", value) for value in values))
+        words = result_words(tuple(value.address if isinstance(value, Pointer) else value for value in values))
         box.results[: len(words)] = words
 
 

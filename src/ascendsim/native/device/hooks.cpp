@@ -1,6 +1,7 @@
 // A kernel's raw loads and stores, seen through the thread sanitizer's instrumentation and merged into footprints.
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 
 #include "fiber.h"
 

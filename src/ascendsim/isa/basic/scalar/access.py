@@ -42,22 +42,22 @@ def _element(core: Core, tensor: Tensor, index: int, *, write: bool) -> Region:
     return tensor.region(core, size, offset=index * size, write=write, align=size)
 
 
-def load(core: Core, name: str, tensor: Tensor, index: int, *, plain: bool = True) -> Scalar:
-    """A `plain` access is a tensor's: cached, and seen by automatic synchronisation."""
+def load(core: Core, name: str, tensor: Tensor, index: int, *, raw: bool = False, bypass: bool = False) -> Scalar:
+    """Automatic synchronisation sees neither a `raw` access nor one that is to `bypass` the cache."""
     region = _element(core, tensor, index, write=False)
     seen: list[Scalar] = []
     access = Instruction(name, [region], run=lambda: seen.append(region.load(tensor.dtype.numpy).item()))
-    access.site, access.consumes, access.tensors = core.site, True, plain
-    access.cached = plain and not region.space.on_chip
+    access.site, access.consumes, access.tensors = core.site, True, not raw and not bypass
+    access.cached = not bypass and not region.space.on_chip
     core.access(access)
     return seen[0]
 
 
-def store(core: Core, name: str, tensor: Tensor, index: int, value: Scalar, *, plain: bool = True) -> None:
+def store(core: Core, name: str, tensor: Tensor, index: int, value: Scalar, *, raw: bool = False, bypass: bool = False) -> None:
     region = _element(core, tensor, index, write=True)
     element = tensor.dtype.convert(value)
     access = Instruction(name, (), [region], lambda: region.load(tensor.dtype.numpy).fill(element))
-    access.site, access.tensors, access.cached = core.site, plain, plain and not region.space.on_chip
+    access.site, access.tensors, access.cached = core.site, not raw and not bypass, not bypass and not region.space.on_chip
     core.access(access)
 
 
@@ -68,19 +68,19 @@ def index_past_tensor(core: Core, index: int, size: int) -> None:
 
 @scalar_call("template <typename T> T ReadGmByPassDCache(T* addr)", python="read_gm_by_pass_dcache", types=_INTEGERS)
 def read_bypassing(core: Core, addr: Pointer) -> Scalar:
-    return load(core, "ReadGmByPassDCache", addr.tensor(core), 0, plain=False)
+    return load(core, "ReadGmByPassDCache", addr.tensor(core), 0, bypass=True)
 
 
 @scalar_call(
     "template <typename T> void WriteGmByPassDCache(T* addr, T value)", python="write_gm_by_pass_dcache", types=_INTEGERS
 )
 def write_bypassing(core: Core, addr: Pointer, value: Scalar) -> None:
-    store(core, "WriteGmByPassDCache", addr.tensor(core), 0, value, plain=False)
+    store(core, "WriteGmByPassDCache", addr.tensor(core), 0, value, bypass=True)
 
 
 @scalar_call("template <typename T> T ld_dev(T* addr, int16_t offset)", namespace="", python="ld_dev", types=_INTEGERS)
 def ld_dev(core: Core, addr: Pointer, offset: int = 0) -> Scalar:
-    return load(core, "ld_dev", _unshifted(core, addr, offset), 0, plain=False)
+    return load(core, "ld_dev", _unshifted(core, addr, offset), 0, bypass=True)
 
 
 @scalar_call(
@@ -90,7 +90,7 @@ def ld_dev(core: Core, addr: Pointer, offset: int = 0) -> Scalar:
     types=_INTEGERS,
 )
 def st_dev(core: Core, value: Scalar, addr: Pointer, offset: int = 0) -> None:
-    store(core, "st_dev", _unshifted(core, addr, offset), 0, value, plain=False)
+    store(core, "st_dev", _unshifted(core, addr, offset), 0, value, bypass=True)
 
 
 def _unshifted(core: Core, addr: Pointer, offset: int) -> Tensor:

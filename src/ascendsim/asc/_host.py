@@ -1,0 +1,84 @@
+"""The host's side of a launch: its calls to the machine, and the arrays that it lends to a kernel."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendsim.asc._tensors import GlobalAddress
+from ascendsim.isa.dtypes import from_numpy
+from ascendsim.machine.sites import python_site
+from ascendsim.remote import session
+from ascendsim.runtime.calls import find_call
+
+
+class KernelError(RuntimeError):
+    """A launch was refused, or its kernel failed. `code` is the status that ACL returns for it."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+
+    def __str__(self) -> str:
+        return f"{self.args[1]} (error {self.code})"
+
+
+def call(name: str, *arguments: object) -> Any:
+    declared = find_call(name)
+    assert declared is not None
+    reply = session.current().call(declared, arguments, python_site())
+    if reply.status:
+        raise KernelError(reply.status, reply.message.removeprefix(f"{name}: "))
+    return reply.values[0] if reply.values else None
+
+
+def current_device() -> int:
+    """The calling thread's device; the first, if it has chosen none."""
+    try:
+        return int(call("aclrtGetDevice"))
+    except KernelError:
+        call("aclrtSetDevice", 0)
+        return 0
+
+
+def as_host_array(value: Any) -> NDArray[Any] | None:
+    """A NumPy view of a NumPy array or a CPU torch tensor."""
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(value, torch.Tensor):
+        tensor = value.detach()
+        is_bfloat16 = tensor.dtype == torch.bfloat16
+        value = tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16) if is_bfloat16 else tensor.numpy()
+    return value if isinstance(value, np.ndarray) else None
+
+
+class LentArrays:
+    """Device copies of host arrays, for one launch. An array that is passed twice has one copy."""
+
+    def __init__(self, device: int) -> None:
+        self._device = device
+        self._copies: dict[tuple[object, ...], tuple[NDArray[Any], int]] = {}
+
+    def lend(self, array: NDArray[Any]) -> GlobalAddress:
+        dtype = from_numpy(array.dtype)
+        key = (array.ctypes.data, array.shape, array.strides, array.itemsize)
+        if key not in self._copies:
+            self._copies[key] = (array, call("allocate array", self._device, array.nbytes))
+            packed = np.ascontiguousarray(array)
+            call("write array", self._copies[key][1], packed.ctypes.data, packed.nbytes)
+        return GlobalAddress(self._copies[key][1], dtype)
+
+    def copy_back(self) -> None:
+        for array, address in self._copies.values():
+            if array.flags.writeable:
+                packed = array if array.flags.c_contiguous else np.empty(array.shape, array.dtype)
+                call("read array", packed.ctypes.data, address, packed.nbytes)
+                if packed is not array:
+                    array[...] = packed
+
+    def free(self) -> None:
+        while self._copies:
+            call("aclrtFree", self._copies.popitem()[1][1])

@@ -1,0 +1,62 @@
+"""A Python kernel as a core's scalar unit."""
+
+from __future__ import annotations
+
+import copy
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from ascendsim.asc._structs import Struct
+from ascendsim.isa import tensors
+from ascendsim.isa.basic import allocation
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault
+from ascendsim.machine.launch import Trap
+from ascendsim.machine.sites import Frame, Site, is_users
+from ascendsim.machine.tasks import TaskFailed
+
+
+class PythonProgram:
+    def __init__(self, function: Callable[..., object], arguments: dict[str, Any]) -> None:
+        self._function = function
+        self._arguments = arguments
+
+    def run(self, core: Core) -> None:
+        own = {name: copy.deepcopy(each) if isinstance(each, Struct) else each for name, each in self._arguments.items()}
+        try:
+            self._function(**own)
+        except (Fault, Trap, TaskFailed):
+            raise
+        except (Exception, SystemExit) as error:
+            core.site = _raising_site(error) or core.site
+            raise Trap(f"{type(error).__name__}: {error}".removesuffix(": ")) from error
+        if core.state(allocation.Allocations).pipe_alive:
+            allocation.end_pipe(core, drain=True)
+
+    def fingerprint(self) -> int:
+        states = []
+        frame: FrameType | None = sys._getframe()
+        while frame is not None:
+            if is_users(frame.f_code):
+                states.append((frame.f_lasti, *map(_state, frame.f_locals.values())))
+            frame = frame.f_back
+        return hash(tuple(states))
+
+
+def _state(value: object) -> object:
+    if isinstance(value, tensors.Tensor | tensors.Pointer) or not hasattr(value, "__dict__") or callable(value):
+        return repr(value)
+    return repr(vars(value))
+
+
+def _raising_site(error: BaseException) -> Site | None:
+    frames: list[Frame] = []
+    trace = error.__traceback__
+    while trace is not None:
+        code = trace.tb_frame.f_code
+        if is_users(code) and "-packages/" not in code.co_filename:
+            frames.insert(0, Frame(code.co_filename, trace.tb_lineno, code.co_name))
+        trace = trace.tb_next
+    return Site(*frames) if frames else None

@@ -1,0 +1,225 @@
+"""pyasc's TPipe, queues and buffers. As in C++, they only pick buffers; isa/ says what that means for the pipes."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from math import prod
+
+from ascendsim.asc._operations import running_core
+from ascendsim.asc._tensors import LocalTensor, ShapeInfo
+from ascendsim.isa.basic import allocation
+from ascendsim.isa.basic.sync import queues
+from ascendsim.isa.basic.sync.events import HardEvent
+from ascendsim.isa.basic.sync.queues import QueueMisuse
+from ascendsim.isa.dtypes import DataType
+from ascendsim.isa.positions import TPosition
+from ascendsim.machine.core import Core
+from ascendsim.machine.memory import BLOCK
+from ascendsim.support.mapping import round_up
+
+
+class TQueBind:
+    """At depth 0 a tensor stays with the caller, who passes it to each call. `mask` is a hint."""
+
+    def __init__(
+        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0
+    ) -> None:
+        self._src, self._dst, self._depth = TPosition(src), TPosition(dst), depth
+        self._position = queues.route(self._src, self._dst).position
+        self._place(0, 0, 0)
+
+    def _place(self, start: int, count: int, size: int) -> None:
+        self._start, self._count, self._size = start, count, round_up(size, BLOCK)
+        self._free = deque(start + slot * self._size for slot in range(count))
+        self._queued: deque[tuple[int, int]] = deque()  # offsets and user tags
+
+    def alloc_tensor(self, dtype: DataType | LocalTensor) -> LocalTensor:
+        core = running_core()
+        if not self._free:
+            self._misused(core, QueueMisuse.NONE_FREE, self._count)
+        offset = self._free.popleft()
+        queues.alloc(core, self._src, self._dst, offset)
+        return self._tensor(dtype, offset)
+
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        core = running_core()
+        offset = self._slot_of(core, tensor)
+        self._free.append(offset)
+        queues.free(core, self._src, self._dst, offset)
+
+    def enque(
+        self, tensor: LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
+    ) -> bool:
+        core = running_core()
+        offset = self._slot_of(core, tensor)
+        if self._depth:
+            if len(self._queued) >= self._depth:
+                self._misused(core, QueueMisuse.FULL, self._depth)
+            self._queued.append((offset, tensor.get_user_tag()))
+        queues.put(core, *self._ends(src_user_pos, dst_user_pos), offset)
+        return True
+
+    def deque(
+        self, dtype: DataType | LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
+    ) -> LocalTensor:
+        core = running_core()
+        if not self._depth and isinstance(dtype, LocalTensor):
+            offset, tag = self._slot_of(core, dtype), dtype.get_user_tag()
+        else:
+            if not self._queued:
+                self._misused(core, QueueMisuse.EMPTY, 0)
+            offset, tag = self._queued.popleft()
+        queues.take(core, *self._ends(src_user_pos, dst_user_pos), offset)
+        tensor = self._tensor(dtype, offset)
+        tensor.set_user_tag(tag)
+        return tensor
+
+    def free_all_event(self) -> None:
+        core = running_core()
+        for slot in range(self._count):
+            queues.alloc(core, self._src, self._dst, self._start + slot * self._size)
+
+    def has_idle_buffer(self) -> bool:
+        return bool(self._free)
+
+    def has_tensor_in_que(self) -> bool:
+        return bool(self._queued)
+
+    def get_tensor_count_in_que(self) -> int:
+        return len(self._queued)
+
+    def vacant_in_que(self) -> bool:
+        return len(self._queued) < self._depth
+
+    def _ends(self, src: TPosition | None, dst: TPosition | None) -> tuple[TPosition, TPosition]:
+        return self._src if src is None else src, self._dst if dst is None else dst
+
+    def _tensor(self, dtype: DataType | LocalTensor, offset: int) -> LocalTensor:
+        if isinstance(dtype, DataType):
+            return LocalTensor.at(dtype, self._position, offset, offset + self._size)
+        dtype.position, dtype.offset, dtype.limit = self._position, offset, offset + self._size
+        return dtype
+
+    def _slot_of(self, core: Core, tensor: LocalTensor) -> int:
+        slot = (tensor.offset - self._start) // max(self._size, 1)
+        offset = self._start + slot * self._size
+        if not 0 <= slot < self._count or offset in self._free:
+            self._misused(core, QueueMisuse.FOREIGN, 0)
+        return offset
+
+    def _misused(self, core: Core, what: QueueMisuse, limit: int) -> None:
+        queues.misused(core, what if self._count else QueueMisuse.NO_BUFFERS, self._src, self._dst, limit)
+
+
+class TQue(TQueBind):
+    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0) -> None:
+        super().__init__(pos, pos, depth, mask)
+
+
+class TBuf:
+    def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
+        self._position = TPosition(pos)
+        self._start: int | None = None
+        self._size = 0
+
+    def _place(self, start: int, count: int, size: int) -> None:
+        self._start, self._size = start, round_up(size, BLOCK)
+
+    def get(self, dtype: DataType, len: int | None = None, shape: Sequence[int] | None = None) -> LocalTensor:
+        count = prod(shape) if len is None and shape is not None else len
+        tensor = self.get_with_offset(self._size * 8 // dtype.bits if count is None else count, 0, dtype)
+        if shape is not None:
+            tensor.set_shape_info(ShapeInfo(shape))
+        return tensor
+
+    def get_with_offset(self, size: int, buf_offset: int, dtype: DataType) -> LocalTensor:
+        core = running_core()
+        if self._start is None:
+            queues.misused(core, QueueMisuse.NO_BUFFERS, self._position, self._position, 0)
+        assert self._start is not None
+        allocation.require_room(core, buf_offset + dtype.bytes_of(size), self._size)
+        return LocalTensor(dtype, self._position, self._start + buf_offset, size)
+
+
+class _BufferSource:
+    def _reserve(self, core: Core, position: TPosition, count: int, size: int) -> int:
+        raise NotImplementedError
+
+    def init_buffer(
+        self, que: TQueBind | TBuf | None = None, num: int = 0, len: int = 0, *, buf: TBuf | None = None
+    ) -> None:
+        """`init_buffer(queue, num, len)` or `init_buffer(buffer, len)`."""
+        target = que or buf
+        if target is None:
+            raise TypeError("init_buffer needs a queue or a TBuf")
+        count, size = (1, len or num) if isinstance(target, TBuf) else (num, len)
+        target._place(self._reserve(running_core(), target._position, int(count), int(size)), int(count), int(size))
+
+    def init_buf_pool(self, buf_pool: TBufPool, len: int = 0, share_buf: TBufPool | None = None) -> None:
+        core = running_core()
+        if share_buf is not None:
+            allocation.require_room(core, len, share_buf._size)
+        buf_pool._start = self._reserve(core, buf_pool._position, 0, len) if share_buf is None else share_buf._start
+        buf_pool._size, buf_pool._used = round_up(len, BLOCK), 0
+
+
+class TBufPool(_BufferSource):
+    """`buf_id_size` is a hint."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4) -> None:
+        self._position = TPosition(pos)
+        self._start = self._size = self._used = 0
+
+    def _reserve(self, core: Core, position: TPosition, count: int, size: int) -> int:
+        first = self._start + self._used
+        self._used += max(count, 1) * round_up(size, BLOCK)
+        allocation.require_room(core, self._used, self._size)
+        return first
+
+    def reset(self) -> None:
+        allocation.reset_pool(running_core(), self._position)
+        self._used = 0
+
+
+class _CurrentPipe:
+    def __init__(self, core: Core) -> None:
+        self.pipe: TPipe | None = None
+
+
+class TPipe(_BufferSource):
+    def __init__(self) -> None:
+        self.init()
+
+    def _reserve(self, core: Core, position: TPosition, count: int, size: int) -> int:
+        return allocation.reserve_buffers(core, position, count, size)
+
+    def init(self) -> None:
+        core = running_core()
+        core.state(_CurrentPipe).pipe = self
+        allocation.begin_pipe(core)
+
+    def reset(self) -> None:
+        allocation.reset_pipe(running_core())
+
+    def destroy(self) -> None:
+        allocation.end_pipe(running_core(), drain=True)
+
+    def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
+        return allocation.pick_event_id(running_core(), event, keep=True)
+
+    def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
+        return allocation.pick_event_id(running_core(), event, keep=False)
+
+    def release_event_id(self, id: int, event: HardEvent = HardEvent.V_S) -> None:
+        allocation.release_event_id(running_core(), event, id)
+
+    def get_base_addr(self, logic_pos: TPosition = TPosition.VECCALC) -> int:
+        return running_core().buffer(allocation.buffer_kind(logic_pos)).address
+
+
+def get_tpipe_ptr() -> TPipe:
+    pipe = running_core().state(_CurrentPipe).pipe
+    if pipe is None:
+        raise RuntimeError("this kernel has made no TPipe")
+    return pipe
