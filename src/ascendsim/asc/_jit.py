@@ -15,10 +15,10 @@ import numpy as np
 
 from ascendsim.asc import _host
 from ascendsim.asc._host import KernelError as KernelError
+from ascendsim.asc._operations import overloads_of
 from ascendsim.asc._program import PythonProgram
 from ascendsim.asc._structs import Struct
 from ascendsim.asc._tensors import GlobalAddress
-from ascendsim.asc._operations import overloads_of
 from ascendsim.isa.dtypes import from_numpy
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.launch import Kernel, Launch
@@ -69,7 +69,7 @@ class JitFunction:
         return _Queued(self)
 
     def _launch(self, place: Any, wait: bool, /, *args: Any, **kwargs: Any) -> None:
-        blocks, stream = (*place, None)[:2] if isinstance(place, tuple) else (place, None)
+        blocks, stream = (place[0], place[1] if place[1:] else None) if isinstance(place, tuple) else (place, None)
         if operator.index(blocks) < 1:
             raise ValueError(f"the core count must be at least 1, not {blocks}")
         stream = 0 if stream is None else operator.index(stream)
@@ -159,6 +159,8 @@ def _names_in(function: Any, visited: set[object]) -> set[str]:
     reachable += inspect.getclosurevars(function).nonlocals.values()
     for other in reachable:
         for member in vars(other).values() if isinstance(other, type) else [other]:
-            if isinstance(member, JitFunction) or (inspect.isfunction(member) and member.__module__ == function.__module__):
+            if isinstance(member, JitFunction) or (
+                inspect.isfunction(member) and member.__module__ == function.__module__
+            ):
                 names = names | _names_in(member, visited)
     return names

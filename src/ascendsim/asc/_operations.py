@@ -69,7 +69,9 @@ class _Binding:
         self.operation = operation
         self._sources = sources  # for each parameter: a position, a keyword, the rest, or None and its default
         self._converters = [
-            (index, convert) for index, each in enumerate(operation.arguments) if (convert := _converter(operation, each))
+            (index, convert)
+            for index, each in enumerate(operation.arguments)
+            if (convert := _converter(operation, each))
         ]
         alike = defaultdict(list)
         for index, argument in enumerate(operation.arguments):
@@ -77,7 +79,7 @@ class _Binding:
         self._alike = [indices for name, indices in alike.items() if name is not None and len(indices) > 1]
 
     def values(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
-        values = [
+        values: list[Any] = [
             default if source is None else kwargs[source] if isinstance(source, str) else args[source]
             for source, default in self._sources
         ]
@@ -115,7 +117,7 @@ def _within(value: int, low: int, high: int, what: str) -> int:
 
 
 def _checked_record(value: Any) -> Any:
-    for name, (low, high) in _field_bounds(type(value)):
+    for name, (low, high) in _field_bounds(value.__class__):
         _within(int(getattr(value, name)), low, high, f"{type(value).__name__}.{name}")
     return value
 

@@ -24,7 +24,9 @@ class PythonProgram:
         self._arguments = arguments
 
     def run(self, core: Core) -> None:
-        own = {name: copy.deepcopy(each) if isinstance(each, Struct) else each for name, each in self._arguments.items()}
+        own = {
+            name: copy.deepcopy(each) if isinstance(each, Struct) else each for name, each in self._arguments.items()
+        }
         try:
             self._function(**own)
         except (Fault, Trap, TaskFailed):

@@ -61,7 +61,10 @@ class TQueBind:
         return True
 
     def deque(
-        self, dtype: DataType | LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
+        self,
+        dtype: DataType | LocalTensor,
+        src_user_pos: TPosition | None = None,
+        dst_user_pos: TPosition | None = None,
     ) -> LocalTensor:
         core = running_core()
         if not self._depth and isinstance(dtype, LocalTensor):

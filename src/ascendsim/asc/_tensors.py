@@ -30,7 +30,10 @@ def _start_of(index: slice | int) -> int:
 
 class ShapeInfo(debugging.ShapeInfo):
     def __init__(
-        self, shape: Sequence[int] = (), original_shape: Sequence[int] | None = None, data_format: DataFormat = DataFormat.ND
+        self,
+        shape: Sequence[int] = (),
+        original_shape: Sequence[int] | None = None,
+        data_format: DataFormat = DataFormat.ND,
     ) -> None:
         original = shape if original_shape is None else original_shape
         super().__init__(len(shape), tuple(map(int, shape)), len(original), tuple(map(int, original)), data_format)

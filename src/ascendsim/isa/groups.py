@@ -1,7 +1,7 @@
 """Operations come in groups, so that a program pays only for those that it uses.
 
-A group is a package. All its modules are imported together, and it becomes the two generated headers
-`ascendsim/generated/GROUP_types.h` and `ascendsim/generated/GROUP.h`.
+A group is a package. All its modules are imported together, and it becomes three headers in `ascendsim/generated`:
+`GROUP_types.h`, `GROUP_private.h` (what is in namespace ascendsim, for our own templates) and `GROUP.h`.
 """
 
 from __future__ import annotations

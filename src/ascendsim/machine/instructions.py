@@ -43,6 +43,7 @@ class Instruction:
     pipe: PipeId = PipeId.S
     spread: Spread | None = None  # None: what it writes is defined
     site: Site = UNKNOWN_SITE
+    unspecified: Sequence[Region] = ()  # among its writes: undefined afterwards, whatever it read
     # Reads leave the device (to the host) or steer the scalar unit: their bytes ought to be defined.
     consumes: bool = False
     atomic: bool = False  # its accesses to device memory do not race with other atomic ones

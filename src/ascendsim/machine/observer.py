@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ascendsim.machine.agents import Agent
     from ascendsim.machine.core import Core
+    from ascendsim.machine.findings import Note
     from ascendsim.machine.instructions import Instruction
     from ascendsim.machine.memory import Allocation
     from ascendsim.machine.regions import Region
@@ -48,7 +49,7 @@ class Observer:
         """`agent` polls `regions` in vain. True if its next reads will see a write that was held back from it."""
         return False
 
-    def last_writers(self, regions: Sequence[Region]) -> Sequence[Site]:
+    def last_writers(self, regions: Sequence[Region]) -> Sequence[Note]:
         """Where the latest small writes to `regions` were made, for a deadlock report."""
         return ()
 

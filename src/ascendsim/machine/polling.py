@@ -6,7 +6,7 @@ scalar unit look at something. Vector work may come between: real polls sum or c
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascendsim.machine.findings import Note
@@ -149,9 +149,8 @@ class PollWatch:
         )
         return Wait(self._core.scalar, site, reason, givers=self._writers)
 
-    def _writers(self) -> list[Note]:
-        regions = [read.region for read in self._polled]
-        return [Note(site, "wrote it last") for site in self._core.observer.last_writers(regions)]
+    def _writers(self) -> Sequence[Note]:
+        return self._core.observer.last_writers([read.region for read in self._polled])
 
     def _state_repeats(self) -> bool:
         if self._state_on_chip:

@@ -24,7 +24,9 @@ def generate() -> dict[str, str]:
         declared = [operation for operation in operations(group) if operation.cpp]
         types = [each for each in TYPES.values() if each.group == group]
         files[f"{_FOLDER}/{group}_types.h"] = _header((each.namespace, _type(each)) for each in types)
-        files[f"{_FOLDER}/{group}.h"] = _header((each.namespace, _wrapper(each)) for each in declared)
+        for suffix, ours in (("_private", True), ("", False)):
+            chosen = (each for each in declared if (each.namespace == "ascendsim") == ours)
+            files[f"{_FOLDER}/{group}{suffix}.h"] = _header((each.namespace, _wrapper(each)) for each in chosen)
         _require_distinct(declared)
     return files
 

@@ -53,11 +53,17 @@ def load(core: Core, name: str, tensor: Tensor, index: int, *, raw: bool = False
     return seen[0]
 
 
-def store(core: Core, name: str, tensor: Tensor, index: int, value: Scalar, *, raw: bool = False, bypass: bool = False) -> None:
+def store(
+    core: Core, name: str, tensor: Tensor, index: int, value: Scalar, *, raw: bool = False, bypass: bool = False
+) -> None:
     region = _element(core, tensor, index, write=True)
     element = tensor.dtype.convert(value)
     access = Instruction(name, (), [region], lambda: region.load(tensor.dtype.numpy).fill(element))
-    access.site, access.tensors, access.cached = core.site, not raw and not bypass, not bypass and not region.space.on_chip
+    access.site, access.tensors, access.cached = (
+        core.site,
+        not raw and not bypass,
+        not bypass and not region.space.on_chip,
+    )
     core.access(access)
 
 
@@ -72,7 +78,9 @@ def read_bypassing(core: Core, addr: Pointer) -> Scalar:
 
 
 @scalar_call(
-    "template <typename T> void WriteGmByPassDCache(T* addr, T value)", python="write_gm_by_pass_dcache", types=_INTEGERS
+    "template <typename T> void WriteGmByPassDCache(T* addr, T value)",
+    python="write_gm_by_pass_dcache",
+    types=_INTEGERS,
 )
 def write_bypassing(core: Core, addr: Pointer, value: Scalar) -> None:
     store(core, "WriteGmByPassDCache", addr.tensor(core), 0, value, bypass=True)
@@ -95,7 +103,9 @@ def st_dev(core: Core, value: Scalar, addr: Pointer, offset: int = 0) -> None:
 
 def _unshifted(core: Core, addr: Pointer, offset: int) -> Tensor:
     if offset:
-        raise Fault(Kind.INVALID_ARGUMENT, "ld_dev and st_dev are not supported with an offset: its unit is unpublished")
+        raise Fault(
+            Kind.INVALID_ARGUMENT, "ld_dev and st_dev are not supported with an offset: its unit is unpublished"
+        )
     return addr.tensor(core)
 
 
@@ -114,7 +124,9 @@ def read_modify_write(core: Core, name: str, address: Pointer, change: Callable[
 
 def _declare_atomic(name: str, combine: Callable[[Any, Any], Any], types: list[dtypes.DataType]) -> None:
     @scalar_call(
-        f"template <typename T> T Atomic{name}(T* address, T value)", python=f"atomic_{name.lower()}", types=Types((), types)
+        f"template <typename T> T Atomic{name}(T* address, T value)",
+        python=f"atomic_{name.lower()}",
+        types=Types((), types),
     )
     def atomic(core: Core, address: Pointer, value: Scalar) -> Scalar:
         return read_modify_write(core, f"Atomic{name}", address, lambda old: combine(old, address.dtype.convert(value)))

@@ -111,7 +111,9 @@ def _nested(texts: Any) -> str:
 for _kind in ("Local", "Global"):
     _tensor = f"const {_kind}Tensor<T>& tensor"
 
-    @scalar_call(f"template <typename T> void DumpTensor({_tensor}, uint32_t desc, uint32_t dumpSize)", python="dump_tensor")
+    @scalar_call(
+        f"template <typename T> void DumpTensor({_tensor}, uint32_t desc, uint32_t dumpSize)", python="dump_tensor"
+    )
     def dump_tensor(core: Core, tensor: Tensor, desc: int, dump_size: int) -> None:
         dump(core, tensor, desc, dump_size)
 

@@ -117,13 +117,18 @@ def _flags_for(core: Core, name: str, mode: int, flag_id: int) -> tuple[_Flags, 
     return flags, flag_id % ids
 
 
-@scalar_call("template <uint8_t modeId, pipe_t pipe> void CrossCoreSetFlag(uint16_t flagId)", python="cross_core_set_flag")
+@scalar_call(
+    "template <uint8_t modeId, pipe_t pipe> void CrossCoreSetFlag(uint16_t flagId)", python="cross_core_set_flag"
+)
 def cross_core_set_flag(core: Core, flag_id: int, mode_id: int, pipe: PipeID) -> None:
     flags, flag_id = _flags_for(core, "CrossCoreSetFlag", mode_id, flag_id)
     meeting = flags.meeting(core, mode_id, flag_id)
     # Here one core runs far ahead of the others; on the chip they run together. Let the waiters catch up first.
     for _ in range(_TURNS_FOR_WAITERS):
-        if max([len(meeting.arrivals[Member.of(core)]), *(len(each.stamps) for each in meeting.inboxes)]) < _COUNTER_LIMIT:
+        if (
+            max([len(meeting.arrivals[Member.of(core)]), *(len(each.stamps) for each in meeting.inboxes)])
+            < _COUNTER_LIMIT
+        ):
             break
         core.scheduler.pause()
     else:

@@ -47,11 +47,15 @@ class _Locks:
                 self._core.system.findings.report(Kind.FLAG_MISUSE, message, note, help=_PAIRS, agent=self._core.scalar)
 
 
-@scalar_call("void get_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)", namespace="", python="lock", archs=_ONLY)
+@scalar_call(
+    "void get_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)", namespace="", python="lock", archs=_ONLY
+)
 def lock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
     state, own = core.state(_Locks)[id], single_pipe(pipe)
     if state.held is not None:
-        core.report(Kind.FLAG_MISUSE, f"lock {id} is locked twice", Note(state.held[2], "locked it before"), help=_PAIRS)
+        core.report(
+            Kind.FLAG_MISUSE, f"lock {id} is locked twice", Note(state.held[2], "locked it before"), help=_PAIRS
+        )
     state.held = (own, non_blocking, core.site)
     if not non_blocking:
         unlocks, state.unlocks = state.unlocks, {}
@@ -60,14 +64,18 @@ def lock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
                 core.take(own, done)
 
 
-@scalar_call("void rls_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)", namespace="", python="unlock", archs=_ONLY)
+@scalar_call(
+    "void rls_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)", namespace="", python="unlock", archs=_ONLY
+)
 def unlock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
     state, own = core.state(_Locks)[id], single_pipe(pipe)
     if state.held is None:
         core.report(Kind.FLAG_MISUSE, f"lock {id} is unlocked without being locked", help=_PAIRS)
     elif state.held[:2] != (own, non_blocking):
         note = Note(state.held[2], f"locks it on {state.held[0].name}")
-        core.report(Kind.FLAG_MISUSE, f"the unlock of lock {id} on {own.name} does not match its lock", note, help=_PAIRS)
+        core.report(
+            Kind.FLAG_MISUSE, f"the unlock of lock {id} on {own.name} does not match its lock", note, help=_PAIRS
+        )
     state.held = None
     state.unlocks[own] = Semaphore(f"{own.name} to unlock lock {id}")
     core.give(own, state.unlocks[own])

@@ -64,7 +64,9 @@ class Meeting:
         if self._run.unstarted:
             return [
                 Note(self.site, text),
-                Note(self._run.task.site, f"{self._run.unstarted} of its {self._run.launch.blocks} blocks have no core"),
+                Note(
+                    self._run.task.site, f"{self._run.unstarted} of its {self._run.launch.blocks} blocks have no core"
+                ),
             ]
         return [Note(self.site, text)]
 
@@ -98,7 +100,9 @@ def meet(
     key = (name, tuple(kinds), key, count)
     if key not in meetings:
         everyone = members(run, kinds)[:count]
-        advice = "every core must reach it, all at once: launch no more blocks than cores, in batch mode if streams overlap"
+        advice = (
+            "every core must reach it, all at once: launch no more blocks than cores, in batch mode if streams overlap"
+        )
         inboxes = {member: Semaphore(f"the other cores at {name}", help=advice) for member in everyone}
         meeting = Meeting(run, everyone, list(inboxes.values()))
         for inbox in inboxes.values():

@@ -70,7 +70,12 @@ def _event_slot(core: Core, workspace: GlobalTensor, block_idx: int, event_id: i
     **_VECTOR,
 )
 def ib_set(
-    core: Core, gm_workspace: GlobalTensor, ub_workspace: LocalTensor, block_idx: int, event_id: int, is_aiv_only: bool = True
+    core: Core,
+    gm_workspace: GlobalTensor,
+    ub_workspace: LocalTensor,
+    block_idx: int,
+    event_id: int,
+    is_aiv_only: bool = True,
 ) -> None:
     _use_scratch(core, "IBSet", ub_workspace, BLOCK)
     _exchange(core, "IBSet", _event_slot(core, gm_workspace, block_idx, event_id, is_aiv_only), 0, 1)
@@ -82,7 +87,12 @@ def ib_set(
     **_VECTOR,
 )
 def ib_wait(
-    core: Core, gm_workspace: GlobalTensor, ub_workspace: LocalTensor, block_idx: int, event_id: int, is_aiv_only: bool = True
+    core: Core,
+    gm_workspace: GlobalTensor,
+    ub_workspace: LocalTensor,
+    block_idx: int,
+    event_id: int,
+    is_aiv_only: bool = True,
 ) -> None:
     _use_scratch(core, "IBWait", ub_workspace, BLOCK)
     _exchange(core, "IBWait", _event_slot(core, gm_workspace, block_idx, event_id, is_aiv_only), 1, 0)

@@ -1,6 +1,8 @@
 // What the real compiler knows without any include.
 #pragma once
 #include "ascendsim/tensor.h"
+// After the tensors, which it needs whole.
+#include "ascendsim/generated/basic.h"
 
 #define GM_ADDR uint8_t*
 #define ASCENDSIM_DEVICE_ASSERT(condition, ...) \

@@ -1,6 +1,6 @@
 // TPipe, TQue, TBuf and TBufPool. They only pick buffers; what that means for the pipes is in Python.
 #pragma once
-#include "ascendsim/tensor.h"
+#include "ascendsim/builtins.h"
 
 namespace ascendsim {
 

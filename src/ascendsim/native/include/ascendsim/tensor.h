@@ -60,7 +60,7 @@ constexpr Hardware GetPhyType(TPosition position) { return Hardware(ascendsim::B
 
 }  // namespace AscendC
 
-#include "ascendsim/generated/basic.h"
+#include "ascendsim/generated/basic_private.h"
 
 namespace ascendsim {
 

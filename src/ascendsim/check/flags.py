@@ -1,0 +1,194 @@
+"""Flags in memory, which are synchronisation with no annotation.
+
+Small writes keep what they overwrote. An unordered small read gets the oldest value that it may see, so a poll always
+spins. Each spin moves on one write and learns what its writer knew; a read that was merely early learns nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendsim.check.accesses import Access
+from ascendsim.check.clocks import Clock, Group, Knowledge, Lane
+from ascendsim.machine.findings import Note
+from ascendsim.machine.regions import Region, Space
+from ascendsim.machine.sites import Site
+from ascendsim.support.ranges import RangeSet
+
+LINE_SHIFT = 6
+_BUCKET_SHIFT = 9
+_MOST_PER_BUCKET, _MOST_BUCKETS = 512, 4096
+
+
+class _Version:
+    __slots__ = ("access", "atomic", "number", "previous")
+
+    def __init__(self, access: Access, previous: NDArray[np.uint8], number: int, atomic: bool) -> None:
+        self.access, self.previous, self.number, self.atomic = access, previous, number, atomic
+
+
+class _Versions:
+    """The recent small writes to one allocation."""
+
+    def __init__(self) -> None:
+        self.buckets: dict[int, list[_Version]] = {}
+        self.newest: dict[Lane, int] = {}  # task, by queue
+
+    def overlapping(self, region: Region) -> list[_Version]:
+        found = {version.number: version for bucket in self.buckets_of(region) for version in self.buckets[bucket]}
+        return [found[number] for number in sorted(found) if found[number].access.region.overlaps(region)]
+
+    def buckets_of(self, region: Region) -> list[int]:
+        span = _span(region)
+        if len(span) > len(self.buckets):
+            return [bucket for bucket in self.buckets if bucket in span]
+        return [bucket for bucket in span if bucket in self.buckets]
+
+
+class Flags:
+    def __init__(self) -> None:
+        self._numbers = count()
+        self._polled_key = object()
+        self._polling_sites: set[Site] = set()
+        self._in_cache: dict[Group, dict[tuple[Space, int], list[Access]]] = {}  # by line; not yet visible to a poll
+
+    def keep(self, access: Access, previous: NDArray[np.uint8], queue: Lane, task_tick: int, *, atomic: bool) -> None:
+        region = access.region
+        versions = region.space.notes.get(self)
+        if versions is None:
+            versions = region.space.notes[self] = _Versions()
+        versions.newest[queue] = task_tick
+        version, buckets = _Version(access, previous, next(self._numbers), atomic), versions.buckets
+        for bucket in _span(region) if region.dense else set((region.piece_starts() >> _BUCKET_SHIFT).tolist()):
+            kept = buckets.setdefault(bucket, [])
+            kept.append(version)
+            if len(kept) > _MOST_PER_BUCKET:
+                del kept[0]
+        if len(buckets) > 2 * _MOST_BUCKETS:
+            versions.buckets = dict(list(buckets.items())[_MOST_BUCKETS:])
+        if access.release is None:
+            lines = self._in_cache.setdefault(access.lane.group, {})
+            lines.setdefault((region.space, region.start >> LINE_SHIFT), []).append(access)
+
+    def overwrite(self, region: Region) -> None:
+        """A write that keeps no version makes those under it useless."""
+        versions: _Versions | None = region.space.notes.get(self)
+        for bucket in versions.buckets_of(region) if versions else ():
+            assert versions is not None
+            kept = [version for version in versions.buckets[bucket] if not version.access.region.overlaps(region)]
+            if kept:
+                versions.buckets[bucket] = kept
+            else:
+                del versions.buckets[bucket]
+
+    def forget(self, space: Space, queue: Lane, known_tasks: int) -> None:
+        versions: _Versions | None = space.notes.get(self)
+        if versions is not None and versions.newest.get(queue, 0) <= known_tasks:
+            versions.newest.pop(queue, None)
+            if not versions.newest:
+                del space.notes[self]
+
+    def written_back(self, group: Group, region: Region | None, release: Callable[[], Knowledge]) -> None:
+        lines = self._in_cache.get(group)
+        if not lines:
+            return
+        if region is None:
+            accesses = [access for accesses in self._in_cache.pop(group).values() for access in accesses]
+        else:
+            accesses = lines.pop((region.space, region.start >> LINE_SHIFT), [])
+        knowledge = release()
+        for access in accesses:
+            access.release = knowledge
+
+    def hold_back(self, clock: Clock, region: Region) -> Callable[[], None] | None:
+        hidden = list(self._hidden(clock, region))
+        if not hidden:
+            return None
+        regions = [version.access.region for version in hidden]
+        latest = [each.load().copy() for each in regions]
+        for version in hidden:  # newest first
+            version.access.region.store(version.previous)
+
+        def restore() -> None:
+            for each, values in zip(regions, latest, strict=True):
+                each.store(values)
+
+        return restore
+
+    def holds_back(self, clock: Clock, write: Access) -> bool:
+        return any(version.access is write for version in self._hidden(clock, write.region))
+
+    def spin(self, clock: Clock, regions: Sequence[Region], sites: Sequence[Site]) -> bool:
+        self._polling_sites.update(sites)
+        oldest: list[_Version] = []
+        for region in regions:
+            self.mark(region)
+            oldest += [version for version in self._hidden(clock, region) if version.access.release is not None]
+        if not oldest:
+            return False
+        release = min(oldest, key=lambda version: version.number).access.release
+        assert release is not None
+        clock.learn(release)
+        return True
+
+    def acquire_atomics(self, clock: Clock, region: Region) -> None:
+        """An atomic that returns the old value has seen every earlier one, as a ticket or a lock needs."""
+        versions: _Versions | None = region.space.notes.get(self)
+        for bucket in versions.buckets_of(region) if versions else ():
+            assert versions is not None
+            for version in reversed(versions.buckets[bucket]):
+                access = version.access
+                if access.region.overlaps(region) and access.release is not None:
+                    if clock.now().covers(access.lane, access.tick) or access.lane.group is clock.group:
+                        break
+                    if version.atomic or self.is_flag(access):
+                        clock.learn(access.release)
+
+    def mark(self, region: Region) -> None:
+        polled: RangeSet = region.space.notes.setdefault(self._polled_key, RangeSet())
+        for start in [region.start] if region.dense else region.piece_starts().tolist():
+            polled.add(start, start + region.width)
+
+    def is_flag(self, access: Access, *, by_line: bool = False) -> bool:
+        """`by_line` also recognises a polling site in another copy of the code, at the cost of finding its line."""
+        if access.flag or (not access.write and access.site in self._polling_sites):
+            return True
+        polled: RangeSet | None = access.region.space.notes.get(self._polled_key)
+        if polled is not None and polled.intersects(access.region.start, access.region.end):
+            # A payload that only runs over a flag is still a payload.
+            inside = sum(end - start for start, end in polled.within(access.region.start, access.region.end))
+            if access.region.size <= 1 << _BUCKET_SHIFT or inside >= access.region.size:
+                return True
+        return by_line and not access.write and any(site.place == access.site.place for site in self._polling_sites)
+
+    def last_writers(self, regions: Sequence[Region]) -> list[Note]:
+        notes = []
+        for region in regions:
+            versions: _Versions | None = region.space.notes.get(self)
+            for version in versions.overlapping(region)[-1:] if versions else ():
+                unseen = version.access.release is None
+                text = "wrote it, but never wrote its cache line back" if unseen else "wrote it last"
+                notes.append(Note(version.access.site, text))
+        return notes
+
+    def _hidden(self, clock: Clock, region: Region) -> Iterator[_Version]:
+        """Newest first, down to a write that the reader must see."""
+        versions: _Versions | None = region.space.notes.get(self)
+        if versions is None or all(clock.shared.get(queue, 0) >= tick for queue, tick in versions.newest.items()):
+            return
+        now = clock.now()
+        visible: list[Region] = []
+        for version in reversed(versions.overlapping(region)):
+            access = version.access
+            if access.lane.group is clock.group or now.covers(access.lane, access.tick):
+                visible.append(access.region)
+            elif not any(access.region.overlaps(other) for other in visible):
+                yield version
+
+
+def _span(region: Region) -> range:
+    return range(region.start >> _BUCKET_SHIFT, (region.end - 1 >> _BUCKET_SHIFT) + 1)

@@ -1,0 +1,100 @@
+"""The accesses to one allocation that somebody may still not be ordered after.
+
+They are kept by queue. Whoever knows a queue's newest task to have ended skips that whole log, as is usual, and a log
+builds its index only when somebody has to search it.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable, Iterator
+
+from ascendsim.check.accesses import Access
+from ascendsim.check.clocks import Lane, Shared
+
+
+class _Entry:
+    """The accesses with one footprint. Those of a queue's newer task stand for those of its older ones."""
+
+    __slots__ = ("by_lane", "end", "start", "task_tick")
+
+    def __init__(self, access: Access, task_tick: int) -> None:
+        self.start, self.end = access.region.start, access.region.end
+        self.task_tick = task_tick
+        self.by_lane = {access.lane: access}
+
+
+class Log:
+    __slots__ = ("_by_span", "_entries", "_unindexed", "end", "newest", "start")
+
+    def __init__(self) -> None:
+        self.newest = 0
+        self.start, self.end = 1 << 62, 0
+        self._entries: dict[Hashable, _Entry] = {}
+        self._unindexed: list[_Entry] = []
+        self._by_span: dict[int, tuple[list[int], list[_Entry]]] = {}  # sorted by start, for each power of two
+
+    def add(self, access: Access, task_tick: int) -> None:
+        region = access.region
+        self.newest = task_tick
+        entry = self._entries.get(region.key)
+        if entry is None:
+            entry = self._entries[region.key] = _Entry(access, task_tick)
+            self._unindexed.append(entry)
+            if region.start < self.start:
+                self.start = region.start
+            if region.end > self.end:
+                self.end = region.end
+        elif entry.task_tick != task_tick:
+            entry.task_tick, entry.by_lane = task_tick, {access.lane: access}
+        else:
+            entry.by_lane[access.lane] = access
+
+    def near(self, start: int, end: int, known_tasks: int) -> list[Access]:
+        """The accesses whose bounds meet the range, from tasks after the first `known_tasks`."""
+        for entry in self._unindexed:
+            starts, entries = self._by_span.setdefault((entry.end - entry.start - 1).bit_length(), ([], []))
+            index = bisect_right(starts, entry.start)
+            starts.insert(index, entry.start)
+            entries.insert(index, entry)
+        self._unindexed.clear()
+        found: list[Access] = []
+        for power, (starts, entries) in self._by_span.items():
+            for entry in entries[bisect_right(starts, start - (1 << power)) : bisect_left(starts, end)]:
+                if entry.end > start and entry.task_tick > known_tasks:
+                    found += entry.by_lane.values()
+        return found
+
+
+Logs = dict[Lane, Log]  # by queue
+
+
+class MemoryHistory:
+    __slots__ = ("atomics", "reads", "writes")
+
+    def __init__(self) -> None:
+        self.reads: Logs = {}
+        self.writes: Logs = {}
+        self.atomics: Logs = {}
+
+    def forget(self, queue: Lane, known_tasks: int) -> bool:
+        """Drop what everybody is ordered after. True if nothing of that queue is left."""
+        every = (self.reads, self.writes, self.atomics)
+        for logs in every:
+            if queue in logs and logs[queue].newest <= known_tasks:
+                del logs[queue]
+        return not any(queue in logs for logs in every)
+
+    def unsettled(self, shared: Shared) -> Iterator[Access]:
+        for logs in (self.writes, self.atomics, self.reads):
+            yield from candidates(logs, 0, 1 << 62, shared)
+
+
+def candidates(logs: Logs, start: int, end: int, shared: Shared) -> list[Access]:
+    found: list[Access] = []
+    for queue, log in logs.items():
+        if log.start < end and start < log.end:
+            known_tasks = shared.get(queue, 0)
+            if known_tasks < log.newest:
+                found += log.near(start, end, known_tasks)
+    return found

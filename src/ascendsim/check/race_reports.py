@@ -1,0 +1,125 @@
+"""Words for a race, and the wait before a small access is judged: it may yet turn out to be a flag's."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from ascendsim.check.accesses import Access
+from ascendsim.check.flags import Flags
+from ascendsim.machine.agents import Agent
+from ascendsim.machine.findings import Finding, Findings, Kind, Note, Severity
+from ascendsim.machine.instructions import PipeId
+from ascendsim.machine.polling import FLAG_BYTES, POLL_BYTES
+from ascendsim.machine.tasks import Task
+
+_UNCERTAIN_WITHIN = (PipeId.MTE1, PipeId.FIX)  # whether these pipes keep their own order is not documented
+_MOST_SUSPECTS_PER_PAIR = 4096
+
+
+@dataclass
+class _Suspect:
+    agent: Agent
+    earlier: Access
+    later: Access
+    count: int = 0
+
+
+class RaceReports:
+    def __init__(self, findings: Findings, flags: Flags) -> None:
+        self._findings = findings
+        self._flags = flags
+        self._known: dict[Hashable, Finding] = {}
+        self._suspects: dict[Hashable, dict[Hashable, _Suspect]] = {}
+
+    def race(self, agent: Agent, earlier: Access, later: Access) -> None:
+        if earlier.lane.group is later.lane.group or later.region.space.on_chip or not _may_be_flag(earlier, later):
+            self._report(agent, earlier, later)
+        elif not self._is_flag(earlier, later):
+            suspects = self._suspects.setdefault(_pair(earlier, later), {})
+            where: Hashable = (later.region.space, later.region.key)
+            if where not in suspects and len(suspects) >= _MOST_SUSPECTS_PER_PAIR:
+                where = next(iter(suspects))
+            if where not in suspects:
+                suspects[where] = _Suspect(agent, earlier, later)
+            suspects[where].count += 1
+
+    def judge(self) -> None:
+        """Report the suspects whose tasks have ended with no sign of a poll."""
+        for pair, suspects in list(self._suspects.items()):
+            for where, suspect in list(suspects.items()):
+                accesses = (suspect.earlier, suspect.later)
+                if any(task is not None and task.process is not None for task in map(_task, accesses)):
+                    continue
+                del suspects[where]
+                if not self._is_flag(*accesses, by_line=True):
+                    self._report(suspect.agent, *accesses).count += suspect.count - 1
+            if not suspects:
+                del self._suspects[pair]
+
+    def _is_flag(self, earlier: Access, later: Access, *, by_line: bool = False) -> bool:
+        judged = [earlier, later] if earlier.write and later.write else [later if earlier.write else earlier]
+        return any(self._flags.is_flag(access, by_line=by_line) for access in judged)
+
+    def _report(self, agent: Agent, earlier: Access, later: Access) -> Finding:
+        pair = _pair(earlier, later)
+        finding = self._known.get(pair)
+        if finding is not None:
+            finding.hit(agent)
+            return finding
+        doing = "writing" if earlier.write else "reading"
+        region = later.region
+        notes = [earlier.note(later), later.note(earlier)]
+        tasks = [_task(earlier), _task(later)]
+        places = (earlier.site.place, later.site.place)
+        causes: list[Hashable]
+        if tasks[0] is tasks[1]:
+            pipes = frozenset((earlier.lane.pipe, later.lane.pipe)) if earlier.lane.group is later.lane.group else None
+            causes = [(pipes, place) for place in places]
+        else:
+            causes = [frozenset(task.site.place if task else place for task, place in zip(tasks, places, strict=True))]
+            queued = (task for task in tasks if task is not None and task.site.place not in places)
+            notes += [Note(task.site, f"queues {task.name} on {task.queue.label}") for task in queued]
+        uncertain = earlier.lane is later.lane and later.lane.pipe in _UNCERTAIN_WITHIN
+        finding = self._known[pair] = self._findings.report(
+            Kind.RACE,
+            f"{later.name} {later.verb} {region.size} bytes of {region.space.name} that {earlier.name} may still be {doing}",
+            *notes,
+            severity=Severity.WARNING if uncertain else Severity.ERROR,
+            help=_advice(earlier, later),
+            agent=agent,
+            causes=causes,
+        )
+        return finding
+
+
+def _task(access: Access) -> Task | None:
+    return access.lane.group.task
+
+
+def _pair(earlier: Access, later: Access) -> Hashable:
+    relation = (earlier.lane.group is later.lane.group, _task(earlier) is _task(later))
+    return earlier.site, later.site, earlier.lane.pipe, later.lane.pipe, relation
+
+
+def _may_be_flag(one: Access, other: Access) -> bool:
+    if one.write and other.write:
+        return min(one.region.size, other.region.size) <= FLAG_BYTES
+    return (other if one.write else one).region.size <= POLL_BYTES
+
+
+def _advice(earlier: Access, later: Access) -> str:
+    first, second = earlier.lane, later.lane
+    tasks = (_task(earlier), _task(later))
+    if first.group is second.group and first.pipe is not None and second.pipe is not None:
+        if first.pipe is second.pipe:
+            return f"between them put PipeBarrier<PIPE_{first.pipe.name}>()"
+        event = f"<HardEvent::{first.pipe.name}_{second.pipe.name}>(id)"
+        return f"between them put SetFlag{event} and WaitFlag{event}"
+    if tasks[0] is None or tasks[1] is None:
+        return "synchronise the stream before the host touches this memory, or queue the copy on that stream"
+    if tasks[0] is tasks[1]:
+        return "order the cores with SyncAll, a cross-core flag or a flag in memory, or give each its own bytes"
+    if tasks[0].queue.device is tasks[1].queue.device:
+        return "record an event after the one, and then make the other's stream wait for it"
+    return "raise a flag only once the data is written, and touch the data only after waiting for this round's flag"

@@ -1,0 +1,53 @@
+"""What orders two accesses although no signal does: a pipe's own order, and the compiler's synchronisation."""
+
+from __future__ import annotations
+
+from ascendsim.check.clocks import Clock, Knowledge, Lane
+from ascendsim.machine.agents import Agent
+from ascendsim.machine.core import AUTO_SYNCED_PIPES
+from ascendsim.machine.instructions import Instruction, PipeId
+
+
+def is_ordered(agent: Agent, later: Instruction, lane: Lane, tick: int, tensors: bool) -> bool:
+    """Whether a conflicting access at `tick` of `lane`, with `tensors` for operands or not, comes before `later`.
+
+    Where the compiler would put a flag between the two, this adds that edge, which then orders other accesses too.
+    """
+    clock: Clock = agent.clock
+    if lane.group is not clock.group:
+        return clock.now().covers(lane, tick)
+    core, pipe = agent.core, agent.pipe
+    if core is None or clock.local[lane.index] >= tick:
+        return True
+    automatic = core.auto_sync and tensors and later.tensors
+    if lane.pipe is pipe:
+        if pipe is PipeId.V and (automatic or core.vector_in_order):
+            clock.raise_to(lane.index, clock.tick - 1)
+            return True
+        return pipe is PipeId.S or later.in_order
+    if automatic and pipe is PipeId.S and lane.pipe in AUTO_SYNCED_PIPES:
+        assert lane.pipe is not None
+        agent.wait(core.pipes[lane.pipe].signal())
+        return True
+    if automatic and lane.pipe is PipeId.S and pipe in AUTO_SYNCED_PIPES:
+        complete(core.scalar.clock)
+        agent.wait(core.scalar.signal())
+        core.scalar_moved()
+        return True
+    return False
+
+
+def complete(clock: Clock) -> None:
+    """A barrier: the agent's accesses so far, and its stores, come before its later ones and its signals."""
+    clock.raise_to(clock.lane.index, clock.tick)
+    if clock.store_tick > clock.local[-1]:
+        clock.store_tick += 1
+        clock.raise_to(-1, clock.store_tick)
+        if clock.group.cache is not None:
+            clock.group.cache.fences.append(clock.store_tick)
+
+
+def with_stores(clock: Clock) -> Knowledge:
+    """A scalar unit's signal through memory: it follows the earlier stores, complete or not."""
+    group, local, shared = clock.signal()
+    return Knowledge(group, [*local[:-1], clock.store_tick], shared)

@@ -1,0 +1,156 @@
+"""Follows undefined bytes through copies and arithmetic. Computing on them is fine; acting on the result is not."""
+
+from __future__ import annotations
+
+from collections import deque
+
+import numpy as np
+
+from ascendsim.machine.agents import Agent
+from ascendsim.machine.findings import Findings, Kind, Note, Severity
+from ascendsim.machine.instructions import ByteMask, Instruction, copied
+from ascendsim.machine.memory import Allocation
+from ascendsim.machine.regions import Region, Space
+from ascendsim.support.ranges import RangeSet
+
+_BYTES_PER_PIECE = 2048  # of a mask, that cost as much as removing one range
+_ORIGINS_KEPT = 32
+
+
+class _Shadow(RangeSet):
+    """The undefined bytes of a space, and where the latest of them came from."""
+
+    __slots__ = ("origins",)
+
+    def __init__(self, size: int) -> None:
+        super().__init__(0, size)
+        self.origins: deque[tuple[Region, Note]] = deque(maxlen=_ORIGINS_KEPT)
+
+    def touches(self, region: Region) -> bool:
+        return self.intersects(region.start, region.end) and (region.dense or bool(self.of(region).any()))
+
+    def of(self, region: Region) -> ByteMask:
+        if _few_pieces(region) and not region.dense:
+            starts = region.piece_starts().tolist()
+            if not any(self.intersects(start, start + region.width) for start in starts):
+                return np.zeros(region.size, np.bool_)
+            if region.end - region.start > 1 << 20:
+                return np.concatenate([self.mask(start, start + region.width) for start in starts])
+        return region.pick(self.mask(region.start, region.end), region.start)
+
+    def define(self, region: Region) -> None:
+        if region.dense:
+            self.remove(region.start, region.end)
+        elif _few_pieces(region):
+            for start in region.piece_starts().tolist():
+                self.remove(start, start + region.width)
+        else:
+            self.set(region, np.zeros(region.size, np.bool_))
+
+    def set(self, region: Region, undefined: ByteMask) -> None:
+        if region.dense:
+            self.assign(region.start, undefined)
+            return
+        mask = self.mask(region.start, region.end)
+        region.put(mask, undefined, region.start)
+        self.assign(region.start, mask)
+
+
+class Undefined:
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+
+    def track(self, space: Space, *, defined: bool = False) -> None:
+        space.notes[self] = _Shadow(0 if defined else len(space.array))
+
+    def access(self, agent: Agent, instruction: Instruction) -> None:
+        tainted = None
+        for region in instruction.reads:
+            shadow: _Shadow | None = region.space.notes.get(self)
+            if shadow is not None and shadow.intersects(region.start, region.end) and shadow.touches(region):
+                tainted = region
+                break
+        if tainted is not None and instruction.consumes:
+            self._report(agent, instruction, tainted)
+        elif tainted is not None and instruction.spread is not None:
+            self._spread(instruction, self._origin(tainted, instruction))
+            return
+        for region in instruction.writes:
+            shadow = region.space.notes.get(self)
+            # What an atomic adds to stays as undefined as it was.
+            if shadow is not None and shadow.intersects(region.start, region.end) and not instruction.atomic:
+                shadow.define(region)
+        if instruction.unspecified:
+            origin = Note(instruction.site, f"{instruction.name} leaves them unspecified")
+            for region in instruction.unspecified:
+                self._taint(region, np.ones(region.size, np.bool_), origin)
+
+    def _spread(self, instruction: Instruction, origin: Note) -> None:
+        assert instruction.spread is not None
+        reads, writes = instruction.reads, instruction.writes
+        if instruction.spread is copied and len(reads) == len(writes) == 1 and reads[0].dense and writes[0].dense:
+            self._copy_ranges(reads[0], writes[0], origin)  # may be gigabytes, too many for a mask
+            return
+        masks = [self._mask(region) for region in reads]
+        for region, undefined in zip(writes, instruction.spread(masks), strict=True):
+            self._taint(region, undefined, origin)
+
+    def _copy_ranges(self, source: Region, target: Region, origin: Note) -> None:
+        shadow: _Shadow | None = target.space.notes.get(self)
+        if shadow is not None:
+            ranges = source.space.notes[self].within(source.start, source.end)
+            shadow.define(target)
+            for start, end in ranges:
+                shadow.add(start - source.start + target.start, end - source.start + target.start)
+            shadow.origins.appendleft((target, origin))
+
+    def _mask(self, region: Region) -> ByteMask:
+        shadow: _Shadow | None = region.space.notes.get(self)
+        if shadow is None or not shadow.intersects(region.start, region.end):
+            return np.zeros(region.size, np.bool_)
+        return shadow.of(region)
+
+    def _taint(self, region: Region, undefined: ByteMask, origin: Note) -> None:
+        shadow: _Shadow | None = region.space.notes.get(self)
+        if shadow is None:
+            return
+        if undefined.any():
+            shadow.set(region, undefined.reshape(-1))
+            shadow.origins.appendleft((region, origin))
+        else:
+            shadow.define(region)
+
+    def _origin(self, region: Region, reader: Instruction) -> Note:
+        space = region.space
+        for written, origin in space.notes[self].origins:
+            if written.start < region.end and region.start < written.end:
+                return origin  # type: ignore[no-any-return]
+        if isinstance(space, Allocation):
+            return Note(space.site, "allocated here; nothing has written these bytes")
+        return Note(reader.site, f"{reader.name} reads bytes of {space.name} that nothing has written")
+
+    def _report(self, agent: Agent, instruction: Instruction, region: Region) -> None:
+        if region.dense:
+            ranges = region.space.notes[self].within(region.start, region.end)
+            count, first = sum(end - start for start, end in ranges), ranges[0][0]
+        else:
+            mask = self._mask(region)
+            index = int(mask.argmax())
+            count, first = int(mask.sum()), int(region.piece_starts()[index // region.width]) + index % region.width
+        to_host = agent.task is None or agent is agent.task.agent
+        origin = self._origin(region, instruction)
+        self._findings.report(
+            Kind.UNINITIALIZED,
+            f"{instruction.name} {'hands the host' if to_host else 'reads'} {count} undefined bytes of "
+            f"{region.space.name}, the first at byte {first}",
+            Note(instruction.site, f"reads, on {agent.label}"),
+            *([] if origin.site is instruction.site else [origin]),
+            severity=Severity.WARNING if to_host else Severity.ERROR,
+            help="memory starts with arbitrary bytes: write them first, or leave the padding out",
+            agent=agent,
+        )
+
+
+def _few_pieces(region: Region) -> bool:
+    pieces = region.size // max(region.width, 1)
+    return pieces <= 8 or pieces * _BYTES_PER_PIECE < region.end - region.start
