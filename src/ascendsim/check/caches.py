@@ -94,16 +94,24 @@ class Caches:
             if access.write:
                 del abandoned[key]
             elif store.lane.pipe is None:
-                self._stale(agent, store, access, "may not be visible yet", "call DataStoreBarrier() after it", severity)
+                self._stale(
+                    agent, store, access, "may not be visible yet", "call DataStoreBarrier() after it", severity
+                )
             else:
                 advice = f"call {_CLEAN} before the kernel ends, or build without --cce-no-dcache-flush"
                 self._stale(agent, store, access, "was dropped with its kernel's cache", advice, severity)
 
-    def check_read(self, agent: Agent, read: Access, write: Access, now: Knowledge, fills: dict[int, Knowledge]) -> None:
+    def check_read(
+        self, agent: Agent, read: Access, write: Access, now: Knowledge, fills: dict[int, Knowledge]
+    ) -> None:
         """`write` overlaps `read` and is ordered before it, and they are not of one scalar unit."""
         cache = write.lane.group.cache
         lines = _shared_lines(read.region, write.region)
-        if cache is not None and write.lane is write.lane.group.lanes[-1] and (known := now.tick_of(write.lane)) != _NEVER:
+        if (
+            cache is not None
+            and write.lane is write.lane.group.lanes[-1]
+            and (known := now.tick_of(write.lane)) != _NEVER
+        ):
             last = max(cache.written_back(write, line) for line in lines)
             if last > known:
                 publish = _CLEAN if write.lane.pipe is not None else "DataStoreBarrier"
@@ -118,7 +126,9 @@ class Caches:
             advice = f"call {_CLEAN} on it before the read, and in each turn of a poll"
             self._stale(agent, write, read, "is newer than the line in the reader's cache", advice, Severity.ERROR)
 
-    def check_writes(self, agent: Agent, later: Access, earlier: Access, now: Knowledge, fills: dict[int, Knowledge]) -> None:
+    def check_writes(
+        self, agent: Agent, later: Access, earlier: Access, now: Knowledge, fills: dict[int, Knowledge]
+    ) -> None:
         """Two writes that are not of one scalar unit, and lie within a line of each other."""
         lines = _shared_lines(later.region, earlier.region)
         cache = earlier.lane.group.cache

@@ -122,7 +122,9 @@ class Checker(Observer):
             self._busy.pop(queue, None)
         clock: Clock | None = task.agent.clock
         if clock is not None:
-            clock.shared = pruned(merged(clock.shared, self._learned.pop(task, {})) | {queue.lane: clock.group.task_tick})
+            clock.shared = pruned(
+                merged(clock.shared, self._learned.pop(task, {})) | {queue.lane: clock.group.task_tick}
+            )
             clock.local, clock.tick, clock.store_tick = [0, 0], 0, 0  # the queue's tick says it all
         self._races.reports.judge()
 

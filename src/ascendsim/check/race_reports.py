@@ -83,7 +83,8 @@ class RaceReports:
         uncertain = earlier.lane is later.lane and later.lane.pipe in _UNCERTAIN_WITHIN
         finding = self._known[pair] = self._findings.report(
             Kind.RACE,
-            f"{later.name} {later.verb} {region.size} bytes of {region.space.name} that {earlier.name} may still be {doing}",
+            f"{later.name} {later.verb} {region.size} bytes of {region.space.name} "
+            f"that {earlier.name} may still be {doing}",
             *notes,
             severity=Severity.WARNING if uncertain else Severity.ERROR,
             help=_advice(earlier, later),

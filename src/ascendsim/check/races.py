@@ -172,13 +172,17 @@ class Races:
         for other in near:
             if _one_scalar_unit(other, clock) or (other.lane is clock.lane and other.tick == clock.tick):
                 continue
-            if other.region.overlaps(write.region) and not is_ordered(agent, instruction, other.lane, other.tick, other.tensors):
+            if other.region.overlaps(write.region) and not is_ordered(
+                agent, instruction, other.lane, other.tick, other.tensors
+            ):
                 rivals.append(other)
             elif other.write and (other.cached or write.cached):
                 self._caches.check_writes(agent, write, other, clock.now(), fills)
         return rivals
 
-    def _judge_rivals(self, agent: Agent, write: Access, rivals: list[Access], previous: NDArray[np.uint8] | None) -> None:
+    def _judge_rivals(
+        self, agent: Agent, write: Access, rivals: list[Access], previous: NDArray[np.uint8] | None
+    ) -> None:
         """Once the write is made: unordered writers of equal bytes are no race."""
         region = write.region
         changed = None if previous is None else previous != region.space.array[region.start : region.end]

@@ -75,15 +75,14 @@ class Undefined:
         elif tainted is not None and instruction.spread is not None:
             self._spread(instruction, self._origin(tainted, instruction))
             return
+        elif instruction.leaves_undefined:
+            self._spread(instruction, Note(instruction.site, f"{instruction.name} leaves them unspecified"))
+            return
         for region in instruction.writes:
             shadow = region.space.notes.get(self)
             # What an atomic adds to stays as undefined as it was.
             if shadow is not None and shadow.intersects(region.start, region.end) and not instruction.atomic:
                 shadow.define(region)
-        if instruction.unspecified:
-            origin = Note(instruction.site, f"{instruction.name} leaves them unspecified")
-            for region in instruction.unspecified:
-                self._taint(region, np.ones(region.size, np.bool_), origin)
 
     def _spread(self, instruction: Instruction, origin: Note) -> None:
         assert instruction.spread is not None

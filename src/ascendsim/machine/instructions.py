@@ -43,7 +43,7 @@ class Instruction:
     pipe: PipeId = PipeId.S
     spread: Spread | None = None  # None: what it writes is defined
     site: Site = UNKNOWN_SITE
-    unspecified: Sequence[Region] = ()  # among its writes: undefined afterwards, whatever it read
+    leaves_undefined: bool = False  # `spread` marks some bytes even if all that it reads is defined
     # Reads leave the device (to the host) or steer the scalar unit: their bytes ought to be defined.
     consumes: bool = False
     atomic: bool = False  # its accesses to device memory do not race with other atomic ones

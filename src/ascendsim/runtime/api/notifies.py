@@ -319,7 +319,7 @@ class _Watch:
         return False
 
     def _writers(self) -> list[Note]:
-        return [Note(site, "wrote it last") for site in self._run.system.observer.last_writers([self._region])]
+        return list(self._run.system.observer.last_writers([self._region]))
 
 
 @task_kind(SqeType.COND, "QQB")

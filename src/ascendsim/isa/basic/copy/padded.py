@@ -80,10 +80,11 @@ def copy_padded_in(
     if width == length:
         return move("DataCopyPad", PipeId.MTE2, target, source)
     if left or right or mode == PaddingMode.Compact:
-        arrange = _padded(left, length, width, _filler(core, dst.dtype, pad_params))
-    else:
-        arrange = _first_element_repeated(length, width, size)
-    return rearrange("DataCopyPad", PipeId.MTE2, target, source, arrange)
+        filler = _filler(core, dst.dtype, pad_params)
+        copy = rearrange("DataCopyPad", PipeId.MTE2, target, source, _padded(left, length, width, filler))
+        copy.leaves_undefined = filler is None
+        return copy
+    return rearrange("DataCopyPad", PipeId.MTE2, target, source, _first_element_repeated(length, width, size))
 
 
 @instruction(f"{_HEAD}({OUTWARD}, const DataCopyExtParams& dataCopyParams)", python="data_copy_pad")

@@ -110,15 +110,14 @@ def _nested(texts: Any) -> str:
 
 for _kind in ("Local", "Global"):
     _tensor = f"const {_kind}Tensor<T>& tensor"
+    _dump = f"template <typename T> void DumpTensor({_tensor}, uint32_t desc, uint32_t dumpSize"
 
-    @scalar_call(
-        f"template <typename T> void DumpTensor({_tensor}, uint32_t desc, uint32_t dumpSize)", python="dump_tensor"
-    )
+    @scalar_call(f"{_dump})", python="dump_tensor")
     def dump_tensor(core: Core, tensor: Tensor, desc: int, dump_size: int) -> None:
         dump(core, tensor, desc, dump_size)
 
     @scalar_call(
-        f"template <typename T> void DumpTensor({_tensor}, uint32_t desc, uint32_t dumpSize, const ShapeInfo& shapeInfo)",
+        f"{_dump}, const ShapeInfo& shapeInfo)",
         python="dump_tensor",
     )
     def dump_shaped_tensor(core: Core, tensor: Tensor, desc: int, dump_size: int, shape_info: ShapeInfo) -> None:

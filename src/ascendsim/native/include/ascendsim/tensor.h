@@ -1,7 +1,6 @@
 // LocalTensor and GlobalTensor: views, which operations receive as two words each.
 #pragma once
 #include "ascendsim/boundary.h"
-#include "ascendsim/generated/basic_types.h"
 
 namespace AscendC {
 
@@ -12,9 +11,10 @@ template <typename T> class LocalTensor;
 template <typename T> class GlobalTensor;
 using TTagType = int32_t;
 using TEventID = int8_t;
-using QuePosition = TPosition;
 
 }  // namespace AscendC
+
+#include "ascendsim/generated/basic_types.h"
 
 namespace ascendsim {
 
@@ -52,6 +52,7 @@ template <typename T> ASCENDSIM_INLINE constexpr int64_t BytesOf(int64_t element
 
 namespace AscendC {
 
+using QuePosition = TPosition;
 template <typename T> using PrimT = typename ascendsim::Primitive<T>::Type;
 using ::bfloat16_t, ::complex32, ::complex64, ::half, ::hifloat8_t, ::int4b_t;
 using ::fp4x2_e1m2_t, ::fp4x2_e2m1_t, ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t;
