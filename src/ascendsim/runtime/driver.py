@@ -6,14 +6,14 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.deadlock import declare_deadlock, hopeless_tasks
 from ascendsim.machine.scheduler import Wait
 from ascendsim.machine.tasks import Failure, TaskFailed
+from ascendsim.runtime.bell import Bell
 from ascendsim.runtime.errors import CallError, RtCode
 
 if TYPE_CHECKING:
@@ -30,24 +30,6 @@ _NUDGE_AFTER = 1.0
 _SLOWDOWN = 20  # timeouts count the time spent simulating at one part in this many
 
 
-class Bell:
-    """Wakes one sleeping thread, at a fraction of the cost of a `threading.Event`."""
-
-    __slots__ = ("_lock",)
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._lock.acquire()
-
-    def ring(self) -> None:
-        if self._lock.locked():
-            with suppress(RuntimeError):
-                self._lock.release()
-
-    def listen(self, seconds: float | None) -> None:
-        self._lock.acquire(True, -1 if seconds is None else seconds)
-
-
 @dataclass(eq=False, slots=True)
 class HostWait:
     thread: HostThread
@@ -60,7 +42,6 @@ class HostWait:
     derived: bool = False
     idle: bool = False
     error: CallError | None = None
-    bell: Bell = field(default_factory=Bell)
 
 
 class Driver:
@@ -97,7 +78,7 @@ class Driver:
 
     def release(self) -> None:
         self._held_since = None
-        self._bell.ring()
+        self._runtime.to_ring.append(self._bell)
 
     def after_call(self) -> None:
         """Anything may have changed."""
@@ -105,7 +86,7 @@ class Driver:
         if self._waits:
             self._wake_hosts()
         if self._asleep and (self._scheduler.ready or self._waits):
-            self._bell.ring()
+            self._runtime.to_ring.append(self._bell)
 
     def block(self, wait: HostWait, seconds: float | None = None) -> None:
         thread = wait.thread
@@ -119,14 +100,15 @@ class Driver:
                 return
             thread.waiting = wait
             self._waits.append(wait)
-            self._runtime.lock.release()
-            self._bell.ring()
             try:
-                wait.bell.listen(remaining)
+                self._runtime.to_ring.append(self._bell)
+                self._runtime.leave()
+                thread.bell.listen(remaining)
             finally:
                 self._runtime.enter()
                 if thread.waiting is not None:
-                    self._end_wait(wait)
+                    thread.waiting = None
+                    self._waits.remove(wait)
             if wait.error is not None:
                 raise wait.error
 
@@ -142,10 +124,13 @@ class Driver:
         runtime = self._runtime
         self._parking.own_threads.add(threading.get_native_id())
         while not self._stopping:
-            with runtime.lock:
+            runtime.lock.acquire()
+            try:
                 self._asleep = False
                 pause = self._step()
                 self._asleep = pause is None
+            finally:
+                runtime.leave()
             if pause != 0:
                 self._bell.listen(pause)
             # Locks are not fair: without this a host would wait until all work had ended.
@@ -211,7 +196,7 @@ class Driver:
     def _end_wait(self, wait: HostWait, error: CallError | None = None) -> None:
         self._waits.remove(wait)
         wait.thread.waiting, wait.error = None, error
-        wait.bell.ring()
+        self._runtime.to_ring.append(wait.thread.bell)
 
     def _timed(self) -> list[HostWait | TaskRun]:
         everyone: list[HostWait | TaskRun] = [*self._runtime.running, *self._waits]

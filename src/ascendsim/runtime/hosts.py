@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ascendsim.machine.sites import UNKNOWN_SITE
+from ascendsim.runtime.bell import Bell
 from ascendsim.runtime.driver import HostWait
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.host_memory import HostMemory
@@ -90,6 +91,7 @@ class HostThread(StateHolder):
         self.site = UNKNOWN_SITE  # of the running call
         self.call_name = ""
         self.in_call = False
+        self.bell = Bell()
         self.waiting: HostWait | None = None
         self.current_context: Context | None = None
         self.last_error = 0

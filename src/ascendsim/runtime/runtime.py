@@ -14,6 +14,7 @@ from ascendsim.machine.findings import Fault
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
 from ascendsim.machine.system import System
+from ascendsim.runtime.bell import Bell
 from ascendsim.runtime.calls import HostCall, NotSupported, PythonCall, Reply, status_of
 from ascendsim.runtime.driver import Driver
 from ascendsim.runtime.errors import AclCode, CallError, RtCode
@@ -41,6 +42,7 @@ class Runtime(StateHolder):
         self.system = system
         self.lock = threading.Lock()
         self.arriving: list[None] = []  # an item for each thread that waits for the lock
+        self.to_ring: list[Bell] = []
         self.processes: dict[int, HostProcess] = {}
         self.handle_numbers = itertools.count(_FIRST_HANDLE, 64)
         self.busy_streams: dict[Stream, None] = {}
@@ -134,6 +136,13 @@ class Runtime(StateHolder):
             finally:
                 self.arriving.pop()
 
+    def leave(self) -> None:
+        """Threads are woken only once the lock is free, since that is the first thing they need."""
+        bells, self.to_ring = self.to_ring, []
+        self.lock.release()
+        for bell in bells:
+            bell.ring()
+
     @contextmanager
     def entered(self) -> Iterator[None]:
         """Holds the lock, for a thread that changes the machine outside any host call, say to wake a task."""
@@ -142,13 +151,13 @@ class Runtime(StateHolder):
             yield
         finally:
             self.driver.after_call()
-            self.lock.release()
+            self.leave()
 
     @contextmanager
     def left(self) -> Iterator[None]:
         """Gives the lock up for a while, around something slow in a host call."""
         self.driver.after_call()
-        self.lock.release()
+        self.leave()
         try:
             yield
         finally:
@@ -183,7 +192,7 @@ class Runtime(StateHolder):
                 self.system.findings.flush()
                 self.driver.after_call()
             finally:
-                self.lock.release()
+                self.leave()
 
     def _as_call_error(self, thread: HostThread, error: Exception) -> CallError:
         if isinstance(error, NotSupported) and error.message not in self._refused:
