@@ -45,6 +45,7 @@ class _RunCommand(click.Command):
 @click.option("--trace", type=click.Path(path_type=Path), metavar="FILE", help="Write a timeline. Not supported yet.")
 @click.option("--seed", type=int, metavar="N", help="Pick another legal order of cores and pipes.")
 @click.option("--no-check", is_flag=True, help="Run without the checks, for speed.")
+@click.option("--log", is_flag=True, help="Show each task's way through the queues and the AI CPU scheduler.")
 @click.option("--gdb", is_flag=True, help="Run the kernels under gdb.")
 @click.pass_context
 def run(
@@ -65,6 +66,7 @@ def run(
       ascendsim run -- mpirun -n 4 ./demo
     """
     given |= {"cflags": " ".join(cflags) or None, "check": False if no_check else None, "gdb": given["gdb"] or None}
+    given["log"] = given["log"] or None
     arguments = context.meta[_AFTER_DASHES]
     if not targets and not arguments:
         raise click.UsageError("name a TARGET to run, or a command after --")

@@ -34,6 +34,7 @@ class Assembly:
         self.system = System(chip, options.devices, options.seed, Checker if options.check else None)
         self.reporter = Reporter(self.system.findings, report, show)
         self.runtime = Runtime(self.system)
+        self.runtime.logs_tasks = options.log or Options.from_environment().log
 
     def close(self) -> list[Entry]:
         """Stop the machine and return all its findings."""

@@ -49,6 +49,8 @@ class Runtime(StateHolder):
         self.running: dict[TaskRun, None] = {}
         self.finished_tasks = 0
         self.outside_workers = 0
+        self.entries = 0  # how often a host has taken the lock
+        self.logs_tasks = False
         self.on_close: list[Callable[[], None]] = []
         self._refused: set[str] = set()
         self._closed = False
@@ -135,6 +137,7 @@ class Runtime(StateHolder):
                 self.lock.acquire()
             finally:
                 self.arriving.pop()
+        self.entries += 1
 
     def leave(self) -> None:
         """Threads are woken only once the lock is free, since that is the first thing they need."""

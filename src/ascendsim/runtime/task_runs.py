@@ -15,6 +15,7 @@ from ascendsim.machine.tasks import Failure, Task, TaskFailed
 from ascendsim.runtime import sqe
 from ascendsim.runtime.errors import CallError, RtCode
 from ascendsim.runtime.sqe import Command
+from ascendsim.runtime.task_log import log_end, log_start
 
 if TYPE_CHECKING:
     from ascendsim.runtime.streams import Stream
@@ -83,7 +84,9 @@ class TaskRun:
         stream.enqueue(command, name, self.site, self.agent)
 
     def execute(self, after: Stamp | None = None) -> CallError | None:
-        self.runtime.running[self] = None
+        self.runtime.running[self], error = None, None
+        if self.runtime.logs_tasks:
+            log_start(self)
         try:
             with self.task.running() as agent:
                 if after is not None:
@@ -92,11 +95,11 @@ class TaskRun:
         except Exception as cause:
             self.command.abandon()
             error = self._as_call_error(cause)
-        else:
-            return None
         finally:
             del self.runtime.running[self]
             self.runtime.finished_tasks += 1
+        if self.runtime.logs_tasks:
+            log_end(self, error)
         return error
 
     def _as_call_error(self, cause: Exception) -> CallError:

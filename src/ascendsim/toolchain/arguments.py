@@ -21,7 +21,7 @@ _LINKER_ONLY = re.compile(r"-Wl,.*|-(no-)?pie|-rdynamic|-s|-static(-.*)?|-fuse-l
 _HINTS = re.compile(
     r"--cce-(simd-vf-fusion|res-usage|fatobj-link|enable-sanitizer|auto-set-ffts|aicore-lang|enable-print|long-call"
     r"|disable-kernel-global-attr-check|disable-(asc|vf-stack)-reserved-ubuf|auto-sync-log|mask-opt|long-scbz"
-    r"|aicpu-[Ll].*|aicpu-launch-with-interface)(=.*)?|--sanitizer|--run-mode=\w+|--gcc-toolchain=.*"
+    r"|aicpu-launch-with-interface)(=.*)?|--sanitizer|--run-mode=\w+|--gcc-toolchain=.*"
     r"|-mllvm.*|-Werror(=.*)?|-flto(=.*)?|-Xhost-(start|end)|-forward-options-to-host-compiler"
 )
 
@@ -57,6 +57,8 @@ class Arguments:
     simt: bool = False
     relocatable: bool = False
     device_only: bool = False
+    aicpu_library: bool = False
+    aicpu_link: list[str] = field(default_factory=list)  # -L and -l, for AI CPU code
     launch_headers: str | None = None  # the folder for aclrtlaunch_*.h
 
     @property
@@ -147,6 +149,10 @@ def _set_device_option(arguments: Arguments, option: str) -> bool:
             arguments.simt = _switch(option)
         case ("--cce-aicore-only", _, _):
             arguments.device_only = True
+        case ("--aicpu-library", _, _):
+            arguments.aicpu_library = True
+        case _ if option.startswith(("--cce-aicpu-L", "--cce-aicpu-l")) and "launch-with" not in option:
+            arguments.aicpu_link.append(option.removeprefix("--cce-aicpu"))
         case ("--launch-headers", _, folder):
             arguments.launch_headers = folder
         case _:

@@ -13,6 +13,7 @@ from pathlib import Path
 from ascendsim.native.binary import BinaryError, KernelBinary, embedded_binaries
 from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
+from ascendsim.toolchain.aicpu import build_aicpu_library, compile_aicpu, preprocessor_command
 from ascendsim.toolchain.arguments import AICPU, ASCEND_C, Arguments, Goal, Input, parse_arguments
 from ascendsim.toolchain.ascend_c import CORES, Compiled, binary_assembly, compile_ascend_c
 from ascendsim.toolchain.device_images import link_image, with_images
@@ -22,18 +23,19 @@ from ascendsim.toolchain.toolkit import Toolkit, ensure_toolkit
 BUILD_FAILED = 2
 _USAGE = """usage: bisheng [OPTIONS] FILE...
 
-Compiles Ascend C (.asc, or after -x asc), C and C++ for ascendsim's virtual server.
+Compiles Ascend C (.asc, or after -x asc), AI CPU sources (.aicpu), C and C++ for ascendsim's virtual server.
 
   --npu-arch=dav-2201|dav-3510   the architecture; or --npu-soc=NAME
   -c, -dc, -shared, -lib, -E     an object, one for separate compilation, a shared or static library, text
   --cce-aicore-only              a kernel binary with no host code, for aclrtBinaryLoadFromFile
+  --aicpu-library                an AI CPU library with no host code, likewise, from .aicpu or C++ sources
   --enable-simt                  bare __global__ functions are SIMT kernels
   --cce-auto-sync=off            no automatic synchronisation between pipes
   --cce-no-dcache-flush          no write-back of the scalar cache when a kernel ends
 
 Other options go to the C++ compiler. Example: bisheng add.asc -o add --npu-arch=dav-2201"""
 # How each language with device code becomes an object.
-_COMPILERS = {ASCEND_C: compile_ascend_c}
+_COMPILERS = {ASCEND_C: compile_ascend_c, AICPU: compile_aicpu}
 
 
 def main(words: Sequence[str]) -> int:
@@ -57,8 +59,6 @@ def compile_source(source: Input, output: Path, arguments: Arguments, toolkit: T
     with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
         if compiler := _COMPILERS.get(source.language):
             return compiler(source.path, output, arguments, toolkit, Path(folder))
-        if source.language == AICPU:
-            raise BuildError(f"{source.path}: AI CPU sources are not supported")
         rule = Path(folder, "rule.d")
         warnings = run_tool([*_plain_command(source, arguments, toolkit), "-MD", "-MF", rule, "-c", "-o", output])
         return Compiled(read_dependencies(rule) if rule.exists() else [Path(source.path)], warnings)
@@ -87,6 +87,13 @@ def _drive(arguments: Arguments, toolkit: Toolkit) -> int:
         if not any(re.match(r"-v$|--version|-dump|-?-print-", word) for word in arguments.host):
             raise BuildError("no input files")
         return subprocess.run([toolkit.compiler.path, *arguments.host]).returncode
+    if arguments.aicpu_library:
+        with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
+            paths, output = [source.path for source in sources], Path(arguments.output or "a.so")
+            print(
+                build_aicpu_library(paths, output, arguments, toolkit, Path(folder)).warnings, end="", file=sys.stderr
+            )
+        return 0
     if arguments.device_only and (len(sources) != 1 or arguments.goal is Goal.LINKED):
         return _write_kernel_binary(arguments, toolkit)
     if arguments.goal in (Goal.LINKED, Goal.ARCHIVE):
@@ -102,6 +109,8 @@ def _run_step(source: Input, arguments: Arguments, toolkit: Toolkit) -> int:
     step += [*arguments.dependencies, *(["-o", arguments.output] if arguments.output else [])]
     if source.language not in (ASCEND_C, AICPU):
         return subprocess.run([*_plain_command(source, arguments, toolkit), *step]).returncode
+    if arguments.goal is not Goal.OBJECT and source.language == AICPU:
+        return subprocess.run([*preprocessor_command(arguments, toolkit), source.path, *step]).returncode
     if arguments.goal is not Goal.OBJECT:
         view = Pass(arguments.core if arguments.core in CORES else HOST, arguments, toolkit, Path())
         return subprocess.run(

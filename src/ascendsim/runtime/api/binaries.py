@@ -61,7 +61,9 @@ def _cpu_kernel_mode(host: HostThread, options: Record | None) -> int | None:
 def load_from_file(host: HostThread, bin_path: str, options: Record | None) -> Binary:
     path, mode = host_path(host, bin_path), _cpu_kernel_mode(host, options)
     if mode is not None or path.suffix == ".json":
-        raise not_supported("an AI CPU binary")
+        from ascendsim.runtime.aicpu.binaries import load_descriptor
+
+        return load_descriptor(host, path, mode)
     try:
         return CoreBinary(host, path.read_bytes())
     except OSError as error:
@@ -76,8 +78,10 @@ def load_from_file(host: HostThread, bin_path: str, options: Record | None) -> B
 )
 def load_from_data(host: HostThread, data: bytes, options: Record | None) -> Binary:
     require(data, "length is 0", AclCode.INVALID_PARAM)
-    if _cpu_kernel_mode(host, options) is not None:
-        raise not_supported("an AI CPU binary")
+    if (mode := _cpu_kernel_mode(host, options)) is not None:
+        from ascendsim.runtime.aicpu.binaries import load_data
+
+        return load_data(host, data, mode)
     return CoreBinary(host, data)
 
 

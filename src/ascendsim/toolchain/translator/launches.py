@@ -1,10 +1,11 @@
 """Rewrites `kernel<<<configuration>>>(arguments)` as a call of the kernel's host stub."""
 
+from ascendsim.toolchain.translator.aicpu import name_before
 from ascendsim.toolchain.translator.keywords import STATEMENT_WORDS
 from ascendsim.toolchain.translator.tokens import Tokens
 
 
-def rewrite_launches(tokens: Tokens) -> None:
+def rewrite_launches(tokens: Tokens, aicpu_kernels: set[str]) -> None:
     for opener in tokens.find("<<"):
         if tokens[opener + 1] != "<" or tokens[opener - 1] == "operator":
             continue
@@ -12,7 +13,10 @@ def rewrite_launches(tokens: Tokens) -> None:
         arguments_end = tokens.partner.get(closer + 3)
         configuration = tokens.one_line(opener + 2, closer)
         tokens.replace(opener, closer + 2)
-        if arguments_end is not None:
+        if tokens[name_before(tokens, opener)] in aicpu_kernels:
+            tokens.prepend(_callee_start(tokens, opener), " ::ascendsim::LaunchOnAicpu(&")
+            tokens.replace(opener, opener, f", {configuration})")
+        elif arguments_end is not None:
             tokens.prepend(
                 _callee_start(tokens, opener), f" (void)::ascendsim::Submit((::ascendsim::Launch({configuration}), "
             )

@@ -1,5 +1,6 @@
 """One preprocessed source, and its translation for a host pass or a device pass."""
 
+from ascendsim.toolchain.translator.aicpu import aicpu_kernel_names
 from ascendsim.toolchain.translator.functions import find_functions
 from ascendsim.toolchain.translator.kernels import (
     Kernel,
@@ -53,4 +54,4 @@ class Source:
         route_library_calls(self.tokens, self.functions)
         rewrite_casts(self.tokens)
         rewrite_variables(self.tokens, self.functions)
-        rewrite_launches(self.tokens)
+        rewrite_launches(self.tokens, aicpu_kernel_names(self.tokens, self.functions))

@@ -7,6 +7,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "ascendsim/aicpu_launch.h"
+#include "ascendsim/packed_arguments.h"
+
 // The driver appends these to a host pass: this source's kernel binary.
 extern "C" __attribute__((visibility("hidden"))) const char ASCENDSIM_BINARY[];
 extern "C" __attribute__((visibility("hidden"))) const uint64_t ASCENDSIM_BINARY_SIZE;
@@ -20,22 +23,6 @@ int ascendsimLaunch(uint64_t binary, const char* kernel, uint32_t blocks, uint32
 }
 
 namespace ascendsim {
-
-// Each argument starts at its own alignment, and at least at a multiple of four.
-template <typename... Arguments> struct ArgumentLayout {
-    uint32_t offsets[sizeof...(Arguments) + 1] = {};
-    uint32_t sizes[sizeof...(Arguments) + 1] = {sizeof(Arguments)...};
-    uint32_t bytes = 0;
-
-    constexpr ArgumentLayout()
-    {
-        constexpr uint32_t alignments[] = {(alignof(Arguments) < 4 ? 4 : alignof(Arguments))..., 8};
-        for (size_t i = 0; i <= sizeof...(Arguments); ++i) {
-            offsets[i] = (bytes + alignments[i] - 1) / alignments[i] * alignments[i];
-            bytes = offsets[i] + sizes[i];
-        }
-    }
-};
 
 // Follows the arguments of a SIMT kernel.
 struct SimtShape {
