@@ -1,4 +1,4 @@
-"""AI CPU kernels as Python functions. They run in the device's scheduler process, so they can't change the host's state.
+"""AI CPU kernels as Python functions. They run in the device's scheduler process, apart from the host's state.
 
 @aicpu.kernel
 def plan(length, tiling):

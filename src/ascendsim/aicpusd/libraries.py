@@ -120,7 +120,7 @@ def _made(folder: Path) -> Path:
 
 
 def _create(path: Path, content: bytes) -> None:
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _FILE_MODE), "wb") as file:
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _FILE_MODE), "wb") as file:
         try:
             os.fchmod(file.fileno(), _FILE_MODE)
             file.write(content)

@@ -96,6 +96,9 @@ class Checker(Observer):
         if allocation.device is not None:  # what a host writes to pinned memory cannot be seen
             self._undefined.track(allocation, defined=defined)
 
+    def define(self, region: Region) -> None:
+        self._undefined.define(region)
+
     def free(self, allocation: Allocation, site: Site) -> None:
         self._races.reports.judge()
         self._races.free(self._host, allocation, site)

@@ -63,6 +63,10 @@ class Undefined:
     def track(self, space: Space, *, defined: bool = False) -> None:
         space.notes[self] = _Shadow(0 if defined else len(space.array))
 
+    def define(self, region: Region) -> None:
+        if (shadow := region.space.notes.get(self)) is not None:
+            shadow.define(region)
+
     def access(self, agent: Agent, instruction: Instruction) -> None:
         tainted = None
         for region in instruction.reads:

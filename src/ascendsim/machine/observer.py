@@ -63,6 +63,9 @@ class Observer:
     def allocate(self, allocation: Allocation, *, defined: bool) -> None:
         pass
 
+    def define(self, region: Region) -> None:
+        """Code that cannot be watched may have written `region`. That is no access, but its bytes count as defined."""
+
     def free(self, allocation: Allocation, site: Site) -> None:
         pass
 

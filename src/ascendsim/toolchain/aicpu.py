@@ -76,11 +76,11 @@ def _findable(flags: list[str]) -> list[str]:
 
 
 def _kernel_symbols(library: bytes) -> list[str]:
-    table = ELFFile(io.BytesIO(library)).get_section_by_name(".dynsym")  # type: ignore[no-untyped-call]
+    table = ELFFile(io.BytesIO(library)).get_section_by_name(".dynsym")
     assert isinstance(table, SymbolTableSection)
     return sorted(
         symbol.name
-        for symbol in table.iter_symbols()  # type: ignore[no-untyped-call]
+        for symbol in table.iter_symbols()
         if symbol["st_other"]["visibility"] == "STV_PROTECTED" and symbol["st_info"]["type"] == "STT_FUNC"
         if not symbol.name.startswith("_ZZ")  # what is local to a kernel shares its visibility
     )

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from ascendsim.aicpusd.codes import describe_code
 from ascendsim.aicpusd.control import EXECUTE_TIMEOUT
 from ascendsim.aicpusd.descriptors import CUSTOM_TYPES, KERNEL, NUMBER, TASK, CustomEvent, KernelType, RunMode
-from ascendsim.aicpusd.log_lines import log_line
 from ascendsim.aicpusd.link import Frame, Kind, ReplyPath
+from ascendsim.aicpusd.log_lines import log_line
 from ascendsim.aicpusd.messages import ADAPTERS, MAGIC, Meaning
 from ascendsim.aicpusd.settings import Settings, worker_count
 from ascendsim.machine.tasks import Failure, TaskFailed
@@ -108,7 +108,17 @@ class Station:
             task = (worker, run.stream.id, self._serial_number, run.submission.task_id & 0xFFFFFFFF, call.timeout_ms)
             kernel = (call.kernel_type, slot, name if call.library else 0, parameters, 0, block, blocks, 0, 0)
             if call.kernel_type == KernelType.FWK:
-                kernel = (call.kernel_type, parameters, call.arguments.size or len(call.arguments.data), *[0] * 6)
+                kernel = (
+                    call.kernel_type,
+                    parameters,
+                    call.arguments.size or len(call.arguments.data),
+                    0,
+                    0,
+                    0,
+                    0,
+                    0,
+                    0,
+                )
             if run.runtime.logs_tasks:
                 self._log(
                     run,
