@@ -17,6 +17,7 @@ from ascendsim.machine.sites import Frame, Site
 
 _PACKAGE = f"{Path(__file__).parent.parent}/"
 _SYSTEM_HEADERS = re.compile(r"^/usr/(local/)?include/|^/usr/lib(64)?/|/include/c\+\+/|/lib/(gcc|clang)/")
+HEADER_SHELF = "ascendsim-headers"  # the cache folder of the toolkit's headers, which built programs outlive
 _TOOLKIT_MARK = "include/ascendsim/prelude.h"
 _LOCATION = re.compile(r"(.*):(\d+)")
 _LAST_ADDRESS = b"0xffffffffffffffff"  # asked after each real one, to mark the end of its answer
@@ -62,7 +63,7 @@ def forget_file(file: str | Path) -> None:
 
 @cache
 def is_users_file(path: str) -> bool:
-    if path.startswith((_PACKAGE, "<")) or _SYSTEM_HEADERS.search(path):
+    if path.startswith((_PACKAGE, "<")) or f"/{HEADER_SHELF}/" in path or _SYSTEM_HEADERS.search(path):
         return False
     return not any((folder / _TOOLKIT_MARK).exists() for folder in Path(path).parents)
 

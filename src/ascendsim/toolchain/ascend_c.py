@@ -10,6 +10,7 @@ from ascendsim.native.binary import KernelBinary
 from ascendsim.support.compilers import BuildError, run_tool
 from ascendsim.toolchain.arguments import Arguments
 from ascendsim.toolchain.device_images import link_image, with_images
+from ascendsim.toolchain.forwarding_headers import BASIC_API_HEADERS
 from ascendsim.toolchain.passes import HOST, Pass, Preprocessed
 from ascendsim.toolchain.toolkit import Toolkit
 from ascendsim.toolchain.translator.kernels import CUBE, MIXED, VECTOR, KernelDefaults, infer_type
@@ -145,7 +146,7 @@ def _prefix_parts(included: set[str], defined: set[str], toolkit: Toolkit) -> li
     parts = []
     if included & {"iostream", "vector", "string", "fstream", "algorithm", "random", "memory", "sstream"}:
         parts.append("STANDARD_LIBRARY")
-    if "kernel_operator.h" in included and not defined & toolkit.tested_macros:
+    if included & {"kernel_operator.h", *BASIC_API_HEADERS} and not defined & toolkit.tested_macros:
         parts.append("KERNEL_OPERATOR")
     return parts
 

@@ -11,13 +11,20 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from ascendsim.native.program import device_library
+from ascendsim.native.sites import HEADER_SHELF
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import find_compiler
 from ascendsim.toolchain import host_headers
 from ascendsim.toolchain.toolkit import PACKAGE, SEARCH_PATHS, toolkit_variables
 
 # Modules whose `generate()` maps paths in the toolkit to their text.
-_GENERATORS = ("ascendsim.toolchain.device_headers", "ascendsim.toolchain.host_headers")
+# The first to name a path has it, and the host's stay last.
+_GENERATORS = (
+    "ascendsim.toolchain.device_headers",
+    "ascendsim.toolchain.forwarding_headers",
+    "ascendsim.toolchain.host_headers",
+)
 _HAND_WRITTEN = PACKAGE / "native" / "include"
 _TOOLCHAIN = PACKAGE / "toolchain"
 _DRIVER_FILES = ("aicpu.py", "translator", "arguments.py", "ascend_c.py", "device_images.py", "driver.py", "passes.py")
@@ -56,11 +63,12 @@ def write_tree(folder: Path, root: Path) -> None:
     parts = [_store(part) for part in texts]
     for part in parts:
         for path in _files(part):
-            _link(folder / path.relative_to(part), path)
+            if not (link := folder / path.relative_to(part)).exists():
+                _link(link, path)
     with ThreadPoolExecutor(1) as pool:
-        device = pool.submit(_device_library)
+        device = pool.submit(device_library)
         client = host_headers.client_library()
-    for library in {device.result(), client}:
+    for library in (device.result(), client):
         _link(folder / "lib64" / library.name, library)
     for name in _LINKED_NAMES.split():
         _link(folder / "lib64" / f"lib{name}.so", Path(client.name))
@@ -94,12 +102,6 @@ def environment_script(root: Path) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _device_library() -> Path:
-    if not (PACKAGE / "native" / "program.py").exists():
-        return host_headers.client_library()
-    return Path(importlib.import_module("ascendsim.native.program").device_library())
-
-
 def _files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.is_file())
 
@@ -115,7 +117,7 @@ def _store(texts: Mapping[str, str]) -> Path:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, "utf-8")
 
-    return cached_folder("headers", content_key(*(part for item in sorted(texts.items()) for part in item)), write)
+    return cached_folder(HEADER_SHELF, content_key(*(part for item in sorted(texts.items()) for part in item)), write)
 
 
 def _write_scripts(folder: Path, root: Path) -> None:

@@ -1,0 +1,22 @@
+"""The vendor splits the basic device API over many headers. Here each of their names gives the whole of it."""
+
+_INTERFACES = """atomic block_sync cache common data_copy determine_compute_sync dump_tensor fixpipe limits list_tensor
+    mm mm_bitmode proposal scalar set_atomic sys_var utils vec_bilinearinterpolation vec_binary vec_binary_scalar
+    vec_brcb vec_cmpsel vec_createvecindex vec_duplicate vec_gather vec_gather_mask vec_mulcast vec_reduce vec_scatter
+    vec_ternary_scalar vec_transpose vec_unary vec_vconv vec_vpadding"""
+_STRUCTURES = "binary brcb data_copy fixpipe gather mm proposal transpose unary vdeq"
+_OTHERS = "base_types basic_intf common cube_intf operator_intf tensor tpipe type vec_intf"
+
+BASIC_API_HEADERS = frozenset(
+    f"{folder}kernel_{name}.h"
+    for folder in ("", "basic_api/")
+    for name in (
+        *(f"operator_{name}_intf" for name in _INTERFACES.split()),
+        *(f"struct_{name}" for name in _STRUCTURES.split()),
+        *_OTHERS.split(),
+    )
+)
+
+
+def generate() -> dict[str, str]:
+    return {f"include/{name}": '#include "kernel_operator.h"\n' for name in BASIC_API_HEADERS}
