@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ctypes
+import io
+import marshal
 import mmap
 import os
 import pickle
@@ -13,6 +15,7 @@ import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from types import CodeType
 from typing import Any, NoReturn
 
 import cloudpickle
@@ -36,6 +39,20 @@ _libc.pread.restype = _libc.pwrite.restype = ctypes.c_ssize_t
 _libc.pread.argtypes = _libc.pwrite.argtypes = [ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int64]
 
 
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: object) -> Any:
+        """cloudpickle drops the name of a function's file, and findings need it."""
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
+def _pickle(value: object) -> bytes:
+    buffer = io.BytesIO()
+    _Pickler(buffer).dump(value)
+    return buffer.getvalue()
+
+
 class ClientSession:
     def __init__(self, suits: str = "", *, forked: bool = False) -> None:
         """`suits` is a chip or an architecture. A `forked` process gives up its copy of its parent's machine."""
@@ -57,7 +74,7 @@ class ClientSession:
             raise JobError("this process has left its machine")
         # Only a call with no C form can carry a kernel, whose modules the machine must be able to import.
         import_path = [str(Path(folder).absolute()) for folder in sys.path] if isinstance(call, PythonCall) else []
-        blobs = [call.name.encode(), cloudpickle.dumps(arguments), pickle.dumps((site.frames, import_path))]
+        blobs = [call.name.encode(), _pickle(arguments), pickle.dumps((site.frames, import_path))]
         try:
             channel = getattr(self._threads, "channel", None) or self._open(Kind.THREAD)
             channel.send(Message(Kind.PYTHON_CALL, [], blobs))

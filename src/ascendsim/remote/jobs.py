@@ -199,7 +199,7 @@ def _job_name(host: int, options: Options) -> str:
     launcher = _launcher(host)
     owner = f"launcher-{launcher}" if launcher else f"group-{os.getpgid(host)}"
     # Containers may share a folder, and programs that ask for different machines can't share one.
-    apart = f"{Path('/proc/self/ns/pid').readlink()} {options} {sys.executable}"
+    apart = f"{Path('/proc/self/ns/pid').readlink()} {options} {sys.prefix}"
     return f"{owner}-{zlib.crc32(os.fsencode(apart)):08x}"
 
 

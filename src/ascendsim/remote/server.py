@@ -27,6 +27,7 @@ from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.remote import jobs, processes
 from ascendsim.remote.assembly import Assembly, choose_chip, job_report
 from ascendsim.remote.guests import Guest, GuestThread
+from ascendsim.remote.kernel_output import redirect_kernel_output
 from ascendsim.remote.remote_memory import RemoteMemory
 from ascendsim.remote.standing import describe_running_work
 from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError
@@ -246,6 +247,7 @@ def main(arguments: Sequence[str]) -> NoReturn:
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     listener = socket.socket(fileno=descriptor)
     listener.set_inheritable(False)
+    redirect_kernel_output()
     server = Server(folder, listener, starter)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: server.stop(interrupted=True))

@@ -8,19 +8,22 @@ import os
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol
 
+from ascendsim.machine.chips import UnknownChipError
 from ascendsim.remote import jobs, processes
 from ascendsim.report import document, terminal
-from ascendsim.support.options import Options
+from ascendsim.support.options import OptionError, Options
 
 if TYPE_CHECKING:
     from ascendsim.machine.sites import Site
     from ascendsim.remote.client import ClientSession
     from ascendsim.remote.embedded import EmbeddedSession
     from ascendsim.runtime.calls import HostCall, PythonCall, Reply
+
+_USAGE_ERROR = 2
 
 
 class Session(Protocol):
@@ -70,19 +73,25 @@ def using(session: Session) -> Iterator[None]:
 
 def _start() -> Session:
     with _state.lock:
-        if started := _state.embedded or _state.client:
-            return started
-        options = Options.from_environment()
-        if _is_lone(options):
-            from ascendsim.remote.assembly import job_report
-            from ascendsim.remote.embedded import EmbeddedSession
+        try:
+            return _state.embedded or _state.client or _open(Options.from_environment())
+        except (OptionError, UnknownChipError, jobs.JobError) as error:
+            # The cause is in the environment, so the program's traceback would only hide it.
+            print(f"ascendsim: {error}", file=sys.stderr)
+            raise SystemExit(_USAGE_ERROR) from None
 
-            _state.embedded = EmbeddedSession(replace(options, report=job_report(options)), _state.suits)
-            return _state.embedded
-        from ascendsim.remote.client import ClientSession
 
-        _state.client = ClientSession(_state.suits, forked=_state.forked)
-        return _state.client
+def _open(options: Options) -> Session:
+    if _is_lone(options):
+        from ascendsim.remote.assembly import job_report
+        from ascendsim.remote.embedded import EmbeddedSession
+
+        _state.embedded = EmbeddedSession(replace(options, report=job_report(options)), _state.suits)
+        return _state.embedded
+    from ascendsim.remote.client import ClientSession
+
+    _state.client = ClientSession(_state.suits, forked=_state.forked)
+    return _state.client
 
 
 def _is_lone(options: Options) -> bool:
@@ -94,6 +103,11 @@ def _is_lone(options: Options) -> bool:
 
 
 def _finish() -> None:
+    with suppress(KeyboardInterrupt):  # a second Ctrl-C means now
+        _end_session()
+
+
+def _end_session() -> None:
     status, interrupted = 0, isinstance(getattr(sys, "last_value", None), KeyboardInterrupt)
     if _state.client is not None:
         status = _state.client.leave(interrupted=interrupted)

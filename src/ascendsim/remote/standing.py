@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
+from ascendsim.machine.core import Core
+from ascendsim.machine.scheduler import Wait
 from ascendsim.machine.system import System
 
 _MOST_LINES = 24
@@ -11,11 +13,9 @@ _MOST_LINES = 24
 
 def describe_running_work(system: System) -> str:
     """Empty if the machine is idle. Takes no lock, since a kernel that never yields would be holding it."""
-    rows = [
-        (str(wait.site), f"waits {wait.reason}", wait.agent.where)
-        for wait in list(system.scheduler.waits.values())
-        if wait.agent.task is not None
-    ]
+    waits = dict(system.scheduler.waits)
+    rows = [(str(core.site), "runs", core.scalar.where) for core in system.running_cores() if _runs(core, waits)]
+    rows += [(str(wait.site), f"waits {wait.reason}", wait.agent.where) for wait in waits.values() if wait.agent.task]
     if not rows:
         return ""
     alike = Counter(row[:2] for row in rows)
@@ -24,3 +24,7 @@ def describe_running_work(system: System) -> str:
         if count := alike.pop((site, doing), 0):
             lines.append(f"  {site}   {who}{f' (and {count - 1} more)' if count > 1 else ''} {doing}")
     return "\n".join(lines[:_MOST_LINES]) + "\n"
+
+
+def _runs(core: Core, waits: dict[object, Wait]) -> bool:
+    return core.process is not None and not core.process.ended and core.process not in waits

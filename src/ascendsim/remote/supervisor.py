@@ -20,7 +20,7 @@ from ascendsim.support.options import Options
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _MACHINE_LOST = 1
 _SECONDS_AFTER_A_RANK_FAILS = 8.0  # for the machine to tell the others, and for them to end by themselves
-_SECONDS_TO_END = 2.0  # for each step from asking a process to end to killing it
+_SECONDS_TO_END = 3.0  # for each step from asking a process to end to killing it
 _GDB_SETTINGS = (
     "set breakpoint pending on",
     "set confirm off",
@@ -44,6 +44,8 @@ class Job:
         self.errors_found = False
 
     def __enter__(self) -> Job:
+        if self._options.report is not None and self._options.report.is_file():
+            self._options.report.resolve().unlink()  # an earlier run's must never pass for this one's
         with jobs.exclusively(self._folder):
             jobs.sweep(self._folder.parent)
             self._held = jobs.hold(self._folder)
@@ -201,8 +203,6 @@ class Job:
             return list({*children, *jobs.programs_of(self._folder)})
 
         # Ctrl-C reaches the programs by itself, and a script's last ranks may be about to end.
-        if self._stopped_by == signal.SIGINT and not _wait_for_none(remaining, _SECONDS_TO_END / 2):
-            _send(remaining(), signal.SIGINT)
         if self._stopped_by in (None, signal.SIGINT):
             _wait_for_none(remaining, _SECONDS_TO_END)
         for number in (signal.SIGTERM, signal.SIGKILL):
