@@ -130,7 +130,7 @@ def _field_bounds(python: type) -> list[tuple[str, tuple[int, int]]]:
     return [(name, codec.bounds) for name, codec in codecs.items() if codec.bounds is not None]
 
 
-def _bind(operation: Operation, args: Sequence[Any], kwargs: dict[str, Any]) -> _Binding | None:
+def _bind(operation: Operation, args: Sequence[Any], kwargs: dict[str, Any], *, surplus: bool) -> _Binding | None:
     parameters = list(inspect.signature(operation.function).parameters.values())[1:]
     unused, taken = set(kwargs), 0
     sources: list[tuple[int | str | slice | None, Any]] = []
@@ -155,7 +155,7 @@ def _bind(operation: Operation, args: Sequence[Any], kwargs: dict[str, Any]) -> 
         sources.append((source, parameter.default))
     hints = [each.python_name for each in operation.signature.parameters if each.name in operation.hints]
     hints += [each.python_name for each in operation.signature.template if each.name in operation.hints]
-    if len(args) - taken > len(hints) or unused - set(hints):
+    if len(args) - taken > len(hints) * surplus or unused - set(hints):
         return None
     return _Binding(operation, sources)
 
@@ -170,9 +170,11 @@ def _fits(value: Any, argument: Argument) -> bool:
 def _resolve(name: str, overloads: Sequence[Operation], args: Sequence[Any], kwargs: dict[str, Any]) -> _Binding:
     core = RUNNING_CORE.get()
     assert core is not None
-    for operation in sorted(overloads, key=lambda each: not each.supported(core.arch)):
-        if binding := _bind(operation, args, kwargs):
-            return binding
+    # A form that uses every argument comes before one that would take the last ones for hints.
+    for surplus in (False, True):
+        for operation in sorted(overloads, key=lambda each: not each.supported(core.arch)):
+            if binding := _bind(operation, args, kwargs, surplus=surplus):
+                return binding
     given = [type(arg).__name__ for arg in args] + [f"{key}={type(value).__name__}" for key, value in kwargs.items()]
     forms = "; ".join(dict.fromkeys(f"({', '.join(each.name for each in op.arguments)})" for op in overloads))
     raise TypeError(f"no form of {name} takes ({', '.join(given)}). Its forms: {forms}")

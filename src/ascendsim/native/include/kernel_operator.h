@@ -5,6 +5,9 @@
 
 #include "ascendsim/builtins.h"
 #include "ascendsim/queue.h"
+#include "ascendsim/scalars.h"
+#include "ascendsim/std.h"
+#include "ascendsim/vector.h"
 
 #define ascendc_assert ASCENDSIM_DEVICE_ASSERT
 #define ASCENDC_ASSERT(condition, behavior)  // the real one acts only in CPU debug builds

@@ -115,7 +115,7 @@ def elementwise(core: Core, name: str, lanes: Lanes, formula: Formula, dst: Oper
     loads = [loader(source, region) for source, region in zip(sources, regions, strict=True)]
     result_type = dst.tensor.dtype.numpy
     run: Callable[[], object]
-    if lanes.repeats > 1 and _chained(core, name, lanes, written, streamed):
+    if lanes.repeats > 1 and _chained(core, name, lanes, dst, written, streamed):
         run = _repeat_by_repeat(lanes, formula, dst, written, sources, regions)
     elif written.dense and all(region.dense for region in streamed):
         run = partial(formula, *[load() for load in loads], written.load(result_type))
@@ -177,7 +177,7 @@ def _rewrites_itself(region: Region) -> bool:
     return bool((np.diff(np.sort(region.piece_starts())) < region.width).any())
 
 
-def _chained(core: Core, name: str, lanes: Lanes, written: Region, reads: Sequence[Region]) -> bool:
+def _chained(core: Core, name: str, lanes: Lanes, dst: Operand, written: Region, reads: Sequence[Region]) -> bool:
     """Whether the order of the repeats matters. Only accumulation is sure to see an earlier repeat's result."""
     rewrites = _rewrites_itself(written)
     shifted = [read for read in reads if read.key != written.key and read.overlaps(written)]
@@ -186,7 +186,8 @@ def _chained(core: Core, name: str, lanes: Lanes, written: Region, reads: Sequen
     first_written = np.full(written.space.size, lanes.repeats)
     np.minimum.at(first_written, _byte_offsets(written), _repeat_of_bytes(written, lanes))
     chained = [read for read in shifted if (first_written[_byte_offsets(read)] < _repeat_of_bytes(read, lanes)).any()]
-    if not rewrites and not all(map(_rewrites_itself, chained)):
+    overruns = written.end > dst.tensor.limit > 0  # that is reported already
+    if not rewrites and not overruns and not all(map(_rewrites_itself, chained)):
         core.report(
             Kind.INVALID_ARGUMENT,
             f"a later repeat of {name} reads what an earlier one writes, and the chip may not have finished writing it",

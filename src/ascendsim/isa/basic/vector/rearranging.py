@@ -19,7 +19,7 @@ from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
-from ascendsim.machine.regions import Region
+from ascendsim.machine.regions import POISON, Region
 
 _LONGEST_REPEAT_STRIDE = 4095
 _COPIED = (*REALS, *FLOAT8S, *FLOAT4S)
@@ -32,20 +32,28 @@ def rearrangement(
     itemsize: int,
     arrange: Callable[..., Sequence[NDArray[Any]]],
     modes: Mapping[str, object] | None = None,
+    work: Region | None = None,
 ) -> Instruction:
-    """`arrange` gives each write's elements from each read's. Undefined bytes move just as the data does."""
+    """`arrange` gives each write's elements from each read's. Undefined bytes move just as the data does.
+
+    `work` is a temporary buffer, which is left undefined.
+    """
     word = f"u{itemsize}"
 
     def run() -> None:
         results = [np.array(result) for result in arrange(*(read.load(word) for read in reads))]
+        if work is not None:
+            work.load().fill(POISON)
         for write, result in zip(writes, results, strict=True):
             write.store(result)
 
     def spread(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
         results = arrange(*(np.ascontiguousarray(mask).view(word) for mask in undefined))
-        return [np.ascontiguousarray(result).reshape(-1).view(np.uint8) != 0 for result in results]
+        moved = [np.ascontiguousarray(result).reshape(-1).view(np.uint8) != 0 for result in results]
+        return moved if work is None else [np.ones(work.size, np.bool_), *moved]
 
-    return Instruction(name, reads, writes, run, PipeId.V, spread, modes=modes)
+    everything = writes if work is None else (work, *writes)
+    return Instruction(name, reads, everything, run, PipeId.V, spread, modes=modes, leaves_undefined=work is not None)
 
 
 @record()

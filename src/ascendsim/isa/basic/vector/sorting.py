@@ -21,7 +21,7 @@ from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
-from ascendsim.machine.regions import POISON, Region
+from ascendsim.machine.regions import Region
 
 RECORD_BYTES = 8
 _RUN = 32  # records that one repeat sorts
@@ -69,7 +69,7 @@ def _sort(
     indices: LocalTensor,
     count: int,
     run: int,
-    *work: Region,
+    work: Region | None = None,
 ) -> Instruction:
     reads = scores.elements(core, count), indices.elements(core, count)
     written, size = dst.region(core, count * RECORD_BYTES, write=True), scores.dtype.itemsize
@@ -80,9 +80,9 @@ def _sort(
         def arrange(score_bytes: NDArray[Any], index_bytes: NDArray[Any]) -> Sequence[NDArray[Any]]:
             records = np.zeros((count, RECORD_BYTES), np.uint8)
             records[:, :size], records[:, 4:] = score_bytes.reshape(-1, size), index_bytes.reshape(-1, 4)
-            return [*(np.full(region.size, POISON, np.uint8) for region in work), records[order]]
+            return [records[order]]
 
-        return rearrangement(name, reads, (*work, written), 1, arrange)
+        return rearrangement(name, reads, (written,), 1, arrange, work=work)
 
     return Instruction(name, pipe=PipeId.V, late=late)
 

@@ -113,16 +113,9 @@ def transpose_channels(
     shape = (-1, channels, plane) if to_nhwc else (-1, plane, channels)
     work_bytes = (channels + 2 if to_nhwc else 2 * channels + 1) * (32 if size == 1 else 16) * BLOCK_BYTES
     total = params.n_size * channels * plane * size
-    writes = shared_tmp_buffer.region(core, work_bytes, write=True), dst.region(core, total, write=True)
-    # All ones: no number, and marked undefined where undefined bytes are being followed.
-    leftovers = np.full(work_bytes, 0xFF, np.uint8)
-    return rearrangement(
-        "Transpose",
-        (src.region(core, total),),
-        writes,
-        size,
-        lambda source: [leftovers, source.reshape(shape).swapaxes(1, 2)],
-    )
+    read, written = src.region(core, total), dst.region(core, total, write=True)
+    work = shared_tmp_buffer.region(core, work_bytes, write=True)
+    return rearrangement("Transpose", (read,), (written,), size, lambda x: [x.reshape(shape).swapaxes(1, 2)], work=work)
 
 
 def _blocks(

@@ -103,6 +103,13 @@ public:
     ASCENDSIM_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t tileSize)
         : offset_(address & kOffsetBits), limit_(tileSize ? offset_ + Bytes(tileSize) : 0), position_(position) {}
 
+    // For `dst = a + b` and its kin, in vector.h.
+    template <typename Pending>
+    ASCENDSIM_INLINE auto operator=(const Pending& pending) const -> decltype(pending.Into_(*this), *this)
+    {
+        pending.Into_(*this);
+        return *this;
+    }
     ASCENDSIM_INLINE LocalTensor operator[](uint32_t offset) const
     {
         LocalTensor shifted = *this;
