@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ascendsim.acl import _calls, mdl, rt, util
+from ascendsim.acl import _calls, mdl, rt, tdt, util
 
-__all__ = ["init", "mdl", "rt", "util"]
+__all__ = ["init", "mdl", "rt", "tdt", "util"]
 
 
 def init(config_path: str | None = None) -> int:

@@ -34,7 +34,7 @@ class Bell:
             if seconds is None:
                 _wait(self._semaphore)
             else:
-                self._deadline[:] = divmod(time.time_ns() + int(seconds * 1e9), 10**9)
+                self._deadline[0], self._deadline[1] = divmod(time.time_ns() + int(seconds * 1e9), 10**9)
                 _timed_wait(self._semaphore, self._deadline)
         finally:
             self._is_rung = False
