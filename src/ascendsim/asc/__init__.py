@@ -12,6 +12,7 @@ from ascendsim.asc import _operations
 from ascendsim.asc._jit import KernelError, KernelType, jit
 from ascendsim.asc._language import ConstExpr, array, ceildiv, inline, number, static_assert, static_range
 from ascendsim.asc._language import static_range as range
+from ascendsim.asc._properties import Property, property
 from ascendsim.asc._queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
 from ascendsim.asc._structs import Field, Struct, StructField
 from ascendsim.asc._tensors import (
@@ -32,6 +33,16 @@ _ELEMENT_TYPES = {dtype.name: dtype for dtype in dtypes.BY_CODE.values() if dtyp
     "int_": dtypes.int32,
     "bool_": dtypes.int8,
 }
+_OF_MATMUL: tuple[str, ...] = (
+    "BatchMode",
+    "BatchOutMode",
+    "CubeFormat",
+    "IterateMode",
+    "IterateOrder",
+    "LayoutMode",
+    "ScheduleType",
+)
+_OF_MATMUL += ("MatmulConfigMode",)
 
 __all__ = [
     "ConstExpr",
@@ -58,6 +69,7 @@ __all__ = [
     "inline",
     "jit",
     "number",
+    "property",
     "range",
     "static_assert",
     "static_range",
@@ -69,10 +81,12 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(name)
     if name in _ELEMENT_TYPES:
         found: Any = _ELEMENT_TYPES[name]
+    elif name in Property.__members__:
+        found = Property[name]
     elif importlib.util.find_spec(f"{__name__}.{name}"):
         found = importlib.import_module(f"{__name__}.{name}")
     else:
-        found = _operations.lookup("basic", name, __name__)
+        found = _operations.lookup("matmul" if name in _OF_MATMUL else "basic", name, __name__)
     globals()[name] = found
     return found
 

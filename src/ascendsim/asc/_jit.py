@@ -15,6 +15,7 @@ import numpy as np
 
 from ascendsim.asc import _host
 from ascendsim.asc._host import KernelError as KernelError
+from ascendsim.asc._loops import loop_over_blocks
 from ascendsim.asc._operations import overloads_of
 from ascendsim.asc._program import PythonProgram
 from ascendsim.asc._structs import Struct
@@ -52,6 +53,7 @@ class JitFunction:
         clashes = set(inspect.signature(function).parameters) & (_OPTIONS | {"core_num", "stream"})
         if clashes:
             raise RuntimeError(f"{function.__name__} has a parameter named like an option: {', '.join(clashes)}")
+        loop_over_blocks(function)
         functools.update_wrapper(self, function)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

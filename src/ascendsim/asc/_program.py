@@ -18,6 +18,10 @@ from ascendsim.machine.sites import Frame, Site, is_users
 from ascendsim.machine.tasks import TaskFailed
 
 
+class KernelEnded(BaseException):
+    """Leaves the kernel on this core, as a `return` in its outermost function would."""
+
+
 class PythonProgram:
     def __init__(self, function: Callable[..., object], arguments: dict[str, Any]) -> None:
         self._function = function
@@ -29,6 +33,8 @@ class PythonProgram:
         }
         try:
             self._function(**own)
+        except KernelEnded:
+            pass
         except (Fault, Trap, TaskFailed):
             raise
         except (Exception, SystemExit) as error:

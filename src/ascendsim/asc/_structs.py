@@ -10,6 +10,13 @@ import numpy as np
 from ascendsim.isa.dtypes import DataType, Scalar
 
 
+class _Integer(int):
+    """pyasc's values have this method."""
+
+    def ceildiv(self, divisor: int) -> int:
+        return -(-self // divisor)
+
+
 class Field:
     """`name` is the field's name in generated C++, a hint here."""
 
@@ -17,7 +24,8 @@ class Field:
         self.dtype, self.default = dtype, default
 
     def _held(self, value: Any) -> Any:
-        return self.dtype.convert(self.default if value is None else value).item()
+        held = self.dtype.convert(self.default if value is None else value).item()
+        return _Integer(held) if type(held) is int else held
 
     def _layout(self) -> np.dtype[Any]:
         return self.dtype.numpy

@@ -12,6 +12,8 @@ from functools import cache
 
 GROUPS = {
     "basic": "ascendsim.isa.basic",
+    "tiling": "ascendsim.isa.tiling",
+    "matmul": "ascendsim.isa.matmul",
 }
 
 

@@ -23,6 +23,7 @@ from ascendsim.toolchain.toolkit import PACKAGE, SEARCH_PATHS, toolkit_variables
 _GENERATORS = (
     "ascendsim.toolchain.device_headers",
     "ascendsim.toolchain.forwarding_headers",
+    "ascendsim.toolchain.tiling_headers",
     "ascendsim.toolchain.host_headers",
 )
 _HAND_WRITTEN = PACKAGE / "native" / "include"

@@ -126,7 +126,9 @@ def reserve_buffers(core: Core, position: TPosition, count: int, bytes: int) -> 
     allocations.buffers += count
     if allocations.buffers > MOST_BUFFERS:
         raise Fault(Kind.INVALID_ARGUMENT, f"{allocations.buffers} buffers in one kernel; the limit is {MOST_BUFFERS}")
-    return allocations.reserve(buffer_kind(position), max(count, 1) * round_up(bytes, BLOCK))
+    start = allocations.reserve(buffer_kind(position), max(count, 1) * round_up(bytes, BLOCK))
+    # Two vector cores share their cube core's L1, half each.
+    return start + (position is TPosition.TSCM) * core.sub_block * core.chip.buffer_bytes[BufferKind.L1] // 2
 
 
 @scalar_call("AscendC::TPosition QueuePosition(AscendC::TPosition src, AscendC::TPosition dst)", **_OURS)

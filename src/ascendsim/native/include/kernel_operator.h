@@ -4,10 +4,12 @@
 #include <type_traits>
 
 #include "ascendsim/builtins.h"
+#include "ascendsim/cube.h"
 #include "ascendsim/queue.h"
 #include "ascendsim/scalars.h"
 #include "ascendsim/std.h"
 #include "ascendsim/vector.h"
+#include "ascendsim/workspace.h"
 
 #define ascendc_assert ASCENDSIM_DEVICE_ASSERT
 #define ASCENDC_ASSERT(condition, behavior)  // the real one acts only in CPU debug builds

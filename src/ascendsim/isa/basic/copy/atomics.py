@@ -35,8 +35,7 @@ def combined(write: Instruction, mode: str, dtype: DataType) -> Instruction:
     def run() -> None:
         before = target.load(dtype.numpy).copy()
         overwrite()
-        with np.errstate(all="ignore"):
-            target.store(_COMBINE[mode](before, target.load(dtype.numpy)))
+        target.store(_COMBINE[mode](before, target.load(dtype.numpy)))
 
     def spread_both(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
         mask = undefined[-1] | spread(undefined[:-1])[0] if spread else undefined[-1]

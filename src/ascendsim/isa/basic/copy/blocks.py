@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ascendsim.isa.basic.copy.atomics import to_device_memory
+from ascendsim.isa.basic.copy.grids import Grid
 from ascendsim.isa.basic.copy.loops import NO_LOOPS, loops
 from ascendsim.isa.basic.copy.moves import BLOCK, Dims, comes_in, goes_out, move, require
 from ascendsim.isa.basic.copy.params import DataCopyMVType, DataCopyParams
@@ -22,14 +23,15 @@ _MTE2, _MTE3, _DAV_3510 = PipeId.MTE2, PipeId.MTE3, Arch.DAV_3510
 
 @instruction(f"template <typename T> void DataCopy({INWARD}, const uint32_t count)", python="data_copy")
 def copy_in(core: Core, dst: LocalTensor, src: GlobalTensor, count: int) -> Instruction | None:
-    if not comes_in(core, "DataCopy", dst, src):
+    owner = comes_in(core, "DataCopy", dst, src)
+    if owner is None:
         return None
     size = count * dst.dtype.bits >> 3
     if size & 31:
         size = whole_blocks(core, dst.dtype, count)
     if not size:
         return None
-    if core.arch is _DAV_3510 and loops(core, DataCopyMVType.OUT_TO_UB) is not NO_LOOPS:
+    if owner is not core or (core.arch is _DAV_3510 and loops(core, DataCopyMVType.OUT_TO_UB) is not NO_LOOPS):
         return copy_blocks_in(core, dst, src, DataCopyParams(1, size // BLOCK))
     return move("DataCopy", _MTE2, dst.region(core, size, write=True), src.region(core, size))
 
@@ -52,8 +54,14 @@ def copy_out(core: Core, dst: GlobalTensor, src: LocalTensor, count: int) -> Ins
 def copy_blocks_in(
     core: Core, dst: LocalTensor, src: GlobalTensor, repeat_params: DataCopyParams
 ) -> Instruction | None:
-    if not comes_in(core, "DataCopy", dst, src) or is_empty(repeat_params):
+    owner = comes_in(core, "DataCopy", dst, src)
+    if owner is None or is_empty(repeat_params):
         return None
+    if owner is not core:
+        count, width = repeat_params.block_count, repeat_params.block_len * BLOCK
+        target = Grid(core, dst, width, (count, width + repeat_params.dst_stride * BLOCK), write=True, owner=owner)
+        source = src.region(core, width, (count, width + repeat_params.src_stride * BLOCK))
+        return move("DataCopy", _MTE3, target.region, source)
     outer = loops(core, DataCopyMVType.OUT_TO_UB) if core.kind is CoreKind.VECTOR else NO_LOOPS
     return move("DataCopy", _MTE2, *block_regions(core, dst, src, repeat_params, outer))
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.chips import Arch, BufferKind
 from ascendsim.machine.core import Core
@@ -38,12 +39,30 @@ def no_path(core: Core, name: str, dst: Tensor, src: Tensor) -> Fault:
     )
 
 
-def comes_in(core: Core, name: str, dst: LocalTensor, src: Tensor) -> bool:
-    """Whether this core does a copy from device memory. In a mixed kernel, the other kind of core skips it."""
+def comes_in(core: Core, name: str, dst: LocalTensor, src: Tensor) -> Core | None:
+    """The core that a copy from device memory goes to. In a mixed kernel, the kind that lacks the buffer skips it.
+
+    A vector core may fill its cube core's L1 under the name TSCM. It asks for that by a message, on MTE3.
+    """
     kind = dst.kind
     if kind > BufferKind.L1:
         raise no_path(core, name, dst, src)
-    return kind in core.storage.buffers
+    if kind in core.storage.buffers:
+        return core
+    return cube_of(core) if dst.position is TPosition.TSCM else None
+
+
+def cube_of(core: Core) -> Core:
+    if core.block.cube is None:
+        raise Fault(Kind.INVALID_ARGUMENT, "an access to L1 in a kernel that has no cube cores")
+    return core.block.cube
+
+
+def vector_of(core: Core, sub_block: int) -> Core:
+    vectors = core.block.vectors
+    if sub_block >= len(vectors):
+        raise Fault(Kind.INVALID_ARGUMENT, f"an access to the UB of sub-block {sub_block}, which this kernel lacks")
+    return vectors[sub_block]
 
 
 def goes_out(core: Core, name: str, dst: Tensor, src: LocalTensor) -> bool:

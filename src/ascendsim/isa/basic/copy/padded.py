@@ -59,9 +59,9 @@ def copy_padded_in(
     pad_params: DataCopyPadExtParams | DataCopyPadParams,
     mode: PaddingMode = PaddingMode.Normal,
 ) -> Instruction | None:
-    if not comes_in(core, "DataCopyPad", dst, src):
+    if comes_in(core, "DataCopyPad", dst, src) is None:
         return None
-    if dst.kind is BufferKind.L1 and core.arch is Arch.DAV_2201:
+    if dst.kind is BufferKind.L1 and (core.arch is Arch.DAV_2201 or core.kind is CoreKind.VECTOR):
         raise no_path(core, "DataCopyPad", dst, src)
     count, length, src_gap, dst_gap = _shape(core, dst.dtype, data_copy_params, mode)
     if not count or not length:

@@ -1,0 +1,52 @@
+"""pyasc's host library: the platform, and the tiling of Matmul."""
+
+from __future__ import annotations
+
+from ascendsim.asc.lib.runtime import current_platform
+from ascendsim.machine.chips import chip_named
+from ascendsim.runtime.tiling.matmul import (
+    BatchMatmulTiling,
+    CubeFormat,
+    DataType,
+    DequantType,
+    MatmulApiTiling,
+    MatmulApiTilingBase,
+    MatmulConfigParams,
+    MatrixMadType,
+    MatrixTraverse,
+    MultiCoreMatmulTiling,
+    ScheduleType,
+    TPosition,
+)
+from ascendsim.runtime.tiling.platform import CoreMemType, PlatformAscendC, ReservedSize, SocVersion
+
+__all__ = [
+    "BatchMatmulTiling",
+    "CoreMemType",
+    "CubeFormat",
+    "DataType",
+    "DequantType",
+    "MatmulApiTiling",
+    "MatmulApiTilingBase",
+    "MatmulConfigParams",
+    "MatrixMadType",
+    "MatrixTraverse",
+    "MultiCoreMatmulTiling",
+    "PlatformAscendC",
+    "PlatformAscendCManager",
+    "ReservedSize",
+    "ScheduleType",
+    "SocVersion",
+    "TPosition",
+    "get_ascendc_platform",
+]
+
+
+class PlatformAscendCManager:
+    @staticmethod
+    def get_instance(soc_version: str | None = None) -> PlatformAscendC:
+        return PlatformAscendC(chip_named(soc_version or current_platform()))
+
+
+def get_ascendc_platform() -> PlatformAscendC:
+    return PlatformAscendCManager.get_instance()

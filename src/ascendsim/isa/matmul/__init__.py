@@ -1,0 +1,1 @@
+"""The Matmul object of the high-level API."""

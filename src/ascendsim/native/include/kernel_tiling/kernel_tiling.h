@@ -1,0 +1,7 @@
+// The tiling records of the high-level API, for hosts and kernels alike.
+#pragma once
+#include <cstdint>
+
+#include "ascendsim/generated/tiling_types.h"
+
+using AscendC::tiling::TCubeTiling;

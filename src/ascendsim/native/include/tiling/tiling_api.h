@@ -1,0 +1,5 @@
+// The host side of the high-level API.
+#pragma once
+#include "adv_api/matmul/matmul_tiling.h"
+#include "register/tilingdata_base.h"
+#include "tiling/platform/platform_ascendc.h"
