@@ -7,7 +7,7 @@ invalidations that it needs. A line that may have been evicted is given the bene
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 
@@ -143,6 +143,9 @@ class Caches:
                 self._lost(agent, later, earlier)
 
     def _stale(self, agent: Agent, write: Access, read: Access, why: str, advice: str, severity: Severity) -> None:
+        causes: list[Hashable] = [(why, write.site.place), (why, read.site.place)]
+        if write.lane.pipe is None and (task := write.lane.group.task) is not None:
+            causes.append((why, task.site.place))  # one missing DataStoreBarrier leaves all of a kernel's stores behind
         self._findings.report(
             Kind.STALE_READ,
             f"{read.name} may read old bytes of {read.region.space.name}: what {write.name} wrote {why}",
@@ -151,7 +154,7 @@ class Caches:
             severity=severity,
             help=advice,
             agent=agent,
-            causes=[(why, write.site.place), (why, read.site.place)],
+            causes=causes,
         )
 
     def _lost(self, agent: Agent, cached: Access, other: Access) -> None:

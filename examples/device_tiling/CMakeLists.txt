@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.16)
+set(CMAKE_ASC_ARCHITECTURES dav-2201 CACHE STRING "dav-2201 or dav-3510")
+find_package(ASC REQUIRED)
+find_package(AICPU REQUIRED)
+project(device_tiling LANGUAGES ASC AICPU CXX)
+
+foreach(program with_event polling)
+    add_executable(${program} ${program}.asc plan.aicpu)
+    set_target_properties(${program} PROPERTIES LINKER_LANGUAGE ASC)
+    target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:ASC>:--npu-arch=${CMAKE_ASC_ARCHITECTURES}>)
+endforeach()
