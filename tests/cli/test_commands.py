@@ -62,7 +62,7 @@ def test_api(command):
     assert {"aclrtMalloc", "DataCopy"} <= set(command("api")[1].split())
     status, text = command("api AscendC::Exp")
     assert status == 0 and "dav-2201: " in text and "float" in text
-    assert command("api asc.exp")[0] == command("api aclrtMalloc")[0] == 0
+    assert command("api asc.exp")[0] == command("api aclrtMalloc")[0] == command("api TQue")[0] == 0
     status, text = command("api aclrtMaloc")
     assert status == 1 and "not supported" in text and "aclrtMalloc" in text
 

@@ -55,8 +55,10 @@ def test_a_scripts_next_program_is_not_blamed_for_the_last(demo, env, jobs_folde
     assert "status 66" in outcome.out and outcome.status == 7, outcome
 
 
-def test_a_bad_variable_is_named(demo, env):
-    outcome = finish(start([demo], env=env | {"ASCENDSIM_SOC": "Ascend911"}))
+@pytest.mark.parametrize("language", ["c++", "python"])
+def test_a_bad_variable_is_named(language, demo, env):
+    program = [demo] if language == "c++" else [sys.executable, "-c", "import acl; acl.init()"]
+    outcome = finish(start(program, env=env | {"ASCENDSIM_SOC": "Ascend911"}))
     assert outcome.status == 2 and "unknown SoC 'Ascend911'" in outcome.err and "Traceback" not in outcome.err, outcome
 
 

@@ -20,7 +20,8 @@ from ascendsim.machine.chips import Arch
 from ascendsim.runtime.calls import HostCall, host_calls
 
 _NOT_SUPPORTED = 1
-_DEFINITION = re.compile(r"^\s*(?:template *<.*> *)?(?:class|struct) (\w+)[^;]*$|^\s*\w.*[\w>&*] (\w+)\(.*[{),]$", re.M)
+_TYPE = r"(?:template *<.*> *)?(?:class|struct) {name}\b[^;{{]*(?={{)"
+_FUNCTION = r"(?!return|using)\w[^=;{{}}()]*(?:<.*> *[^=;{{}}()]*)?[\w>&*] {name}\([^;{{]*?\)(?=(?: const)?\s*[{{:])"
 
 
 class _Item(NamedTuple):
@@ -106,11 +107,11 @@ def _summary(function: object) -> list[str]:
 def _in_headers(name: str) -> Iterator[_Item]:
     """Tensors, queues and other templates are written in C++, so no declaration lists them."""
     include, member = Path(native.__file__).with_name("include"), name.rpartition("::")[2]
+    definition = re.compile(f"^ *(?:{_TYPE}|{_FUNCTION})".format(name=re.escape(member)), re.M)
     for path in sorted(include.rglob("*.h")):
-        for found in _DEFINITION.finditer(path.read_text(encoding="utf-8")):
-            if member in found.groups() and not found[0].lstrip().startswith("return"):
-                text = f"{found[0].strip().rstrip(' {')}\n  supported; defined in {path.relative_to(include)}"
-                yield _Item("", member, (), True, text)
+        for found in definition.finditer(path.read_text(encoding="utf-8")):
+            declaration = " ".join(re.sub(r"\bASCENDSIM_\w+|public:", "", found[0]).split())
+            yield _Item("", member, (), True, f"{declaration}\n  supported; defined in {path.relative_to(include)}")
 
 
 def _list(items: list[_Item]) -> None:

@@ -183,6 +183,7 @@ class ClientSession:
 
 
 def _join(suits: str) -> tuple[Path, Channel, Message, int]:
+    environment = b"".join(b"%s=%s\0" % pair for pair in os.environb.items())
     for _ in range(_JOIN_ATTEMPTS):  # a machine ends when its last host leaves, which may be just now
         folder = jobs.find_machine(os.getpid())
         if (connection := jobs.connect(folder)) is None:
@@ -190,7 +191,8 @@ def _join(suits: str) -> tuple[Path, Channel, Message, int]:
         channel = Channel(connection)
         with suppress(Disconnected):
             channel.send(
-                Message(Kind.JOIN, [os.getpid(), Language.PYTHON], [suits.encode()]), 2 if sys.__stderr__ else None
+                Message(Kind.JOIN, [os.getpid(), Language.PYTHON], [suits.encode(), environment]),
+                2 if sys.__stderr__ else None,
             )
             welcome, file = channel.receive_with_file()
             if file is None:

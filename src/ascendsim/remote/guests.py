@@ -37,8 +37,9 @@ class _Module(NamedTuple):
 class Guest:
     """A host process."""
 
-    def __init__(self, machine: Assembly, pid: int, errors_file: int | None) -> None:
+    def __init__(self, machine: Assembly, pid: int, environment: dict[str, str], errors_file: int | None) -> None:
         self.machine, self.pid, self.errors_file = machine, pid, errors_file
+        self.environment = environment  # as it was at the first call
         self.languages: set[int] = set()  # of its clients that have joined
         self._errors_before = self._error_hits()
         self.service = ServiceMemory()

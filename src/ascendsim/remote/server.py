@@ -118,7 +118,7 @@ class Server:
         channel.close()
 
     def _serve_process(self, channel: Channel, greeting: Message, errors_file: int | None) -> None:
-        if len(greeting.words) != 2 or len(greeting.blobs) != 1:
+        if len(greeting.words) != 2 or len(greeting.blobs) != 2:
             raise ProtocolError("a JOIN is malformed")
         pid, language = greeting.words
         with self._lock:
@@ -127,7 +127,7 @@ class Server:
             guest = next(twins, None)
             if guest is None:
                 machine = self._machine_for(greeting.blobs[0].decode(errors="replace"))
-                guest = Guest(machine, pid, errors_file)
+                guest = Guest(machine, pid, processes.parse_environment(greeting.blobs[1]), errors_file)
             elif errors_file is not None:
                 os.close(errors_file)
             is_mapped, number = bool(guest.languages), next(self._numbers)

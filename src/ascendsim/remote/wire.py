@@ -25,7 +25,7 @@ class Kind(IntEnum):
     """What a message says. Comments give its words; then its blobs."""
 
     # From a host, first on each connection.
-    JOIN = 1  # pid, language; a chip or architecture that suits it. Carries its standard error, and stays open
+    JOIN = 1  # pid, language; a chip or architecture that suits it, environment; carries standard error. Stays open
     THREAD = 2  # process number, thread id, pthread, language. A connection for one thread's calls. Not answered
     SERVICE = 3  # the same, from the one thread that answers requests between calls, such as callbacks
     STOP = 4  # interrupted. From `ascendsim run`: the job is over. The machine ends without an answer

@@ -106,7 +106,8 @@ bool TryToJoin(const std::string& path)
 {
     Channel* channel = Connect(path);
     if (!channel) return false;
-    Message message{Kind::JOIN, {uint64_t(getpid()), LANGUAGE}, {architecture}};
+    Message message{Kind::JOIN, {uint64_t(getpid()), LANGUAGE}, {architecture, ""}};
+    for (char** entry = environ; entry && *entry; ++entry) message.blobs[1].append(*entry, strlen(*entry) + 1);
     int file = -1;
     int errors = fcntl(STDERR_FILENO, F_GETFD) < 0 ? -1 : STDERR_FILENO;
     if (!channel->Send(message, errors) || !channel->Receive(message, &file)) {
