@@ -78,7 +78,7 @@ def test_any_tokens_keep_their_lines_or_get_an_error_with_its_line(frame, data):
 @pytest.mark.parametrize("before", ["", "if (x) ", "return ", "else "])
 def test_a_launch_takes_the_whole_callee(before, callee):
     text = Source(f"{before}{callee}<<<cast<A<B<int>>>(n), 0, s>>>(x, y);").for_host()
-    assert squeezed(text) == squeezed(f"{before}(void)Submit((Launch(cast<A<B<int>>>(n), 0, s), {callee}(x, y), 0));")
+    assert squeezed(text) == squeezed(f"{before}Submit((Launch(cast<A<B<int>>>(n), 0, s), {callee}(x, y), 0));")
 
 
 @pytest.mark.parametrize(

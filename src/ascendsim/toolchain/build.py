@@ -9,9 +9,8 @@ from pathlib import Path
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import BuildError
 from ascendsim.toolchain.arguments import ASCEND_C, Arguments, Input, parse_arguments
-from ascendsim.toolchain.toolkit import Toolkit, ensure_toolkit
+from ascendsim.toolchain.toolkit import DEFAULT_ARCH, Toolkit, ensure_toolkit
 
-DEFAULT_ARCH = 2201
 _DEVICE_CODE = re.compile(
     rb'//[^\n]*|/\*.*?\*/|(#\s*include\s*["<]kernel_operator\.h)|"(?:[^"\\\n]|\\.)*"'
     rb"|(\b__global__\b|\b__aicore__\b|(?<!operator)<<<)",

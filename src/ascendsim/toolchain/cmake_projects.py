@@ -9,9 +9,7 @@ from pathlib import Path
 
 from ascendsim.support.cache import content_key, locked
 from ascendsim.support.compilers import BuildError, run_tool
-from ascendsim.toolchain.toolkit import Toolkit
-
-_DEFAULT_SOCS = {2201: "Ascend910B1", 3510: "Ascend950PR_9599"}
+from ascendsim.toolchain.toolkit import DEFAULT_SOCS, Toolkit
 
 
 def build_project(project: Path, cflags: Sequence[str], arch: int | None, toolkit: Toolkit) -> Path:
@@ -19,8 +17,7 @@ def build_project(project: Path, cflags: Sequence[str], arch: int | None, toolki
         raise BuildError(f"{project} has no CMakeLists.txt; name its source files instead")
     if not shutil.which("cmake"):
         raise BuildError("cmake is not installed; it is needed to build a project folder")
-    soc = os.environ.get("SOC_VERSION") if arch is None else None
-    environment = {**os.environ, **toolkit.environment(), "SOC_VERSION": soc or _DEFAULT_SOCS[arch or 2201]}
+    environment = {**os.environ, **toolkit.environment(), **({"SOC_VERSION": DEFAULT_SOCS[arch]} if arch else {})}
     environment.setdefault("CXX", toolkit.compiler.path)
     settings = _settings(cflags, arch, environment["SOC_VERSION"], toolkit)
     with locked("projects", content_key(str(project), toolkit.key, environment["CXX"], *settings)) as build:
@@ -45,6 +42,8 @@ def _settings(cflags: Sequence[str], arch: int | None, soc: str, toolkit: Toolki
         "CMAKE_CXX_FLAGS": host_flags,
         "CMAKE_C_FLAGS": host_flags,
     }
+    # Projects choose among their variants with CMake variables, so a macro with a value is one of those too.
+    values |= dict(flag[2:].split("=", 1) for flag in cflags if flag.startswith("-D") and "=" in flag)
     if arch:
         values |= dict.fromkeys(("CMAKE_ASC_ARCHITECTURES", "NPU_ARCH"), f"dav-{arch}")
     return [f"-D{name}={value}" for name, value in values.items()]

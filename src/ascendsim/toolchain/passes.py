@@ -27,7 +27,7 @@ _DEVICE_FLAGS = """-fsanitize=thread -fno-builtin -fPIC -fvisibility=hidden -ffu
 _GCC_DEVICE_FLAGS = """-Og -fno-gnu-unique -fpermissive --param=tsan-distinguish-volatile=1
     --param=tsan-instrument-func-entry-exit=0"""
 _CLANG_DEVICE_FLAGS = """-O0 -gdwarf-4 -mllvm -tsan-distinguish-volatile=1 -mllvm -tsan-instrument-func-entry-exit=0
-    -mllvm -tsan-instrument-read-before-write=1"""
+    -mllvm -tsan-instrument-read-before-write=1 -Wno-error=return-type"""
 # Device bodies are dropped from a host pass, so what only they use would seem unused.
 _HOST_WARNINGS = "-Wno-unused -Wno-unused-parameter -Wno-unknown-pragmas -Wno-attributes"
 
@@ -95,7 +95,10 @@ class Pass:
         return "-std=" + re.sub(r"\+\+(98|03|0x|11|1y|14)$", "++17", standard)  # the device API needs C++17
 
     def _host_flags(self) -> list[str]:
-        lenient = ["-Wno-parentheses-equality"] if self._compiler.is_clang else ["-fpermissive"]
+        # Among what these let pass: a void function that returns a launch, which has a status here.
+        lenient = (
+            ["-Wno-parentheses-equality", "-Wno-error=return-type"] if self._compiler.is_clang else ["-fpermissive"]
+        )
         flags = [flag for flag in self._arguments.host if flag != "-g0"]
         return [self._standard(), "-g1", "-fPIC", *flags, *lenient, *_HOST_WARNINGS.split()]
 
@@ -103,8 +106,10 @@ class Pass:
         own = _CLANG_DEVICE_FLAGS if self._compiler.is_clang else _GCC_DEVICE_FLAGS
         # With nothing exported, g++ drops the host's code before it spends time on it.
         whole = [] if self._compiler.is_clang or self._arguments.relocatable else ["-fwhole-program"]
+        # Even -Og gives a line that only calls the API no instruction of its own for gdb to stop at.
+        steppable = ["-O0"] if "-ggdb" in self._arguments.host else []
         debug = "-g" if {"-g", "-g2", "-g3", "-ggdb"} & set(self._arguments.host) else "-g1"
-        return [self._standard(), *_DEVICE_FLAGS.split(), *own.split(), *whole, debug]
+        return [self._standard(), *_DEVICE_FLAGS.split(), *own.split(), *whole, debug, *steppable]
 
     def _macros(self) -> list[str]:
         arch = self._arguments.arch

@@ -16,7 +16,7 @@ from ascendsim.native.sites import HEADER_SHELF
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import find_compiler
 from ascendsim.toolchain import host_headers
-from ascendsim.toolchain.toolkit import PACKAGE, SEARCH_PATHS, toolkit_variables
+from ascendsim.toolchain.toolkit import DEFAULT_ARCH, DEFAULT_SOCS, PACKAGE, SEARCH_PATHS, toolkit_variables
 
 # Modules whose `generate()` maps paths in the toolkit to their text.
 # The first to name a path has it, and the host's stay last.
@@ -100,6 +100,7 @@ def environment_script(root: Path) -> str:
             lines.append(f'case "${{{name}:-}}:" in {quoted}:*) ;; *) {prepend} ;; esac')
         else:
             lines.append(f"export {name}={quoted}")
+    lines.append(f'export SOC_VERSION="${{SOC_VERSION:-${{ASCENDSIM_SOC:-{DEFAULT_SOCS[DEFAULT_ARCH]}}}}}"')
     return "\n".join(lines) + "\n"
 
 

@@ -104,6 +104,8 @@ def write_entry(tokens: Tokens, kernel: Kernel, core: str, workspace_from_end: i
     traits = ", ".join(str(int(value)) for value in (*kernel.type, kernel.batch, kernel.is_simt, workspace, managed))
     # The same name keeps __func__ and breakpoints right, unless it would hide something that the body uses.
     member = kernel.name + "_kernel" * (kernel.name in tokens.words[kernel.function.parameters : end])
+    # gdb reads a local class's variables only if the function around it is kept.
+    tokens.prepend(tokens.words.index("__global__", kernel.function.start), "__attribute__((used, retain)) ")
     tokens.prepend(kernel.body, f"{{ struct ascendsim_kernel {{ static void {member}({parameters}) ")
     tokens.append(end, f" }}; {_registration(kernel.name, member, traits)} }}")
 

@@ -1,4 +1,4 @@
-"""Rewrites `kernel<<<configuration>>>(arguments)` as a call of the kernel's host stub."""
+"""Rewrites `kernel<<<configuration>>>(arguments)` as a call of the kernel's host stub, which gives a status."""
 
 from ascendsim.toolchain.translator.aicpu import name_before
 from ascendsim.toolchain.translator.keywords import STATEMENT_WORDS
@@ -18,7 +18,7 @@ def rewrite_launches(tokens: Tokens, aicpu_kernels: set[str]) -> None:
             tokens.replace(opener, opener, f", {configuration})")
         elif arguments_end is not None:
             tokens.prepend(
-                _callee_start(tokens, opener), f" (void)::ascendsim::Submit((::ascendsim::Launch({configuration}), "
+                _callee_start(tokens, opener), f" ::ascendsim::Submit((::ascendsim::Launch({configuration}), "
             )
             tokens.append(arguments_end, ", 0))")
 
