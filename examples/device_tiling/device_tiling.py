@@ -30,7 +30,7 @@ def double_planned(x: asc.GlobalAddress, plan: asc.GlobalAddress, ready: asc.Glo
     values.set_global_buffer(x)
     flag.set_global_buffer(ready)
     while polls and flag.get_value(0) == 0:
-        asc.data_cache_clean_and_invalid(flag, asc.CacheLine.SINGLE_CACHE_LINE, asc.DcciDst.CACHELINE_OUT)
+        asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, asc.DcciDst.CACHELINE_OUT, flag)
     tiles, share = plan[0], plan[1]
     pipe, inputs, outputs = asc.TPipe(), asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
     pipe.init_buffer(inputs, 2, TILE * 4)

@@ -122,10 +122,10 @@ class Kernel(_Launcher):
 
     @functools.cached_property
     def _library(self) -> bytes:
-        import cloudpickle
+        from ascendsim.support.pickling import pickle_with_code
 
         try:
-            return pack_library(cloudpickle.dumps({self._function.__name__: self._function}))
+            return pack_library(pickle_with_code({self._function.__name__: self._function}))
         except (pickle.PicklingError, TypeError) as error:
             raise TypeError(
                 f"the kernel {self._function.__name__} uses what cannot go to the device: {error}"
@@ -185,9 +185,9 @@ def _for_device(value: Any) -> object:
 def _packed(arguments: list[object], keywords: dict[str, object]) -> bytes:
     if all(type(value) in _PLAIN for value in (*arguments, *keywords.values())):
         return pack_arguments(pickle.dumps((arguments, keywords)))
-    import cloudpickle  # slower, but it carries the host's own classes along
+    from ascendsim.support.pickling import pickle_with_code  # slower, but it carries the host's own classes
 
-    return pack_arguments(cloudpickle.dumps((arguments, keywords)))
+    return pack_arguments(pickle_with_code((arguments, keywords)))
 
 
 @functools.cache

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import io
-import marshal
 import mmap
 import os
 import pickle
@@ -15,10 +13,7 @@ import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from types import CodeType
 from typing import Any, NoReturn
-
-import cloudpickle
 
 from ascendsim.machine.sites import Site
 from ascendsim.remote import jobs
@@ -26,6 +21,7 @@ from ascendsim.remote.jobs import JobError
 from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message
 from ascendsim.runtime.calls import HostCall, PythonCall, Reply
 from ascendsim.runtime.host_memory import BadHostAddress, LocalMemory
+from ascendsim.support.pickling import pickle_with_code
 
 _JOIN_ATTEMPTS = 4
 _MACHINE_LOST = 1
@@ -37,20 +33,6 @@ _libc.mmap.restype = ctypes.c_void_p
 _libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64]
 _libc.pread.restype = _libc.pwrite.restype = ctypes.c_ssize_t
 _libc.pread.argtypes = _libc.pwrite.argtypes = [ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int64]
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def reducer_override(self, value: object) -> Any:
-        """cloudpickle drops the name of a function's file, and findings need it."""
-        if isinstance(value, CodeType):
-            return marshal.loads, (marshal.dumps(value),)
-        return super().reducer_override(value)
-
-
-def _pickle(value: object) -> bytes:
-    buffer = io.BytesIO()
-    _Pickler(buffer).dump(value)
-    return buffer.getvalue()
 
 
 class ClientSession:
@@ -74,7 +56,7 @@ class ClientSession:
             raise JobError("this process has left its machine")
         # Only a call with no C form can carry a kernel, whose modules the machine must be able to import.
         import_path = [str(Path(folder).absolute()) for folder in sys.path] if isinstance(call, PythonCall) else []
-        blobs = [call.name.encode(), _pickle(arguments), pickle.dumps((site.frames, import_path))]
+        blobs = [call.name.encode(), pickle_with_code(arguments), pickle.dumps((site.frames, import_path))]
         try:
             channel = getattr(self._threads, "channel", None) or self._open(Kind.THREAD)
             channel.send(Message(Kind.PYTHON_CALL, [], blobs))
