@@ -236,6 +236,24 @@ def sorts():
         )
 
 
+def tensor_lists():
+    # Two entries, of shapes (3, 5) and (7,), then room for their pointers.
+    words = np.array([48, 2, 3, 5, 1 | 1 << 32, 7, 0, 0], U64)
+    yield Case(
+        "tensor-list",
+        None,
+        {"list": words, "x": data(I32, 8, 1), "z": blank(I32, 8)},
+        cpp="list.SetValue(7, uint64_t(x.GetPhyAddr())); ListTensorDesc tensors(list.GetPhyAddr(0), 64, 2);"
+        " uint64_t shape[2]; TensorDesc<int32_t> desc; desc.SetShapeAddr(shape); tensors.GetDesc(desc, 1);"
+        " z.SetValue(0, tensors.GetSize()); z.SetValue(1, desc.GetDim()); z.SetValue(2, desc.GetIndex());"
+        " z.SetValue(3, desc.GetDataObj().GetSize()); z.SetValue(4, tensors.GetDataPtr<int32_t>(1)[2])",
+        in_gm=["list", "x"],
+        scratch=["list"],
+        chips=OLD,
+        z=[2, 1, 1, 7, data(I32, 8, 1)[2]],
+    )
+
+
 def cases():
-    for group in (fills, gathers, masked_gathers, shuffles, transposes, sorts):
+    for group in (tensor_lists, fills, gathers, masked_gathers, shuffles, transposes, sorts):
         yield from group()

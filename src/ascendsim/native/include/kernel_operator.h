@@ -5,9 +5,11 @@
 
 #include "ascendsim/builtins.h"
 #include "ascendsim/cube.h"
+#include "ascendsim/group_barrier.h"
 #include "ascendsim/queue.h"
 #include "ascendsim/scalars.h"
 #include "ascendsim/std.h"
+#include "ascendsim/tensor_list.h"
 #include "ascendsim/vector.h"
 #include "ascendsim/workspace.h"
 
@@ -25,6 +27,17 @@ constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 constexpr int32_t CeilDivision(int32_t value, int32_t divisor) { return divisor ? (value + divisor - 1) / divisor : 0; }
+
+// These let the kernels of a SuperKernel overlap. Here each kernel runs alone.
+template <pipe_t vectorPipe = PIPE_MTE3, pipe_t cubePipe = PIPE_FIX, bool force = false> void SetNextTaskStart() {}
+template <bool force = false> void WaitPreTaskEnd() {}
+template <int cycles = 1> void Nop() {}  // only a delay
+
+enum class EngineType : int32_t { AIC = 1, AIV = 2 };
+template <EngineType engine, auto function, class... Arguments> void Async(Arguments... arguments)
+{
+    if constexpr (g_coreType == int32_t(engine)) function(arguments...);
+}
 
 template <typename T, typename U> using IsSameType = std::is_same<T, U>;
 template <typename T, typename... Choices> constexpr bool SupportType() { return (std::is_same_v<T, Choices> || ...); }

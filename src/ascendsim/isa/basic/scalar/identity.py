@@ -62,3 +62,9 @@ def get_system_cycle(core: Core) -> int:
     core.scalar.time += 1000
     core.polls.used_chip(looked=False)
     return int(core.scalar.time * _SYSTEM_CYCLES_PER_NANOSECOND[core.arch])
+
+
+@scalar_call("uint32_t GetRuntimeUBSize()", python="get_runtime_ub_size", constant=True)
+def runtime_ub_size(core: Core) -> int:
+    """A launch that names its dynamic UB leaves the rest to the SIMT cache."""
+    return core.launch.dynamic_ub_bytes or core.chip.reported_ub_bytes
