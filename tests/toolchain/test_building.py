@@ -72,6 +72,13 @@ def test_a_name_that_only_the_precompiled_headers_declare_is_still_the_users(tmp
     assert output_of(source) == "4"
 
 
+@pytest.mark.skipif(not shutil.which("clang++"), reason="no clang++")
+def test_a_source_that_relies_on_clangs_extensions_gets_clang(tmp_path):
+    members = "template <int> int f() { return 1; } template <> int f<2>() { return 7; }"
+    (source := tmp_path / "a.asc").write_text(f'struct S {{ {members} }}; int main() {{ printf("%d", S().f<2>()); }}')
+    assert output_of(source) == "7"
+
+
 def test_a_kernel_binary_carries_its_options_and_argument_layout(tmp_path):
     (tmp_path / "k.cpp").write_text(KERNEL.replace("out)", "out, char a, short b, double c)"))
     options = "-x asc k.cpp -c -o k.o -MD --cce-aicore-only --npu-arch=dav-2201 --cce-auto-sync=off"

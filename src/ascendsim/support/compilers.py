@@ -26,11 +26,16 @@ def find_compiler() -> Compiler:
     """The compiler that ASCENDSIM_CXX names, else g++, else clang++."""
     chosen = os.environ.get("ASCENDSIM_CXX")
     for name in [chosen] if chosen else ["g++", "clang++"]:
-        if found := shutil.which(name):
-            return _describe(str(Path(found).absolute()))
+        if compiler := compiler_named(name):
+            return compiler
     if chosen:
         raise BuildError(f"ASCENDSIM_CXX names {chosen}, which is not a program on PATH")
     raise BuildError("no C++ compiler found: install g++ or clang++, or name one in ASCENDSIM_CXX")
+
+
+def compiler_named(name: str) -> Compiler | None:
+    found = shutil.which(name)
+    return _describe(str(Path(found).absolute())) if found else None
 
 
 @cache

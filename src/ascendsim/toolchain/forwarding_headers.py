@@ -1,4 +1,4 @@
-"""The vendor splits the basic device API over many headers. Here each of their names gives the whole of it."""
+"""Further names for headers. The vendor splits the basic device API over many; here each gives the whole of it."""
 
 _INTERFACES = """atomic block_sync cache common data_copy determine_compute_sync dump_tensor fixpipe limits list_tensor
     mm mm_bitmode proposal scalar set_atomic sys_var utils vec_bilinearinterpolation vec_binary vec_binary_scalar
@@ -16,7 +16,14 @@ BASIC_API_HEADERS = frozenset(
         *_OTHERS.split(),
     )
 )
+# The real compiler searches some folders of the toolkit as well as its top.
+_OTHER_NAMES = {
+    "platform/platform_ascendc.h": "tiling/platform/platform_ascendc.h",
+    "utils/tiling/platform/platform_ascendc.h": "tiling/platform/platform_ascendc.h",
+    **{f"std/{name}.h": f"utils/std/{name}.h" for name in ("algorithm", "cmath", "tuple", "type_traits", "utility")},
+}
 
 
 def generate() -> dict[str, str]:
-    return {f"include/{name}": '#include "kernel_operator.h"\n' for name in BASIC_API_HEADERS}
+    targets = dict.fromkeys(BASIC_API_HEADERS, "kernel_operator.h") | _OTHER_NAMES
+    return {f"include/{name}": f"#include <{target}>\n" for name, target in targets.items()}

@@ -4,6 +4,7 @@ Every source starts with the same toolkit and standard headers. That prefix is p
 and keyed by it, so no flag or macro can make a precompiled header stale.
 """
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -88,7 +89,8 @@ class Pass:
         return cached_folder("precompiled", key, build, _MOST_PRECOMPILED_HEADERS) / "prefix.pch"
 
     def _run(self, words: list[str | Path]) -> str:
-        return run_tool([self._compiler.path, *self._flags, *words])
+        # In English, since some errors are recognised by their words.
+        return run_tool([self._compiler.path, *self._flags, *words], env={**os.environ, "LANGUAGE": "en"})
 
     def _standard(self) -> str:
         standard = self._arguments.standard or "c++17"
