@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -108,6 +108,10 @@ def converter(source: DataType, target: DataType, mode: RoundMode, saturate: boo
             return lambda stored, result: halves.narrow(_apart(stored, result), result)
         if (source, target) in ((float32, bfloat16), (bfloat16, float32), (dtypes.int32, float32)):
             return lambda stored, result: np.copyto(result, _apart(stored, result), "unsafe")
+    if source is float32 and target in (float16, bfloat16) and not saturate and mode != RoundMode.CAST_HYBRID:
+        return partial(_correct_nearest, target, mode)
+    if source is float32 and target.is_int() and target.bits >= 8:
+        return partial(_whole_if_in_range, mode, exactly)
     if source.bits in (8, 16) and target.bits >= 8:
         codes = np.arange(1 << source.bits).astype(f"u{source.itemsize}")
         with np.errstate(all="ignore"):
@@ -124,6 +128,37 @@ def saturated(numbers: Array, dtype: DataType) -> Array:
 
 def _apart(stored: Array, result: Array) -> Array:
     return stored.copy() if np.may_share_memory(stored, result) else stored
+
+
+def _whole_if_in_range(
+    mode: RoundMode, otherwise: Callable[[Array, Array], None], stored: Array, result: Array
+) -> None:
+    whole, limits = round_to_integers(stored, mode), np.iinfo(result.dtype)
+    if limits.min <= float(whole.min(initial=0)) and float(whole.max(initial=0)) <= limits.max:
+        result[...] = whole
+    else:
+        otherwise(stored, result)
+
+
+def _correct_nearest(target: DataType, mode: RoundMode, stored: Array, result: Array) -> None:
+    """Any rounding of a float32 is the nearest number or its neighbour, whose bits differ by one."""
+
+    def magnitudes(bits: Array) -> Array:
+        return np.abs(halves.widen(bits.view(np.float16)) if target is float16 else decode(bits, target))
+
+    bits = convert(stored, float32, target).view(np.uint16)
+    exact, nearest = np.abs(stored), magnitudes(bits)
+    if mode == RoundMode.CAST_ROUND:
+        bits += exact - nearest == magnitudes(bits + 1) - exact
+    else:
+        too_far = nearest > exact
+        inexact = too_far | (nearest < exact)
+        bits -= too_far
+        if mode == RoundMode.CAST_ODD:
+            bits |= inexact
+        elif mode != RoundMode.CAST_TRUNC:
+            bits += inexact & (stored < 0 if mode == RoundMode.CAST_FLOOR else stored > 0)
+    result.view(np.uint16)[...] = bits
 
 
 def _convert_exactly(stored: Array, source: DataType, target: DataType, mode: RoundMode, saturate: bool) -> Array:

@@ -1,5 +1,5 @@
-"""dav-3510's choices of precision. Results here are always the nearest; what a choice decides is whether subnormal
-numbers are kept."""
+"""dav-3510's choices of precision. All give NumPy's result here; what a choice decides is whether subnormal numbers
+are kept."""
 
 from __future__ import annotations
 
@@ -56,6 +56,7 @@ def flushing(core: Core, config: Any, dtype: DataType, formula: Formula) -> Form
     def compute(*arrays: NDArray[Any]) -> None:
         *sources, result = arrays
         formula(*map(flushed, sources), result)
-        result[...] = flushed(result)
+        if (cleaned := flushed(result)) is not result:
+            result[...] = cleaned
 
     return compute
