@@ -1,18 +1,32 @@
 PYTHON ?= python3
 BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: test lint demo
+.PHONY: demo test lint benchmarks
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@
+demo: .venv/installed
+	$(BIN)/ascendsim run examples/first_race.asc
+	@echo; echo "The same kernel without its MTE2_V event:"
+	$(BIN)/ascendsim run examples/first_race.asc -- racy; test $$? -eq 66
 
-lint: .venv/installed
+test: lint
+	.ci/system-packages
+	$(BIN)/pytest --numprocesses 2
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest --numprocesses 2
+benchmarks: .venv/installed
+	$(BIN)/python benchmarks/run.py
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -73,6 +73,8 @@ class RaceReports:
         tasks = [_task(earlier), _task(later)]
         places = (earlier.site.place, later.site.place)
         causes: list[Hashable]
+        # A missing edge between two pipes also breaks the chain that ordered each of them against itself.
+        explains = [(frozenset([access.lane.pipe]), access.site.place) for access in (earlier, later)]
         if tasks[0] is tasks[1]:
             pipes = frozenset((earlier.lane.pipe, later.lane.pipe)) if earlier.lane.group is later.lane.group else None
             causes = [(pipes, place) for place in places]
@@ -90,6 +92,7 @@ class RaceReports:
             help=_advice(earlier, later),
             agent=agent,
             causes=causes,
+            explains=explains,
         )
         return finding
 
