@@ -14,7 +14,9 @@ def main() -> None:
     print("| Work | Measured | Target | Detail |\n|---|---|---|---|")
     for name in sys.argv[1:] or modules:
         for figure in importlib.import_module(name).measure():
-            target = "" if figure.target is None else f"{figure.target:g}" + " (missed)" * (figure.value > figure.target)
+            target = ""
+            if figure.target is not None:
+                target = f"{figure.target:g}" + " (missed)" * (figure.value > figure.target)
             print(f"| {figure.work} | {figure.value:.3g} {figure.unit} | {target} | {figure.detail} |", flush=True)
 
 

@@ -77,7 +77,9 @@ def graph_races(program):
             for pipe in PIPES:
                 after[pipe] |= set(range(len(accesses)))
     races = []
-    for (i, (reads, writes, _)), (_, (later_reads, later_writes, before)) in itertools.combinations(enumerate(accesses), 2):
+    for (i, (reads, writes, _)), (_, (later_reads, later_writes, before)) in itertools.combinations(
+        enumerate(accesses), 2
+    ):
         if i not in before:
             races += [("rw", block) for block in writes & later_reads | reads & later_writes]
             races += [("ww", block) for block in writes & later_writes]
@@ -112,6 +114,7 @@ def random_steps(rng, count):
             local = rng.randrange(3) * 2
             other = rng.choice([local, (local + 2) % 6]) if kind == "compute" else rng.randrange(20)
             steps.append((kind, local, other, rng.choice([1, 2])))
+            steps += [("barrier", "ALL")] * (rng.random() < 0.6)
         elif choice < 0.65:
             flag = (*rng.sample(PIPES, 2), rng.randrange(2))
             if flag not in pending:

@@ -17,7 +17,7 @@ def publish(data, y, case: asc.ConstExpr[str]):
         before = gm(data).get_value(0)
     asc.sync_all()
     if asc.get_block_idx() == 0:
-        gm(data).set_value(0, 42)  #~ no_write_back, no_invalidation: stale-read
+        gm(data).set_value(0, 42)  # ~ no_write_back, no_invalidation: stale-read
         if case == "whole_cache":
             asc.data_cache_clean_and_invalid(asc.CacheLine.ENTIRE_DATA_CACHE, gm(y))
         elif case != "no_write_back":
@@ -26,7 +26,7 @@ def publish(data, y, case: asc.ConstExpr[str]):
     if asc.get_block_idx() == 1:
         if case != "no_invalidation":
             clean(data)
-        gm(y).set_value(0, before + gm(data).get_value(0))  #~ no_write_back, no_invalidation: stale-read
+        gm(y).set_value(0, before + gm(data).get_value(0))  # ~ no_write_back, no_invalidation: stale-read
 
 
 @pytest.mark.parametrize("case", ["clean", "whole_cache", "no_write_back", "no_invalidation"])
@@ -40,11 +40,11 @@ def test_a_value_passes_between_cores(case):
 @asc.jit
 def scalar_then_copy(data, y, case: asc.ConstExpr[str]):
     tile = ub(asc.int32, 0, 8)
-    gm(data).set_value(1, 9)  #~ copy_skips_cache: stale-read
+    gm(data).set_value(1, 9)  # ~ copy_skips_cache: stale-read
     if case == "clean":
         clean(data)
     order("S_MTE2")
-    asc.data_copy(tile, gm(data), 8)  #~ copy_skips_cache: stale-read
+    asc.data_copy(tile, gm(data), 8)  # ~ copy_skips_cache: stale-read
     order("MTE2_MTE3")
     asc.data_copy(gm(y), tile, 8)
 
@@ -63,7 +63,7 @@ def one_word_each(y, step: int, case: asc.ConstExpr[str]):
     if case == "bypass":
         asc.write_gm_by_pass_dcache(y + index, index + 1)
     else:
-        gm(y).set_value(index, index + 1)  #~ shared_line: lost-write
+        gm(y).set_value(index, index + 1)  # ~ shared_line: lost-write
         clean(y + index)
 
 
@@ -79,11 +79,11 @@ def test_cores_write_to_one_line(case, step):
 def beside_own_copy(y, case: asc.ConstExpr[str]):
     tile = ub(asc.int32, 0, 8)
     asc.duplicate(tile, 3, 8)
-    gm(y).set_value(0, 1)  #~ own_copy: lost-write
+    gm(y).set_value(0, 1)  # ~ own_copy: lost-write
     if case == "clean":
         clean(y)
     barrier()
-    asc.data_copy(gm(y + 8), tile, 8)  #~ own_copy: lost-write
+    asc.data_copy(gm(y + 8), tile, 8)  # ~ own_copy: lost-write
 
 
 @pytest.mark.parametrize("case", ["clean", "own_copy"])
@@ -97,19 +97,19 @@ def test_a_dirty_line_undoes_the_cores_own_copy(case):
 @asc.jit
 def data_then_flag(data, flag, y, case: asc.ConstExpr[str]):
     if asc.get_block_idx() == 0:
-        gm(data).set_value(0, 6)  #~ no_barrier: warning stale-read
+        gm(data).set_value(0, 6)  # ~ no_barrier: warning stale-read
         clean(data)
         if case != "no_barrier":
             asc.data_sync_barrier(asc.MemDsbT.DDR)
-        gm(flag).set_value(0, 1)  #~ flag_stays_cached: deadlock
+        gm(flag).set_value(0, 1)  # ~ flag_stays_cached: deadlock
         if case not in ("flag_stays_cached", "flushed_at_the_end"):
             clean(flag)
         if case == "flag_stays_cached":
             asc.sync_all()
     else:
-        while not asc.read_gm_by_pass_dcache(flag):  #~ flag_stays_cached: deadlock
+        while not asc.read_gm_by_pass_dcache(flag):  # ~ flag_stays_cached: deadlock
             pass
-        gm(y).set_value(0, 7 * gm(data).get_value(0))  #~ no_barrier: warning stale-read
+        gm(y).set_value(0, 7 * gm(data).get_value(0))  # ~ no_barrier: warning stale-read
 
 
 @pytest.mark.parametrize("case", ["clean", "flushed_at_the_end", "no_barrier", "flag_stays_cached"])

@@ -16,13 +16,13 @@ def stage(x, shared):
     tile, block = ub(x.dtype, 0, N), asc.get_block_idx()
     asc.data_copy(tile, gm(x + block * N), N)
     order("MTE2_MTE3")
-    asc.data_copy(gm(shared + block * N), tile, N)  #~ none, wrong_pipe, early_flag, stale_flag: race
+    asc.data_copy(gm(shared + block * N), tile, N)  # ~ none, wrong_pipe, early_flag, stale_flag: race
 
 
 def collect(shared, y):
     tile, block = ub(y.dtype, 4096, N), asc.get_block_idx()
     source = gm(shared + (block + 1) % BLOCKS * N)
-    asc.data_copy(tile, source, N)  #~ none, wrong_pipe, early_flag, stale_flag: race
+    asc.data_copy(tile, source, N)  # ~ none, wrong_pipe, early_flag, stale_flag: race
     order("MTE2_MTE3")
     asc.data_copy(gm(y + block * N), tile, N)
 
@@ -44,7 +44,7 @@ def poll_by_copy(flag, value, tries=10**9):
 
 
 def poll_by_load(flag, value, *, invalidate=True):
-    while gm(flag).get_value(0) < value:  #~ never_raised: deadlock
+    while gm(flag).get_value(0) < value:  # ~ never_raised: deadlock
         if invalidate:
             asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, gm(flag))
 
@@ -133,15 +133,15 @@ def test_a_seed_shows_a_race_as_wrong_data_and_repeats():
 @asc.jit
 def small_reads(bound, y, case: asc.ConstExpr[str]):
     if asc.get_block_idx() == 0:
-        asc.st_dev(5, bound)  #~ early_read, reloaded_bound: race
+        asc.st_dev(5, bound)  # ~ early_read, reloaded_bound: race
     if case == "clean":
         asc.sync_all()
     if asc.get_block_idx() == 1:
         total, index = 0, 0
-        while index < (gm(bound).get_value(0) if case != "early_read" else 1):  #~ reloaded_bound: race
+        while index < (gm(bound).get_value(0) if case != "early_read" else 1):  # ~ reloaded_bound: race
             total, index = total + index, index + 1
         if case == "early_read":
-            total = gm(bound).get_value(0)  #~ early_read: race
+            total = gm(bound).get_value(0)  # ~ early_read: race
         gm(y).set_value(0, total)
 
 
@@ -172,14 +172,14 @@ def accumulate(x, y, case: asc.ConstExpr[str]):
     if asc.get_block_idx() == 0 or case == "all_zero_it":
         asc.duplicate(zeros, 0.0, N)
         order("V_MTE3")
-        asc.data_copy(gm(y), zeros, N)  #~ unordered_zeroing: race
+        asc.data_copy(gm(y), zeros, N)  # ~ unordered_zeroing: race
     if case != "unordered_zeroing":
         asc.sync_all()
     asc.data_copy(tile, gm(x + asc.get_block_idx() * N), N)
     barrier()
     if case != "not_atomic":
-        asc.set_atomic_add(x.dtype)  #~ mode_left_on: uninitialized
-    asc.data_copy(gm(y), tile, N)  #~ unordered_zeroing, not_atomic: race
+        asc.set_atomic_add(x.dtype)  # ~ mode_left_on: uninitialized
+    asc.data_copy(gm(y), tile, N)  # ~ unordered_zeroing, not_atomic: race
     if case != "mode_left_on":
         asc.set_atomic_none()
 
@@ -189,7 +189,7 @@ def copy_without_init(x, y):
     tile = ub(x.dtype, 0, N)
     asc.data_copy(tile, gm(x), N)
     order("MTE2_MTE3")
-    asc.data_copy(gm(y), tile, N)  #~ mode_left_on: uninitialized
+    asc.data_copy(gm(y), tile, N)  # ~ mode_left_on: uninitialized
 
 
 @pytest.mark.parametrize("case", ["clean", "all_zero_it", "unordered_zeroing", "not_atomic", "mode_left_on"])
@@ -208,12 +208,12 @@ def last_block_collects(x, y, shared, counter, case: asc.ConstExpr[str]):
     tile = ub(x.dtype, 0, N * BLOCKS)
     asc.data_copy(tile, gm(x + asc.get_block_idx() * N), N)
     order("MTE2_MTE3")
-    asc.data_copy(gm(shared + asc.get_block_idx() * N), tile, N)  #~ atomic_is_no_fence: race
+    asc.data_copy(gm(shared + asc.get_block_idx() * N), tile, N)  # ~ atomic_is_no_fence: race
     if case == "clean":
         order("MTE3_S")
     if asc.atomic_add(counter, 1) == BLOCKS - 1:
         barrier()
-        asc.data_copy(tile, gm(shared), N * BLOCKS)  #~ atomic_is_no_fence: race
+        asc.data_copy(tile, gm(shared), N * BLOCKS)  # ~ atomic_is_no_fence: race
         order("MTE2_MTE3")
         asc.data_copy(gm(y), tile, N * BLOCKS)
 
@@ -229,7 +229,7 @@ def test_a_ticket_orders_what_was_complete_before_it(case):
 
 @asc.jit
 def meet_everyone():
-    asc.sync_all()  #~ too_many_blocks, shared_cores: deadlock
+    asc.sync_all()  # ~ too_many_blocks, shared_cores: deadlock
 
 
 @pytest.mark.parametrize(("case", "blocks"), [("clean", 48), ("too_many_blocks", 49)])
@@ -247,7 +247,7 @@ def test_two_streams_each_hold_some_cores(case):
 
 @asc.jit
 def fill_one_slot(y):
-    asc.st_dev(asc.get_block_idx() + 1, y + asc.get_block_idx() % 100)  #~ waves: race
+    asc.st_dev(asc.get_block_idx() + 1, y + asc.get_block_idx() % 100)  # ~ waves: race
 
 
 @pytest.mark.parametrize(("case", "blocks"), [("clean", 100), ("waves", 101)])
@@ -260,17 +260,21 @@ def test_waves_of_blocks_are_not_ordered(case, blocks):
 
 @asc.jit(kernel_type=asc.KernelType.MIX_AIC_1_2)
 def hand_over(shared, y, mode: int, case: asc.ConstExpr[str]):
-    group, fix, mte3 = shared + asc.get_block_idx() // asc.get_task_ratio() * 64, asc.PipeID.PIPE_FIX, asc.PipeID.PIPE_MTE3
+    group, fix, mte3 = (
+        shared + asc.get_block_idx() // asc.get_task_ratio() * 64,
+        asc.PipeID.PIPE_FIX,
+        asc.PipeID.PIPE_MTE3,
+    )
     if asc.ascend_is_aic():
         asc.st_dev(40 + asc.get_block_idx(), group)
         asc.data_sync_barrier(asc.MemDsbT.ALL)
         for flag in (0, 16) if mode == 4 else (0,):
             asc.cross_core_set_flag(flag, mode, fix)
         for flag in (1, 17) if mode == 4 else (1,):
-            asc.cross_core_wait_flag(flag, mode)  #~ one_vector_sets: deadlock
+            asc.cross_core_wait_flag(flag, mode)  # ~ one_vector_sets: deadlock
         asc.st_dev(asc.ld_dev(group + 16) * 100 + asc.ld_dev(group + 32), y + asc.get_block_idx())
         for _ in range(20 if case == "overflow" else 0):
-            asc.cross_core_set_flag(5, mode, fix)  #~ overflow: flag-misuse
+            asc.cross_core_set_flag(5, mode, fix)  # ~ overflow: flag-misuse
     else:
         asc.cross_core_wait_flag(0, mode)
         asc.st_dev(asc.ld_dev(group) + asc.get_sub_block_idx(), group + 16 * (1 + asc.get_sub_block_idx()))
@@ -283,7 +287,13 @@ def hand_over(shared, y, mode: int, case: asc.ConstExpr[str]):
 
 @pytest.mark.parametrize(
     ("case", "soc", "mode"),
-    [("clean", None, 2), ("clean", DAV_3510, 2), ("clean", DAV_3510, 4), ("one_vector_sets", None, 2), ("overflow", None, 2)],
+    [
+        ("clean", None, 2),
+        ("clean", DAV_3510, 2),
+        ("clean", DAV_3510, 4),
+        ("one_vector_sets", None, 2),
+        ("overflow", None, 2),
+    ],
 )
 def test_flags_between_a_cube_core_and_its_vector_cores(case, soc, mode):
     y = np.zeros(2, np.int32)

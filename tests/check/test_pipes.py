@@ -28,9 +28,9 @@ def reuse_output(x, y, case: asc.ConstExpr[str]):
     asc.data_copy(data, gm(x), N * TILES)
     order("MTE2_V")
     for tile in range(TILES):
-        asc.muls(out, data[tile * N :], 2.0, N)  #~ no_mte3_v: race
+        asc.muls(out, data[tile * N :], 2.0, N)  # ~ no_mte3_v: race
         order("V_MTE3")
-        asc.data_copy(gm(y + tile * N), out, N)  #~ no_mte3_v: race
+        asc.data_copy(gm(y + tile * N), out, N)  # ~ no_mte3_v: race
         if case != "no_mte3_v":
             order("MTE3_V")
 
@@ -43,10 +43,10 @@ def test_a_buffer_is_overwritten_while_it_is_copied_out(case):
 @asc.jit
 def load_then_cast(x, y, case: asc.ConstExpr[str]):
     data, out = ub(x.dtype, 0, N), ub(y.dtype, 1024, N)
-    asc.data_copy(data, gm(x), N)  #~ no_mte2_v, skipped_branch: race
+    asc.data_copy(data, gm(x), N)  # ~ no_mte2_v, skipped_branch: race
     if case == "clean" or (case == "skipped_branch" and asc.get_block_num() > 1):
         barrier()
-    asc.cast(out, data, asc.RoundMode.CAST_NONE, N)  #~ no_mte2_v, skipped_branch: race
+    asc.cast(out, data, asc.RoundMode.CAST_NONE, N)  # ~ no_mte2_v, skipped_branch: race
     order("V_MTE3")
     asc.data_copy(gm(y), out, N)
 
@@ -61,10 +61,10 @@ def through_workspace(x, y, case: asc.ConstExpr[str]):
     first, second = ub(x.dtype, 0, N), ub(x.dtype, 1024, N)
     asc.data_copy(first, gm(x), N)
     order("MTE2_MTE3")
-    asc.data_copy(gm(y), first, N)  #~ no_mte3_mte2: race
+    asc.data_copy(gm(y), first, N)  # ~ no_mte3_mte2: race
     if case != "no_mte3_mte2":
         order("MTE3_MTE2")
-    asc.data_copy(second, gm(y), N)  #~ no_mte3_mte2: race
+    asc.data_copy(second, gm(y), N)  # ~ no_mte3_mte2: race
     order("MTE2_MTE3")
     asc.data_copy(gm(y + N), second, N)
 
@@ -77,15 +77,15 @@ def test_a_store_is_loaded_back(case):
 @asc.jit
 def fill_and_store(x, y, case: asc.ConstExpr[str]):
     loaded, filled = ub(x.dtype, 0, N), ub(x.dtype, 1024, N)
-    asc.data_copy(loaded, gm(y), N)  #~ no_mte2_mte3: race
+    asc.data_copy(loaded, gm(y), N)  # ~ no_mte2_mte3: race
     if case != "no_mte2_mte3":
         order("MTE2_MTE3")
-    asc.duplicate(filled, 7.0, N)  #~ no_v_mte3, scalar_for_vector: race
+    asc.duplicate(filled, 7.0, N)  # ~ no_v_mte3, scalar_for_vector: race
     if case == "scalar_for_vector":
         order("S_MTE3")
     elif case != "no_v_mte3":
         order("V_MTE3")
-    asc.data_copy(gm(y), filled, N)  #~ no_v_mte3, scalar_for_vector, no_mte2_mte3: race
+    asc.data_copy(gm(y), filled, N)  # ~ no_v_mte3, scalar_for_vector, no_mte2_mte3: race
 
 
 @twins("no_v_mte3", "scalar_for_vector", "no_mte2_mte3")
@@ -97,15 +97,15 @@ def test_a_store_needs_both_its_sources_ordered(case):
 def dependent_vectors(x, y, case: asc.ConstExpr[str], barriers: asc.ConstExpr[bool]):
     data, narrow, total = ub(x.dtype, 0, N), ub(asc.half, 1024, N), ub(asc.half, 2048, N)
     asc.data_copy(data, gm(x), N)
-    asc.duplicate(narrow, 0.0, N)  #~ fill_then_cast: race
+    asc.duplicate(narrow, 0.0, N)  # ~ fill_then_cast: race
     asc.duplicate(total, 1.0, N)
     order("MTE2_V")
     if barriers and case != "fill_then_cast":
         barrier("V")
-    asc.cast(narrow, data, asc.RoundMode.CAST_NONE, N)  #~ fill_then_cast, cast_then_add: race
+    asc.cast(narrow, data, asc.RoundMode.CAST_NONE, N)  # ~ fill_then_cast, cast_then_add: race
     if barriers and case != "cast_then_add":
         barrier("V")
-    asc.axpy(total, narrow, 2.0, N)  #~ cast_then_add: race
+    asc.axpy(total, narrow, 2.0, N)  # ~ cast_then_add: race
     order("V_MTE3")
     asc.data_copy(gm(y), total, N)
 
@@ -128,10 +128,10 @@ def refill_one_tensor(x, y, case: asc.ConstExpr[str]):
     for tile in range(TILES):
         if case == "clean" or tile == 0:
             data = inbox.alloc_tensor(x.dtype)
-        asc.data_copy(data, gm(x + tile * N), N)  #~ never_freed: race
+        asc.data_copy(data, gm(x + tile * N), N)  # ~ never_freed: race
         inbox.enque(data)
         data, out = inbox.deque(x.dtype), outbox.alloc_tensor(x.dtype)
-        asc.adds(out, data, 1.0, N)  #~ never_freed: race
+        asc.adds(out, data, 1.0, N)  # ~ never_freed: race
         if case == "clean":
             inbox.free_tensor(data)
         outbox.enque(out)
@@ -149,18 +149,23 @@ def read_reduction(x, y, case: asc.ConstExpr[str], event: asc.ConstExpr[bool]):
     data, total, work = ub(x.dtype, 0, N), ub(x.dtype, 1024, 8), ub(x.dtype, 2048, N)
     asc.data_copy(data, gm(x), N)
     order("MTE2_V")
-    asc.reduce_sum(total, data, work, N)  #~ only_vector_barrier, raw_pointer: race
+    asc.reduce_sum(total, data, work, N)  # ~ only_vector_barrier, raw_pointer: race
     order("V_S") if event else barrier("V")
     if case == "raw_pointer":
-        value = total.get_phy_addr()[0]  #~ raw_pointer: race
+        value = total.get_phy_addr()[0]  # ~ raw_pointer: race
+        gm(y).set_value(0, value)
     else:
-        value = total.get_value(0)  #~ only_vector_barrier: race
-    gm(y).set_value(0, value)
+        gm(y).set_value(0, total.get_value(0))  # ~ only_vector_barrier: race
 
 
 @pytest.mark.parametrize(
     ("case", "event", "auto_sync"),
-    [("clean", True, False), ("clean", False, True), ("only_vector_barrier", False, False), ("raw_pointer", False, True)],
+    [
+        ("clean", True, False),
+        ("clean", False, True),
+        ("only_vector_barrier", False, False),
+        ("raw_pointer", False, True),
+    ],
 )
 def test_the_scalar_unit_reads_a_reduction(case, event, auto_sync):
     run(read_reduction, case, X[:N].sum(keepdims=True), event=event, auto_sync=auto_sync)
@@ -169,10 +174,10 @@ def test_the_scalar_unit_reads_a_reduction(case, event, auto_sync):
 @asc.jit
 def edge_orders_others(x, y, case: asc.ConstExpr[str]):
     first, second = ub(x.dtype, 0, N), ub(x.dtype, 1024, N)
-    asc.data_copy(first, gm(x), N)  #~ no_scalar_read: race
+    asc.data_copy(first, gm(x), N)  # ~ no_scalar_read: race
     asc.data_copy(second, gm(x + N), N)
     scale = second.get_value(0) if case == "clean" else 1.0
-    asc.muls(first, first, scale, N)  #~ no_scalar_read: race
+    asc.muls(first, first, scale, N)  # ~ no_scalar_read: race
     order("V_MTE3")
     asc.data_copy(gm(y), first, N)
 
@@ -185,10 +190,10 @@ def test_an_inserted_flag_orders_other_accesses_too(case):
 @asc.jit
 def two_loads(x, y, case: asc.ConstExpr[str]):
     data = ub(x.dtype, 0, N)
-    asc.data_copy(data, gm(x), N)  #~ same_pipe: race
+    asc.data_copy(data, gm(x), N)  # ~ same_pipe: race
     if case == "clean":
         barrier("MTE2")
-    asc.data_copy(data[8:], gm(x + N), 8)  #~ same_pipe: race
+    asc.data_copy(data[8:], gm(x + N), 8)  # ~ same_pipe: race
     order("MTE2_MTE3")
     asc.data_copy(gm(y), data, N)
 
@@ -203,15 +208,15 @@ def with_locks(x, y, case: asc.ConstExpr[str]):
     data, pipes = ub(x.dtype, 0, N), asc.PipeID
     for tile in range(TILES):
         asc.lock(pipes.PIPE_MTE2, 0)
-        asc.data_copy(data, gm(x + tile * N), N)  #~ other_lock: race
+        asc.data_copy(data, gm(x + tile * N), N)  # ~ other_lock: race
         asc.unlock(pipes.PIPE_MTE2, 0)
         lock = {"other_lock": 1, "reserved_lock": 30}.get(case, 0)
-        asc.lock(pipes.PIPE_MTE3, lock if case == "other_lock" else 0)  #~ never_unlocked: flag-misuse
-        asc.data_copy(gm(y + tile * N), data, N)  #~ other_lock: race
+        asc.lock(pipes.PIPE_MTE3, lock if case == "other_lock" else 0)  # ~ never_unlocked: flag-misuse
+        asc.data_copy(gm(y + tile * N), data, N)  # ~ other_lock: race
         if case == "never_unlocked" and tile == TILES - 1:
             return
         asc.unlock(pipes.PIPE_MTE3, lock if case == "other_lock" else 0)
-    asc.lock(pipes.PIPE_V, lock)  #~ reserved_lock: flag-misuse
+    asc.lock(pipes.PIPE_V, lock)  # ~ reserved_lock: flag-misuse
     asc.unlock(pipes.PIPE_V, lock)
 
 
@@ -224,20 +229,20 @@ def test_buffer_locks(case):
 def preset_flags(x, y, case: asc.ConstExpr[str]):
     data, events = ub(x.dtype, 0, N), asc.HardEvent
     if case != "not_preset":
-        asc.set_flag(events.MTE3_MTE2, 1)  #~ set_twice: flag-misuse
+        asc.set_flag(events.MTE3_MTE2, 1)  # ~ set_twice: flag-misuse
     if case == "set_twice":
-        asc.set_flag(events.MTE3_MTE2, 1)  #~ set_twice: flag-misuse
+        asc.set_flag(events.MTE3_MTE2, 1)  # ~ set_twice: flag-misuse
         asc.wait_flag(events.MTE3_MTE2, 1)
     for tile in range(TILES):
-        asc.wait_flag(events.MTE3_MTE2, 1)  #~ not_preset: deadlock
+        asc.wait_flag(events.MTE3_MTE2, 1)  # ~ not_preset: deadlock
         asc.data_copy(data, gm(x + tile * N), N)
         order("MTE2_MTE3")
         asc.data_copy(gm(y + tile * N), data, N)
-        asc.set_flag(events.MTE3_MTE2, 1)  #~ left_set: flag-misuse
+        asc.set_flag(events.MTE3_MTE2, 1)  # ~ left_set: flag-misuse
     if case != "left_set":
         asc.wait_flag(events.MTE3_MTE2, 1)
     if case == "bad_id":
-        asc.set_flag(events.V_S, 9)  #~ bad_id: flag-misuse
+        asc.set_flag(events.V_S, 9)  # ~ bad_id: flag-misuse
         asc.wait_flag(events.V_S, 9)
 
 
@@ -249,13 +254,13 @@ def test_flags_preset_before_a_loop(case):
 @asc.jit
 def misuse_queue(x, y, case: asc.ConstExpr[str]):
     pipe, queue = asc.TPipe(), asc.TQueBind(asc.TPosition.VECIN, asc.TPosition.VECOUT, 1)
-    pipe.init_buffer(queue, 1, 200_000 if case == "too_large" else N * 4)  #~ too_large: invalid-argument
+    pipe.init_buffer(queue, 1, 200_000 if case == "too_large" else N * 4)  # ~ too_large: invalid-argument
     for tile in range(TILES):
-        data = queue.alloc_tensor(x.dtype)  #~ none_free: deadlock
+        data = queue.alloc_tensor(x.dtype)  # ~ none_free: deadlock
         asc.data_copy(data, gm(x + tile * N), N)
         if case != "empty_queue":
             queue.enque(data)
-        asc.data_copy(gm(y + tile * N), queue.deque(x.dtype), N)  #~ empty_queue: flag-misuse
+        asc.data_copy(gm(y + tile * N), queue.deque(x.dtype), N)  # ~ empty_queue: flag-misuse
         if case != "none_free":
             queue.free_tensor(data)
 
@@ -269,8 +274,8 @@ def test_queue_misuse(case):
 def race_often(x, y):
     data = ub(x.dtype, 0, N)
     for _ in range(2000):
-        asc.data_copy(data, gm(x), N)  #~ often: race
-        asc.abs(data, data, N)  #~ often: race
+        asc.data_copy(data, gm(x), N)  # ~ often: race
+        asc.abs(data, data, N)  # ~ often: race
 
 
 def test_a_race_hit_many_times_on_many_cores_is_one_finding():

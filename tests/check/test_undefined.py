@@ -15,10 +15,10 @@ def with_padding(x, y, case: asc.ConstExpr[str]):
     tile, total, work = ub(x.dtype, 0, N), ub(x.dtype, 1024, 8), ub(x.dtype, 2048, N)
     asc.data_copy(tile, gm(x), 40)
     order("MTE2_V")
-    asc.muls(tile, tile, 2.0, N)  #~ sums_padding, reads_padding: uninitialized; stores_padding: warning uninitialized
+    asc.muls(tile, tile, 2.0, N)  # ~ sums_padding, reads_padding: uninitialized; stores_padding: warning uninitialized
     asc.reduce_sum(total, tile, work, N if case == "sums_padding" else 40)
-    asc.adds(tile, tile, total.get_value(0), N)  #~ sums_padding: uninitialized
-    tile.get_value(40 if case == "reads_padding" else 39)  #~ reads_padding: uninitialized
+    asc.adds(tile, tile, total.get_value(0), N)  # ~ sums_padding: uninitialized
+    tile.get_value(40 if case == "reads_padding" else 39)  # ~ reads_padding: uninitialized
     order("V_MTE3")
     asc.data_copy(gm(y), tile, N if case == "stores_padding" else 40)
 
@@ -47,14 +47,14 @@ def sum_all(buffer, y):
     asc.data_copy(tile, gm(buffer), N)
     order("MTE2_V")
     asc.reduce_sum(total, tile, work, N)
-    gm(y).set_value(0, total.get_value(0))  #~ skipped_element: uninitialized
+    gm(y).set_value(0, total.get_value(0))  # ~ skipped_element: uninitialized
 
 
 @pytest.mark.parametrize("case", ["clean", "skipped_element"])
 def test_an_element_that_an_earlier_kernel_skipped(case):
     y = np.zeros(1, np.float32)
     with expecting(__file__, case) as machine:
-        buffer = machine.empty(N)  #~ skipped_element: uninitialized
+        buffer = machine.empty(N)  # ~ skipped_element: uninitialized
         fill_all_but[1](buffer, 17 if case == "skipped_element" else -1)
         sum_all[1](buffer, y)
     assert y[0] == N * (N - 1) / 2 if case == "clean" else np.isnan(y[0])
@@ -63,7 +63,7 @@ def test_an_element_that_an_earlier_kernel_skipped(case):
 @asc.jit
 def read_slack(x, y, count: int):
     tile = ub(x.dtype, 0, N)
-    asc.data_copy(tile, gm(x), count)  #~ past_the_slack: out-of-bounds
+    asc.data_copy(tile, gm(x), count)  # ~ past_the_slack: out-of-bounds
     gm(y).set_value(0, tile.get_value(2))
 
 

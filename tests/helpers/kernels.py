@@ -1,4 +1,4 @@
-"""Runs a case of Python kernels on a fresh machine in this process, and holds its findings against `#~` marks.
+"""Runs a case of Python kernels on a fresh machine in this process, and holds its findings against `# ~` marks.
 
 The marks are those of helpers/programs.py, in the test's own module:
 
@@ -13,9 +13,10 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from helpers.programs import Program
+
 import ascendsim
 from ascendsim import asc
-from helpers.programs import Program
 
 DAV_3510 = "Ascend950PR_9599"
 

@@ -5,7 +5,7 @@ A program takes the name of a case as its first argument. A comment marks each l
     DataCopy(in, x, TILE);     //~ no_wait: race
     Muls(out, in, 2.0f, TILE); //~ no_wait: race; no_free: warning leak
 
-(`#~` in Python.) A case with no mark must find nothing, print RESULT RIGHT and exit with 0. So a whole test is:
+(`# ~` in Python.) A case with no mark must find nothing, print RESULT RIGHT and exit with 0. So a whole test is:
 
     PROGRAM = Program(Path(__file__).with_name("pipes.asc"))
 
@@ -31,7 +31,7 @@ ASCENDSIM = [sys.executable, "-m", "ascendsim"]
 ERRORS_FOUND = 66
 SECONDS = 180  # generous: a first run builds the toolkit, perhaps on a loaded machine
 
-_MARKS = re.compile(r"(?://|#)~ (.*)")
+_MARKS = re.compile(r"(?://|# ?)~ (.*)")
 _MARK = re.compile(r"\s*([\w, -]+?): (?:(error|warning) )?([a-z-]+)\s*")
 
 
