@@ -70,7 +70,7 @@ class Machine:
     Leaving the block waits for queued work and closes the machine. `findings` stays readable afterwards.
     """
 
-    def __init__(self, soc: str | None = None, devices: int = 8, seed: int = 0, check: bool = True) -> None:
+    def __init__(self, soc: str | None = None, devices: int = 8, seed: int | None = None, check: bool = True) -> None:
         self._options = Options(soc=soc, devices=devices, seed=seed, check=check)
         self._session: EmbeddedSession | None = None
         self._is_open = False

@@ -91,14 +91,14 @@ def _split(steps):
     return itertools.groupby([*padded, ("nothing",)], key=lambda step: step == ("meet",))
 
 
-def reported(program, seed=0):
+def reported(program, seed=None):
     with ascendsim.Machine(devices=1, seed=seed) as machine:
         interpret[len(program)](np.arange(32 * BLOCK, dtype=np.int32), program)
     assert {finding.kind for finding in machine.findings} <= {"race"}, machine.findings
     return bool(machine.findings)
 
 
-def agrees(program, seed=0):
+def agrees(program, seed=None):
     races = graph_races(program)
     # Two stores to device memory may happen to be of equal bytes, which is no race.
     certain = [race for race in races if race[0] == "rw" or race[1][0] != "GM"]
@@ -132,7 +132,7 @@ def test_random_programs():
     for number in range(250):
         cores, phases = rng.choice([1, 1, 2, 3]), rng.choice([1, 2])
         program = [[s for _ in range(phases) for s in [*random_steps(rng, 12), ("meet",)]] for _ in range(cores)]
-        assert agrees(program, seed=number % 3), program
+        assert agrees(program, seed=number % 3 or None), program
         verdicts.append(bool(graph_races(program)))
     assert 50 < sum(verdicts) < 200  # both verdicts are well tried
 

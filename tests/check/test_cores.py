@@ -9,7 +9,7 @@ from ascendsim import asc
 N, BLOCKS = 256, 4
 X = (np.arange(N * BLOCKS, dtype=np.float32) * 5) % 97
 ROTATED = np.roll(X, -N)
-SEEDS = pytest.mark.parametrize("seed", [0, 1, 2])
+SEEDS = pytest.mark.parametrize("seed", [None, 1, 2])
 
 
 def stage(x, shared):

@@ -6,7 +6,7 @@ whole task counts as one tick of its queue's lane, so the lanes of finished task
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascendsim.machine.agents import Agent
@@ -29,13 +29,14 @@ class Lane:
 class Group:
     """Lanes that are kept densely: a core's, or one other agent's. The last is for the first agent's stores."""
 
-    __slots__ = ("cache", "lanes", "place", "queue", "task", "task_tick")
+    __slots__ = ("cache", "imagined", "lanes", "place", "queue", "task", "task_tick")
 
     def __init__(self, task: Task | None, queue: Lane | None, task_tick: int, place: str = "") -> None:
         self.task, self.queue, self.task_tick = task, queue, task_tick
         self.place = place
         self.lanes: list[Lane] = []
         self.cache: Cache | None = None
+        self.imagined: dict[Lane, tuple[Lane, Hashable]] = {}  # for merging races, each with its cause
 
 
 Shared = dict[Lane, int]

@@ -6,7 +6,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from ascendsim.check.accesses import Access
+from ascendsim.check.clocks import Clock, Lane
 from ascendsim.check.flags import Flags
+from ascendsim.check.rules import with_stores
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Finding, Findings, Kind, Note, Severity
 from ascendsim.machine.instructions import PipeId
@@ -29,11 +31,11 @@ class RaceReports:
     def __init__(self, findings: Findings, flags: Flags) -> None:
         self._findings = findings
         self._flags = flags
-        self._known: dict[Hashable, Finding] = {}
+        self._known: dict[Hashable, tuple[Finding, Hashable]] = {}  # with its first cause
         self._suspects: dict[Hashable, dict[Hashable, _Suspect]] = {}
 
     def race(self, agent: Agent, earlier: Access, later: Access) -> None:
-        if earlier.lane.group is later.lane.group or later.region.space.on_chip or not _may_be_flag(earlier, later):
+        if later.region.space.on_chip or not _may_be_flag(earlier, later):
             self._report(agent, earlier, later)
         elif not self._is_flag(earlier, later):
             suspects = self._suspects.setdefault(_pair(earlier, later), {})
@@ -63,38 +65,68 @@ class RaceReports:
 
     def _report(self, agent: Agent, earlier: Access, later: Access) -> Finding:
         pair = _pair(earlier, later)
-        finding = self._known.get(pair)
-        if finding is not None:
+        if pair in self._known:
+            finding, cause = self._known[pair]
             finding.hit(agent)
-            return finding
-        doing = "writing" if earlier.write else "reading"
-        region = later.region
-        notes = [earlier.note(later), later.note(earlier)]
-        tasks = [_task(earlier), _task(later)]
-        places = (earlier.site.place, later.site.place)
-        causes: list[Hashable]
-        # A missing edge between two pipes also breaks the chain that ordered each of them against itself.
-        explains = [(frozenset([access.lane.pipe]), access.site.place) for access in (earlier, later)]
-        if tasks[0] is tasks[1]:
-            pipes = frozenset((earlier.lane.pipe, later.lane.pipe)) if earlier.lane.group is later.lane.group else None
-            causes = [(pipes, place) for place in places]
         else:
-            causes = [frozenset(task.site.place if task else place for task, place in zip(tasks, places, strict=True))]
-            queued = (task for task in tasks if task is not None and task.site.place not in places)
+            causes = _causes(earlier, later)
+            if (explanation := _explanation(agent, earlier)) is not None:
+                causes.insert(0, explanation)
+            finding, cause = self._known[pair] = self._describe(agent, earlier, later, causes), causes[0]
+        _imagine_repaired(agent, earlier, cause)
+        return finding
+
+    def _describe(self, agent: Agent, earlier: Access, later: Access, causes: list[Hashable]) -> Finding:
+        notes = [earlier.note(later), later.note(earlier)]
+        if _task(earlier) is not _task(later):
+            places = (earlier.site.place, later.site.place)
+            queued = (task for task in map(_task, (earlier, later)) if task and task.site.place not in places)
             notes += [Note(task.site, f"queues {task.name} on {task.queue.label}") for task in queued]
         uncertain = earlier.lane is later.lane and later.lane.pipe in _UNCERTAIN_WITHIN
-        finding = self._known[pair] = self._findings.report(
+        return self._findings.report(
             Kind.RACE,
-            f"{later.name} {later.verb} {region.size} bytes of {region.space.name} "
-            f"that {earlier.name} may still be {doing}",
+            f"{later.name} {later.verb} {later.region.size} bytes of {later.region.space.name} "
+            f"that {earlier.name} may still be {'writing' if earlier.write else 'reading'}",
             *notes,
             severity=Severity.WARNING if uncertain else Severity.ERROR,
             help=_advice(earlier, later),
             agent=agent,
             causes=causes,
-            explains=explains,
         )
-        return finding
+
+
+def _causes(earlier: Access, later: Access) -> list[Hashable]:
+    """Within a task, races between the same pipes that share a line are one. Between tasks, all of that pair are."""
+    tasks, places = (_task(earlier), _task(later)), (earlier.site.place, later.site.place)
+    if tasks[0] is not tasks[1]:
+        return [frozenset(task.site.place if task else place for task, place in zip(tasks, places, strict=True))]
+    pipes = frozenset((earlier.lane.pipe, later.lane.pipe)) if earlier.lane.group is later.lane.group else None
+    return [(pipes, place) for place in places]
+
+
+def _imagine_repaired(agent: Agent, earlier: Access, cause: Hashable) -> None:
+    """A missing flag also breaks every chain that ran through it. Those races are the same finding.
+
+    So the agent learns what the flag would have told it, on imagined lanes that order nothing.
+    """
+    clock: Clock = agent.clock
+    if agent.core is None or earlier.lane.group is not clock.group or earlier.lane.pipe is None:
+        return
+    told = with_stores(agent.core.pipes[earlier.lane.pipe].clock)
+    imagined = {}
+    for lane, known, tick in zip(clock.group.lanes, clock.local, told.local, strict=True):
+        ghost, _ = clock.group.imagined.get(lane) or (Lane(clock.group, lane.index, lane.label), None)
+        tick = max(tick, told.shared.get(ghost, 0))
+        if tick > max(known, clock.shared.get(ghost, 0)):
+            clock.group.imagined[lane], imagined[ghost] = (ghost, cause), tick
+    if imagined:
+        clock.shared = clock.shared | imagined
+
+
+def _explanation(agent: Agent, earlier: Access) -> Hashable | None:
+    clock: Clock = agent.clock
+    ghost, cause = clock.group.imagined.get(earlier.lane, (None, None))
+    return cause if ghost is not None and clock.shared.get(ghost, 0) >= earlier.tick else None
 
 
 def _task(access: Access) -> Task | None:

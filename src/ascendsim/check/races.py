@@ -90,13 +90,13 @@ class Races:
         clock = agent.clock
         group = clock.group
         for other in cell.overlapping:
+            if write and other.reads:  # first, as they came after the write
+                for read in other.reads.values():
+                    if read[0].group is not group or clock.local[read[0].index] < read[1]:
+                        self._weigh(agent, read, other, False, mark, cell, write)
             last = other.write
             if last is not None and (last[0].group is not group or clock.local[last[0].index] < last[1]):
                 self._weigh(agent, last, other, True, mark, cell, write)
-            if write and other.reads:
-                for last in other.reads.values():
-                    if last[0].group is not group or clock.local[last[0].index] < last[1]:
-                        self._weigh(agent, last, other, False, mark, cell, write)
         if write:
             cell.write = mark
             cell.reads.clear()

@@ -98,12 +98,8 @@ class Findings:
         help: str = "",
         agent: Agent | None = None,
         causes: Iterable[Hashable] = (),
-        explains: Iterable[Hashable] = (),
     ) -> Finding:
-        """Count one hit. Hits that share any of `causes` are one finding; the default cause is the set of lines.
-
-        Later hits with a cause that it `explains` join it too.
-        """
+        """Count one hit. Hits that share any of `causes` are one finding; the default cause is the set of lines."""
         finding = Finding(kind, severity, message, _distinct(notes), help)
         if agent is not None:
             finding.where, finding.time = agent.where, agent.time
@@ -118,7 +114,7 @@ class Findings:
             places = {note.site.place for note in known.notes}
             known.notes += [note for note in finding.notes if note.site.place not in places]
             finding = known
-        for key in keys + [(kind, severity, cause) for cause in explains]:
+        for key in keys:
             self._by_cause.setdefault(key, finding)
         finding.hit(agent)
         return finding

@@ -125,10 +125,9 @@ def cross_core_set_flag(core: Core, flag_id: int, mode_id: int, pipe: PipeID) ->
     meeting = flags.meeting(core, mode_id, flag_id)
     # Here one core runs far ahead of the others; on the chip they run together. Let the waiters catch up first.
     for _ in range(_TURNS_FOR_WAITERS):
-        if (
-            max([len(meeting.arrivals[Member.of(core)]), *(len(each.stamps) for each in meeting.inboxes)])
-            < _COUNTER_LIMIT
-        ):
+        core.settle()
+        counts = [len(meeting.arrivals[Member.of(core)]), *(len(inbox.stamps) for inbox in meeting.inboxes)]
+        if max(counts) < _COUNTER_LIMIT:
             break
         core.scheduler.pause()
     else:
