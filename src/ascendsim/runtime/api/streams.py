@@ -69,7 +69,8 @@ def destroy_stream(host: HostThread, stream: int) -> None:
 @host_call("aclError aclrtDestroyStreamForce(aclrtStream stream)", RT)
 def destroy_stream_force(host: HostThread, stream: int) -> None:
     doomed = _explicit(host, stream)
-    host.expose_races()
+    if not doomed.is_idle:
+        host.settle()  # hardware would have begun the work that is held here, and programs count on that
     doomed.abort()
     if not doomed.is_idle:
         host.runtime.driver.release()
