@@ -34,7 +34,7 @@ from ascendsim.support.compilers import build_shared_library
 from ascendsim.support.signatures import parse_signature
 
 # Modules that declare such calls.
-DECLARING_MODULES: tuple[str, ...] = ()
+DECLARING_MODULES: tuple[str, ...] = ("ascendsim.hccl._api.primitives",)
 
 _SOURCES = Path(__file__).parents[2] / "native" / "aicpu"
 _MOST_PARAMETERS, _LONGEST_NAME = 16, 63
