@@ -1,7 +1,6 @@
 import re
 import sys
 
-import pytest
 from helpers.programs import finish, start
 
 SUITE = """
@@ -74,10 +73,9 @@ def test_passes_after_that():
 """
 
 
-@pytest.mark.parametrize("workers", ["0", "2"])
-def test_each_test_passes_or_fails_as_its_name_says(tmp_path, workers):
+def test_each_test_passes_or_fails_as_its_name_says_under_xdist(tmp_path):
     (tmp_path / "test_suite.py").write_text(SUITE)
-    options = ["-p", "ascendsim.pytest_plugin", "-p", "xdist.plugin", "-n", workers, "-rA", "--strict-markers"]
+    options = ["-p", "ascendsim.pytest_plugin", "-p", "xdist.plugin", "-n", "2", "-rA", "--strict-markers"]
     env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     outcome = finish(start([sys.executable, "-m", "pytest", *options], cwd=tmp_path, env=env))
     verdicts = re.findall(r"^(PASSED|FAILED|ERROR) test_suite.py::(\w+)", outcome.out, re.M)

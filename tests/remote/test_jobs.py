@@ -50,6 +50,11 @@ def test_a_bare_program_exits_with_66_after_its_own_cleanup(language, demo, env,
     assert_nothing_is_left(jobs_folder)
 
 
+def test_a_multiprocessing_worker_exits_with_66(env):
+    outcome = finish(start([sys.executable, PYTHON_HOST, "worker"], env=env))
+    assert "the worker's status: 66" in outcome.out and "error[use-after-free]" in outcome.err, outcome
+
+
 def test_a_scripts_next_program_is_not_blamed_for_the_last(demo, env, jobs_folder):
     outcome = finish(start(["sh", "-c", '"$0" free_twice; echo "status $?"; "$0" status', demo], env=env))
     assert "status 66" in outcome.out and outcome.status == 7, outcome
@@ -73,6 +78,13 @@ def test_ranks_of_one_run_share_a_machine(env, jobs_folder, tmp_path):
     outcome = finish(start([*ASCENDSIM, "run", "-n", 2, PYTHON_HOST, "--", "meet", tmp_path, 2], env=env))
     assert len(set(addresses(outcome))) == 2
     assert sorted(re.findall(r"of (.*)", outcome.out)) == ["['0', '0', '2']", "['1', '1', '2']"]
+    assert_nothing_is_left(jobs_folder)
+
+
+def test_ranks_that_outlive_a_failed_one_are_stopped(env, jobs_folder):
+    script = 'if [ "$RANK" = 1 ]; then exit 3; fi; exec sleep 600'
+    outcome = finish(start([*ASCENDSIM, "run", "-n", 3, "--", "sh", "-c", script], env=env))
+    assert outcome.status == 3 and "the other 2 are being stopped" in outcome.err, outcome
     assert_nothing_is_left(jobs_folder)
 
 

@@ -1,5 +1,7 @@
 import os
+import shutil
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -42,3 +44,11 @@ def test_ctrl_c_shows_where_the_core_stands(target):
     os.killpg(process.pid, signal.SIGINT)
     outcome = finish(process)
     assert outcome.status == 130 and f"  {marked(target[-1], '@loops')}   kernel forever" in outcome.err, outcome
+
+
+@pytest.mark.skipif(not shutil.which("gdb"), reason="gdb is not installed")
+def test_gdb_stops_at_a_line_of_a_kernel():
+    process = start([*ASCENDSIM, "run", "--gdb", CPP, "--", "greet"], stdin=subprocess.PIPE)
+    commands = [f"break {marked(CPP, '@greets')}", "run", "print doubled", "continue", "print doubled", "continue"]
+    outcome = finish(process, text="\n".join(commands) + "\n")
+    assert outcome.status == 0 and "$1 = 2" in outcome.out and "$2 = 4" in outcome.out, outcome

@@ -55,6 +55,11 @@ class Guest:
         return self._error_hits() > self._errors_before
 
     @property
+    def is_busy(self) -> bool:
+        """Whether it has work queued or running. Takes no lock."""
+        return any(stream.process is self.process for stream in list(self.machine.runtime.busy_streams))
+
+    @property
     def has_output(self) -> bool:
         return bool(self._unprinted)
 

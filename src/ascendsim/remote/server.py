@@ -139,7 +139,7 @@ class Server:
             channel.send(Message(Kind.WELCOME, words), memory.fd)
             farewell = channel.receive()
         finally:
-            if farewell is None or any(farewell.words):
+            if any(farewell.words) if farewell else guest.is_busy:
                 self._show_running_work()
             with self._lock:
                 guest.languages.remove(language)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ascendsim.runtime.calls import HostCall, PythonCall, Reply
 
 _USAGE_ERROR = 2
+_AFTER_OTHER_FINALIZERS = -1000
 
 
 class Session(Protocol):
@@ -91,15 +92,32 @@ def _open(options: Options) -> Session:
     from ascendsim.remote.client import ClientSession
 
     _state.client = ClientSession(_state.suits, forked=_state.forked)
+    if _is_worker():
+        from multiprocessing.util import Finalize
+
+        Finalize(None, _finish_worker, exitpriority=_AFTER_OTHER_FINALIZERS)
     return _state.client
 
 
 def _is_lone(options: Options) -> bool:
-    multiprocessing = sys.modules.get("multiprocessing")
-    is_worker = _state.forked or (multiprocessing is not None and multiprocessing.parent_process() is not None)
     is_debugged = options.gdb and jobs.run_folder() is not None
     has_compiled_part = processes.has_loaded(os.getpid(), "libascendcl.so")  # which must see the same machine
-    return not (is_worker or is_debugged or has_compiled_part or "RANK" in os.environ or jobs.is_launched())
+    is_rank = "RANK" in os.environ or jobs.is_launched() or _state.forked or _is_worker()
+    return not (is_rank or is_debugged or has_compiled_part)
+
+
+def _is_worker() -> bool:
+    multiprocessing = sys.modules.get("multiprocessing")
+    return multiprocessing is not None and multiprocessing.parent_process() is not None
+
+
+def _finish_worker() -> None:
+    """multiprocessing ends its workers without running exit handlers."""
+    client, _state.client = _state.client, None
+    if client is not None and (status := client.leave(interrupted=False)):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
 
 
 def _finish() -> None:

@@ -65,6 +65,18 @@ def free_twice():
     acl.rt.free(memory)  # ~ free_twice: use-after-free
 
 
+def careless_child():
+    ok(acl.rt.set_device(1))
+    free_twice()
+
+
+def worker():
+    child = multiprocessing.get_context("fork").Process(target=careless_child)
+    child.start()
+    child.join()
+    print("the worker's status:", child.exitcode)
+
+
 def meet():
     """As in host.cpp."""
     folder, count = Path(sys.argv[2]), int(sys.argv[3])
