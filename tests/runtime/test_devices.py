@@ -108,3 +108,14 @@ def test_routes_forward_messages_to_every_target(machine):
         assert buffer.value == message
     ok(acl.tdt.add_queue_route(routes, acl.tdt.create_queue_route(targets[0], source)))
     assert acl.tdt.bind_queue_routes(routes) == 107000
+
+
+@pytest.mark.parametrize(("listed", "visible"), [("2,5", [2, 5]), ("3,9,4", [3]), ("x", []), ("", list(range(8)))])
+def test_visible_devices_are_renumbered(monkeypatch, listed, visible):
+    monkeypatch.setenv("ASCEND_RT_VISIBLE_DEVICES", listed)
+    with ascendsim.Machine():
+        assert ok(acl.rt.get_device_count()) == len(visible)
+        for number, device in enumerate(visible):
+            ok(acl.rt.set_device(number))
+            assert (ok(acl.rt.get_device()), ok(acl.rt.get_phy_dev_id_by_user_dev_id(number))) == (number, device)
+        assert acl.rt.set_device(len(visible)) == 107001

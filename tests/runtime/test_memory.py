@@ -190,7 +190,9 @@ def test_a_pool_frees_in_stream_order(machine, user, expected):
     assert kinds(machine) == expected or (expected is None and kinds(machine)[0] in ("race", "use-after-free"))
     assert user != "same" or np.array_equal(y.numpy(), pattern())
     used, most = (ok(acl.rt.mem_pool_get_attr(pool, attribute)) for attribute in (7, 8))
-    assert (int.from_bytes(used, "little"), int.from_bytes(most, "little")) == (0, 256)
+    assert (used, most) == (0, 256)
+    ok(acl.rt.mem_pool_set_attr(pool, 8, 0))
+    assert ok(acl.rt.mem_pool_get_attr(pool, 8)) == 0
 
 
 @pytest.mark.parametrize(("kind", "combine"), [(10, np.add), (11, np.maximum), (12, np.minimum)])

@@ -157,3 +157,13 @@ def test_a_stream_switch_leads_to_the_end_task_or_never_does(machine, left, expe
     assert (acl.mdl.ri_execute(model, -1) == 0) == (not expected)
     assert np.array_equal(x.numpy(), pattern() + (1 if expected else 3))
     assert kinds(machine) == expected
+
+
+def test_a_thread_may_relax_its_own_mode(machine):
+    stream, x = machine.stream(), machine.empty(8)
+    ok(acl.mdl.ri_capture_begin(stream, GLOBAL))
+    assert ok(acl.mdl.ri_capture_thread_exchange_mode(RELAXED)) == GLOBAL
+    ok(acl.rt.memset(x.address, 32, 0, 32))
+    assert ok(acl.mdl.ri_capture_thread_exchange_mode(GLOBAL)) == RELAXED
+    ok(acl.rt.destroy_stream_force(stream))
+    ok(acl.rt.memset(x.address, 32, 0, 32))

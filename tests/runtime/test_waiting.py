@@ -9,7 +9,7 @@ from helpers.hosts import found, kinds, line, ok
 
 from ascendsim import acl
 from ascendsim.machine.sites import python_site
-from ascendsim.runtime import parking
+from ascendsim.runtime import driver, parking
 from ascendsim.runtime.calls import PythonCall
 from ascendsim.runtime.errors import ACL
 
@@ -122,3 +122,41 @@ def test_work_is_held_while_a_grace_lasts(machine):
     machine._session.runtime.parking.graces.clear()
     while acl.util.ptr_to_bytes(pinned, 8) != b"\7" * 8:
         time.sleep(0.01)
+
+
+def test_a_long_standstill_is_explained_once(machine, monkeypatch, capsys):
+    monkeypatch.setattr(driver, "_EXPLAIN_AFTER", 0.0)
+    notify, stream, said = ok(acl.rt.create_notify(0)), machine.stream(), []
+
+    def record_once_told():
+        while "no deadlock yet" not in "".join(said):
+            time.sleep(0.02)
+            said.append(capsys.readouterr().err)
+        time.sleep(0.05)
+        ok(acl.rt.set_device(0))
+        ok(acl.rt.record_notify(notify, 0))
+
+    thread = threading.Thread(target=record_once_told)
+    thread.start()
+    ok(acl.rt.wait_and_reset_notify(notify, stream, 0))
+    stream.synchronize()
+    thread.join()
+    assert ("".join(said) + capsys.readouterr().err).count("for notify 0") == 1
+
+
+def test_a_thread_that_keeps_submitting_does_not_starve_one_that_waits(machine):
+    done, event = threading.Event(), ok(acl.rt.create_event())
+
+    def submit():
+        ok(acl.rt.set_device(0))
+        while not done.wait(0.01):
+            ok(acl.rt.record_event(event, 0))
+            submissions.append(None)
+
+    submissions, thread, stream = [], threading.Thread(target=submit), machine.stream()
+    thread.start()
+    ok(acl.rt.record_event(ok(acl.rt.create_event()), stream))
+    stream.synchronize()
+    done.set()
+    thread.join()
+    assert len(submissions) < 1000

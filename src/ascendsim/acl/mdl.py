@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from typing import Any
 
 from ascendsim.acl import _calls
@@ -13,3 +14,10 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return _calls.names_in("acl.mdl")
+
+
+def ri_capture_thread_exchange_mode(mode: int) -> tuple[int, int]:
+    """Set the thread's capture mode. Returns the one before, and the status."""
+    value = ctypes.c_int32(mode)
+    status = _calls.look_up("acl.mdl", "ri_capture_thread_exchange_mode", {})(ctypes.addressof(value))
+    return value.value, status

@@ -86,6 +86,7 @@ class Lane:
 @dataclass(eq=False)
 class Capture:
     thread: HostThread
+    stream: Stream
     mode: CaptureMode
     invalidated: str = ""
     records: dict[Milestone, dict[Lane, int]] = field(default_factory=dict)  # what each comes after
@@ -124,6 +125,7 @@ def check_immediate_call(host: HostThread) -> None:
     captures = host.process.state(Captures)
     if not captures.active:
         return
+    captures.active = [capture for capture in captures.active if capture.stream.alive]
     own_mode = captures.thread_modes.get(host.tid, CaptureMode.GLOBAL)
     for capture in captures.active:
         is_own = capture.thread is host and capture.mode is not CaptureMode.RELAXED

@@ -93,23 +93,24 @@ def primary_context(process: HostProcess, device: int) -> Context | None:
     return next((context for context in contexts_on(process, device) if context.primary), None)
 
 
-def open_device(host: HostThread, device: int) -> Context:
+def open_device(host: HostThread, number: int) -> Context:
     """Take a reference to the device's primary context, and make it the thread's."""
-    _announce(host, host.check_device(device), DeviceState.SET_PRE)
+    device = host.check_device(number)
+    _announce(host, number, DeviceState.SET_PRE)
     context = primary_context(host.process, device)
     if context is None:
         context = Context(host, device, primary=True)
     else:
         context.references += 1
     host.current_context = context
-    _announce(host, device, DeviceState.SET_POST)
+    _announce(host, number, DeviceState.SET_POST)
     return context
 
 
 def close_device(host: HostThread, context: Context) -> None:
-    _announce(host, context.device, DeviceState.RESET_PRE)
+    _announce(host, host.process.number_of(context.device), DeviceState.RESET_PRE)
     context.destroy(host)
-    _announce(host, context.device, DeviceState.RESET_POST)
+    _announce(host, host.process.number_of(context.device), DeviceState.RESET_POST)
 
 
 def open_default_device(host: HostThread) -> Context:
@@ -118,7 +119,7 @@ def open_default_device(host: HostThread) -> Context:
     if device is None:
         message = "this thread has no context: call aclrtSetDevice or aclrtSetCurrentContext on it first"
         raise CallError(RtCode.CONTEXT_NULL, message)
-    return primary_context(host.process, device) or open_device(host, device)
+    return primary_context(host.process, device) or open_device(host, host.process.number_of(device))
 
 
 def synchronize_device(host: HostThread, timeout: float | None = None) -> None:

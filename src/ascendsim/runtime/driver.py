@@ -27,6 +27,8 @@ _LOOK_AGAIN_WHEN_STUCK = 0.02
 _STAY_UP = 0.1  # after its last work, so that a host which submits more need not wake the thread
 _REST_OVERDUE = 0.25  # hosts are woken when the machine comes to rest, so that runs repeat, or after this long
 _NUDGE_AFTER = 1.0
+_MOST_RENEWALS = 10
+_EXPLAIN_AFTER = 30.0
 _SLOWDOWN = 20  # timeouts count the time spent simulating at one part in this many
 
 
@@ -58,8 +60,8 @@ class Driver:
         self._asleep = False  # with no timeout
         self._held_since: float | None = None
         self._unfinished = False  # the scheduler stopped for time
-        self._rested_at = self._progress_at = time.monotonic()
-        self._discount = 0.0
+        self._rested_at = self._progress_at = self._first_held_at = time.monotonic()
+        self._discount = self._explained_at = 0.0
         self._suspicion: tuple[float, dict[int, bytes]] | None = None
         self.thread = threading.Thread(target=self._main, name="ascendsim machine", daemon=True)
 
@@ -73,7 +75,10 @@ class Driver:
 
     def hold(self, thread: HostThread) -> None:
         """`thread` has submitted work, and may have more that hardware would overlap with it."""
-        self._held_since = self._progress_at = time.monotonic()
+        self._progress_at = now = time.monotonic()
+        if self._held_since is None:
+            self._first_held_at = now
+        self._held_since = now
         self._parking.submitted(thread)
 
     def release(self) -> None:
@@ -143,7 +148,7 @@ class Driver:
     def _step(self) -> float | None:
         """Returns how long to sleep, or None for until woken."""
         now = time.monotonic()
-        if self._held_since is not None and self.has_work and self._parking.should_hold(now - self._held_since):
+        if self._held_since is not None and self.has_work and self._parking.should_hold(self._held_for(now)):
             self._rested_at = now
             return _LOOK_AGAIN
         self._held_since = None
@@ -166,6 +171,12 @@ class Driver:
         if self._expire(self.now()) or self._unstick(now):
             return 0
         return _LOOK_AGAIN if now < self._progress_at + _STAY_UP else _LOOK_AGAIN_WHEN_STUCK
+
+    def _held_for(self, now: float) -> float:
+        """Each submission renews the hold, but not for ever while another host waits."""
+        renewed = now - (self._held_since or now)
+        waiting = any(not wait.idle for wait in self._waits)
+        return max(renewed, (now - self._first_held_at) / _MOST_RENEWALS) if waiting else renewed
 
     def _advance(self, started: float) -> None:
         finished_before = self._runtime.finished_tasks
@@ -212,8 +223,7 @@ class Driver:
         if not isinstance(waiter, HostWait):
             waiter.time_out()
             return
-        story = [f"; {wait.agent.label} waits at {wait.site} {wait.reason}" for wait in self._scheduler.waits.values()]
-        message = f"timed out waiting {waiter.reason}{''.join(list(dict.fromkeys(story))[:4])}"
+        message = f"timed out waiting {waiter.reason}{self._device_waits()}"
         self._end_wait(waiter, CallError(waiter.code, message))
 
     def _unstick(self, now: float) -> bool:
@@ -224,7 +234,11 @@ class Driver:
         may_nudge = self._scheduler.pollers and (stuck_for > _NUDGE_AFTER or self._parking.looks_parked())
         if may_nudge and self._scheduler.nudge():
             return True
-        if all(wait.idle for wait in self._waits) or not self._hosts_are_stuck(now, stuck_for):
+        if all(wait.idle for wait in self._waits):
+            return False
+        if not self._hosts_are_stuck(now, stuck_for):
+            if stuck_for > _EXPLAIN_AFTER and self._explained_at != self._progress_at:
+                self._explain_standstill()
             return False
         self._suspicion = None
         if timed := [waiter for waiter in self._timed() if waiter.may_time_out]:
@@ -235,6 +249,18 @@ class Driver:
         else:
             self._declare_deadlock()
         return True
+
+    def _explain_standstill(self) -> None:
+        self._explained_at = self._progress_at
+        wait = next(wait for wait in self._waits if not wait.idle)
+        wait.thread.say(
+            f"for {_EXPLAIN_AFTER:.0f} s nothing has gone on: {wait.thread.call_name} at {wait.thread.site} waits "
+            f"{wait.reason}{self._device_waits()}. That is no deadlock yet, as a host thread is still busy"
+        )
+
+    def _device_waits(self) -> str:
+        story = [f"; {wait.agent.label} waits at {wait.site} {wait.reason}" for wait in self._scheduler.waits.values()]
+        return "".join(list(dict.fromkeys(story))[:4])
 
     def _hosts_are_stuck(self, now: float, stuck_for: float) -> bool:
         if self._suspicion is not None and now < self._suspicion[0] + _LOOK_AGAIN_WHEN_STUCK:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ctypes
+import os
 from collections import OrderedDict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ascendsim.machine.sites import UNKNOWN_SITE
@@ -49,6 +51,7 @@ class HostProcess(StateHolder):
         self.pid = pid
         self.output = output  # (text, error=False)
         self.service = service  # reaches the process outside any call
+        self.environment: Mapping[str, str] = os.environ
         self.attached = True
         self.threads: dict[int, HostThread] = {}
         self.resources: dict[int, Resource] = {}
@@ -68,6 +71,22 @@ class HostProcess(StateHolder):
         with self.runtime.entered():
             self.threads[tid] = thread = HostThread(self, tid, memory, pthread)
         return thread
+
+    @cached_property
+    def visible_devices(self) -> list[int]:
+        """The machine's devices, in the order in which the process numbers them. The list ends at a bad entry."""
+        devices, listed = range(len(self.runtime.system.devices)), self.environment.get("ASCEND_RT_VISIBLE_DEVICES")
+        visible: list[int] = []
+        for entry in listed.split(",") if listed else map(str, devices):
+            if not entry.strip().isdecimal() or int(entry) not in devices or int(entry) in visible:
+                break
+            visible.append(int(entry))
+        return visible
+
+    def number_of(self, device: int) -> int:
+        """What the process calls a device of the machine."""
+        require(device in self.visible_devices, f"device {device} is not visible", RtCode.INVALID_DEVICEID)
+        return self.visible_devices.index(device)
 
     @property
     def streams(self) -> list[Stream]:
@@ -115,9 +134,12 @@ class HostThread(StateHolder):
         return self.context.device
 
     def check_device(self, device: int) -> int:
-        count = len(self.system.devices)
-        require(0 <= device < count, f"there is no device {device}: the machine has {count}", RtCode.INVALID_DEVICEID)
-        return device
+        """The machine's device that the program means by this number."""
+        visible = self.process.visible_devices
+        if not 0 <= device < len(visible):
+            hidden = "" if len(visible) == len(self.system.devices) else ", after ASCEND_RT_VISIBLE_DEVICES"
+            raise CallError(RtCode.INVALID_DEVICEID, f"there is no device {device}: there are {len(visible)}{hidden}")
+        return visible[device]
 
     def wait(
         self,

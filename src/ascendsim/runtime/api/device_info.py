@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+from dataclasses import replace
 from enum import IntEnum
 
 from ascendsim.machine.chips import CHIPS, Arch, BufferKind, Chip
 from ascendsim.runtime.allocations import Allocations
+from ascendsim.runtime.c_types import Header
 from ascendsim.runtime.calls import host_call, not_supported
-from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
+from ascendsim.runtime.errors import ACL, AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import BASE, RT
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.streams import Stream
@@ -17,6 +19,10 @@ from ascendsim.runtime.transfers import Fill
 _HCCS = 1
 _SYNC_AREA_BYTES = 4096
 _OVERFLOW_STATUS_BYTES = 64
+
+_FFTS = Header("runtime/rt_ffts.h", replace(ACL, status_type="rtError_t"))
+_FFTS.typedef("int32_t", "rtError_t")
+_FFTS.verbatim("#ifndef RT_ERROR_NONE\n#define RT_ERROR_NONE 0\n#endif")
 
 
 @RT.enum("aclrtDevAttr", "ACL_DEV_ATTR_")
@@ -213,15 +219,24 @@ def get_topology(host: HostThread, device_id: int, other_device_id: int) -> int:
     return _HCCS
 
 
-@host_call("aclError aclrtGetLogicDevIdByUserDevId(const int32_t deviceId, int32_t* logicDevId)", RT)
-@host_call("aclError aclrtGetUserDevIdByLogicDevId(const int32_t deviceId, int32_t* userDevid)", RT)
+@host_call("aclError aclrtGetLogicDevIdByUserDevId(const int32_t userDevId, int32_t* logicDevId)", RT)
+@host_call("aclError aclrtGetPhyDevIdByUserDevId(const int32_t userDevId, int32_t* phyDevId)", RT)
+def get_machine_id(host: HostThread, user_dev_id: int) -> int:
+    return host.check_device(user_dev_id)
+
+
+@host_call("aclError aclrtGetUserDevIdByLogicDevId(const int32_t deviceId, int32_t* userDevId)", RT)
+@host_call("aclError aclrtGetUserDevIdByPhyDevId(const int32_t deviceId, int32_t* userDevId)", RT)
+def get_user_id(host: HostThread, device_id: int) -> int:
+    return host.process.number_of(device_id)
+
+
 @host_call("aclError aclrtGetLogicDevIdByPhyDevId(const int32_t deviceId, int32_t* logicDevId)", RT)
 @host_call("aclError aclrtGetPhyDevIdByLogicDevId(const int32_t deviceId, int32_t* phyDevId)", RT)
-@host_call("aclError aclrtGetUserDevIdByPhyDevId(const int32_t deviceId, int32_t* userDevId)", RT)
-@host_call("aclError aclrtGetPhyDevIdByUserDevId(const int32_t deviceId, int32_t* phyDevId)", RT)
 def translate_id(host: HostThread, device_id: int) -> int:
-    """User, logical and physical ids are the same here."""
-    return host.check_device(device_id)
+    """Logical and physical ids are the same here."""
+    require(0 <= device_id < len(host.system.devices), f"there is no device {device_id}", RtCode.INVALID_DEVICEID)
+    return device_id
 
 
 def _sync_areas(process: HostProcess) -> dict[int, int]:
@@ -236,6 +251,11 @@ def get_sync_address(host: HostThread) -> int:
         areas[host.device] = allocations.on_device(host, _SYNC_AREA_BYTES).address
         allocations.machine_owned.add(areas[host.device])
     return areas[host.device]
+
+
+@host_call("rtError_t rtGetC2cCtrlAddr(uint64_t* addr, uint32_t* len)", _FFTS)
+def get_sync_area(host: HostThread) -> tuple[int, int]:
+    return get_sync_address(host), _SYNC_AREA_BYTES
 
 
 class _Settings:
@@ -273,7 +293,7 @@ def reset_device_limit(host: HostThread, device_id: int) -> None:
 
 @host_call("aclError aclrtGetStreamResLimit(aclrtStream stream, aclrtDevResLimitType type, uint32_t* value)", RT)
 def get_stream_limit(host: HostThread, stream: Stream, type: CoreLimit) -> int:
-    return stream.attributes.get(type.name, get_device_limit(host, stream.device, type))
+    return stream.attributes.get(type.name, get_device_limit(host, host.process.number_of(stream.device), type))
 
 
 @host_call("aclError aclrtSetStreamResLimit(aclrtStream stream, aclrtDevResLimitType type, uint32_t value)", RT)
@@ -302,8 +322,9 @@ def unuse_stream_limit(host: HostThread, stream: Stream) -> None:
 @host_call("aclError aclrtGetResInCurrentThread(aclrtDevResLimitType type, uint32_t* value)", RT)
 def get_thread_limit(host: HostThread, type: CoreLimit) -> int:
     """How many cores tiling code should plan for."""
-    stream = host.process.state(_Settings).stream_by_thread.get(host.tid)
-    return get_device_limit(host, host.device, type) if stream is None else get_stream_limit(host, stream, type)
+    if (stream := host.process.state(_Settings).stream_by_thread.get(host.tid)) is not None:
+        return get_stream_limit(host, stream, type)
+    return get_device_limit(host, host.process.number_of(host.device), type)
 
 
 def _check_size_limit(host: HostThread, limit: SizeLimit) -> SizeLimit:

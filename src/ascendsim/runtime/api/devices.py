@@ -34,7 +34,7 @@ def get_soc_name(host: HostThread) -> str:
 
 @host_call("aclError aclrtGetDeviceCount(uint32_t* count)", RT)
 def get_device_count(host: HostThread) -> int:
-    return len(host.system.devices)
+    return len(host.process.visible_devices)
 
 
 @host_call("aclError aclrtSetDevice(int32_t deviceId)", RT)
@@ -44,7 +44,7 @@ def set_device(host: HostThread, device_id: int) -> None:
 
 @host_call("aclError aclrtGetDevice(int32_t* deviceId)", RT)
 def get_device(host: HostThread) -> int:
-    return host.device
+    return host.process.number_of(host.device)
 
 
 @host_call("aclError aclrtResetDevice(int32_t deviceId)", RT)
@@ -126,8 +126,8 @@ def get_primary_context_state(host: HostThread, device_id: int) -> tuple[int, in
 
 
 def _check_pair(host: HostThread, device: int, peer: int) -> tuple[int, int]:
-    require(host.check_device(device) != host.check_device(peer), f"device {device} cannot be its own peer")
-    return device, peer
+    require(device != peer, f"device {device} cannot be its own peer")
+    return host.check_device(device), host.check_device(peer)
 
 
 @host_call("aclError aclrtDeviceCanAccessPeer(int32_t* canAccessPeer, int32_t deviceId, int32_t peerDeviceId)", RT)
@@ -139,12 +139,12 @@ def can_access_peer(host: HostThread, device_id: int, peer_device_id: int) -> in
 @host_call("aclError aclrtDeviceEnablePeerAccess(int32_t peerDeviceId, uint32_t flags)", RT)
 def enable_peer_access(host: HostThread, peer_device_id: int, flags: int) -> None:
     require(flags == 0, "flags is reserved, and must be 0", RtCode.FEATURE_NOT_SUPPORT)
-    host.process.peers.add(_check_pair(host, host.device, peer_device_id))
+    host.process.peers.add(_check_pair(host, get_device(host), peer_device_id))
 
 
 @host_call("aclError aclrtDeviceDisablePeerAccess(int32_t peerDeviceId)", RT)
 def disable_peer_access(host: HostThread, peer_device_id: int) -> None:
-    host.process.peers.discard(_check_pair(host, host.device, peer_device_id))
+    host.process.peers.discard(_check_pair(host, get_device(host), peer_device_id))
 
 
 @host_call("aclError aclrtDevicePeerAccessStatus(int32_t deviceId, int32_t peerDeviceId, int32_t* status)", RT)

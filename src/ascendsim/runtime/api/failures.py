@@ -137,7 +137,7 @@ def get_thread_id(host: HostThread, info: FailedTask) -> int:
 
 @host_call("uint32_t aclrtGetDeviceIdFromExceptionInfo(const aclrtExceptionInfo* info)", RT, on_error=_NO_ID)
 def get_device_id(host: HostThread, info: FailedTask) -> int:
-    return info.run.stream.device
+    return host.process.number_of(info.run.stream.device)
 
 
 @host_call("uint32_t aclrtGetErrorCodeFromExceptionInfo(const aclrtExceptionInfo* info)", RT, on_error=_NO_ID)

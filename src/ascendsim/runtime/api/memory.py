@@ -147,7 +147,9 @@ def get_pointer_attributes(host: HostThread, ptr: int) -> dict[str, object]:
         managed = allocation.address in host.process.state(Allocations).managed
         location = LocationType.MANAGED if managed else LocationType.HOST
     page = HUGE_PAGE if allocation.device is not None and allocation.size >= HUGE_PAGE else PAGE
-    return {"location": {"id": allocation.device or 0, "type": int(location)}, "pageSize": page}
+    visible = host.process.visible_devices
+    number = visible.index(allocation.device) if allocation.device in visible else 0
+    return {"location": {"id": number, "type": int(location)}, "pageSize": page}
 
 
 @host_call("aclError aclrtMemGetAddressRange(void* ptr, void** pbase, size_t* psize)", RT, optional=("pbase", "psize"))

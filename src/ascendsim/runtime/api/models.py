@@ -49,7 +49,7 @@ def _check_capturable(host: HostThread, stream: Stream) -> None:
 
 
 def _begin(host: HostThread, stream: Stream, model: Model, mode: CaptureMode) -> None:
-    model.capture = Capture(host, mode)
+    model.capture = Capture(host, stream, mode)
     host.process.state(Captures).active.append(model.capture)
     capture.join(model, stream)
 

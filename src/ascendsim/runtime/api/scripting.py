@@ -16,7 +16,7 @@ from ascendsim.runtime.transfers import Rows, copy_now
 
 
 def _context_of(host: HostThread, device: int) -> Context:
-    return contexts.primary_context(host.process, device) or contexts.open_device(host, device)
+    return contexts.primary_context(host.process, host.check_device(device)) or contexts.open_device(host, device)
 
 
 @contextmanager
@@ -62,5 +62,6 @@ def order_streams(host: HostThread, first: int, second: int) -> None:
 
 @python_call("synchronize process")
 def synchronize_process(host: HostThread, device: int | None = None) -> None:
-    streams = [stream for stream in host.process.streams if device in (None, stream.device)]
+    chosen = None if device is None else host.check_device(device)
+    streams = [stream for stream in host.process.streams if chosen in (None, stream.device)]
     contexts.synchronize_streams(host, streams, "for all queued work")

@@ -245,7 +245,7 @@ def set_access(host: HostThread, vir_ptr: int, size: int, desc: list[Record]) ->
 @host_call("aclError aclrtMemGetAccess(void* virPtr, aclrtMemLocation* location, uint64_t* flag)", RT)
 def get_access(host: HostThread, vir_ptr: int, location: Record) -> int:
     access = _mapping_at(host, vir_ptr)[1].access
-    return access.get(location.id, _NO_ACCESS) if location.type == LocationType.DEVICE else _NO_ACCESS
+    return access.get(_device_of(host, location), _NO_ACCESS) if location.type == LocationType.DEVICE else _NO_ACCESS
 
 
 @host_call("aclError aclrtMemRetainAllocationHandle(void* virPtr, aclrtDrvMemHandle* handle)", RT)
