@@ -1,10 +1,7 @@
-from pathlib import Path
-
 import pytest
-from helpers.aicpu import Bench
+from helpers.aicpu import Bench, prebuilt_library
 
 import ascendsim
-from ascendsim.support.compilers import build_shared_library
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +13,4 @@ def bench():
 
 @pytest.fixture(scope="session")
 def library():
-    """A library as any compiler builds it: with no hooks."""
-    include = Path(ascendsim.__file__).with_name("native") / "include"
-    source = Path(__file__).with_name("prebuilt.cpp")
-    return build_shared_library("libprebuilt.so", [source], flags=["-g", f"-I{include}"]).read_bytes()
+    return prebuilt_library()

@@ -2,9 +2,12 @@
 
 import struct
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
+import ascendsim
 from ascendsim.aicpusd.link import Kind
 from ascendsim.asc._host import call, current_device
 from ascendsim.runtime.aicpu.stations import KernelCall, station_of
@@ -12,6 +15,7 @@ from ascendsim.runtime.calls import python_call
 from ascendsim.runtime.kernels import Arguments
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.streams import Stream
+from ascendsim.support.compilers import build_shared_library
 
 
 @task_kind(SqeType.PLACE_HOLDER, "O")
@@ -26,6 +30,14 @@ class _Act(Command):
 @python_call("act as the task scheduler")
 def _act(host, action):
     Stream.from_handle(host, 0).submit(host, _Act(action), "a test's event")
+
+
+@cache
+def prebuilt_library():
+    """A library as any compiler builds it: with no hooks."""
+    include = Path(ascendsim.__file__).with_name("native") / "include"
+    source = Path(__file__).with_name("prebuilt.cpp")
+    return build_shared_library("libprebuilt.so", [source], flags=["-g", f"-I{include}"]).read_bytes()
 
 
 class Bench:

@@ -1,4 +1,6 @@
 // Kernels that know nothing of ascendsim.
+#include <unistd.h>
+
 #include <cstdint>
 #include <thread>
 
@@ -39,6 +41,8 @@ uint32_t AwaitWord(volatile int32_t** word)
     while (**word == 0) {}
     return 0;
 }
+
+uint32_t Sleep(const uint32_t* microseconds) { return usleep(*microseconds); }
 
 uint32_t Crash(void*)
 {
