@@ -15,8 +15,16 @@ import ascendsim
 from ascendsim import acl, aicpu
 from ascendsim.support.compilers import build_shared_library
 
-PARSE_FILE, PARAM_INVALID, FILE_OPEN, END_OF_SEQUENCE, TIMEOUT, EXCEPTION = 100006, 107000, 107009, 507005, 507017, 507018
+PARSE_FILE, PARAM_INVALID, FILE_OPEN, END_OF_SEQUENCE, TIMEOUT, EXCEPTION = (
+    100006,
+    107000,
+    107009,
+    507005,
+    507017,
+    507018,
+)
 SYMBOLS = ("Return", "Count", "FillShare", "FillOnThread", "AwaitWord", "Crash", "Hang", "Missing")
+MODES = [ctypes.create_string_buffer(struct.pack("<Ii12x", 3, number)) for number in range(3)]
 SOURCES = Path(__file__).with_name("programs")
 
 
@@ -29,7 +37,7 @@ def machine():
 
 
 def mode(number):
-    return [{"type": 3, "value": {"cpuKernelMode": number}}]
+    return {"options": ctypes.addressof(MODES[number]), "numOpt": 1}
 
 
 def describe(path, symbols=SYMBOLS, **info):
@@ -57,7 +65,8 @@ def queue(function, data, blocks=1, stream=0, milliseconds=0):
     arguments = ok(acl.rt.kernel_args_init(function))
     ok(acl.rt.kernel_args_append(arguments, ctypes.addressof(buffer), len(data)))
     ok(acl.rt.kernel_args_finalize(arguments))
-    timeout = [{"id": 8, "value": {"timeoutUs": {"timeoutLow": 1000 * milliseconds}}}] if milliseconds else []
+    attribute = ctypes.create_string_buffer(struct.pack("<II12x", 8, 1000 * milliseconds))
+    timeout = {"attrs": ctypes.addressof(attribute), "numAttrs": 1}
     ok(acl.rt.launch_kernel_with_config(function, blocks, stream, timeout, arguments, 0))
 
 
@@ -66,7 +75,9 @@ def launch(binary, name, data=bytes(8), **options):
     return acl.rt.synchronize_stream(0)
 
 
-@pytest.mark.parametrize(("name", "blocks", "count"), [("FillShare", 8, 400_000), ("FillShare", 2, 8), ("FillOnThread", 1, 8)])
+@pytest.mark.parametrize(
+    ("name", "blocks", "count"), [("FillShare", 8, 400_000), ("FillShare", 2, 8), ("FillOnThread", 1, 8)]
+)
 def test_a_library_without_hooks_fills_fresh_memory(machine, binary, name, blocks, count):
     out = machine.empty(count, np.int32)
     assert launch(binary, name, struct.pack("<Qii", out.address, count, -3), blocks=blocks) == 0
@@ -125,7 +136,9 @@ def test_a_crash_or_a_hang_costs_the_scheduler_its_state(machine, binary, name, 
 
 
 def test_the_monitor_can_be_closed_through_a_descriptor_with_no_library(machine, binary, tmp_path):
-    logic = ok(acl.rt.binary_load_from_file(describe(tmp_path / "logic.json", ["CloseAicpuMonitor"], kernelSo=""), mode(0)))
+    logic = ok(
+        acl.rt.binary_load_from_file(describe(tmp_path / "logic.json", ["CloseAicpuMonitor"], kernelSo=""), mode(0))
+    )
     nap = struct.pack("<I", 300_000)
     sleeper = describe(tmp_path / "libops.json", ["Sleep"], opKernelLib="CUSTAICPUKernel")
     sleeper = ok(acl.rt.binary_load_from_file(sleeper, mode(0)))
@@ -140,7 +153,9 @@ def test_a_package_keeps_its_library_in_an_archive(machine, tmp_path):
     (tmp_path / "libkfc.so").write_bytes(prebuilt_library())
     with tarfile.open(tmp_path / "kernel/ops.tar.gz", "w:gz") as archive:
         archive.add(tmp_path / "libkfc.so", "aicpu_kernels_device/libkfc.so")
-    binary = ok(acl.rt.binary_load_from_file(describe(tmp_path / "config/libkfc.json", opKernelLib="KFCKernel"), mode(0)))
+    binary = ok(
+        acl.rt.binary_load_from_file(describe(tmp_path / "config/libkfc.json", opKernelLib="KFCKernel"), mode(0))
+    )
     assert [launch(binary, "Return", struct.pack("<I", code)) for code in (0, 1042, 301)] == [0, 1042, 107022]
     absent = ok(acl.rt.binary_load_from_file(describe(tmp_path / "config/libabsent.json"), mode(0)))
     assert launch(absent, "Return") == EXCEPTION
@@ -193,6 +208,10 @@ def test_kernels_call_back_into_the_machine(tmp_path, has_hooks):
         built = programs.ascendsim("cc", "--aicpu-library", SOURCES / "calls.cc", "-o", library)
         assert built.status == 0, built
     else:
-        library.write_bytes(build_shared_library("libcalls.so", [], generated={"c.cpp": (SOURCES / "calls.cc").read_text()}).read_bytes())
+        library.write_bytes(
+            build_shared_library(
+                "libcalls.so", [], generated={"c.cpp": (SOURCES / "calls.cc").read_text()}
+            ).read_bytes()
+        )
     outcome = programs.run(SOURCES / "calls.py", "--", describe(tmp_path / "libcalls.json", ["Calls"]))
     assert (outcome.status, outcome.out) == (0, "[10 10]\n[5 5] []\n"), outcome

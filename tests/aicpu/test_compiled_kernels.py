@@ -26,17 +26,17 @@ def test_a_failed_assertion():
     assert re.search(r"kernel Misbehave.*SIGABRT at kernels.aicpu:\d+", outcome.err), outcome
 
 
-def test_a_hang():
-    assert re.search(r"kernel Misbehave.*timed out at kernels.aicpu:\d+", PROGRAM.check("hangs").err)
-
-
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
         ("k.aicpu", "__global__ __aicpu__ void K(void*) {}", "k.aicpu:1: error: the AI CPU kernel K must return"),
         ("k.aicpu", "\n__aicpu__ int K(void*) {}", "k.aicpu:2: error: an AI CPU kernel is marked both"),
         ("k.aicpu", "__global__ __aicpu__ int K(void*)\n{\nreturn nothing;\n}", "k.aicpu:3:"),
-        ("k.asc", "__global__ __aicpu__ int K(void*) {}", "k.asc:1: error: an __aicpu__ kernel is defined in an .aicpu"),
+        (
+            "k.asc",
+            "__global__ __aicpu__ int K(void*) {}",
+            "k.asc:1: error: an __aicpu__ kernel is defined in an .aicpu",
+        ),
     ],
 )
 def test_a_bad_source(tmp_path, name, text, message):

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import programs
+from helpers.aicpu import Bench
 
 import ascendsim
 from ascendsim import acl, aicpu, asc
@@ -23,7 +24,10 @@ class Session:
         """Severity, kind, and the marks on the lines that it names."""
         lines = _LINES
         findings = self.machine.findings[self._seen :]
-        marks = [{lines[site.line - 1].partition("# @")[2] for site in each.sites if site.file == __file__} for each in findings]
+        marks = [
+            {lines[site.line - 1].partition("# @")[2] for site in each.sites if site.file == __file__}
+            for each in findings
+        ]
         return [(each.severity, each.kind, *sorted(named - {""})) for each, named in zip(findings, marks, strict=True)]
 
 
@@ -231,7 +235,8 @@ def test_after_a_crash_or_a_hang_the_next_launch_gets_a_new_scheduler():
         with pytest.raises(asc.KernelError, match=r"kernel crash.*exited with status 3"):
             crash[1]()
         pids.append(scheduler_pid(session))
-        acl.rt.set_op_execute_time_out_with_ms(1)
+        # aclrtSetOpExecuteTimeOut sets this, but to 4.3 s at the least.
+        Bench(machine).act(lambda run, station: setattr(run.process, "kernel_timeout", 1))
         with pytest.raises(asc.KernelError, match=r"kernel hang.*timed out at test_python_kernels.py:\d+") as error:
             hang[1]()
         assert error.value.code == AICPU_TIMEOUT

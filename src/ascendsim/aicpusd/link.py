@@ -66,7 +66,7 @@ WINDOW = Layout("a window", "start:Q read_end:Q write_end:Q")
 POLL = Layout("a poll", "fingerprint:Q")  # 0 if the kernel's state is unknown
 CALL = Layout("a call", "name:64s count:Q")  # then that many words
 ACCESS = Layout("recorded accesses", "address:Q width:I count:I stride:I flags:I site:48s")
-WRITES, ATOMIC, BULK, REPEATED, UNSEEN = 1, 2, 4, 8, 16  # the flags of OPEN and ACCESS
+WRITES, ATOMIC, BULK, REPEATED, UNSEEN, UPDATES = 1, 2, 4, 8, 16, 32  # the flags of OPEN and ACCESS
 
 PYTHON_SITE = b"\xff" * 8  # then "line:function:file"; any other site is return addresses, innermost first
 

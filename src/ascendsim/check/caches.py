@@ -86,7 +86,7 @@ class Caches:
             if any(cache.written_back(store, line) == _NEVER for line in lines_of(store.region)):
                 store.region.space.notes.setdefault(self, {})[store.region.key] = (store, severity)
 
-    def check_abandoned(self, agent: Agent, access: Access) -> None:
+    def check_abandoned(self, agent: Agent, access: Access, *, is_flag: bool = False) -> None:
         abandoned: dict[object, tuple[Access, Severity]] = access.region.space.notes[self]
         for key, (store, severity) in list(abandoned.items()):
             if not store.region.overlaps(access.region):
@@ -94,9 +94,13 @@ class Caches:
             if access.write:
                 del abandoned[key]
             elif store.lane.pipe is None:
-                self._stale(
-                    agent, store, access, "may not be visible yet", "call DataStoreBarrier() after it", severity
-                )
+                group, now = store.lane.group, agent.clock.now()
+                if now.shared.get(group.queue, 0) >= group.task_tick:
+                    advice = "call DataStoreBarrier() after it"
+                    self._stale(agent, store, access, "may not be visible yet", advice, severity)
+                elif not is_flag and now.covers(store.lane, store.tick):  # a poll may end before the kernel does
+                    advice = "call DataStoreBarrier() between it and the store that the reader polls for"
+                    self._stale(agent, store, access, "may become visible after the flag", advice, Severity.ERROR)
             else:
                 advice = f"call {_CLEAN} before the kernel ends, or build without --cce-no-dcache-flush"
                 self._stale(agent, store, access, "was dropped with its kernel's cache", advice, severity)

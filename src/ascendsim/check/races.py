@@ -115,7 +115,7 @@ class Races:
         history = self._history(region.space)
         fills = self._caches.touch(clock, region) if read.cached and agent.core is not None else _NO_FILLS
         if self._caches in region.space.notes:
-            self._caches.check_abandoned(agent, read)
+            self._caches.check_abandoned(agent, read, is_flag=self._flags.is_flag(read))
         horizon = _horizon(clock, fills)
         for write in _writes_near(history, region.start, region.end, horizon):
             if _one_scalar_unit(write, clock) or not write.region.overlaps(region):

@@ -46,7 +46,8 @@ def from_python(stream, words):
 
 with ascendsim.Machine() as machine:
     stream, words = machine.stream(), machine.empty(2, np.int32)
-    binary, _ = acl.rt.binary_load_from_file(sys.argv[1], [{"type": 3, "value": {"cpuKernelMode": 1}}])
+    upload = np.int32([3, 1, 0, 0, 0])
+    binary, _ = acl.rt.binary_load_from_file(sys.argv[1], {"options": upload.ctypes.data, "numOpt": 1})
     function, _ = acl.rt.binary_get_function(binary, "Calls")
     arguments = machine.array(np.frombuffer(struct.pack("<QQ", int(stream), words.address), np.uint8))
     acl.rt.launch_kernel(function, 1, arguments.address, 16, 0)

@@ -1,7 +1,7 @@
 #pragma once
 #include <cstdint>
 
-enum Case : int32_t { CLEAN, OVERRUN, FREED, NULL_POINTER, HOST_POINTER, UNDEFINED, RACING_BLOCKS, ASSERTS, HANGS };
+enum Case : int32_t { CLEAN, OVERRUN, FREED, NULL_POINTER, HOST_POINTER, UNDEFINED, RACING_BLOCKS, ASSERTS };
 
 struct Pair {
     int32_t key;

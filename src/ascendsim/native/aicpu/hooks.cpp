@@ -82,14 +82,18 @@ bool MayGrow(const Kernel& kernel, uint32_t index, uint64_t address, uint64_t si
 __attribute__((noinline)) void Record(Kernel& kernel, uint64_t address, uint32_t size, uint32_t flags, const void* pc)
 {
     uint32_t window = WindowFor(kernel, address, size, flags, pc);
+    if (flags & UPDATES && !kernel.showsLatest[window]) {
+        kernel.Ask(SETTLE, nullptr, 0, kernel.SiteOf(pc));
+        window = WindowFor(kernel, address, size, flags, pc);
+    }
     uint16_t& slot = kernel.latest[(reinterpret_cast<uintptr_t>(pc) * 0x9E3779B1 >> 12 ^ (flags & WRITES)) % SITE_SLOTS];
     Access& last = kernel.accesses[slot];
     bool isSameSite = slot < kernel.accessCount && last.site.frames[0] == reinterpret_cast<uintptr_t>(pc) &&
         kernel.windowOf[slot] == window && (last.flags & ~REPEATED) == flags &&
         (kernel.depth < 2 || kernel.depth > MOST_CALLERS || last.site.frames[1] == kernel.callers[kernel.depth - 1]);
     if (isSameSite && Covers(last, address, size)) {
-        if (flags & WRITES) {
-            if (!(flags & ATOMIC)) kernel.repeats = 0;
+        if (flags & WRITES && !(flags & UPDATES)) {
+            kernel.repeats = 0;
         } else if (address == last.address) {
             last.flags |= REPEATED;
             ++kernel.repeats;
@@ -123,6 +127,7 @@ inline void Note(const volatile void* pointer, uint64_t size, uint32_t flags, co
         return;
     }
     if (isFirst) Prepare(*kernel, pc);
+    kernel->hasStored |= flags & WRITES && !(flags & ATOMIC);
     for (; size > LONGEST_ACCESS; address += LONGEST_ACCESS, size -= LONGEST_ACCESS) {
         Record(*kernel, address, LONGEST_ACCESS, flags, pc);
     }
@@ -132,14 +137,16 @@ inline void Note(const volatile void* pointer, uint64_t size, uint32_t flags, co
 void Fence(int order, const void* pc)
 {
     bool releases = order >= __ATOMIC_RELEASE;
-    if (releases && thisKernel != nullptr) thisKernel->Ask(BARRIER, nullptr, 0, thisKernel->SiteOf(pc));
+    Kernel* kernel = thisKernel;
+    if (!releases || kernel == nullptr || !kernel->hasStored) return;
+    kernel->hasStored = false;
+    kernel->Ask(BARRIER, nullptr, 0, kernel->SiteOf(pc));
 }
 
 void NoteAtomicWrite(const volatile void* pointer, uint64_t size, int order, bool alsoReads, const void* pc)
 {
     if (deviceMemory.Holds(reinterpret_cast<uint64_t>(pointer))) Fence(order, pc);
-    if (alsoReads) Note(pointer, size, ATOMIC, pc);
-    Note(pointer, size, ATOMIC | WRITES, pc, !alsoReads);
+    Note(pointer, size, ATOMIC | WRITES | (alsoReads ? UPDATES : 0), pc);
 }
 
 void* Move(void* to, const void* from, size_t size, const void* pc)
@@ -168,8 +175,7 @@ HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)
     ASCENDSIM_EXPORT Result __tsan_atomic##bits##_compare_exchange_##name( \
         volatile uint##bits##_t* at, Expected expected, uint##bits##_t value, int order, int) \
     { \
-        Note(at, bits / 8, ATOMIC, PC); \
-        if (*at == *expectedAt) NoteAtomicWrite(at, bits / 8, order, false, PC); \
+        NoteAtomicWrite(at, bits / 8, order, true, PC); \
         [[maybe_unused]] bool done = __atomic_compare_exchange_n(at, expectedAt, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
         return result; \
     }

@@ -108,6 +108,7 @@ uint32_t Kernel::Open(uint64_t address, uint64_t size, uint32_t flags, const Sit
     Send(fd, OPEN, fields, sizeof fields, &site, sizeof site);
     AwaitAnswer(fd, &window);
     Protect(window.start, window.readEnd, PROT_READ | PROT_WRITE);
+    showsLatest[windowCount] = flags & (UNSEEN | UPDATES);
     return windowCount++;
 }
 

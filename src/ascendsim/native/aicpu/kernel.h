@@ -21,9 +21,11 @@ struct Kernel {
     const char* stackBase;
     std::atomic_flag linkBusy;  // threads that the kernel starts share its link
     bool wrotePrivately;        // to the heap or a global, since the last poll
+    bool hasStored;             // to device memory, since the last fence
     uint32_t windowCount, accessCount, depth, lastWindow;
     uint32_t repeats, patience, polls;
     Window windows[MOST_WINDOWS];
+    bool showsLatest[MOST_WINDOWS];  // else the machine holds back writes that the kernel need not see yet
     Access accesses[MOST_ACCESSES];
     uint8_t windowOf[MOST_ACCESSES];
     uint16_t latest[SITE_SLOTS];  // the last access of each instruction, by a hash of its address

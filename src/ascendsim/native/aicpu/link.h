@@ -13,7 +13,7 @@ enum Kind : uint8_t {
     ACCESSES = 20, CRASH = 22, OPEN = 34, BARRIER = 35, POLL = 36, CALL = 37, YIELD = 38, SETTLE = 39,
     ANSWER = 48, PEEK = 50, POKE = 51,
 };
-enum Flag : uint32_t { WRITES = 1, ATOMIC = 2, BULK = 4, REPEATED = 8, UNSEEN = 16 };
+enum Flag : uint32_t { WRITES = 1, ATOMIC = 2, BULK = 4, REPEATED = 8, UNSEEN = 16, UPDATES = 32 };
 
 struct Header {
     uint8_t version, kind;

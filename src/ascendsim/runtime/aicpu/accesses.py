@@ -32,14 +32,18 @@ class _Chunk(NamedTuple):
     site: Site
 
 
-def load(region: Region, site: Site, *, atomic: bool = False, bulk: bool = False) -> Instruction:
+def load(region: Region, site: Site, *, bulk: bool = False) -> Instruction:
     # Not cached: the AI CPU's reads are coherent. A copy of a structure takes its padding along, which is no use of it.
-    return Instruction("an AI CPU load", [region], site=site, consumes=not bulk, atomic=atomic, tensors=False)
+    return Instruction("an AI CPU load", [region], site=site, consumes=not bulk, tensors=False)
 
 
-def store(region: Region, site: Site, *, atomic: bool = False, cached: bool = True) -> Instruction:
-    cached = cached and not atomic
-    return Instruction("an AI CPU store", (), [region], site=site, cached=cached, atomic=atomic, tensors=False)
+def store(region: Region, site: Site, *, cached: bool = True) -> Instruction:
+    return Instruction("an AI CPU store", (), [region], site=site, cached=cached, tensors=False)
+
+
+def held_back(agent: Agent, region: Region) -> Callable[[], None] | None:
+    """Undo the writes that `agent` need not see yet, so that a poll always spins. Returns what redoes them."""
+    return agent.observer.hold_back(agent, region, _FLAG_BYTES)
 
 
 class Windows:
@@ -63,7 +67,8 @@ class Windows:
             if (allocation, index) not in self._chunks:
                 region = Region(allocation, index * _CHUNK, min(_CHUNK, allocation.capacity - index * _CHUNK))
                 allocation.prepare(region.start, region.end)
-                restore = self._agent.observer.hold_back(self._agent, region, _FLAG_BYTES)
+                # An atomic update needs the latest value, and an unseen poll would never get it.
+                restore = None if flags & (link.UPDATES | link.UNSEEN) else held_back(self._agent, region)
                 self._chunks[allocation, index] = _Chunk(region, region.load().copy(), restore, site)
             if flags & link.UNSEEN:
                 self._unseen.add((allocation, index))
@@ -104,13 +109,16 @@ class Windows:
         self._chunks, self._unseen, self._recorded, self.disturbed = {}, set(), [], False
 
     def _instruction(self, region: Region, flags: int, site: Site) -> Instruction:
-        atomic = bool(flags & link.ATOMIC)
-        if not flags & link.WRITES:
-            if flags & link.REPEATED:
-                self.polled.append((region, site))
-            return load(region, site, atomic=atomic, bulk=bool(flags & link.BULK))
-        instruction = store(region, site, atomic=atomic)
-        instruction.previous = self._overwritten(region)
+        if flags & link.REPEATED:
+            self.polled.append((region, site))
+        if flags & link.UPDATES:
+            instruction = Instruction("an AI CPU atomic", [region], [region], site=site, atomic=True, consumes=True)
+        elif flags & link.WRITES:
+            instruction = store(region, site, cached=not flags & link.ATOMIC)
+        else:
+            instruction = load(region, site, bulk=bool(flags & link.BULK))
+        instruction.flag = bool(flags & link.ATOMIC and not flags & link.UPDATES)
+        instruction.previous = self._overwritten(region) if instruction.writes else None
         return instruction
 
     def _overwritten(self, region: Region) -> NDArray[np.uint8] | None:

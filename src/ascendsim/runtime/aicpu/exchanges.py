@@ -18,11 +18,11 @@ from ascendsim.aicpusd.link import Frame, Kind
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.findings import Kind as FindingKind
-from ascendsim.machine.instructions import Instruction
+from ascendsim.machine.polling import POLL_BYTES
 from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Failure, TaskFailed
-from ascendsim.runtime.aicpu.accesses import Windows, load, store
+from ascendsim.runtime.aicpu.accesses import Windows, held_back, load, store
 from ascendsim.runtime.aicpu.device_calls import AicpuCaller, UnknownCall, perform_call, support_libraries
 from ascendsim.runtime.aicpu.polls import Poll
 from ascendsim.runtime.aicpu.processes import SchedulerLost, SchedulerProcess, signal_name
@@ -96,15 +96,17 @@ class Exchange:
         self._private_answer()
 
     def read_device(self, address: int, size: int, site: Site, *, by_kernel: bool = False) -> bytes:
-        region, got = self.run.system.memory.region(address, size), []
-        instruction = load(region, site, bulk=not by_kernel or size > _LARGEST_SCALAR)
-        instruction.run = lambda: got.append(region.load().tobytes())
-        self.agent.perform(instruction)
-        return got[0]
+        region = self.run.system.memory.region(address, size)
+        self.agent.perform(load(region, site, bulk=not by_kernel or size > _LARGEST_SCALAR))
+        restore = held_back(self.agent, region) if by_kernel and size <= POLL_BYTES else None
+        data = region.load().tobytes()
+        if restore is not None:
+            restore()
+        return data
 
     def write_device(self, address: int, data: bytes, site: Site, *, by_kernel: bool = False) -> None:
         region = self.run.system.memory.region(address, len(data), write=True)
-        instruction: Instruction = store(region, site, cached=by_kernel)
+        instruction = store(region, site, cached=by_kernel)
         instruction.run = lambda: region.store(np.frombuffer(data, np.uint8))
         self.agent.perform(instruction)
 
