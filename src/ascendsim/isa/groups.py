@@ -13,6 +13,7 @@ from functools import cache
 GROUPS = {
     "basic": "ascendsim.isa.basic",
     "tiling": "ascendsim.isa.tiling",
+    "simt": "ascendsim.isa.simt",
     "matmul": "ascendsim.isa.matmul",
 }
 

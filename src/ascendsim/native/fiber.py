@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from ctypes import c_char_p, c_size_t, c_uint64, c_void_p
+from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,7 @@ from ascendsim.machine.launch import Trap
 from ascendsim.support.compilers import build_shared_library
 
 WINDOWS, FOOTPRINTS, FOOTPRINT_WORDS, WORDS, RESULTS = 8, 2048, 6, 8192, 32
-WRITE, TENSOR, BULK = 1, 2, 4
+WRITE, TENSOR, BULK, VOLATILE, ATOMIC, AFTER_FENCE, POLLED = 1, 2, 4, 8, 16, 32, 64
 
 
 class Reason(IntEnum):
@@ -24,6 +24,12 @@ class Reason(IntEnum):
     PREEMPTED = 5
     CRASHED = 6
     ARRAY = 7
+    YIELDED = 8
+    MISALIGNED = 9
+    DIVERGED = 10
+    OVER_BOUND = 11
+    BAD_ATOMIC = 12
+    NO_THREAD = 13
 
 
 class Mailbox(ctypes.Structure):
@@ -48,7 +54,8 @@ class ModuleRecord(ctypes.Structure):
 @cache
 def device_library() -> Path:
     sources = sorted((Path(__file__).parent / "device").glob("*.cpp"))
-    return build_shared_library("libascendsim_device.so", sources, flags=["-fvisibility=hidden"], link_flags=["-lrt"])
+    flags = ["-fvisibility=hidden", "-fno-stack-clash-protection"]
+    return build_shared_library("libascendsim_device.so", sources, flags=flags, link_flags=["-lrt"])
 
 
 @cache
@@ -60,10 +67,15 @@ def library() -> ctypes.PyDLL:
     for name in ("resume", "close_windows", "end", "fingerprint"):
         getattr(loaded, f"ascendsim_fiber_{name}").argtypes = [c_void_p]
     loaded.ascendsim_fiber_fingerprint.restype = c_uint64
+    loaded.ascendsim_call_start.argtypes = [c_void_p, c_void_p, c_void_p, c_char_p, c_size_t, c_char_p, c_bool]
+    loaded.ascendsim_call_grant.argtypes = [c_void_p, c_uint64, c_uint64, c_uint64, c_bool]
+    loaded.ascendsim_call_nudge.argtypes = [c_void_p, c_uint64]
+    loaded.ascendsim_call_hand_over.restype = c_void_p
     return loaded
 
 
 _idle: list[Fiber] = []
+_idle_for_calls: list[CallFiber] = []
 
 
 class Fiber:
@@ -97,3 +109,34 @@ class Fiber:
     def end(self) -> None:
         self._library.ascendsim_fiber_end(self._handle)
         _idle.append(self)
+
+
+class CallFiber(Fiber):
+    """Runs a core's vector functions, one at a time. device/call.h is the other end."""
+
+    @classmethod
+    def take(cls) -> CallFiber:
+        return _idle_for_calls.pop() if _idle_for_calls else cls()
+
+    def call(self, scalar: Fiber, function: int, arguments: bytes, shape: bytes | None, *, checked: bool) -> None:
+        self.mailbox.pc = function + 1
+        start = self._library.ascendsim_call_start
+        start(self._handle, scalar._handle, function, arguments, len(arguments), shape, checked)
+
+    @property
+    def thread(self) -> int:
+        """The running thread's place in its block, or -1."""
+        return int(self._library.ascendsim_call_thread(self._handle))
+
+    def grant(self, space_address: int, start: int, end: int, *, write: bool) -> None:
+        self._library.ascendsim_call_grant(self._handle, space_address, start, end, write)
+
+    def hand_over(self) -> bytes:
+        address = self._library.ascendsim_call_hand_over(self._handle)
+        return ctypes.string_at(address, 8 * c_uint64.from_address(address).value)
+
+    def nudge(self, tries: int) -> None:
+        self._library.ascendsim_call_nudge(self._handle, tries)
+
+    def end(self) -> None:
+        _idle_for_calls.append(self)

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ascendsim.isa.functions.flags import ChipFlags
 from ascendsim.isa.tensors import check_overrun
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.regions import Region, Space
-from ascendsim.native.fiber import BULK, FOOTPRINT_WORDS, TENSOR, WINDOWS, WRITE, Fiber
+from ascendsim.native.fiber import BULK, FOOTPRINT_WORDS, TENSOR, VOLATILE, WINDOWS, WRITE, Fiber
 from ascendsim.native.module import NativeModule
 
 _FIRST_WINDOW = 4096
@@ -78,8 +79,8 @@ class RawAccesses:
         box.windows[2 * slot : 2 * slot + 2] = [space.address + start, space.address + end]
         box.granted = 1
 
-    def settle(self) -> None:
-        """Call it first whenever the fiber comes back."""
+    def settle(self, *, stalled: bool) -> None:
+        """Call it first whenever the fiber comes back. It has `stalled` if it only repeats its accesses."""
         if self._restore is not None:
             self._restore()
             self._restore = None
@@ -90,9 +91,15 @@ class RawAccesses:
         words = self._fiber.footprints[: count * FOOTPRINT_WORDS].tolist()
         prints = [words[index : index + FOOTPRINT_WORDS] for index in range(0, len(words), FOOTPRINT_WORDS)]
         regions = self._gathered(prints) if count > _MANY_FOOTPRINTS else map(self._region_of, prints)
-        for access in _in_checking_order([self._access(*each) for each in regions]):
+        accesses = [self._access(*each) for each in regions]
+        for access in _in_checking_order(accesses):
             self._core.site = access.site
-            self._core.access(access)
+            if access.flag:
+                self._core.state(ChipFlags).scalar_access(access)
+            else:
+                self._core.access(access)
+        if stalled and all(access.flag and access.reads for access in accesses):
+            self._core.state(ChipFlags).scalar_spins([access.reads[0] for access in accesses])
 
     def _window(self, access: Region, write: bool) -> tuple[int, int]:
         space = access.space
@@ -135,6 +142,7 @@ class RawAccesses:
             # A copy of a whole structure takes its padding along, which says nothing about its use.
             access = Instruction("GetValue" if tensor else "a load", [region], consumes=not flags & BULK)
         access.site, access.tensors, access.cached = self._module.site(pc), tensor, not region.space.on_chip
+        access.flag = bool(flags & VOLATILE) and region.space.on_chip
         return access
 
     def _overwritten(self, region: Region) -> NDArray[np.uint8] | None:

@@ -14,6 +14,7 @@ from ascendsim.toolchain.forwarding_headers import BASIC_API_HEADERS
 from ascendsim.toolchain.passes import HOST, Pass, Preprocessed
 from ascendsim.toolchain.toolkit import Toolkit
 from ascendsim.toolchain.translator.kernels import CUBE, MIXED, VECTOR, KernelDefaults, infer_type
+from ascendsim.toolchain.translator.simt import refuse_simt
 
 CORES = ("vector", "cube")
 _NAME_CLASH = re.compile(r"ambiguous|redefinition|redeclared|conflict", re.IGNORECASE)
@@ -115,6 +116,9 @@ class _Compilation:
         return defaults._replace(type=infer_type(views, "ASCENDC_CUBE_ONLY" in self._macros))
 
     def _needed_cores(self, defaults: KernelDefaults) -> list[str]:
+        if self._arguments.arch == 2201:
+            source = self._view("vector").source
+            refuse_simt(source.tokens, source.functions, source.kernels(defaults))
         if self._arguments.relocatable:
             return list(CORES)  # another source's kernels may call into this one
         if not self._view("vector").source.tokens.balanced:

@@ -1,11 +1,11 @@
 // Making, switching and ending fibers, and the calls by which a kernel issues operations.
-#include "fiber.h"
-
 #include <sys/mman.h>
 
 #include <cstdarg>
 #include <cstdlib>
 #include <cstring>
+
+#include "call.h"
 
 namespace ascendsim::device {
 
@@ -38,7 +38,7 @@ __attribute__((noinline)) void Switch(Fiber& fiber)
     swapcontext(&fiber.context, &fiber.caller);
 }
 
-void Append(uint64_t pc, const char* key, unsigned count, va_list words)
+uint64_t* NewRecord(uint64_t pc, const char* key, size_t count)
 {
     Fiber& fiber = *current;
     Mailbox& box = fiber.mailbox;
@@ -48,10 +48,16 @@ void Append(uint64_t pc, const char* key, unsigned count, va_list words)
     box.usedWords += record[0] = count + 3;
     record[1] = pc;
     record[2] = reinterpret_cast<uint64_t>(key);
-    for (unsigned i = 0; i < count; ++i) record[3 + i] = va_arg(words, uint64_t);
+    return record + 3;
 }
 
-const uint64_t* Call(uint64_t pc, const char* key, ...)
+void Append(uint64_t pc, const char* key, unsigned count, va_list words)
+{
+    uint64_t* record = NewRecord(pc, key, count);
+    for (unsigned i = 0; i < count; ++i) record[i] = va_arg(words, uint64_t);
+}
+
+const uint64_t* Ask(uint64_t pc, const char* key, ...)
 {
     va_list none;
     va_start(none, key);
@@ -77,6 +83,31 @@ __attribute__((noinline)) void Leave(Reason reason)
     asm volatile("");
 }
 
+void ComeBack(Reason reason, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+{
+    Mailbox& box = current->mailbox;
+    box.pc = pc;
+    box.address = address;
+    box.size = size;
+    box.flags = flags;
+    Leave(reason);
+}
+
+void Prepare(Fiber& fiber, void (*entry)(const void*), const char* arguments, size_t size)
+{
+    CloseWindows(fiber);
+    ForgetFootprints(fiber);
+    char* top = reinterpret_cast<char*>((reinterpret_cast<uint64_t>(&fiber) - size) & ~uint64_t{63});
+    fiber.entry = entry;
+    fiber.arguments = std::memcpy(top, arguments, size);
+    fiber.stackTop = fiber.stackPointer = top;
+    getcontext(&fiber.context);
+    fiber.context.uc_stack.ss_sp = reinterpret_cast<char*>(fiber.start + kGuardBytes);
+    fiber.context.uc_stack.ss_size = top - static_cast<char*>(fiber.context.uc_stack.ss_sp);
+    fiber.context.uc_link = nullptr;
+    makecontext(&fiber.context, Main, 0);
+}
+
 ASCENDSIM_EXPORT Fiber* ascendsim_fiber_new()
 {
     size_t bytes = kGuardBytes + kStackBytes + sizeof(Fiber);
@@ -92,30 +123,23 @@ ASCENDSIM_EXPORT Fiber* ascendsim_fiber_new()
 ASCENDSIM_EXPORT void ascendsim_fiber_start(Fiber* fiber, Module* module, void (*entry)(const void*), const char* arguments, size_t size)
 {
     CatchSignals();
-    CloseWindows(*fiber);
-    ForgetFootprints(*fiber);
-    fiber->mailbox.usedWords = 0;
+    fiber->scalar = fiber;
+    fiber->call = nullptr;
+    std::memset(fiber->arrays, 0, sizeof fiber->arrays);
     std::memset(fiber->constants, 0, sizeof fiber->constants);
     std::memset(fiber->tensorElements, 0, sizeof fiber->tensorElements);
     fiber->module = module;
     fiber->data = static_cast<char*>(std::malloc(module->dataBytes));
     std::memcpy(fiber->data, module->initialData, module->dataBytes);
-    char* top = reinterpret_cast<char*>((reinterpret_cast<uint64_t>(fiber) - size) & ~uint64_t{63});
-    fiber->entry = entry;
-    fiber->arguments = std::memcpy(top, arguments, size);
-    fiber->stackTop = fiber->stackPointer = top;
-    getcontext(&fiber->context);
-    fiber->context.uc_stack.ss_sp = reinterpret_cast<char*>(fiber->start + kGuardBytes);
-    fiber->context.uc_stack.ss_size = top - static_cast<char*>(fiber->context.uc_stack.ss_sp);
-    fiber->context.uc_link = nullptr;
-    makecontext(&fiber->context, Main, 0);
+    Prepare(*fiber, entry, arguments, size);
 }
 
 ASCENDSIM_EXPORT uint64_t ascendsim_fiber_resume(Fiber* fiber)
 {
     fiber->mailbox.usedWords = 0;
     ForgetFootprints(*fiber);
-    TakeData(*fiber);
+    TakeData(*fiber->scalar);
+    if (fiber->call != nullptr && fiber->call->threads) ShowThread(*fiber->call);
     current = fiber;
     swapcontext(&fiber->caller, &fiber->context);
     current = nullptr;
@@ -147,6 +171,18 @@ ASCENDSIM_EXPORT void ascendsim_issue(const char* key, unsigned count, ...)
     va_end(words);
 }
 
+// Queues `function(arguments)` on the vector pipe. Its record has no key, and holds a copy of the arguments.
+ASCENDSIM_EXPORT void ascendsim_vector_call(void (*function)(const void*), const void* arguments, size_t size, int kind,
+                                            uint32_t x, uint32_t y, uint32_t z)
+{
+    uint64_t head[] = {reinterpret_cast<uint64_t>(function), uint64_t(kind), x, y, z};
+    size_t count = std::size(head) + (size + 7) / 8;
+    uint64_t* record = NewRecord(ASCENDSIM_CALLER, nullptr, count);
+    record[count - 1] = 0;
+    std::memcpy(record, head, sizeof head);
+    std::memcpy(record + std::size(head), arguments, size);
+}
+
 ASCENDSIM_EXPORT const uint64_t* ascendsim_call(const char* key, unsigned count, ...)
 {
     va_list words;
@@ -159,11 +195,11 @@ ASCENDSIM_EXPORT const uint64_t* ascendsim_call(const char* key, unsigned count,
 
 ASCENDSIM_EXPORT uint64_t ascendsim_constant(const char* key)
 {
-    for (auto& known : current->constants) {
-        if (known.key == nullptr) known = {key, Call(ASCENDSIM_CALLER, key)[1]};
+    for (auto& known : current->scalar->constants) {
+        if (known.key == nullptr) known = {key, Ask(ASCENDSIM_CALLER, key)[1]};
         if (known.key == key) return known.value;
     }
-    return Call(ASCENDSIM_CALLER, key)[1];
+    return Ask(ASCENDSIM_CALLER, key)[1];
 }
 
 ASCENDSIM_EXPORT uintptr_t ascendsim_onchip_address(int space, uintptr_t value)
@@ -174,13 +210,12 @@ ASCENDSIM_EXPORT uintptr_t ascendsim_onchip_address(int space, uintptr_t value)
 
 ASCENDSIM_EXPORT void* ascendsim_onchip_array(int space, const void* key, size_t bytes, size_t alignment)
 {
-    Mailbox& box = current->mailbox;
-    box.pc = ASCENDSIM_CALLER;
-    box.address = reinterpret_cast<uint64_t>(key);
-    box.size = bytes;
-    box.flags = alignment << 8 | space;
-    Leave(kArray);
-    return reinterpret_cast<void*>(ascendsim_onchip_address(space, box.results[1]));
+    auto& known = current->scalar->arrays[reinterpret_cast<uintptr_t>(key) % kArrays];
+    if (known.key != key) {
+        ComeBack(kArray, reinterpret_cast<uint64_t>(key), bytes, alignment << 8 | space, ASCENDSIM_CALLER);
+        known = {key, reinterpret_cast<void*>(ascendsim_onchip_address(space, current->mailbox.results[1]))};
+    }
+    return known.address;
 }
 
 }  // namespace ascendsim::device

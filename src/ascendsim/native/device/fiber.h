@@ -10,11 +10,12 @@
 
 namespace ascendsim::device {
 
-constexpr size_t kWindows = 8, kFootprints = 2048, kWords = 8192, kResults = 32, kTrails = 64, kConstants = 8;
+constexpr size_t kWindows = 8, kFootprints = 2048, kWords = 8192, kResults = 32, kTrails = 64, kConstants = 8, kArrays = 64;
 
 // Why a fiber came back.
-enum Reason : uint64_t { kEnded, kFull, kCall, kMiss, kStalled, kPreempted, kCrashed, kArray };
-enum AccessFlags : uint64_t { kWrite = 1, kTensor = 2, kBulk = 4 };
+enum Reason : uint64_t { kEnded, kFull, kCall, kMiss, kStalled, kPreempted, kCrashed, kArray, kYielded, kMisaligned,
+                         kDiverged, kOverBound, kBadAtomic, kNoThread };
+enum AccessFlags : uint64_t { kWrite = 1, kTensor = 2, kBulk = 4, kVolatile = 8, kAtomic = 16, kAfterFence = 32, kPolled = 64 };
 
 // Addresses that Python has checked and made ready; they may be used until the next instruction is issued.
 struct Window {
@@ -37,6 +38,7 @@ struct Mailbox {
 };
 
 struct Fiber;
+struct Call;
 
 // A loaded device pass. Its writable data belongs to one fiber at a time.
 struct Module {
@@ -59,6 +61,10 @@ struct Fiber {
         const char* key;
         uint64_t value;
     } constants[kConstants];
+    struct {
+        const void* key;
+        void* address;
+    } arrays[kArrays];
     uint64_t tensorElements[4];  // the latest that operator() referred to
     uint64_t repeats;
     uint64_t start, bytes;  // its own memory: the stack, then this structure
@@ -69,18 +75,26 @@ struct Fiber {
     void (*entry)(const void*);
     const void* arguments;
     Reason reason;
+    Fiber* scalar;  // itself, or the one whose vector function it runs: they share the module's data
+    Call* call;     // while it runs a vector function
+    Call* kept;     // for the next one
+    void (*function)(const void*);
     ucontext_t context, caller;
 };
 
 extern Fiber* current;
 
-// While this is set it takes the place of the scalar unit's own tracing. SIMT and register functions set it.
-extern void (*redirect)(uint64_t address, uint64_t size, uint64_t flags, uint64_t pc);
-
+void Prepare(Fiber& fiber, void (*entry)(const void*), const char* arguments, size_t size);
 void Leave(Reason reason);
+void ComeBack(Reason reason, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc);
 void CloseWindows(Fiber& fiber);
 void ForgetFootprints(Fiber& fiber);
 void CatchSignals();
+
+inline bool Holds(const Window& window, uint64_t address, uint64_t size)
+{
+    return address >= window.start && address < window.end && size <= window.end - address;
+}
 
 inline bool IsPrivate(const Fiber& fiber, uint64_t address)
 {

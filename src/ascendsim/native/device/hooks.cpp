@@ -3,11 +3,9 @@
 #include <cstring>
 #include <iterator>
 
-#include "fiber.h"
+#include "call.h"
 
 namespace ascendsim::device {
-
-void (*redirect)(uint64_t, uint64_t, uint64_t, uint64_t) = nullptr;
 
 void ForgetFootprints(Fiber& fiber)
 {
@@ -27,21 +25,6 @@ void CloseWindows(Fiber& fiber)
 namespace {
 
 constexpr uint64_t kRepeatsPerStall = 1 << 16;
-
-inline bool Holds(const Window& window, uint64_t address, uint64_t size)
-{
-    return address >= window.start && address < window.end && size <= window.end - address;
-}
-
-void ComeBack(Reason reason, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
-{
-    Mailbox& box = current->mailbox;
-    box.pc = pc;
-    box.address = address;
-    box.size = size;
-    box.flags = flags;
-    Leave(reason);
-}
 
 // False if the access does not fit the footprint's pattern.
 bool Absorb(Fiber& fiber, Footprint& print, uint64_t address, uint64_t size)
@@ -101,9 +84,9 @@ __attribute__((noinline)) void TouchSlowly(uint64_t address, uint64_t size, uint
 inline void Touch(const volatile void* pointer, uint64_t size, uint64_t flags, uint64_t pc)
 {
     auto address = reinterpret_cast<uint64_t>(pointer);
-    if (redirect != nullptr) return redirect(address, size, flags, pc);
     Fiber* fiber = current;
     if (fiber == nullptr || address - fiber->start < fiber->bytes) return;
+    if (fiber->call != nullptr) return TouchInCall(*fiber->call, address, size, flags, pc);
     Trail& trail = fiber->trails[pc % kTrails];
     if (trail.pc == pc && !(flags & kBulk)) {
         Footprint& print = *trail.footprint;
@@ -134,13 +117,13 @@ template <typename T> inline void Store(void* address, T value, uint64_t pc)
 #define ASCENDSIM_HOOKS(kind, size, flags)                                                                       \
     ASCENDSIM_EXPORT void __tsan_##kind##read##size(void* at) { Touch(at, size, flags, ASCENDSIM_CALLER); }      \
     ASCENDSIM_EXPORT void __tsan_##kind##write##size(void* at) { Touch(at, size, flags | kWrite, ASCENDSIM_CALLER); }
-#define ASCENDSIM_HOOKS_OF_EACH_SIZE(kind) \
-    ASCENDSIM_HOOKS(kind, 1, 0) ASCENDSIM_HOOKS(kind, 2, 0) ASCENDSIM_HOOKS(kind, 4, 0) ASCENDSIM_HOOKS(kind, 8, 0) \
-    ASCENDSIM_HOOKS(kind, 16, kBulk)
-ASCENDSIM_HOOKS_OF_EACH_SIZE()
-ASCENDSIM_HOOKS_OF_EACH_SIZE(unaligned_)
-ASCENDSIM_HOOKS_OF_EACH_SIZE(volatile_)
-ASCENDSIM_HOOKS_OF_EACH_SIZE(unaligned_volatile_)
+#define ASCENDSIM_HOOKS_OF_EACH_SIZE(kind, flags)                                                 \
+    ASCENDSIM_HOOKS(kind, 1, flags) ASCENDSIM_HOOKS(kind, 2, flags) ASCENDSIM_HOOKS(kind, 4, flags) \
+    ASCENDSIM_HOOKS(kind, 8, flags) ASCENDSIM_HOOKS(kind, 16, flags | kBulk)
+ASCENDSIM_HOOKS_OF_EACH_SIZE(, 0)
+ASCENDSIM_HOOKS_OF_EACH_SIZE(unaligned_, kBulk)
+ASCENDSIM_HOOKS_OF_EACH_SIZE(volatile_, kVolatile)
+ASCENDSIM_HOOKS_OF_EACH_SIZE(unaligned_volatile_, kBulk | kVolatile)
 
 ASCENDSIM_EXPORT void __tsan_read_range(void* at, size_t size) { Touch(at, size, kBulk, ASCENDSIM_CALLER); }
 ASCENDSIM_EXPORT void __tsan_write_range(void* at, size_t size) { Touch(at, size, kBulk | kWrite, ASCENDSIM_CALLER); }

@@ -62,7 +62,7 @@ void OnTick(int number, siginfo_t* info, void* context)
 {
     if (info->si_code != SI_TIMER) return PassOn(number, info, context);
     uint64_t pc = ProgramCounter(context);
-    if (current == nullptr || redirect != nullptr || !IsPrivate(*current, pc)) return;
+    if (current == nullptr || !IsPrivate(*current, pc)) return;
     current->mailbox.pc = pc + 1;
     Leave(kPreempted);
 }

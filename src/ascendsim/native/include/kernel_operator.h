@@ -13,6 +13,8 @@
 #include "ascendsim/tensor_list.h"
 #include "ascendsim/vector.h"
 #include "ascendsim/workspace.h"
+// After the rest: only dav-3510 has it.
+#include "ascendsim/generated/simt_classes.h"
 
 #define ascendc_assert ASCENDSIM_DEVICE_ASSERT
 #define ASCENDC_ASSERT(condition, behavior)  // the real one acts only in CPU debug builds

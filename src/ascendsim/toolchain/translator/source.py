@@ -13,6 +13,7 @@ from ascendsim.toolchain.translator.kernels import (
 from ascendsim.toolchain.translator.keywords import KEYWORD_PATTERN, drop_keywords, route_library_calls
 from ascendsim.toolchain.translator.launches import rewrite_launches
 from ascendsim.toolchain.translator.onchip import rewrite_casts, rewrite_variables
+from ascendsim.toolchain.translator.simt import rewrite_threads, route_clock, write_launch_bounds
 from ascendsim.toolchain.translator.tokens import Tokens
 
 _NEEDED_BY_HOST = {"__global__", "__host__", "__host_aicore__", "constexpr", "consteval", "auto"}
@@ -44,8 +45,12 @@ class Source:
         return self.tokens.render()
 
     def for_device(self, core: str, defaults: KernelDefaults) -> str:
+        kernels = self.kernels(defaults)
+        write_launch_bounds(self.tokens, self.functions, kernels)
         self._rewrite_syntax()
-        for kernel in self.kernels(defaults):
+        rewrite_threads(self.tokens, self.functions, kernels, all_simt=defaults.simt)
+        route_clock(self.tokens, self.functions)
+        for kernel in kernels:
             write_entry(self.tokens, kernel, core, defaults.workspace_from_end)
         return self.tokens.render()
 

@@ -34,3 +34,8 @@ constexpr int32_t g_coreType = AscendC::MIX;
 #define ASCEND_IS_AIV constexpr(g_coreType == ::AscendC::AIV)
 #define ASCEND_IS_NOT_AIC constexpr(g_coreType != ::AscendC::AIC)
 #define ASCEND_IS_NOT_AIV constexpr(g_coreType != ::AscendC::AIV)
+
+#define LAUNCH_BOUND(threads) __launch_bounds__(threads)
+#if ASCENDSIM_ARCH == 3510
+#include "ascendsim/simt.h"
+#endif

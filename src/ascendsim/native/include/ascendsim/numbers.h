@@ -10,6 +10,10 @@
 #else
 #define ASCENDSIM_UNTRACED inline __attribute__((no_sanitize_thread))
 #endif
+// g++ does not trace the store of a structure that a call returns. This takes such assignments, and is traced.
+#define ASCENDSIM_TRACED_ASSIGNMENT(Type)     \
+    Type& operator=(const Type&) = default; \
+    template <int = 0> ASCENDSIM_INLINE constexpr Type& operator=(Type&& other) { return *this = other; }
 
 namespace ascendsim {
 
@@ -18,12 +22,14 @@ template <typename Bits, int exponentBits, int mantissaBits, bool hasInfinity = 
     Bits bits_;
 
     SmallFloat() = default;
+    SmallFloat(const SmallFloat&) = default;
+    ASCENDSIM_TRACED_ASSIGNMENT(SmallFloat)
     template <typename T, std::enable_if_t<std::is_arithmetic<T>::value || std::is_enum<T>::value, int> = 0>
-    constexpr SmallFloat(T value) : bits_(Round(static_cast<double>(value))) {}
+    ASCENDSIM_INLINE constexpr SmallFloat(T value) : bits_(Round(static_cast<double>(value))) {}
     template <typename B, int e, int m, bool i>
-    explicit constexpr SmallFloat(SmallFloat<B, e, m, i> other) : bits_(Round(float(other))) {}
-    constexpr operator float() const { return Widen(bits_); }
-    operator float() const volatile { return Widen(bits_); }
+    ASCENDSIM_INLINE explicit constexpr SmallFloat(SmallFloat<B, e, m, i> other) : bits_(Round(float(other))) {}
+    ASCENDSIM_INLINE constexpr operator float() const { return Widen(bits_); }
+    ASCENDSIM_INLINE operator float() const volatile { return Widen(bits_); }
 
     static constexpr SmallFloat FromBits(Bits bits)
     {
@@ -31,7 +37,7 @@ template <typename Bits, int exponentBits, int mantissaBits, bool hasInfinity = 
         value.bits_ = bits;
         return value;
     }
-    constexpr SmallFloat operator-() const { return FromBits(bits_ ^ kSign); }
+    ASCENDSIM_INLINE constexpr SmallFloat operator-() const { return FromBits(bits_ ^ kSign); }
     constexpr SmallFloat& operator++() { return *this += 1; }
     constexpr SmallFloat& operator--() { return *this -= 1; }
     constexpr SmallFloat operator++(int) { SmallFloat old = *this; ++*this; return old; }
@@ -41,10 +47,16 @@ template <typename Bits, int exponentBits, int mantissaBits, bool hasInfinity = 
     template <typename T>
     using Narrow = std::enable_if_t<std::is_same<T, SmallFloat>::value || std::is_integral<T>::value, SmallFloat>;
 #define ASCENDSIM_ARITHMETIC(op)                                                                                  \
-    template <typename T> constexpr Narrow<T> operator op(T other) const { return float(*this) op float(other); } \
+    template <typename T> ASCENDSIM_INLINE constexpr Narrow<T> operator op(T other) const                         \
+    {                                                                                                             \
+        return float(*this) op float(other);                                                                      \
+    }                                                                                                             \
     template <typename T, std::enable_if_t<std::is_integral<T>::value, int> = 0>                                  \
-    friend constexpr SmallFloat operator op(T one, SmallFloat other) { return float(one) op float(other); }       \
-    constexpr SmallFloat& operator op##=(float other) { return *this = float(*this) op other; }
+    friend ASCENDSIM_INLINE constexpr SmallFloat operator op(T one, SmallFloat other)                             \
+    {                                                                                                             \
+        return float(one) op float(other);                                                                        \
+    }                                                                                                             \
+    ASCENDSIM_INLINE constexpr SmallFloat& operator op##=(float other) { return *this = float(*this) op other; }
     ASCENDSIM_ARITHMETIC(+) ASCENDSIM_ARITHMETIC(-) ASCENDSIM_ARITHMETIC(*) ASCENDSIM_ARITHMETIC(/)
 #undef ASCENDSIM_ARITHMETIC
 

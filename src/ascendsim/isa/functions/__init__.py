@@ -1,0 +1,1 @@
+"""Vector functions, SIMT or register-level: user code as work for the vector pipe, in either language."""

@@ -1,0 +1,185 @@
+"""A call of a vector function: it runs when the vector pipe reaches it, and shows the checks its footprints."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendsim.isa.functions.flags import ChipFlags, MemoryFlags
+from ascendsim.isa.functions.parking import Parking
+from ascendsim.machine.core import RUNNING_CORE, Core
+from ascendsim.machine.findings import Fault
+from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.launch import Trap
+from ascendsim.machine.pipes import Pipe
+from ascendsim.machine.polling import POLL_BYTES
+from ascendsim.machine.regions import Region, Space
+from ascendsim.machine.sites import Site
+
+
+@dataclass(slots=True)
+class Footprint:
+    """The bytes that one site has accessed. A read leaves out what the same batch wrote before it."""
+
+    site: Site
+    region: Region
+    write: bool = False
+    atomic: bool = False  # reads and writes
+    flag: bool = False  # volatile, polled, or the first store after a fence
+    consumes: bool = False  # undefined bytes are an error
+    previous: NDArray[np.uint8] | None = None  # as for Instruction
+
+
+class Poll(NamedTuple):
+    site: Site
+    region: Region
+    who: str  # "thread 3"
+
+
+@dataclass(slots=True)
+class Batch:
+    """What a function did in one go, with nothing else running."""
+
+    footprints: Sequence[Footprint]
+    ended: bool
+    changed: bool = True  # some byte of memory
+    fenced: bool = False  # for the whole device, now or earlier
+    poll: Poll | None = None  # if nothing is left running but polls, one of them
+
+
+class Function(Protocol):
+    noun: str  # completes "a ... load"
+
+    def advance(self) -> Batch:
+        """Run on. A Fault or a Trap is reported at `core.site`."""
+
+    def nudge(self) -> None:
+        """Nothing else can happen: let polls go on for a while, since they may be bounded."""
+
+    def close(self) -> None:
+        """The call is over, however it went."""
+
+
+def call_function(core: Core, function: Function) -> None:
+    core.polls.progress()
+    core.post(PipeId.V, _Call(core, function).step)
+
+
+class _Call:
+    def __init__(self, core: Core, function: Function) -> None:
+        self._core, self._function = core, function
+        self._pipe = core.pipes[PipeId.V]
+        self._batch: Batch | None = None
+        self._polled = self._spawned = False
+
+    def step(self, pipe: Pipe) -> bool:
+        core = self._core
+        if self._batch is None and core.scheduler.current is core.process:
+            self._advance()  # most calls end at once, and need no process of their own
+        if self._batch is not None and self._batch.ended:
+            return True
+        if not self._spawned:
+            self._spawned = True
+            core.block.processes.append(core.scheduler.spawn(self._run))
+        return False
+
+    def _run(self) -> None:
+        core, parking = self._core, Parking(self._pipe)
+        RUNNING_CORE.set(core)
+        try:
+            while self._batch is None or not self._batch.ended:
+                if self._batch is not None and self._batch.changed:
+                    parking.progress()
+                self._advance()
+                self._wait(parking)
+        except Fault as fault:
+            core.fail_with(fault, core.site, self._pipe)
+        except Trap as trap:
+            assert core.process is not None
+            core.process.interrupt(trap)
+        else:
+            assert core.scheduler.current is not None
+            core.block.processes.remove(core.scheduler.current)
+            self._pipe.wake()
+        finally:
+            self._function.close()
+
+    def _wait(self, parking: Parking) -> None:
+        batch = self._batch
+        assert batch is not None
+        if batch.poll is not None and not batch.changed:
+            # Every poller has just gone round once, so these are all the bytes that they watch.
+            watched = [each.region for each in batch.footprints]
+            if not parking.wait(watched, batch.poll.site, batch.poll.region, f"in {batch.poll.who} "):
+                self._function.nudge()
+        elif not batch.ended and batch.poll is None:
+            self._core.scheduler.recheck_pollers()
+            self._core.scheduler.pause()
+        else:
+            self._core.scheduler.mind_the_time()
+
+    def _advance(self) -> None:
+        scalar_site = self._core.site
+        try:
+            batch = self._batch = self._function.advance()
+        except BaseException:
+            self._function.close()
+            raise
+        self._core.site = scalar_site
+        self._show(batch)
+        self._polled |= batch.poll is not None
+        if batch.ended:
+            self._function.close()
+
+    def _show(self, batch: Batch) -> None:
+        pipe = self._pipe
+        flags: dict[Space, list[Footprint]] = {}
+        for each in batch.footprints:
+            each.flag = each.flag or (not each.write and MemoryFlags.holds_flag(each.region))
+            if each.flag or each.atomic:
+                flags.setdefault(each.region.space, []).append(each)
+        for space, accesses in flags.items():
+            self._acquire(space, accesses)
+        for each in sorted(batch.footprints, key=lambda each: (each.write, each.flag if each.write else not each.flag)):
+            # A poll of UB would seem to race with the store that ends it.
+            if each.write or not (each.flag and each.region.space.on_chip):
+                pipe.perform(self._instruction(each))
+        for space, accesses in flags.items():
+            if space.on_chip:
+                self._core.state(ChipFlags).release(pipe)
+            elif batch.fenced or any(each.flag for each in accesses):
+                MemoryFlags.of(space).release(pipe, [each.region for each in accesses if each.write and each.flag])
+            else:
+                MemoryFlags.of(space).note_atomics(pipe)
+
+    def _acquire(self, space: Space, accesses: Sequence[Footprint]) -> None:
+        pipe = self._pipe
+        if space.on_chip:
+            self._core.state(ChipFlags).acquire(pipe, polled=self._polled)
+            return
+        MemoryFlags.of(space).acquire(pipe, only_atomics=not any(each.flag for each in accesses))
+        reads = [each for each in accesses if (self._polled if each.atomic else not each.write)]
+        reads = [each for each in reads if each.region.size <= POLL_BYTES]
+        # Threads are held back from no write, so they have seen all that a poll would come to see.
+        while reads and pipe.observer.spin(pipe, [each.region for each in reads], [each.site for each in reads]):
+            pass
+
+    def _instruction(self, footprint: Footprint) -> Instruction:
+        regions, kind = [footprint.region], "atomic" if footprint.atomic else "store" if footprint.write else "load"
+        return Instruction(
+            f"a {self._function.noun} {kind}",
+            regions if footprint.atomic or not footprint.write else (),
+            regions if footprint.write else (),
+            pipe=PipeId.V,
+            site=footprint.site,
+            consumes=footprint.consumes and not footprint.flag,
+            atomic=footprint.atomic and not footprint.flag,
+            flag=footprint.flag,
+            tensors=False,
+            in_order=True,
+            previous=footprint.previous,
+        )

@@ -1,0 +1,469 @@
+// The threads of a block. They take turns on one stack; one that must wait has its part of that stack set aside.
+#undef _FORTIFY_SOURCE  // its longjmp refuses to go down a stack
+#include <alloca.h>
+#include <setjmp.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "call.h"
+
+namespace ascendsim::device {
+
+Extents ascendsim_thread_place[4];
+
+// What is kept of a thread that waits.
+struct Waiter {
+    jmp_buf registers;
+    std::vector<char> stack;
+    uint64_t pc, offer;  // where it waits; what it brings to a warp operation
+    uint32_t depth;      // of the statements around it that its warp leaves together
+};
+
+// Each mask has a bit for each lane.
+struct Warp {
+    uint32_t unstarted, ready, converging, atBarrier, spinning, resting;
+    uint32_t mayGoAlone;  // converging, but for no exchange
+    uint64_t spinningSince;
+    uint32_t group;  // the lanes that converged last, and what they brought
+    uint64_t offers[kWarpSize], reduced;
+    bool isReduced;
+};
+
+struct Block {
+    Extents shape[3];  // blockDim, blockIdx, gridDim
+    uint32_t warpCount, live, warp, lane, passes;
+    uint64_t freeTries;
+    bool lenient;  // lanes that wait for nothing but a spinning lane of their warp go on without it
+    char* stackBase;
+    jmp_buf scheduler;
+    Warp warps[kMostThreads / kWarpSize];
+    Thread threads[kMostThreads];
+    Extents indices[kMostThreads], indicesFor;
+    std::vector<Waiter> waiters;
+    uint32_t depths[kMostThreads];
+    uint16_t barrierSizes[kMostThreads];
+};
+
+namespace {
+
+// The scheduler's own calls, and signal handlers, run here while a thread's stack is being put back.
+constexpr size_t kSchedulerStackBytes = 1 << 16;
+constexpr uint32_t kLongestWatch = 1024, kRepeatsPerRest = 1024, kPassesPerYield = 64;
+
+enum Reduction { kSum, kLargest, kSmallest, kBallot };
+enum Number { kSigned, kUnsigned, kFloat };
+
+Call& RunningCall(const char* what, uint64_t pc)
+{
+    if (current->call == nullptr || current->call->thread == nullptr) {
+        ComeBack(kNoThread, reinterpret_cast<uint64_t>(what), 0, 0, pc);
+    }
+    return *current->call;
+}
+
+inline uint32_t LaneBit(const Thread& thread) { return 1u << thread.index % kWarpSize; }
+
+template <typename Visit> inline void EachLane(uint32_t mask, Visit visit)
+{
+    for (; mask != 0; mask &= mask - 1) visit(__builtin_ctz(mask));
+}
+
+__attribute__((noinline)) void SetStackAside(Block& block, Waiter& waiter)
+{
+    waiter.stack.assign(static_cast<char*>(__builtin_frame_address(0)), block.stackBase);
+    _longjmp(block.scheduler, 1);
+}
+
+__attribute__((noinline)) void Wait(Call& call, uint32_t Warp::*state, uint64_t pc = 0, uint64_t offer = 0)
+{
+    Block& block = *call.block;
+    uint32_t index = call.thread->index;
+    if (block.waiters.size() < call.threads) block.waiters.resize(call.threads);
+    Waiter& waiter = block.waiters[index];
+    waiter.pc = pc, waiter.offer = offer, waiter.depth = block.depths[index];
+    block.warps[index / kWarpSize].*state |= LaneBit(*call.thread);
+    if (_setjmp(waiter.registers) == 0) SetStackAside(block, waiter);
+}
+
+// The deepest lanes go first: the others wait for them at the end of a branch or a loop.
+void Converge(Call& call, uint32_t index, uint32_t among)
+{
+    Block& block = *call.block;
+    Warp& warp = block.warps[index];
+    const Waiter* waiters = &block.waiters[index * kWarpSize];
+    const Waiter* first = &waiters[__builtin_ctz(among)];
+    EachLane(among, [&](int lane) {
+        const Waiter& waiter = waiters[lane];
+        if (waiter.depth > first->depth || (waiter.depth == first->depth && waiter.pc < first->pc)) first = &waiter;
+    });
+    uint32_t acquiredAt = 0;
+    warp.group = 0, warp.isReduced = false;
+    Thread* threads = &block.threads[index * kWarpSize];
+    EachLane(among, [&](int lane) {
+        if (waiters[lane].depth != first->depth || waiters[lane].pc != first->pc) return;
+        warp.group |= 1u << lane;
+        warp.offers[lane] = waiters[lane].offer;
+        acquiredAt = std::max(acquiredAt, threads[lane].acquiredAt);
+    });
+    if (first->pc != 0) {
+        ++call.time;
+        EachLane(warp.group, [&](int lane) { threads[lane].acquiredAt = acquiredAt, threads[lane].knowsWarpUpTo = call.time; });
+    }
+    warp.converging &= ~warp.group, warp.mayGoAlone &= ~warp.group, warp.ready |= warp.group;
+}
+
+uint32_t LanesOf(const Call& call, uint32_t warp)
+{
+    return ~0u >> (kWarpSize - std::min(kWarpSize, call.threads - warp * kWarpSize));
+}
+
+// Tiles of several warps have barriers of their own. Their order is counted as the whole block's.
+bool OpenTileBarriers(Call& call)
+{
+    Block& block = *call.block;
+    bool opened = false;
+    for (uint32_t first = 0; first < block.warpCount; ++first) {
+        uint32_t size = block.warps[first].atBarrier ? block.barrierSizes[first * kWarpSize] / kWarpSize : 0;
+        bool full = size != 0 && first % size == 0 && first + size <= block.warpCount;
+        for (uint32_t i = first; full && i < first + size; ++i) full = block.warps[i].atBarrier == LanesOf(call, i);
+        for (uint32_t i = first; full && i < first + size; ++i) std::swap(block.warps[i].ready, block.warps[i].atBarrier);
+        opened |= full;
+    }
+    if (opened) call.barrierAt = ++call.time;
+    return opened;
+}
+
+void OpenBarrier(Call& call)
+{
+    Block& block = *call.block;
+    uint64_t* told = current->mailbox.results;
+    uint32_t first = kMostThreads, stray = kMostThreads, arrived = 0;
+    for (uint32_t index = 0; index < call.threads; ++index) {
+        bool waits = block.warps[index / kWarpSize].atBarrier >> index % kWarpSize & 1;
+        if (waits && first == kMostThreads) first = index;
+        bool together = waits && block.waiters[index].pc == block.waiters[first].pc;
+        arrived += together;
+        if (!together && stray == kMostThreads) stray = index, told[3] = waits ? block.waiters[index].pc : 0;
+    }
+    if (stray != kMostThreads && call.checked) {
+        told[0] = first, told[1] = arrived, told[2] = stray;
+        ComeBack(kDiverged, 0, 0, 0, block.waiters[first].pc);
+    }
+    for (uint32_t i = 0; i < block.warpCount; ++i) std::swap(block.warps[i].ready, block.warps[i].atBarrier);
+    for (size_t i = 0; i < call.usedSpaces; ++i) call.spaces[i]->postponed.clear();
+    call.barrierAt = ++call.time;
+}
+
+// Every warp has had its turn.
+void EndPass(Call& call)
+{
+    Block& block = *call.block;
+    bool resting = false, spinning = false, woken = false;
+    for (uint32_t i = 0; i < block.warpCount; ++i) {
+        Warp& warp = block.warps[i];
+        resting |= warp.resting != 0, spinning |= warp.spinning != 0;
+        woken |= warp.spinning != 0 && warp.spinningSince != call.version;
+        warp.ready |= warp.resting, warp.resting = 0;
+    }
+    if (OpenTileBarriers(call)) return;
+    if (resting || woken) {
+        if (++block.passes % kPassesPerYield == 0) Leave(kYielded);
+    } else if (spinning) {
+        const Warp* warp = std::find_if(block.warps, block.warps + block.warpCount, [](Warp& each) { return each.spinning; });
+        call.thread = &block.threads[(warp - block.warps) * kWarpSize + __builtin_ctz(warp->spinning)];
+        ComeBack(kStalled, call.thread->watch.address, 0, 0, call.thread->watch.site->pc);
+    } else {
+        OpenBarrier(call);
+    }
+}
+
+// Chooses the next thread, and says whether it has yet to start.
+bool Choose(Call& call)
+{
+    Block& block = *call.block;
+    for (;;) {
+        Warp& warp = block.warps[block.warp];
+        if (uint32_t lanes = warp.ready | warp.unstarted) {
+            uint32_t later = lanes & (~0u << block.lane), bit = later ? later & -later : lanes & -lanes;
+            uint32_t lane = __builtin_ctz(bit), index = block.warp * kWarpSize + lane;
+            bool fresh = warp.unstarted & bit;
+            warp.ready &= ~bit, warp.unstarted &= ~bit;
+            block.lane = (lane + 1) % kWarpSize;
+            call.thread = &block.threads[index];
+            ascendsim_thread_place[0] = block.indices[index];
+            if (fresh) *call.thread = {index}, block.depths[index] = 0;
+            return fresh;
+        }
+        block.lane = 0;
+        uint32_t free = warp.resting ? 0 : !warp.spinning ? warp.converging : block.lenient ? warp.mayGoAlone : 0;
+        if (free) {
+            Converge(call, block.warp, free);
+            continue;
+        }
+        if (++block.warp == block.warpCount) {
+            block.warp = 0;
+            EndPass(call);
+        }
+        Warp& next = block.warps[block.warp];
+        if (next.spinningSince != call.version) next.ready |= next.spinning, next.spinning = 0;
+    }
+}
+
+__attribute__((noinline)) void RunThread(Call& call, const void* arguments)
+{
+    current->function(arguments);
+    Block& block = *call.block;
+    --block.live;
+    // The frames above are gone if it has waited.
+    if (call.thread->index < block.waiters.size() && !block.waiters[call.thread->index].stack.empty()) {
+        block.waiters[call.thread->index].stack.clear();
+        _longjmp(block.scheduler, 1);
+    }
+}
+
+__attribute__((noinline)) void StartThread(Call& call, const void* arguments)
+{
+    call.block->stackBase = static_cast<char*>(alloca(kSchedulerStackBytes));
+    RunThread(call, arguments);
+    asm volatile("");
+}
+
+__attribute__((noinline)) void Schedule(Call& call, const void* arguments)
+{
+    Block& block = *call.block;
+    while (SettleWrite(call), block.live) {
+        if (Choose(call)) {
+            StartThread(call, arguments);
+            continue;
+        }
+        Waiter& waiter = block.waiters[call.thread->index];
+        std::memcpy(block.stackBase - waiter.stack.size(), waiter.stack.data(), waiter.stack.size());
+        _longjmp(waiter.registers, 1);
+    }
+}
+
+__attribute__((noinline)) uint64_t HashOfStack(const Block& block)
+{
+    uint64_t hash = 0;
+    auto* word = static_cast<const uint64_t*>(__builtin_frame_address(0)) + 2;
+    for (; word < reinterpret_cast<const uint64_t*>(block.stackBase); ++word) hash = (hash ^ *word) * 0x100000001b3;
+    return hash;
+}
+
+__attribute__((noinline)) uint64_t StateOfThread(const Block& block)
+{
+    __builtin_unwind_init();  // puts its registers on the stack
+    uint64_t hash = HashOfStack(block);
+    asm volatile("" : "+r"(hash));
+    return hash;
+}
+
+__attribute__((noinline)) void Repeated(Call& call, Site& site)
+{
+    Block& block = *call.block;
+    auto& watch = call.thread->watch;
+    SettleWrite(call);
+    bool sameWay = watch.path == watch.lastPath, quiet = sameWay && watch.version == call.version;
+    watch.lastPath = watch.path, watch.path = watch.reads = 0, watch.version = call.version;
+    if (!sameWay) return;
+    // A plain loop may only be reloading its bound. It is a poll if the thread's state repeats too.
+    bool polls = site.Synchronises();
+    if (quiet && !polls && watch.repeats % 64 < 3) {
+        uint64_t state = StateOfThread(block);
+        polls = site.polled = state == watch.state;
+        watch.state = state;
+    }
+    ++watch.repeats;
+    if (quiet && polls && (block.freeTries == 0 || --block.freeTries == 0)) {
+        Warp& warp = block.warps[call.thread->index / kWarpSize];
+        if (warp.spinningSince != call.version) warp.ready |= warp.spinning, warp.spinning = 0;
+        warp.spinningSince = call.version;
+        Wait(call, &Warp::spinning);
+    } else if (watch.repeats % kRepeatsPerRest == 0) {
+        Wait(call, &Warp::resting);
+    }
+}
+
+template <typename T> uint64_t Reduce(const Warp& warp, int reduction)
+{
+    T values[kWarpSize], *end = values;
+    EachLane(warp.group, [&](int lane) { std::memcpy(end++, &warp.offers[lane], sizeof(T)); });
+    T result = values[0];
+    for (T* value = values + 1; value < end; ++value) {
+        bool replaces = result != result || (reduction == kLargest ? *value > result : *value < result);
+        result = reduction == kSum ? result + *value : replaces ? *value : result;
+    }
+    return __builtin_bit_cast(uint32_t, result);
+}
+
+Warp& Exchange(const char* what, uint64_t offer, uint64_t pc)
+{
+    Call& call = RunningCall(what, pc);
+    Wait(call, &Warp::converging, pc, offer);
+    return call.block->warps[call.thread->index / kWarpSize];
+}
+
+void Gather(Call& call, uint64_t pc)
+{
+    call.block->warps[call.thread->index / kWarpSize].mayGoAlone |= LaneBit(*call.thread);
+    Wait(call, &Warp::converging, pc);
+}
+
+}  // namespace
+
+void Watch(Call& call, Site& site, uint64_t address)
+{
+    auto& watch = call.thread->watch;
+    if (watch.address == address && watch.site == &site) return Repeated(call, site);
+    watch.path = (watch.path + address) * 0x100000001b3;
+    // Brent's search for a cycle, which prefers a read that is made to be polled.
+    if (++watch.reads > watch.patience || (site.Synchronises() && !watch.site->Synchronises())) {
+        watch.site = &site, watch.address = address, watch.reads = 0, watch.lastPath = 1;
+        watch.patience = std::min(2 * watch.patience + 2, kLongestWatch);
+    }
+}
+
+// A warp's lanes make a volatile access together, each before any goes on to the next.
+void KeepStep(Call& call)
+{
+    const Warp& warp = call.block->warps[call.thread->index / kWarpSize];
+    if (warp.ready | warp.unstarted) Wait(call, &Warp::ready);
+}
+
+void ShowThread(const Call& call)
+{
+    const Block& block = *call.block;
+    std::copy_n(block.shape, 3, ascendsim_thread_place + 1);
+    if (call.thread != nullptr) ascendsim_thread_place[0] = block.indices[call.thread->index];
+}
+
+void RunThreads(const void*)
+{
+    _setjmp(current->call->block->scheduler);
+    Schedule(*current->call, current->arguments);
+}
+
+// `shape` is blockDim, blockIdx and gridDim; without it the function runs once, and is no thread.
+ASCENDSIM_EXPORT void ascendsim_call_start(Fiber* fiber, Fiber* scalar, void (*function)(const void*), const char* arguments,
+                                           size_t size, const uint32_t* shape, bool checked)
+{
+    if (fiber->kept == nullptr) fiber->kept = new Call();
+    Call& call = *(fiber->call = fiber->kept);
+    ForgetCall(call);
+    call.checked = checked, call.fencedDevice = false, call.thread = nullptr, call.time = call.barrierAt = 1;
+    call.threads = shape ? shape[0] * shape[1] * shape[2] : 0;
+    fiber->scalar = scalar, fiber->module = scalar->module, fiber->function = function;
+    fiber->mailbox.storage = scalar->mailbox.storage;
+    Prepare(*fiber, shape ? RunThreads : function, arguments, size);
+    if (shape == nullptr) return;
+    if (call.block == nullptr) call.block = new Block();
+    Block& block = *call.block;
+    std::memcpy(block.shape, shape, sizeof block.shape);
+    if (std::memcmp(&block.indicesFor, shape, sizeof block.indicesFor)) {
+        for (uint32_t i = 0; i < call.threads; ++i) block.indices[i] = {i % shape[0], i / shape[0] % shape[1], i / shape[0] / shape[1]};
+        block.indicesFor = block.shape[0];
+    }
+    if (block.live) block.waiters.clear();  // the last call was cut short
+    block.live = call.threads, block.warpCount = (call.threads + kWarpSize - 1) / kWarpSize;
+    block.warp = block.lane = block.passes = block.freeTries = 0, block.lenient = false;
+    for (uint32_t i = 0; i < block.warpCount; ++i) {
+        Warp& warp = block.warps[i];
+        warp.unstarted = LanesOf(call, i);
+        warp.ready = warp.converging = warp.atBarrier = warp.spinning = warp.resting = warp.mayGoAlone = 0;
+        call.warps[i] = {};
+    }
+}
+
+// Nothing else can happen. The polls may be bounded, or may hold up lanes of their own warp.
+ASCENDSIM_EXPORT void ascendsim_call_nudge(Fiber* fiber, uint64_t tries)
+{
+    fiber->call->block->freeTries = tries;
+    fiber->call->block->lenient = true;
+}
+
+ASCENDSIM_EXPORT int ascendsim_call_thread(Fiber* fiber) { return fiber->call->thread ? int(fiber->call->thread->index) : -1; }
+
+// What follows is called by threads, through ascendsim/simt.h.
+
+ASCENDSIM_EXPORT int ascendsim_thread_rank() { return current->call ? ascendsim_call_thread(current) : -1; }
+
+ASCENDSIM_EXPORT void ascendsim_thread_bound(uint32_t most)
+{
+    Call& call = RunningCall("a SIMT function", ASCENDSIM_CALLER);
+    if (call.threads > most) ComeBack(kOverBound, 0, most, 0, ASCENDSIM_CALLER);
+}
+
+ASCENDSIM_EXPORT void ascendsim_thread_barrier(uint32_t tileSize)
+{
+    Call& call = RunningCall("a thread barrier", ASCENDSIM_CALLER);
+    call.block->barrierSizes[call.thread->index] = tileSize;
+    Wait(call, &Warp::atBarrier, ASCENDSIM_CALLER);
+}
+
+ASCENDSIM_EXPORT void ascendsim_thread_fence(bool device)
+{
+    Call& call = RunningCall("a thread fence", ASCENDSIM_CALLER);
+    // The lanes of a warp fence together, so any of them may then raise a flag for all.
+    uint32_t knew = call.thread->knowsWarpUpTo;
+    Gather(call, ASCENDSIM_CALLER);
+    call.thread->knowsWarpUpTo = knew;
+    call.warps[call.thread->index / kWarpSize].fencedAt = ++call.time;
+    call.thread->justFenced = true;
+    call.fencedDevice |= device;
+}
+
+ASCENDSIM_EXPORT void ascendsim_thread_enter()
+{
+    if (current->call && current->call->thread) ++current->call->block->depths[current->call->thread->index];
+}
+
+ASCENDSIM_EXPORT void ascendsim_thread_leave()
+{
+    if (current->call == nullptr || current->call->thread == nullptr) return;
+    Call& call = *current->call;
+    --call.block->depths[call.thread->index];
+    Gather(call, 0);
+}
+
+// A lane that takes no part gives arbitrary bits.
+ASCENDSIM_EXPORT uint64_t ascendsim_warp_shuffle(uint64_t bits, uint32_t lane)
+{
+    const Warp& warp = Exchange("a warp shuffle", bits, ASCENDSIM_CALLER);
+    return warp.group >> lane % kWarpSize & 1 ? warp.offers[lane % kWarpSize] : ~uint64_t{0};
+}
+
+ASCENDSIM_EXPORT uint32_t ascendsim_warp_reduce(uint32_t bits, int reduction, int number)
+{
+    Warp& warp = Exchange("a warp vote or reduction", bits, ASCENDSIM_CALLER);
+    if (warp.isReduced) return warp.reduced;
+    warp.isReduced = true;
+    if (reduction == kBallot) {
+        warp.reduced = 0;
+        EachLane(warp.group, [&](int lane) { warp.reduced |= uint64_t{warp.offers[lane] != 0} << lane; });
+        return warp.reduced;
+    }
+    if (number == kFloat) return warp.reduced = Reduce<float>(warp, reduction);
+    return warp.reduced = number == kSigned && reduction != kSum ? Reduce<int32_t>(warp, reduction) : Reduce<uint32_t>(warp, reduction);
+}
+
+// Begins an atomic. No other thread runs before the caller has stored the new value. An exchange `overwrites`.
+ASCENDSIM_EXPORT void ascendsim_thread_atomic(void* address, size_t size, bool overwrites)
+{
+    Call& call = RunningCall("a SIMT atomic", ASCENDSIM_CALLER);
+    auto at = reinterpret_cast<uint64_t>(address);
+    uint64_t flags = kWrite | kAtomic | (overwrites ? kVolatile : 0);
+    if (IsPrivate(*current, at) || (size == 8 && at >> 32 == current->mailbox.storage >> 32)) {
+        ComeBack(kBadAtomic, at, size, flags, ASCENDSIM_CALLER);
+    }
+    TouchInCall(call, at, size, flags, ASCENDSIM_CALLER);
+}
+
+// 0 for device memory, 1 for UB, 2 for a thread's own.
+ASCENDSIM_EXPORT int ascendsim_space_of(const volatile void* address)
+{
+    auto at = reinterpret_cast<uint64_t>(address);
+    return IsPrivate(*current, at) ? 2 : at >> 32 == current->mailbox.storage >> 32;
+}
+
+}  // namespace ascendsim::device
