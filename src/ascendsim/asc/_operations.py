@@ -212,10 +212,8 @@ def _function(name: str, overloads: Sequence[Operation], module: str) -> Callabl
             return None
         function = operation.function
         if operation.is_instruction:
-            work = operation.prepare(core, values)
-            if work is None:
-                return None
-            function, values, key = Core.issue, [work], None if core.consulted else key
+            function, values = operation.issuing(core, values)
+            key = None if core.consulted else key
         elif any(isinstance(value, tensors.Tensor) or dataclasses.is_dataclass(value) for value in values):
             key = None  # the kernel may change these objects later
         if key is not None:

@@ -12,13 +12,16 @@ function does not take is a mistake, unless it is named in `hints`. References t
 returns them, after the result if there is one. `renames` lets the two names differ.
 
 An `instruction` returns work for a pipe, or None for no work, and leaves issuing it to the front end, which reuses it
-when the arguments repeat. So it must have no effect of its own, and read the core's state only through `core.modes`
-and `core.state`, which turn the reuse off. A `scalar_call` does as it likes: it may issue, wait and return numbers.
+when the arguments repeat. So it must have no effect of its own, and read the core's state only through `core.state`,
+which turns the reuse off, and `core.modes`, which limits it to the same modes.
+A `scalar_call` does as it likes: it may issue, wait and return numbers.
 """
 
 from __future__ import annotations
 
+import copy
 import inspect
+from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -34,6 +37,7 @@ from ascendsim.machine.instructions import Instruction
 from ascendsim.support.signatures import Parameter, Signature, parse_signature
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_MOST_SETTINGS = 4
 Choice = DataType | tuple[DataType, ...]
 
 
@@ -138,12 +142,20 @@ class Operation:
         return True
 
     def prepare(self, core: Core, values: Sequence[Any]) -> Instruction | None:
-        """The work of an admitted instruction. It may be reused if `core.consulted` is False afterwards."""
+        """The work of an admitted instruction."""
         core.consulted = False
+        core.modes.read = {}
         work: Instruction | None = self.function(core, *values)
         if work is not None:
             work.site = core.site
         return work
+
+    def issuing(self, core: Core, values: Sequence[Any]) -> tuple[Callable[..., None], list[Any]]:
+        """A function of a core that issues it, and its other arguments. Reusable if `core.consulted` is then False."""
+        work = self.prepare(core, values)
+        if core.modes.read and not core.consulted:
+            return _ByModes(self, values, core, work), []
+        return _issue_if_any if work is None else Core.issue, [work]
 
     @cached_property
     def _typed(self) -> list[int]:
@@ -162,6 +174,34 @@ class Operation:
             f"{self.name} does not take {describe_types(chosen)} on {core.arch.label}",
             help=f"it takes {', '.join(map(describe_types, allowed))}",
         )
+
+
+def _issue_if_any(core: Core, work: Instruction | None) -> None:
+    if work is not None:
+        core.issue(work)
+
+
+class _ByModes:
+    """A call whose work depends on the core's modes. It keeps the work for each setting that it has met."""
+
+    def __init__(self, operation: Operation, values: Sequence[Any], core: Core, work: Instruction | None) -> None:
+        self._operation = operation
+        self._values = list(map(copy.copy, values))  # a Python kernel may change its records later
+        self._known: deque[tuple[list[tuple[str, object, object]], Instruction | None]] = deque(maxlen=_MOST_SETTINGS)
+        self._keep(core, work)
+
+    def __call__(self, core: Core) -> None:
+        for setting, work in self._known:
+            if all(core.modes.peek(name, default) == value for name, default, value in setting):
+                return _issue_if_any(core, work)
+        work = self._operation.prepare(core, self._values)
+        if not core.consulted:
+            self._keep(core, work)
+        return _issue_if_any(core, work)
+
+    def _keep(self, core: Core, work: Instruction | None) -> None:
+        setting = [(name, default, core.modes.peek(name, default)) for name, default in core.modes.read.items()]
+        self._known.appendleft((setting, work))
 
 
 _OPERATIONS: dict[str, list[Operation]] = {}

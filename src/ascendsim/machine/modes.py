@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ascendsim.machine.devices import PhysicalCore
 
 _Value = TypeVar("_Value")
+_LEFT_BEHIND = object()
 
 
 class Modes:
@@ -22,9 +23,10 @@ class Modes:
         self._physical = physical
         self.values: dict[str, object] = {}
         self.sites: dict[str, Site] = {}
+        self.read: dict[str, object] = {}  # the defaults of those read since an instruction's preparation began
 
     def get(self, name: str, default: _Value) -> _Value:
-        self._core.consulted = True
+        self.read[name] = default
         if name in self.values:
             return cast(_Value, self.values[name])
         value, site = self._physical.modes.get(name, (default, None))
@@ -36,6 +38,13 @@ class Modes:
                 help="start the kernel with InitSocState() or a TPipe, or reset the mode before the earlier one ends",
             )
         return cast(_Value, value)
+
+    def peek(self, name: str, default: object) -> object:
+        """Equal to no value that a kernel can set, if it is one that `get` would report."""
+        if name in self.values:
+            return self.values[name]
+        value, _ = self._physical.modes.get(name, (default, None))
+        return default if value == default else _LEFT_BEHIND
 
     def set(self, name: str, value: object) -> None:
         self._core.consulted = True

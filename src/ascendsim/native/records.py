@@ -81,8 +81,7 @@ def _execute_new(core: Core, module: NativeModule, record: bytes, words: list[in
     if not operation.admit(core, values):
         function, values = _skip, []
     elif operation.is_instruction:
-        work = operation.prepare(core, values)
-        function, values = (_skip, []) if work is None else (Core.issue, [work])
+        function, values = operation.issuing(core, values)
         reusable = reusable and not core.consulted
     if reusable:
         prepared = core.storage.prepared

@@ -174,6 +174,15 @@ def masks():
         cpp=False,
         chips=OLD,
     )
+    yield Case(
+        "one-call-under-several-masks",
+        "for length in (10, 20, 10, 30, 20):\n"
+        f"    asc.set_vector_mask(length, asc.float32); asc.adds(z, z, 1, 0, 1, {plain}, is_set_mask=False)",
+        tensors,
+        cpp="for (int length : {10, 20, 10, 30, 20}) {"
+        " SetVectorMask<float>(length); Adds<float, false>(z, z, 1.0f, MASK_PLACEHOLDER, 1, {1, 1, 8, 8}); }",
+        z=z[:30] + np.repeat([5, 3, 1], 10),
+    )
     yield case("mask-beyond-a-repeat", f"asc.adds(z, x, 1, 100, 1, {plain})", np.arange(64), cpp=False)
     yield Case(
         "accumulate-in-place",
