@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from itertools import groupby
@@ -25,10 +26,18 @@ def generate() -> dict[str, str]:
         types = [each for each in TYPES.values() if each.group == group]
         files[f"{_FOLDER}/{group}_types.h"] = _header((each.namespace, _type(each)) for each in types)
         for suffix, ours in (("_private", True), ("", False)):
-            chosen = (each for each in declared if (each.namespace == "ascendsim") == ours)
+            chosen = (each for each in declared if _precedes_tensors(each) == ours)
             files[f"{_FOLDER}/{group}{suffix}.h"] = _header((each.namespace, _wrapper(each)) for each in chosen)
         _require_distinct(declared)
     return files
+
+
+def _precedes_tensors(operation: Operation) -> bool:
+    """The tensor classes call our own operations. But clang wants a tensor of a fixed type defined before its use."""
+    dependent = {parameter.name for parameter in operation.signature.template}
+    types = " ".join(parameter.type for parameter in operation.signature.parameters)
+    has_fixed_tensor = operation.group == "basic" and set(re.findall(r"Tensor<(\w+)>", types)) - dependent
+    return operation.namespace == "ascendsim" and not has_fixed_tensor
 
 
 def _require_distinct(declared: Sequence[Operation]) -> None:
