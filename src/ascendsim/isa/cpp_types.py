@@ -77,6 +77,9 @@ class Record:
         return [_field(field, hints[field.name]) for field in dataclasses.fields(self.python)]
 
 
+# For `constructors`: all the fields, none optional, so that a braced list fits only one overload of a call.
+EVERY_FIELD: Sequence[Sequence[str]] = ((),)
+
 # By C++ name, in the order of declaration.
 TYPES: dict[str, Enumeration | Record] = {}
 

@@ -17,6 +17,9 @@ from ascendsim.machine.memory import BLOCK, Allocation
 from ascendsim.machine.regions import Region
 from ascendsim.support.mapping import round_up
 
+HANDED_OUT = "handed out"  # in a buffer's notes: where the last of a TPipe's buffers in it ends
+_FRACTAL_BUFFERS = (BufferKind.L0A, BufferKind.L0B, BufferKind.L0C, BufferKind.BT)
+
 
 class Tensor:
     """What the two kinds share. Offsets, widths and strides are bytes; `dims` are as for Region.strided."""
@@ -107,6 +110,10 @@ class LocalTensor(Tensor):
         if region.start < 0 or region.end > buffer.size:
             buffer.checked(region, write=write)
         if region.end > self.limit > 0 and region.end > round_up(self.limit, BLOCK) and region.width:
+            if buffer.kind in _FRACTAL_BUFFERS and self.limit >= buffer.notes.get(HANDED_OUT, 0):
+                # The cube works in whole fractals, and kernels leave their padding out of a tensor's size.
+                core.consulted = True
+                return region
             core.report(
                 Kind.OUT_OF_BOUNDS,
                 f"a {'write' if write else 'read'} of {region.size} bytes of {buffer.name} ends "

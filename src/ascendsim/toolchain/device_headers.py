@@ -84,7 +84,9 @@ def _record(record: Record) -> str:
         lines.append(f"constexpr {record.name}() {{}}")
         by_name = {field.python_name: field for field in record.fields}
         for names in record.constructors or [list(by_name)]:
-            lines.append(_constructor(record, [by_name[name] for name in names], optional=not record.constructors))
+            lines.append(
+                _constructor(record, [by_name[name] for name in names or by_name], optional=not record.constructors)
+            )
     return "\n".join([*lines, record.members, "};"])
 
 

@@ -130,7 +130,13 @@ class Matmul:
         running_core()
         counts_first = "batch_a" in kwargs or (args and type(args[0]) is not bool)
         first = ("batch_a", "batch_b") if counts_first else ("en_partial_sum", "en_atomic")
-        names = (*first, "en_sequential_write", "matrix_stride_a", "matrix_stride_b", "matrix_stride_c")
+        names: tuple[str, ...] = (
+            *first,
+            "en_sequential_write",
+            "matrix_stride_a",
+            "matrix_stride_b",
+            "matrix_stride_c",
+        )
         names += ("en_partial_sum", "en_atomic", "sync", "wait_iterate_batch") if counts_first else ("sync",)
         given = {"batch_a": 0, "batch_b": 0, **dict(zip(names, args, strict=False)), **kwargs}
         self._object.iterate_batch(tensor, **_without_hints(given))

@@ -11,6 +11,7 @@ from ascendsim.isa.basic.sync.pipes import drain_all
 from ascendsim.isa.basic.sync.queues import Slots, route
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.positions import BUFFER_OF, TPosition
+from ascendsim.isa.tensors import HANDED_OUT
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
@@ -42,6 +43,8 @@ class Allocations:
                 help="use smaller tiles or fewer buffers",
             )
         self.end[kind] = start + size
+        if self._core.has(kind):
+            self._core.buffer(kind).notes[HANDED_OUT] = start + size
         return start
 
     def array(self, kind: BufferKind, key: Hashable, size: int, alignment: int) -> int:

@@ -16,6 +16,7 @@ from ascendsim.support.mapping import round_up
 
 _FRACTAL_ROWS = 16
 _USUAL_BASE_M, _USUAL_BASE_N, _USUAL_BASE_K = 128, 256, 256
+_WORTH_FOR_NO_TAILS = 1.35  # times the smallest share
 _ONE_SCALE_STEP = 0x01010101
 
 
@@ -104,12 +105,16 @@ def _among_cores(problem: Problem) -> tuple[int, tuple[int, ...]]:
         parts = [_count(axis.size, share) for axis, share in zip(axes, shape, strict=True)]
         return prod(parts if problem.split_k else parts[:2])
 
+    least = min((prod(shape) for shape in product(*shares) if used(shape) <= problem.cores), default=0)
+
     def cost(shape: tuple[int, ...]) -> tuple[int, ...]:
-        # Two vector cores share a cube core, so an even number is used whole. Kernels that fix their blocks
-        # tend to count on shares without tails.
+        # Two vector cores share a cube core, so an even number is used whole. Kernels tend to count on shares
+        # without tails, and if they fix their blocks, on N being cut before M.
         odd = problem.cores % 2 == 0 and used(shape) % 2
-        tails = any(axis.base and axis.size % share for axis, share in zip(axes, shape, strict=True))
-        return max(used(shape) - problem.cores, 0), odd, tails, prod(shape), shape[0] + shape[1], -shape[2], shape[0]
+        tails = any(axis.size % share for axis, share in zip(axes, shape, strict=True))
+        tails |= prod(shape) > _WORTH_FOR_NO_TAILS * least and not (problem.m.base or problem.n.base)
+        outline = shape[1] if problem.m.base and problem.n.base else shape[0] + shape[1]
+        return max(used(shape) - problem.cores, 0), odd, tails, prod(shape), outline, -shape[2], shape[0]
 
     best = min(product(*shares), key=cost, default=None)
     if best is None:
@@ -128,7 +133,7 @@ def _blocks(axis: Axis, single: int, unit: int, usual: int, name: str) -> list[i
     most = min(round_up(single, unit), axis.most_base or max(usual, least))
     sizes = range(max(most // unit * unit, unit), min(least, most) - 1, -unit)
     # Blocks that divide the share come first, unless they are small.
-    return sorted(sizes, key=lambda size: size < most and (single % size > 0 or 2 * size < most))
+    return sorted(sizes, key=lambda size: round_up(single, unit) % size > 0 or 2 * size < most)
 
 
 def _choose_blocks(problem: Problem, tiling: TCubeTiling) -> None:

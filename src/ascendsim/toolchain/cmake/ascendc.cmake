@@ -79,6 +79,11 @@ endfunction()
 function(ascendc_compile_definitions target)
     list(TRANSFORM ARGN REPLACE "(^|:)-D" "\\1")
     _ascendsim_add_to_property(${target} ASCENDC_DEFINITIONS ${ARGN})
+    # Projects also give these to an ordinary executable, whose ASC sources read no such property.
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL "EXECUTABLE")
+        _ascendsim_add_to_property(${target} COMPILE_DEFINITIONS ${ARGN})
+    endif()
 endfunction()
 
 function(ascendc_compile_options target)

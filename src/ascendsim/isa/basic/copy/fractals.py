@@ -11,7 +11,7 @@ from ascendsim.isa.basic.copy.grids import Array, Grid, on_grids, transfer
 from ascendsim.isa.basic.copy.moves import BLOCK, comes_in, cube_of, goes_out, no_path, require, require_multiple
 from ascendsim.isa.basic.copy.on_chip import LOCAL
 from ascendsim.isa.basic.copy.params import DataCopyExtParams, DataCopyParams
-from ascendsim.isa.cpp_types import U16, U32, U64, record
+from ascendsim.isa.cpp_types import EVERY_FIELD, U16, U32, U64, record
 from ascendsim.isa.declare import instruction
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.machine.chips import Arch, BufferKind, CoreKind
@@ -23,7 +23,7 @@ from ascendsim.support.mapping import round_up
 _SMALL_C0 = 4
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class Nd2NzParams:
     nd_num: U16 = 0
@@ -36,7 +36,7 @@ class Nd2NzParams:
     dst_nz_matrix_stride: U32 = 0
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class Dn2NzParams:
     dn_num: U16 = 0
@@ -49,7 +49,7 @@ class Dn2NzParams:
     dst_nz_matrix_stride: U32 = 0
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class Nz2NdParamsFull:
     nd_num: U16 = 1

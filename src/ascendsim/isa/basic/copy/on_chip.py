@@ -35,10 +35,11 @@ def copy_on_chip(core: Core, dst: LocalTensor, src: LocalTensor, count: int) -> 
     return copy_to_sub_block(core, dst, src, count)
 
 
-@instruction(f"template <typename T> void DataCopy({LOCAL}, const DataCopyParams& repeatParams)", python="data_copy")
+@instruction(f"template <typename T> void DataCopy({LOCAL}, const DataCopyParams& repeatParams)")
 @instruction(
     "template <typename T, typename U> void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, "
-    "const DataCopyParams& repeatParams)"
+    "const DataCopyParams& repeatParams)",
+    python="data_copy",
 )
 def copy_blocks_on_chip(
     core: Core, dst: LocalTensor, src: LocalTensor, repeat_params: DataCopyParams

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, Any
 
-from ascendsim.isa.cpp_types import I64, U8, U16, U32, U64, Cpp, Element, enumeration, record
+from ascendsim.isa.cpp_types import EVERY_FIELD, I64, U8, U16, U32, U64, Cpp, Element, enumeration, record
 from ascendsim.isa.dtypes import DataType
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class DataCopyParams:
     block_count: U16 = 1
@@ -19,7 +19,7 @@ class DataCopyParams:
     dst_stride: Annotated[int, Cpp("uint16_t", aliases=("dstGap",))] = 0
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class DataCopyExtParams:
     block_count: U16 = 1
@@ -29,7 +29,7 @@ class DataCopyExtParams:
     rsv: U32 = 0
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class DataCopyPadParams:
     is_pad: bool = False
@@ -75,7 +75,7 @@ class DataCopyMVType(IntEnum):
     OUT_TO_UB = 1
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class LoopModeParams:
     loop1_size: U32 = 0

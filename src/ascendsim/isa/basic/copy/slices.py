@@ -45,7 +45,7 @@ class NdDmaConfig:
     asc_optimize: bool = False
 
 
-@record(name="NdDmaLoops", constructors=None, namespace="ascendsim")
+@record(name="NdDmaLoops", constructors=None)
 @dataclass
 class NdDmaLoopInfo:
     """Innermost first. The C++ template of this name has as many items as dimensions."""
@@ -57,7 +57,7 @@ class NdDmaLoopInfo:
     loop_rp_size: Annotated[Sequence[int], Cpp("uint8_t", length=5)] = ()
 
 
-@record(name="NdDmaRequest", template="typename T", constructors=None, namespace="ascendsim")
+@record(name="NdDmaRequest", template="typename T", constructors=None)
 @dataclass
 class NdDmaParams:
     loop_info: NdDmaLoopInfo = field(default_factory=NdDmaLoopInfo)
@@ -99,7 +99,7 @@ def copy_slices(
 
 
 @instruction(
-    f"template <typename T> void DataCopy({_INWARD}, const NdDmaRequest<T>& params, "
+    f"template <typename T> void DataCopy({_INWARD}, const AscendC::NdDmaRequest<T>& params, "
     "const AscendC::NdDmaConfig& config)",
     python="data_copy",
     on=CoreKind.VECTOR,

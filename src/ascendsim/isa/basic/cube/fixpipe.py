@@ -165,7 +165,8 @@ def fixpipe(
     params: FixpipeParamsV220 | FixpipeParamsArch3510,
     config: FixpipeConfig = FixpipeConfig.cfg_row_major,
 ) -> Instruction | None:
-    return fixpipe_with_factors(core, dst, src, None, params, config)
+    factors = core.state(_Registers).factors if takes_tensor(params.quant_pre) else None
+    return fixpipe_with_factors(core, dst, src, factors, params, config)
 
 
 @_overloads("const AscendC::LocalTensor<uint64_t>& cbufWorkspace, ")

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated
 
-from ascendsim.isa.cpp_types import I32, U8, U16, U32, U64, Cpp, Element, enumeration, record
+from ascendsim.isa.cpp_types import EVERY_FIELD, I32, U8, U16, U32, U64, Cpp, Element, enumeration, record
 
+_SQUARES = ["start_index", "repeat_times", "src_stride", "dst_gap", "dst_frac_gap"]
 _WINDOW = (
     "pad_list l1_h l1_w channel_size k_extension m_extension k_start_pt m_start_pt stride_w stride_h filter_w filter_h "
     "dilation_filter_w dilation_filter_h en_transpose en_small_k pad_value"
 )
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class LoadData2DParams:
     start_index: U16 = 0
@@ -27,7 +28,7 @@ class LoadData2DParams:
     addr_mode: U8 = 0
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class LoadData2DParamsV2:
     m_start_position: U32 = 0
@@ -40,7 +41,7 @@ class LoadData2DParamsV2:
     sid: U8 = 0
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class LoadData2DMxParams:
     x_start_position: U16 = 0
@@ -51,7 +52,7 @@ class LoadData2DMxParams:
     dst_stride: U16 = 0
 
 
-@record()
+@record(constructors=[*EVERY_FIELD, _SQUARES])
 @dataclass
 class LoadData2dTransposeParams:
     start_index: U16 = 0
@@ -62,7 +63,7 @@ class LoadData2dTransposeParams:
     addr_mode: U8 = 0
 
 
-@record()
+@record(constructors=[*EVERY_FIELD, [*_SQUARES, "src_frac_gap"]])
 @dataclass
 class LoadData2dTransposeParamsV2:
     start_index: U16 = 0
@@ -102,7 +103,7 @@ class LoadData3DParamsV2:
     en_small_k: bool = False
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class LoadData3DParamsV2Pro:
     channel_size: U16 = 0
@@ -136,7 +137,7 @@ class LoadDataRepeatParam:
     repeat_mode: U8 = 0
 
 
-@record()
+@record(constructors=EVERY_FIELD)
 @dataclass
 class LoadDataRepeatParamWithStride:
     repeat_stride: U16 = 0

@@ -13,7 +13,7 @@ import numpy as np
 from ascendsim.isa.cpp_types import U8, Cpp, record
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.positions import DataFormat
-from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
+from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer, Tensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.launch import Trap
@@ -107,6 +107,15 @@ def _nested(texts: Any) -> str:
         return f"[{', '.join(texts)}]"
     return "[" + ",\n".join(map(_nested, texts)) + "]"
 
+
+def dump_at(core: Core, input: Pointer, desc: int, dump_size: int) -> None:
+    dump(core, input.tensor(core), desc, dump_size)
+
+
+for _name in ("asc_dump", "asc_dump_gm", "asc_dump_ubuf", "asc_dump_l1buf", "asc_dump_cbuf"):
+    scalar_call(f"template <typename T> void {_name}(T* input, uint32_t desc, uint32_t dumpSize)", namespace="")(
+        dump_at
+    )
 
 for _kind in ("Local", "Global"):
     _tensor = f"const {_kind}Tensor<T>& tensor"

@@ -35,7 +35,7 @@ template <typename T, uint8_t dim> using NdDmaParams = MultiCopyParams<T, dim>;
 template <typename T, uint8_t dim, const NdDmaConfig& config = kDefaultNdDmaConfig>
 ASCENDSIM_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const MultiCopyParams<T, dim>& params)
 {
-    ascendsim::NdDmaRequest<T> request{{{}, {}, {1, 1, 1, 1, 1}}, params.constantValue};
+    NdDmaRequest<T> request{{{}, {}, {1, 1, 1, 1, 1}}, params.constantValue};
     for (int i = 0; i < dim; ++i) {
         request.loopInfo.loopSrcStride[i] = params.loopInfo.loopSrcStride[i];
         request.loopInfo.loopDstStride[i] = params.loopInfo.loopDstStride[i];

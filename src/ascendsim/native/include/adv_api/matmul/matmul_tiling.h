@@ -2,6 +2,7 @@
 #pragma once
 #include <cstring>
 #include <initializer_list>
+#include <iostream>
 #include <map>
 #include <string>
 
