@@ -21,6 +21,7 @@ from helpers.vector_cases.lanes import (
     written,
 )
 
+PRELUDE = "struct Pool { EXTERN_IMPL_BUFPOOL(Pool, TPosition::VECCALC, 4); };"
 MASKS = (("length", 43), ("bits", BITS))
 
 
@@ -254,6 +255,23 @@ def tensor_lists():
     )
 
 
+def custom_pools():
+    yield Case(
+        "custom-pool",
+        None,
+        {"z": blank(I32, 128)},
+        cpp="TPipe pipe; Pool pool; TQue<TPosition::VECOUT, 2> queue; TBuf<> buffer; pipe.InitBufPool(pool, 512);"
+        " queue.InitStartBufHandle(pool.GetBufHandle(0), 2, 32);"
+        " buffer.InitStartBufHandle(pool.GetBufHandle(2), 1, 32);"
+        " for (int i : {0, 1})"
+        " queue.InitBufHandle(&pool, i, pool.GetBufHandle(i), pool.GetCurAddr() + 256 - 192 * i, 32);"
+        " buffer.InitBufHandle(&pool, 0, pool.GetBufHandle(2), 128, 32); Duplicate(buffer.Get<int32_t>(), 3, 8);"
+        " for (int i : {1, 2}) { auto t = queue.AllocTensor<int32_t>(); Duplicate(t, i, 8); queue.FreeTensor(t); }",
+        chips=OLD,
+        z=written(I32, 128, np.r_[64:72, 16:24, 32:40], np.repeat([1, 2, 3], 8)),
+    )
+
+
 def cases():
-    for group in (tensor_lists, fills, gathers, masked_gathers, shuffles, transposes, sorts):
+    for group in (custom_pools, tensor_lists, fills, gathers, masked_gathers, shuffles, transposes, sorts):
         yield from group()

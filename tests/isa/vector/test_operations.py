@@ -6,7 +6,7 @@ from helpers.vector_cases import arithmetic, conversions, movement, reductions, 
 
 TABLE = Table(
     [case for module in (arithmetic, conversions, selection, reductions, movement) for case in module.cases()],
-    prelude=arithmetic.PRELUDE,
+    prelude=arithmetic.PRELUDE + movement.PRELUDE,
 )
 
 

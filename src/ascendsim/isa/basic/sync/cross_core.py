@@ -92,12 +92,13 @@ class _Flags:
                 )
 
 
-def _require_mixed(core: Core, name: str) -> None:
+def _require_mixed(core: Core, name: str, *, doubtful: bool = False) -> None:
     kernel = core.launch.kernel
     if not kernel.mixed and not (kernel.cubes and kernel.vectors):
         core.report(
             Kind.INVALID_ARGUMENT,
             f"{name} needs a kernel of a MIX type",
+            warning=doubtful,
             help=f"declare the kernel __mix__({kernel.cubes}, {kernel.vectors})",
         )
 
@@ -157,7 +158,8 @@ def sync_all_on_pipes(core: Core, is_aiv_only: bool, config: SyncAllConfig) -> N
         config = SyncAllConfig()
     elif core.kind is CUBE:
         return
-    _require_mixed(core, "SyncAll")
+    # The reference forbids a __vector__ kernel here, yet the vendor's own samples of SyncAll use one.
+    _require_mixed(core, "SyncAll", doubtful=True)
     flags = core.block.run.state(_Flags)
     flags.sync_all_at = core.site
     flags.check_reserved(core)

@@ -4,25 +4,25 @@
 
 namespace ascendsim {
 
-// Equal buffers side by side, each free, allocated or queued.
+// Equal buffers, side by side unless a custom pool places them, each free, allocated or queued.
 class Ring {
 public:
     static constexpr int kMost = 64;
     AscendC::TPosition position = AscendC::TPosition::MAX;
-    uint32_t start = 0, bytes = 0;
+    uint32_t offsets[kMost], bytes = 0;
     int count = 0, used = 0, queued = 0;
     AscendC::TTagType tags[kMost];
 
     ASCENDSIM_UNTRACED void Init(AscendC::TPosition at, uint32_t first, int buffers, uint32_t length)
     {
         position = at;
-        start = first;
         bytes = (length + 31) / 32 * 32;
         count = buffers;
         used = queued = cursor_ = head_ = 0;
         busy_ = 0;
+        for (int slot = 0; slot < count && slot < kMost; ++slot) offsets[slot] = first + slot * bytes;
     }
-    ASCENDSIM_UNTRACED uint32_t Offset(int slot) const { return start + slot * bytes; }
+    ASCENDSIM_UNTRACED uint32_t Offset(int slot) const { return offsets[slot]; }
     ASCENDSIM_UNTRACED int Allocate()
     {
         if (used == count) return -1;
@@ -35,8 +35,10 @@ public:
     }
     ASCENDSIM_UNTRACED int Allocated(uint32_t offset) const
     {
-        uint32_t slot = bytes ? (offset - start) / bytes : 0;
-        return slot < uint32_t(count) && busy_ >> slot & 1 ? slot : -1;
+        for (int slot = 0; slot < count; ++slot) {
+            if (busy_ >> slot & 1 && (offset - offsets[slot] < bytes || bytes == 0)) return slot;
+        }
+        return -1;
     }
     ASCENDSIM_UNTRACED void Free(int slot)
     {
@@ -59,7 +61,7 @@ public:
     }
     template <typename T> ASCENDSIM_UNTRACED AscendC::LocalTensor<T> Tensor(int slot)
     {
-        auto tensor = AscendC::LocalTensor<T>::At_(position, Offset(slot), Offset(slot + 1));
+        auto tensor = AscendC::LocalTensor<T>::At_(position, Offset(slot), Offset(slot) + bytes);
         tensor.slot_ = &tags[slot];
         return tensor;
     }
@@ -73,6 +75,8 @@ private:
 }  // namespace ascendsim
 
 namespace AscendC {
+
+using TBufHandle = uint8_t*;
 
 // Hints for the real library's code generation.
 struct TQueConfig {
@@ -129,6 +133,15 @@ public:
     int32_t GetTensorCountInQue() const { return ring_.queued; }
     bool HasIdleBuffer() const { return ring_.used < ring_.count; }
 
+    // For custom pools. A handle is the real library's record of a buffer; here the queue keeps that itself.
+    ASCENDSIM_INLINE void InitStartBufHandle(TBufHandle, uint8_t count, uint32_t length) { ring_.Init(Position_(), 0, count, length); }
+    template <typename Pool> ASCENDSIM_INLINE void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t address, uint32_t length)
+    {
+        ASCENDSIM_DEVICE_ASSERT(index < uint32_t(ring_.count), "buffer %u of a queue that has %d", index, ring_.count);
+        ascendsim::RequireRoom(address + length - pool->start_, pool->bytes_);
+        ring_.offsets[index] = address;
+    }
+
     static ASCENDSIM_INLINE TPosition Position_() { return ascendsim::QueuePosition(src, dst); }
     ascendsim::Ring ring_;
 
@@ -165,6 +178,19 @@ public:
     }
     template <typename T> ASCENDSIM_INLINE LocalTensor<T> AllocTensor() { return Get<T>(); }
     template <typename T> ASCENDSIM_INLINE void FreeTensor(const LocalTensor<T>&) {}  // a TBuf is never given back
+
+    ASCENDSIM_INLINE void InitStartBufHandle(TBufHandle, uint8_t count, uint32_t length)
+    {
+        ASCENDSIM_DEVICE_ASSERT(count == 1, "a TBuf has one buffer");
+        bytes_ = length;
+    }
+    template <typename Pool> ASCENDSIM_INLINE void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t address, uint32_t length)
+    {
+        ASCENDSIM_DEVICE_ASSERT(index == 0, "a TBuf has one buffer");
+        ascendsim::RequireRoom(address + length - pool->start_, pool->bytes_);
+        start_ = address;
+        bytes_ = length;
+    }
 
     static constexpr uint32_t kNone = ~0u;
     uint32_t start_ = kNone, bytes_ = 0;
@@ -236,6 +262,21 @@ public:
 
 class TPipe;
 }  // namespace AscendC
+
+// Makes the class that it stands in a pool, whose own code hands out the bytes that InitBufPool gives it.
+#define EXTERN_IMPL_BUFPOOL(Pool, position, mostBuffers)                                      \
+public:                                                                                       \
+    static constexpr ::AscendC::TPosition poolPos = position;                                 \
+    void Init() { next_ = start_, buffers_ = 0; }                                             \
+    ASCENDSIM_INLINE void Reset() { ::ascendsim::PoolReset(position), Init(); }               \
+    ::AscendC::TBufHandle GetBufHandle(uint8_t index) { return handles_ + index; }            \
+    uint32_t GetCurAddr() const { return next_; }                                             \
+    void SetCurAddr(uint32_t address) { next_ = address; }                                    \
+    uint8_t GetCurBufSize() const { return buffers_; }                                        \
+    void SetCurBufSize(uint8_t buffers) { buffers_ = buffers; }                               \
+    void Init_(uint32_t start, uint32_t length) { start_ = start, bytes_ = (length + 31) / 32 * 32, Init(); } \
+    uint32_t start_ = 0, bytes_ = 0, next_ = 0;                                               \
+    uint8_t buffers_ = 0, handles_[mostBuffers]
 
 namespace ascendsim {
 inline AscendC::TPipe* currentPipe = nullptr;
