@@ -58,7 +58,7 @@ class Checker(Observer):
         clock: Clock = agent.clock
         before = clock.shared
         clock.learn(signal)
-        if agent is self._host and clock.shared is not before:
+        if clock.shared is not before and agent is self._host:
             clock.shared = pruned(clock.shared)
             self._races.forget(self._known_to_all)
 

@@ -89,7 +89,7 @@ class Clock:
     def learn(self, other: Knowledge) -> None:
         group, local, shared = other
         if group is self.group:
-            self.local = [a if a > b else b for a, b in zip(self.local, local)]  # noqa: B905 (hot, and of one length)
+            self.local = _later_ticks(self.local, local) if len(local) == 8 else [*map(max, self.local, local)]
             if shared is not self.shared:
                 self.shared = merged(self.shared, shared)
             return
@@ -104,6 +104,22 @@ class Clock:
 
 
 _new = tuple.__new__  # a NamedTuple's own constructor costs three times as much
+
+
+def _later_ticks(ours: Sequence[int], theirs: Sequence[int]) -> Sequence[int]:
+    """For a core's eight lanes. Written out, it takes a third of a loop's time, and every flag needs it."""
+    a, b, c, d, e, f, g, h = ours
+    s, t, u, v, w, x, y, z = theirs
+    return (
+        a if a > s else s,
+        b if b > t else t,
+        c if c > u else u,
+        d if d > v else v,
+        e if e > w else w,
+        f if f > x else x,
+        g if g > y else y,
+        h if h > z else z,
+    )
 
 
 def start_group(group: Group, agents: Sequence[Agent], shared: Shared) -> None:

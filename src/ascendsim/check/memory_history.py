@@ -12,6 +12,8 @@ from collections.abc import Hashable, Iterator
 from ascendsim.check.accesses import Access
 from ascendsim.check.clocks import Lane, Shared
 
+_MOST_UNSORTED = 1 << 15
+
 
 class _Entry:
     """The accesses with one footprint. Those of a queue's newer task stand for those of its older ones."""
@@ -25,33 +27,42 @@ class _Entry:
 
 
 class Log:
-    __slots__ = ("_by_span", "_entries", "_unindexed", "end", "newest", "start")
+    __slots__ = ("_by_span", "_entries", "_unindexed", "_unsorted", "end", "newest", "start")
 
     def __init__(self) -> None:
         self.newest = 0
         self.start, self.end = 1 << 62, 0
+        self._unsorted: list[Access] = []  # of the newest task
         self._entries: dict[Hashable, _Entry] = {}
         self._unindexed: list[_Entry] = []
         self._by_span: dict[int, tuple[list[int], list[_Entry]]] = {}  # sorted by start, for each power of two
 
     def add(self, access: Access, task_tick: int) -> None:
+        if task_tick != self.newest or len(self._unsorted) > _MOST_UNSORTED:
+            self._sort_in()
+            self.newest = task_tick
+        self._unsorted.append(access)
         region = access.region
-        self.newest = task_tick
-        entry = self._entries.get(region.key)
-        if entry is None:
-            entry = self._entries[region.key] = _Entry(access, task_tick)
-            self._unindexed.append(entry)
-            if region.start < self.start:
-                self.start = region.start
-            if region.end > self.end:
-                self.end = region.end
-        elif entry.task_tick != task_tick:
-            entry.task_tick, entry.by_lane = task_tick, {access.lane: access}
-        else:
-            entry.by_lane[access.lane] = access
+        if region.start < self.start:
+            self.start = region.start
+        if region.end > self.end:
+            self.end = region.end
+
+    def _sort_in(self) -> None:
+        for access in self._unsorted:
+            entry = self._entries.get(access.region.key)
+            if entry is None:
+                entry = self._entries[access.region.key] = _Entry(access, self.newest)
+                self._unindexed.append(entry)
+            elif entry.task_tick != self.newest:
+                entry.task_tick, entry.by_lane = self.newest, {access.lane: access}
+            else:
+                entry.by_lane[access.lane] = access
+        self._unsorted.clear()
 
     def near(self, start: int, end: int, known_tasks: int) -> list[Access]:
         """The accesses whose bounds meet the range, from tasks after the first `known_tasks`."""
+        self._sort_in()
         for entry in self._unindexed:
             starts, entries = self._by_span.setdefault((entry.end - entry.start - 1).bit_length(), ([], []))
             index = bisect_right(starts, entry.start)

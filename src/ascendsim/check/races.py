@@ -18,7 +18,7 @@ from ascendsim.check.race_reports import RaceReports
 from ascendsim.check.rules import is_ordered, with_stores
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Findings, Kind, Note
-from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.instructions import SCALAR, Instruction
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.polling import FLAG_BYTES, POLL_BYTES
 from ascendsim.machine.regions import Region, Space
@@ -38,7 +38,7 @@ class Races:
         clock: Clock = agent.clock
         lane = write_lane = clock.lane
         clock.tick = tick = write_tick = clock.tick + 1
-        if instruction.writes and (agent.pipe is PipeId.S or instruction.cached):
+        if instruction.writes and (agent.pipe is SCALAR or instruction.cached):
             write_lane = clock.group.lanes[-1]
             clock.store_tick = write_tick = clock.store_tick + 1
         steps: list[Afterwards | None] = []
@@ -52,7 +52,7 @@ class Races:
                 self._on_chip(agent, (write_lane, write_tick, instruction), region, True)
             elif region.width:
                 steps.append(self._write(agent, Access(write_lane, write_tick, instruction, region, True), instruction))
-        return partial(_run_all, steps) if any(steps) else None
+        return partial(_run_all, steps) if steps and any(steps) else None
 
     def free(self, host: Agent, allocation: Allocation, site: Site) -> None:
         history: MemoryHistory | None = allocation.notes.get(self)
@@ -112,12 +112,15 @@ class Races:
 
     def _read(self, agent: Agent, read: Access, instruction: Instruction) -> Afterwards | None:
         clock, region = agent.clock, read.region
-        history = self._history(region.space)
+        history = region.space.notes.get(self) or self._start_history(region.space)
         fills = self._caches.touch(clock, region) if read.cached and agent.core is not None else _NO_FILLS
         if self._caches in region.space.notes:
             self._caches.check_abandoned(agent, read, is_flag=self._flags.is_flag(read))
-        horizon = _horizon(clock, fills)
-        for write in _writes_near(history, region.start, region.end, horizon):
+        horizon = _horizon(clock, fills) if fills else clock.shared
+        near = candidates(history.writes, region.start, region.end, horizon) if history.writes else []
+        if history.atomics:
+            near += candidates(history.atomics, region.start, region.end, horizon)
+        for write in near:
             if _one_scalar_unit(write, clock) or not write.region.overlaps(region):
                 continue
             if is_ordered(agent, instruction, write.lane, write.tick, write.tensors):
@@ -135,14 +138,14 @@ class Races:
 
     def _write(self, agent: Agent, write: Access, instruction: Instruction) -> Afterwards | None:
         clock, region, atomic = agent.clock, write.region, instruction.atomic
-        history = self._history(region.space)
+        history = region.space.notes.get(self) or self._start_history(region.space)
         if atomic and instruction.consumes:
             self._flags.acquire_atomics(clock, region)
         fills = self._caches.touch(clock, region) if write.cached and agent.core is not None else _NO_FILLS
         if self._caches in region.space.notes:
             self._caches.check_abandoned(agent, write)
         start, end = region.start // LINE * LINE, -(-region.end // LINE) * LINE
-        horizon = _horizon(clock, fills)
+        horizon = _horizon(clock, fills) if fills else clock.shared
         near = candidates(history.writes, start, end, horizon)
         if history.atomics and not atomic:
             near += candidates(history.atomics, start, end, horizon)
@@ -197,10 +200,8 @@ class Races:
             if not other.write or changed is None or (changed & other.region.covered(region.start, region.end)).any():
                 self.reports.race(agent, other, write)
 
-    def _history(self, space: Space) -> MemoryHistory:
-        history: MemoryHistory | None = space.notes.get(self)
-        if history is None:
-            history = space.notes[self] = MemoryHistory()
+    def _start_history(self, space: Space) -> MemoryHistory:
+        history = space.notes[self] = MemoryHistory()
         return history
 
     def _record(self, logs: dict[Lane, Log], clock: Clock, access: Access) -> tuple[Lane, int]:
@@ -237,11 +238,6 @@ def _horizon(clock: Clock, fills: dict[int, Knowledge]) -> dict[Lane, int]:
         if fill.shared is not shared:
             shared = {lane: min(tick, fill.shared.get(lane, 0)) for lane, tick in shared.items()}
     return shared
-
-
-def _writes_near(history: MemoryHistory, start: int, end: int, shared: dict[Lane, int]) -> list[Access]:
-    near = candidates(history.writes, start, end, shared) if history.writes else []
-    return near + candidates(history.atomics, start, end, shared) if history.atomics else near
 
 
 def _previous(instruction: Instruction, region: Region) -> NDArray[np.uint8] | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ascendsim.check.clocks import Clock, Knowledge, Lane
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.core import AUTO_SYNCED_PIPES
-from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.instructions import SCALAR, VECTOR, Instruction
 
 
 def is_ordered(agent: Agent, later: Instruction, lane: Lane, tick: int, tensors: bool) -> bool:
@@ -21,15 +21,15 @@ def is_ordered(agent: Agent, later: Instruction, lane: Lane, tick: int, tensors:
         return True
     automatic = core.auto_sync and tensors and later.tensors
     if lane.pipe is pipe:
-        if pipe is PipeId.V and (automatic or core.vector_in_order):
+        if pipe is VECTOR and (automatic or core.vector_in_order):
             clock.raise_to(lane.index, clock.tick - 1)
             return True
-        return pipe is PipeId.S or later.in_order
-    if automatic and pipe is PipeId.S and lane.pipe in AUTO_SYNCED_PIPES:
+        return pipe is SCALAR or later.in_order
+    if automatic and pipe is SCALAR and lane.pipe in AUTO_SYNCED_PIPES:
         assert lane.pipe is not None
         agent.wait(core.pipes[lane.pipe].signal())
         return True
-    if automatic and lane.pipe is PipeId.S and pipe in AUTO_SYNCED_PIPES:
+    if automatic and lane.pipe is SCALAR and pipe in AUTO_SYNCED_PIPES:
         complete(core.scalar.clock)
         agent.wait(core.scalar.signal())
         core.scalar_moved()

@@ -26,9 +26,6 @@ class _Shadow(RangeSet):
         super().__init__(0, size)
         self.origins: deque[tuple[Region, Note]] = deque(maxlen=_ORIGINS_KEPT)
 
-    def touches(self, region: Region) -> bool:
-        return self.intersects(region.start, region.end) and (region.dense or bool(self.of(region).any()))
-
     def of(self, region: Region) -> ByteMask:
         if _few_pieces(region) and not region.dense:
             starts = region.piece_starts().tolist()
@@ -71,7 +68,9 @@ class Undefined:
         tainted = None
         for region in instruction.reads:
             shadow: _Shadow | None = region.space.notes.get(self)
-            if shadow is not None and shadow.intersects(region.start, region.end) and shadow.touches(region):
+            if shadow is None or not shadow.edges or not shadow.intersects(region.start, region.end):
+                continue
+            if region.dense or shadow.of(region).any():
                 tainted = region
                 break
         if tainted is not None and instruction.consumes:
@@ -99,13 +98,19 @@ class Undefined:
             self._taint(region, undefined, origin)
 
     def _copy_ranges(self, source: Region, target: Region, origin: Note) -> None:
-        shadow: _Shadow | None = target.space.notes.get(self)
+        shadow = self._shadow(target.space)
         if shadow is not None:
             ranges = source.space.notes[self].within(source.start, source.end)
             shadow.define(target)
             for start, end in ranges:
                 shadow.add(start - source.start + target.start, end - source.start + target.start)
             shadow.origins.appendleft((target, origin))
+
+    def _shadow(self, space: Space) -> _Shadow | None:
+        """A library's scratch space is neither allocated nor a core's buffer, and starts defined."""
+        if self not in space.notes and not isinstance(space, Allocation):
+            self.track(space, defined=True)
+        return space.notes.get(self)
 
     def _mask(self, region: Region) -> ByteMask:
         shadow: _Shadow | None = region.space.notes.get(self)
@@ -114,7 +119,7 @@ class Undefined:
         return shadow.of(region)
 
     def _taint(self, region: Region, undefined: ByteMask, origin: Note) -> None:
-        shadow: _Shadow | None = region.space.notes.get(self)
+        shadow = self._shadow(region.space)
         if shadow is None:
             return
         if undefined.any():

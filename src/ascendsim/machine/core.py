@@ -10,7 +10,7 @@ from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.buffers import KIND_SHIFT, Buffer, Storage
 from ascendsim.machine.chips import Arch, BufferKind, CoreKind
 from ascendsim.machine.findings import Fault, Kind, Note, Severity
-from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.instructions import SCALAR, Instruction, PipeId
 from ascendsim.machine.modes import Modes
 from ascendsim.machine.pipes import Pipe, Semaphore, Step
 from ascendsim.machine.polling import PollWatch
@@ -134,16 +134,21 @@ class Core:
         if instruction.modes:
             self.modes.values.update(instruction.modes)
             self.modes.sites.update(dict.fromkeys(instruction.modes, instruction.site))
-        if instruction.pipe is PipeId.S:
+        if instruction.pipe is SCALAR:
             self.access(instruction)
             return
         self.polls.issued(instruction)
-        pipe = self._pipe_for_work(instruction.pipe)
+        pipe = self.pipes[instruction.pipe]
+        pipe.unsettled = True
+        if pipe.issued_after is not self._issued_after or pipe.issued_after is None:
+            self._pipe_for_work(instruction.pipe)
         if pipe.backlog or self.shuffled:
             self._defer(pipe, instruction)
         else:
             pipe.perform(instruction)
-        self.count_step()
+        self._steps -= 1
+        if self._steps <= 0:
+            self.count_step()
 
     def access(self, instruction: Instruction) -> None:
         """A load or store by the scalar unit itself."""
@@ -164,7 +169,7 @@ class Core:
 
     def post(self, pipe_id: PipeId, step: Step) -> None:
         """Run `step` when the pipe gets there. On the scalar unit that is now, and a step that blocks holds it."""
-        if pipe_id is PipeId.S:
+        if pipe_id is SCALAR:
             while step(self.scalar) is False:
                 self._await_pipes()
             self._issued_after = None
@@ -180,8 +185,10 @@ class Core:
         pipe = self.pipes[pipe_id]
         if pipe_id and pipe.issued_after is self._issued_after is not None and not pipe.backlog:
             pipe.unsettled = True
-            semaphore.give(pipe.signal())
-        elif pipe_id is PipeId.S:
+            semaphore.stamps.append((pipe.time, self.observer.signal(pipe)))
+            if semaphore.waiters:
+                semaphore.notify()
+        elif pipe_id is SCALAR:
             self.fence()
             semaphore.give(pipe.signal())
         else:
@@ -189,11 +196,15 @@ class Core:
 
     def take(self, pipe_id: PipeId, semaphore: Semaphore) -> None:
         """Hold the pipe's later work until the semaphore is given."""
-        pipe, site = self.pipes[pipe_id], self.site
+        pipe = self.pipes[pipe_id]
         if pipe_id and semaphore.stamps and not pipe.backlog:
             pipe.unsettled = True
-            pipe.wait(semaphore.stamps.popleft())
+            time, signal = semaphore.stamps.popleft()
+            if time > pipe.time:
+                pipe.time = time
+            self.observer.wait(pipe, signal)
         else:
+            site = self.site
             self.post(pipe_id, lambda pipe: pipe.take(semaphore, site))
 
     def barrier(self, pipe_id: PipeId) -> None:

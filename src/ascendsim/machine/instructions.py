@@ -27,6 +27,10 @@ class PipeId(IntEnum):
     FIX = 6
 
 
+# Reaching an enumeration's member through its class is slow, and the hot paths test these.
+SCALAR, VECTOR = PipeId.S, PipeId.V
+
+
 def copied(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
     """The spread of an instruction that moves each read, byte for byte, to the write at the same index."""
     return undefined

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascendsim.machine.findings import Note
-from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.instructions import SCALAR, Instruction
 from ascendsim.machine.regions import Region
 from ascendsim.machine.scheduler import Wait
 from ascendsim.machine.sites import Site
@@ -50,16 +50,19 @@ class PollWatch:
     def issued(self, instruction: Instruction) -> None:
         """Called before an instruction is issued. Blocks if it starts another iteration of a poll."""
         for region in instruction.writes:
-            if not region.space.on_chip and not (instruction.atomic and instruction.pipe is PipeId.S):
-                self.progress()
+            if not region.space.on_chip and not (instruction.atomic and instruction.pipe is SCALAR):
+                if self._reads:
+                    self.progress()
                 return
         for region in instruction.reads:
             if not region.space.on_chip:
-                scalar, made = instruction.pipe is PipeId.S, instruction.run is None and instruction.late is None
+                if region.width > POLL_BYTES and not self._reads:
+                    continue
+                scalar, made = instruction.pipe is SCALAR, instruction.run is None and instruction.late is None
                 self.read(region, instruction.site, scalar=scalar, cached=instruction.cached, made=made)
             elif self._reads:
-                self.used_chip(looked=instruction.pipe is PipeId.S)
-        if self._reads and instruction.pipe is PipeId.S and instruction.writes:
+                self.used_chip(looked=instruction.pipe is SCALAR)
+        if self._reads and instruction.pipe is SCALAR and instruction.writes:
             self._state_on_chip |= instruction.writes[0].space.on_chip
 
     def used_chip(self, *, looked: bool) -> None:
@@ -78,7 +81,7 @@ class PollWatch:
 
     def read(self, region: Region, site: Site, *, scalar: bool, cached: bool, made: bool = False) -> None:
         """A read of device memory. One that native code has already `made` is only remembered."""
-        if region.width > POLL_BYTES or region.size > POLL_BYTES or len(self._reads) > _MOST_WATCHED:
+        if region.size > POLL_BYTES or len(self._reads) > _MOST_WATCHED:
             self.progress()
             return
         key = (site, region.space, region.key)

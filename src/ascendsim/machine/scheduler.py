@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import random
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
@@ -113,6 +115,18 @@ class Condition:
             waiter.wake()
 
 
+@contextmanager
+def _collecting_afterwards() -> Iterator[None]:
+    """The checks keep many small objects, and the cycle collector would go over them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Scheduler:
     def __init__(self, seed: int | None) -> None:
         self.random = None if seed is None else random.Random(seed)
@@ -137,7 +151,7 @@ class Scheduler:
         Always call it on the same thread. Where it stops for time has no effect on the order of work.
         """
         self._deadline = time.monotonic() + seconds
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), _collecting_afterwards():
             while True:
                 if not self.ready and self._interrupted is None:
                     self.recheck_pollers()
