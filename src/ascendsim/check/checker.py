@@ -48,6 +48,9 @@ class Checker(Observer):
             clock.shared = clock.shared | {clock.lane: clock.tick}
         return afterwards
 
+    def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:
+        return self._undefined.is_defined(instruction.reads) and self._races.is_quiet(agent, instruction)
+
     def signal(self, agent: Agent) -> Knowledge:
         clock: Clock = agent.clock
         if agent.core is None and clock.store_tick:

@@ -68,6 +68,7 @@ class RaceReports:
         if pair in self._known:
             finding, cause = self._known[pair]
             finding.hit(agent)
+            self._findings.hits += 1
         else:
             causes = _causes(earlier, later)
             if (explanation := _explanation(agent, earlier)) is not None:

@@ -54,6 +54,22 @@ class Races:
                 steps.append(self._write(agent, Access(write_lane, write_tick, instruction, region, True), instruction))
         return partial(_run_all, steps) if steps and any(steps) else None
 
+    def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:
+        """Of device memory: no unordered access conflicts with these, and no cache holds bytes near them."""
+        now = agent.clock.now()
+        for region in (*instruction.reads, *instruction.writes):
+            history = None if region.space.on_chip else region.space.notes.get(self)
+            if history is None:
+                continue
+            if self._caches in region.space.notes:
+                return False
+            rivals = [history.writes, history.atomics] + [history.reads] * (region in instruction.writes)
+            for logs in rivals:
+                for other in candidates(logs, region.start - LINE, region.end + LINE, now.shared):
+                    if other.cached or (not now.covers(other.lane, other.tick) and other.region.overlaps(region)):
+                        return False
+        return True
+
     def free(self, host: Agent, allocation: Allocation, site: Site) -> None:
         history: MemoryHistory | None = allocation.notes.get(self)
         now = host.clock.signal()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -63,6 +64,10 @@ class Undefined:
     def define(self, region: Region) -> None:
         if (shadow := region.space.notes.get(self)) is not None:
             shadow.define(region)
+
+    def is_defined(self, regions: Sequence[Region]) -> bool:
+        shadows = ((region, region.space.notes.get(self)) for region in regions)
+        return not any(shadow and shadow.intersects(r.start, r.end) and shadow.of(r).any() for r, shadow in shadows)
 
     def access(self, agent: Agent, instruction: Instruction) -> None:
         tainted = None

@@ -74,6 +74,7 @@ class Operation:
     renames: Mapping[str, str] = field(default_factory=dict)  # Python name to C++ name
     namespace: str = "AscendC"  # "ascendsim" for what only our own headers call
     constant: bool = False  # no arguments, and one answer for the whole life of a core
+    orders_only: bool = False  # it orders one core's pipes, and does nothing else
     cpp: bool = True  # False for an overload that only Python has
 
     @cached_property

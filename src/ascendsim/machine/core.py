@@ -74,6 +74,7 @@ class Core:
         self.at_exit: list[Callable[[], None]] = []  # called once the program has ended and its pipes are drained
         # Set when preparing an instruction used more than its arguments, so that it must not be reused.
         self.consulted = False
+        self.recording: list[Instruction] | None = None  # takes what is issued, while a loop is being copied
         self._states: dict[object, Any] = {}
         self._issued_after: Stamp | None = None
         self._steps = _STEPS_BETWEEN_LOOKS
@@ -131,6 +132,8 @@ class Core:
 
     def issue(self, instruction: Instruction) -> None:
         """Hand an instruction, whose site is set, to its pipe."""
+        if self.recording is not None:
+            self.recording.append(instruction)
         if instruction.modes:
             self.modes.values.update(instruction.modes)
             self.modes.sites.update(dict.fromkeys(instruction.modes, instruction.site))

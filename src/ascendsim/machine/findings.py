@@ -78,6 +78,7 @@ class Findings:
         self._all: list[Finding] = []
         self._by_cause: dict[Hashable, Finding] = {}
         self._flushed = 0
+        self.hits = 0  # of any finding, suppressed ones too
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self._all)
@@ -100,6 +101,7 @@ class Findings:
         causes: Iterable[Hashable] = (),
     ) -> Finding:
         """Count one hit. Hits that share any of `causes` are one finding; the default cause is the set of lines."""
+        self.hits += 1
         finding = Finding(kind, severity, message, _distinct(notes), help)
         if agent is not None:
             finding.where, finding.time = agent.where, agent.time

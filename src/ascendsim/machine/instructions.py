@@ -55,6 +55,7 @@ class Instruction:
     cached: bool = False  # goes through the scalar unit's data cache
     tensors: bool = True  # its operands are tensors, which the compiler's automatic synchronisation can see
     in_order: bool = False  # needs no barrier after earlier work on its own pipe
+    slides: bool = False  # `run` looks up where its regions are each time, so a loop may move them
     previous: NDArray[np.uint8] | None = None  # without `run`: the bytes between the write's bounds, before it
     modes: Mapping[str, object] | None = None  # core modes that issuing it sets
     # For a footprint that depends on data: called when the instruction's turn comes, to give the real one.

@@ -17,9 +17,15 @@ if TYPE_CHECKING:
 
 
 class Observer:
+    may_skip = True  # whether the middle of a steady loop may be shown to it in summary
+
     def access(self, agent: Agent, instruction: Instruction) -> Callable[[], None] | None:
         """`agent` is about to execute `instruction`. What this returns is called once it has."""
         return None
+
+    def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:
+        """Whether these accesses, if made now, would certainly be of no interest."""
+        return True
 
     def signal(self, agent: Agent) -> Any:
         """`agent` announces that its work so far is complete. The result comes back through `wait`."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from ascendsim.machine.launch import Trap
 from ascendsim.support.compilers import build_shared_library
 
-WINDOWS, FOOTPRINTS, FOOTPRINT_WORDS, WORDS, RESULTS = 8, 2048, 6, 8192, 32
+WINDOWS, FOOTPRINTS, FOOTPRINT_WORDS, WORDS, RESULTS = 8, 2048, 6, 65536, 32
 WRITE, TENSOR, BULK, VOLATILE, ATOMIC, AFTER_FENCE, POLLED = 1, 2, 4, 8, 16, 32, 64
 
 

@@ -10,9 +10,10 @@ from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.native.fiber import Fiber, Mailbox, Reason
 from ascendsim.native.fiber import device_library as device_library
+from ascendsim.native.loops import execute_with_loops
 from ascendsim.native.module import NativeModule, load_module
 from ascendsim.native.raw_access import RawAccesses
-from ascendsim.native.records import answer, crash, execute
+from ascendsim.native.records import answer, crash
 from ascendsim.native.vector_functions import NativeFunctions, outside_threads
 
 _STEPS_PER_STALL = 4096
@@ -59,7 +60,7 @@ def _drive(core: Core, module: NativeModule, fiber: Fiber, functions: NativeFunc
         reason = fiber.resume()
         raw.settle(stalled=reason == Reason.STALLED and not box.used_words)
         batch = bytes(fiber.words[: box.used_words * 8])
-        result = execute(core, module, batch, functions.call) if batch else None
+        result = execute_with_loops(core, module, batch, functions.call) if batch else None
         if reason == Reason.MISS:
             core.count_step()
             raw.grant()

@@ -18,7 +18,7 @@ from ascendsim.native.fiber import Mailbox
 from ascendsim.native.module import NativeModule
 
 _MOST_PREPARED = 8192
-_RECORD_HEAD = 3
+RECORD_HEAD = 3
 
 # Takes the rest of a record that has no key: a call of a vector function.
 CallFunction = Callable[[bytes], None]
@@ -62,7 +62,7 @@ def execute(core: Core, module: NativeModule, batch: bytes, call_function: CallF
         known = prepared.get(record)
         if known is None and not words[(start >> 3) + 2]:
             core.site = module.site(words[(start >> 3) + 1])
-            call_function(record[8 * _RECORD_HEAD :])
+            call_function(record[8 * RECORD_HEAD :])
         elif known is None:
             result = _execute_new(core, module, record, words[start >> 3 : end >> 3].tolist())
         else:
@@ -75,7 +75,7 @@ def execute(core: Core, module: NativeModule, batch: bytes, call_function: CallF
 def _execute_new(core: Core, module: NativeModule, record: bytes, words: list[int]) -> Any:
     operation, site, decoders = _call_sites.get(words[1]) or _call_site(core, module, words[1], words[2])
     core.site = site
-    rest = iter(words[_RECORD_HEAD:])
+    rest = iter(words[RECORD_HEAD:])
     values = [decode(rest) for decode in decoders]
     function, reusable = operation.function, operation.reusable
     if not operation.admit(core, values):
@@ -89,6 +89,11 @@ def _execute_new(core: Core, module: NativeModule, record: bytes, words: list[in
             prepared.clear()
         prepared[record] = (function, tuple(values), site)
     return function(core, *values)
+
+
+def operation_at(pc: int) -> Operation | None:
+    """Of a record that has been executed."""
+    return _call_sites[pc].operation if pc in _call_sites else None
 
 
 def _skip(core: Core) -> int:

@@ -10,7 +10,7 @@
 
 namespace ascendsim::device {
 
-constexpr size_t kWindows = 8, kFootprints = 2048, kWords = 8192, kResults = 32, kTrails = 64, kConstants = 8, kArrays = 64;
+constexpr size_t kWindows = 8, kFootprints = 2048, kWords = 65536, kResults = 32, kTrails = 64, kConstants = 8, kArrays = 64;
 
 // Why a fiber came back.
 enum Reason : uint64_t { kEnded, kFull, kCall, kMiss, kStalled, kPreempted, kCrashed, kArray, kYielded, kMisaligned,

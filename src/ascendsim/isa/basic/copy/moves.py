@@ -90,19 +90,21 @@ def goes_out(core: Core, name: str, dst: Tensor, src: LocalTensor) -> bool:
 def move(name: str, pipe: PipeId, target: Region, source: Region) -> Instruction:
     """The source's bytes, in order, to the target's."""
     if target.dims or source.dims or target.offsets is not None or source.offsets is not None:
-        return Instruction(name, (source,), (target,), lambda: _move_pieces(target, source), pipe, copied)
+        return Instruction(name, (source,), (target,), lambda: _move_pieces(target, source), pipe, copied, slides=True)
 
     def run() -> None:
         target.space.array[target.start : target.end] = source.space.array[source.start : source.end]
 
-    return Instruction(name, (source,), (target,), run, pipe, copied)
+    return Instruction(name, (source,), (target,), run, pipe, copied, slides=True)
 
 
 def rearrange(name: str, pipe: PipeId, target: Region, source: Region, arrange: Arrange) -> Instruction:
     def spread(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
         return [np.ascontiguousarray(arrange(undefined[0])).reshape(-1)]
 
-    return Instruction(name, (source,), (target,), lambda: target.store(arrange(source.load())), pipe, spread)
+    return Instruction(
+        name, (source,), (target,), lambda: target.store(arrange(source.load())), pipe, spread, slides=True
+    )
 
 
 def _move_pieces(target: Region, source: Region) -> None:

@@ -149,23 +149,23 @@ def _pipes_of(event: HardEvent) -> tuple[PipeId, ...]:
     return PIPES_OF[event]
 
 
-@scalar_call("template <HardEvent event> void SetFlag(int32_t eventID)", python="set_flag")
+@scalar_call("template <HardEvent event> void SetFlag(int32_t eventID)", orders_only=True, python="set_flag")
 def set_flag(core: Core, event: HardEvent, event_id: int = 0) -> None:
     source, target = PIPES_OF.get(event) or _pipes_of(event)
     set_between(core, source, target, event_id)
 
 
-@scalar_call("template <HardEvent event> void WaitFlag(int32_t eventID)", python="wait_flag")
+@scalar_call("template <HardEvent event> void WaitFlag(int32_t eventID)", orders_only=True, python="wait_flag")
 def wait_flag(core: Core, event: HardEvent, event_id: int = 0) -> None:
     source, target = PIPES_OF.get(event) or _pipes_of(event)
     wait_between(core, source, target, event_id)
 
 
-@scalar_call("void set_flag(pipe_t source, pipe_t target, int32_t eventId)", namespace="")
+@scalar_call("void set_flag(pipe_t source, pipe_t target, int32_t eventId)", orders_only=True, namespace="")
 def set_flag_intrinsic(core: Core, source: PipeID, target: PipeID, event_id: int) -> None:
     set_between(core, single_pipe(source), single_pipe(target), event_id)
 
 
-@scalar_call("void wait_flag(pipe_t source, pipe_t target, int32_t eventId)", namespace="")
+@scalar_call("void wait_flag(pipe_t source, pipe_t target, int32_t eventId)", orders_only=True, namespace="")
 def wait_flag_intrinsic(core: Core, source: PipeID, target: PipeID, event_id: int) -> None:
     wait_between(core, single_pipe(source), single_pipe(target), event_id)

@@ -48,7 +48,11 @@ class _Locks:
 
 
 @scalar_call(
-    "void get_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)", namespace="", python="lock", archs=_ONLY
+    "void get_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)",
+    orders_only=True,
+    namespace="",
+    python="lock",
+    archs=_ONLY,
 )
 def lock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
     state, own = core.state(_Locks)[id], single_pipe(pipe)
@@ -65,7 +69,11 @@ def lock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
 
 
 @scalar_call(
-    "void rls_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)", namespace="", python="unlock", archs=_ONLY
+    "void rls_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)",
+    orders_only=True,
+    namespace="",
+    python="unlock",
+    archs=_ONLY,
 )
 def unlock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
     state, own = core.state(_Locks)[id], single_pipe(pipe)

@@ -48,8 +48,8 @@ def drain_all(core: Core) -> None:
     core.fence()
 
 
-@scalar_call("template <pipe_t pipe> void PipeBarrier()", python="pipe_barrier")
-@scalar_call("void pipe_barrier(pipe_t pipe)", namespace="")
+@scalar_call("template <pipe_t pipe> void PipeBarrier()", orders_only=True, python="pipe_barrier")
+@scalar_call("void pipe_barrier(pipe_t pipe)", orders_only=True, namespace="")
 def pipe_barrier(core: Core, pipe: PipeID) -> None:
     if pipe is PipeID.PIPE_ALL:
         drain_all(core)

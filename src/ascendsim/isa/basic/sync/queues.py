@@ -87,7 +87,7 @@ class Slots(dict[tuple[TPosition, TPosition, int], _Slot]):
         return slot
 
 
-@scalar_call(f"void QueueAlloc({_ENDS}, uint32_t slot)", **_OURS)
+@scalar_call(f"void QueueAlloc({_ENDS}, uint32_t slot)", orders_only=True, **_OURS)
 def alloc(core: Core, src: TPosition, dst: TPosition, slot: int) -> None:
     state = core.state(Slots)[src, dst, slot]
     while state.frees:
@@ -95,19 +95,19 @@ def alloc(core: Core, src: TPosition, dst: TPosition, slot: int) -> None:
         core.take(state.producer, state.freed)
 
 
-@scalar_call(f"void QueuePut({_ENDS}, uint32_t slot)", **_OURS)
+@scalar_call(f"void QueuePut({_ENDS}, uint32_t slot)", orders_only=True, **_OURS)
 def put(core: Core, src: TPosition, dst: TPosition, slot: int) -> None:
     state = core.state(Slots)[src, dst, slot]
     core.give(state.producer, state.filled)
 
 
-@scalar_call(f"void QueueTake({_ENDS}, uint32_t slot)", **_OURS)
+@scalar_call(f"void QueueTake({_ENDS}, uint32_t slot)", orders_only=True, **_OURS)
 def take(core: Core, src: TPosition, dst: TPosition, slot: int) -> None:
     state = core.state(Slots)[src, dst, slot]
     core.take(state.consumer, state.filled)
 
 
-@scalar_call(f"void QueueFree({_ENDS}, uint32_t slot)", **_OURS)
+@scalar_call(f"void QueueFree({_ENDS}, uint32_t slot)", orders_only=True, **_OURS)
 def free(core: Core, src: TPosition, dst: TPosition, slot: int) -> None:
     state = core.state(Slots)[src, dst, slot]
     state.frees += 1

@@ -1,0 +1,101 @@
+"""Runs the middle of a steady loop as bare data movement, with the checks still whole.
+
+If a loop's turns differ only in where they touch device memory, then on chip the checks learn nothing from a hundred
+turns that four would not show them. So they see the first and last turns as usual, and in between one strided access
+for each copy. If anything could depend on the order of those accesses, the loop runs turn by turn instead.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+from ascendsim.machine.core import Core
+from ascendsim.machine.instructions import SCALAR, Instruction
+from ascendsim.machine.regions import Region
+
+_NO_TIME = 1e-9  # cycles; the caller adds the loop's time
+
+
+class TurnStep(NamedTuple):
+    instruction: Instruction  # as it was executed in the turn before the skipped ones
+    stride: int  # how far its region of device memory moves in each turn
+
+
+class _Sweep(NamedTuple):
+    step: TurnStep
+    region: Region  # the step's own
+    whole: Region  # in all the skipped turns
+    write: bool
+
+
+def skip_turns(core: Core, steps: Sequence[TurnStep], turns: int) -> bool:
+    """Execute that many more turns. False, with nothing done, if they have to be issued one by one."""
+    sweeps = []
+    for step in steps:
+        work = step.instruction
+        if work.pipe is SCALAR or work.run is None or work.late or work.atomic or work.leaves_undefined:
+            return False
+        regions = [(each, False) for each in work.reads] + [(each, True) for each in work.writes]
+        outside = [(region, write) for region, write in regions if not region.space.on_chip]
+        if outside and (len(outside) > 1 or not work.slides or outside[0][0].offsets is not None):
+            return False
+        sweeps += [_Sweep(step, region, _swept(region, step.stride, turns), write) for region, write in outside]
+    if any(pipe.backlog for pipe in core.pipes) or not _independent(sweeps):
+        return False
+    summaries = [_summary(sweep) for sweep in sweeps]
+    on_chip = [_on_chip_reads(step.instruction) for step in steps]
+    if not all(core.observer.is_quiet(core.pipes[work.pipe], work) for work in summaries + on_chip):
+        return False
+    core.polls.progress()
+    for summary in summaries:
+        core.pipes[summary.pipe].perform(summary)
+    _run(steps, sweeps, turns)
+    return True
+
+
+def _run(steps: Sequence[TurnStep], sweeps: Sequence[_Sweep], turns: int) -> None:
+    runs = [step.instruction.run for step in steps if step.instruction.run is not None]
+    moving = [(sweep.region, sweep.step.stride) for sweep in sweeps if sweep.step.stride]
+    # The checks hold these regions too, so they go back to where they were.
+    places = [(region.start, region.end, region.origin) for region, _ in moving]
+    try:
+        for _ in range(turns):
+            for region, stride in moving:
+                region.start += stride
+                region.end += stride
+                region.origin += stride
+            for run in runs:
+                run()
+    finally:
+        for (region, _), place in zip(moving, places, strict=True):
+            region.start, region.end, region.origin = place
+
+
+def _swept(region: Region, stride: int, turns: int) -> Region:
+    return Region.strided(
+        region.space, region.origin + stride, region.width, (turns if stride else 1, stride), *region.dims
+    )
+
+
+def _independent(sweeps: Sequence[_Sweep]) -> bool:
+    """In bounds, and with no byte that is written once and touched again."""
+    for sweep in sweeps:
+        whole, region = sweep.whole, sweep.region
+        if whole.start < 0 or whole.end > whole.space.size:
+            return False
+        if sweep.write and abs(sweep.step.stride) < region.end - region.start:
+            return False
+    pairs = (pair for pair in combinations(sweeps, 2) if pair[0].write or pair[1].write)
+    return not any(one.whole.space is other.whole.space and one.whole.overlaps(other.whole) for one, other in pairs)
+
+
+def _summary(sweep: _Sweep) -> Instruction:
+    reads, writes = ((), [sweep.whole]) if sweep.write else ([sweep.whole], ())
+    return replace(sweep.step.instruction, reads=reads, writes=writes, run=None, spread=None, cycles=_NO_TIME)
+
+
+def _on_chip_reads(work: Instruction) -> Instruction:
+    return Instruction(work.name, [region for region in work.reads if region.space.on_chip], pipe=work.pipe)
