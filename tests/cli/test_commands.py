@@ -62,9 +62,14 @@ def test_api(command):
     assert {"aclrtMalloc", "DataCopy"} <= set(command("api")[1].split())
     status, text = command("api AscendC::Exp")
     assert status == 0 and "dav-2201: " in text and "float" in text
-    assert command("api asc.exp")[0] == command("api aclrtMalloc")[0] == command("api TQue")[0] == 0
     status, text = command("api aclrtMaloc")
     assert status == 1 and "not supported" in text and "aclrtMalloc" in text
+
+
+@pytest.mark.parametrize("name", ["asc.exp", "acl.rt.malloc", "asc.adv.Matmul", "TQue::EnQue", "Matmul", "asc_shfl"])
+def test_api_knows_each_kind_of_name(command, name):
+    assert command(f"api {name}")[0] == 0
+    assert command(f"api {name}_x")[0] == 1
 
 
 def test_doctor_tells_the_optional_from_the_broken(command, monkeypatch):

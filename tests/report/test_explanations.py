@@ -83,7 +83,7 @@ def test_every_kind_is_explained():
     assert list(EXPLANATIONS) == list(Kind)
 
 
-@pytest.mark.parametrize("simt", [False], ids=["simd and host"])
+@pytest.mark.parametrize("simt", [False, True], ids=["simd and host", "simt"])
 def test_each_wrong_example_makes_its_finding_and_no_right_one_makes_any(simt, tmp_path):
     source = tmp_path / "examples.asc"
     source.write_text(program(simt))

@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import difflib
+import importlib
 import inspect
+import pkgutil
 import re
 import shutil
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
-from ascendsim import native
+from ascendsim import native, toolchain
+from ascendsim.acl._calls import python_name
 from ascendsim.isa.declare import Operation, all_operations, describe_types
 from ascendsim.machine.chips import Arch
 from ascendsim.runtime.calls import HostCall, host_calls
 
 _NOT_SUPPORTED = 1
+_PYTHON_MODULES = ("acl", "asc", "aclnn", "aicpu", "hccl", "shmem")
 _TYPE = r"(?:template *<.*> *)?(?:class|struct) {name}\b[^;{{]*(?={{)"
+_ALIAS = r"(?:template *<.*>\s*)?using {name} *=[^;]*|#define {name}\b(?:\([^)]*\))?|enum (?:class )?{name}\b"
+_MADE_BY_MACRO = r"ASCENDSIM_\w+_CLASS\({name},"
 _FUNCTION = r"(?!return|using)\w[^=;{{}}()]*(?:<.*> *[^=;{{}}()]*)?[\w>&*] {name}\([^;{{]*?\)(?=(?: const)?\s*[{{:])"
 
 
@@ -52,7 +59,8 @@ def api(context: click.Context, /, name: str | None) -> None:
         _list(items)
         return
     wanted = name.removeprefix("AscendC::").removeprefix("ascendsim.")
-    found = [item for item in items if wanted in (item.name, *item.other_names)] or list(_in_headers(wanted))
+    found = [item for item in items if wanted in (item.name, *item.other_names)]
+    found = found or list(_in_python(wanted) if "." in wanted else _in_headers(wanted))
     if found:
         click.echo("\n\n".join(dict.fromkeys(item.text for item in found)))
     else:
@@ -95,7 +103,8 @@ def _host_call(call: HostCall) -> _Item:
     lines = [call.prototype, *_summary(call.function)]
     state = "supported on every chip" if call.function else "not supported: it compiles, and refuses when called"
     lines += [f"  {state}", f"  {call.header.path}, lib{call.library.name}.so"]
-    others = (call.python,) if call.python else ()
+    others = (python,) if (python := python_name(call)) else ()
+    lines += [f"  Python: {name}" for name in others]
     return _Item(f"Host: {call.header.path}", call.name, others, call.function is not None, "\n".join(lines))
 
 
@@ -105,13 +114,37 @@ def _summary(function: object) -> list[str]:
 
 
 def _in_headers(name: str) -> Iterator[_Item]:
-    """Tensors, queues and other templates are written in C++, so no declaration lists them."""
-    include, member = Path(native.__file__).with_name("include"), name.rpartition("::")[2]
-    definition = re.compile(f"^ *(?:{_TYPE}|{_FUNCTION})".format(name=re.escape(member)), re.M)
+    """Tensors, queues, SIMT functions and other templates live in C++, so no declaration lists them."""
+    member = name.rpartition("::")[2]
+    definition = re.compile(
+        f"^ *(?:{_TYPE}|{_ALIAS}|{_MADE_BY_MACRO}|{_FUNCTION})".format(name=re.escape(member)), re.M
+    )
+    for path, text in _header_texts():
+        for found in definition.finditer(text) if member in text else ():
+            is_made = re.match(_MADE_BY_MACRO.format(name=member), found[0])
+            declaration = (
+                f"class {member}" if is_made else " ".join(re.sub(r"\bASCENDSIM_\w+|public:", "", found[0]).split())
+            )
+            yield _Item("", member, (), True, f"{declaration}\n  supported; defined in {path}")
+
+
+def _header_texts() -> Iterator[tuple[str, str]]:
+    include = Path(native.__file__).with_name("include")
     for path in sorted(include.rglob("*.h")):
-        for found in definition.finditer(path.read_text(encoding="utf-8")):
-            declaration = " ".join(re.sub(r"\bASCENDSIM_\w+|public:", "", found[0]).split())
-            yield _Item("", member, (), True, f"{declaration}\n  supported; defined in {path.relative_to(include)}")
+        yield str(path.relative_to(include)), path.read_text(encoding="utf-8")
+    for module in pkgutil.iter_modules(toolchain.__path__):
+        if module.name.endswith("_headers"):
+            for name, text in importlib.import_module(f"{toolchain.__name__}.{module.name}").generate().items():
+                yield name.removeprefix("include/"), text
+
+
+def _in_python(name: str) -> Iterator[_Item]:
+    """A dotted name that only the Python API has, such as `asc.adv.Matmul`."""
+    if "." not in name or name.partition(".")[0] not in _PYTHON_MODULES or "._" in name:
+        return
+    with suppress(ImportError, AttributeError, ValueError, NotImplementedError):
+        summary = _summary(pkgutil.resolve_name(f"ascendsim.{name}"))
+        yield _Item("", name, (), True, "\n".join([name, *summary, "  supported in Python"]))
 
 
 def _list(items: list[_Item]) -> None:

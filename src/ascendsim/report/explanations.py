@@ -10,7 +10,7 @@ from pathlib import Path
 _SETTINGS = {
     "kernel": "In a vector kernel, x and y are GlobalTensor<float>, and a and b LocalTensor<float>, of 256 elements.",
     "host": "On the host, `kernel` takes two device pointers, x and y hold 1024 bytes each, and `stream` exists.",
-    "simt": "In a SIMT function on dav-3510, shared is a float array in UB, and y one in device memory.",
+    "simt": "In a SIMT function on dav-3510, shared is a float array in UB. It runs as 32 threads.",
 }
 
 
