@@ -264,3 +264,35 @@ unsupported(
     "aclError aclprofRangePushEx(aclprofEventAttributes* attr)",
     "aclError aclprofRangePop()",
 )
+
+DUMPS = Header("acl/acl_dump.h", ACL, (ALL_BASE.path,))
+DUMPS.constants("ACL_", DUMP_MAX_FILE_PATH_LENGTH=4096, DUMP_MAX_SHAPE_NUM=25, OP_DUMP_OP_AICORE_ARGS=1)
+DUMPS.enumerators(
+    "acldumpType", "", "AIC_ERR_BRIEF_DUMP=1 AIC_ERR_NORM_DUMP AIC_ERR_DETAIL_DUMP DATA_DUMP OVERFLOW_DUMP"
+)
+DUMPS.enumerators("acldumpTensorType", "ACL_DUMP_TENSOR_", "INPUT OUTPUT WORKSPACE")
+DUMPS.enumerators("acldumpTensorAddressType", "ACL_DUMP_ADDR_", "PTR PTR_PTR RAW")
+DUMPS.enumerators("acldumpTensorPlacement", "ACL_DUMP_PLACEMENT_", "DEVICE HOST END")
+DUMPS.struct(
+    "acldumpChunk",
+    "char fileName[4096]; uint32_t bufLen; uint32_t isLastChunk; int64_t offset; int32_t flag; uint8_t dataBuf[0]",
+)
+DUMPS.struct(
+    "acldumpTensorInfo",
+    """acldumpTensorType type; size_t tensorSize; int32_t format; int32_t dataType; int64_t* tensorAddr;
+    acldumpTensorAddressType addrType; acldumpTensorPlacement placement; uint32_t argsOffset; uint32_t shapeNum;
+    uint32_t originShapeNum; uint64_t shape[25]; uint64_t originShape[25]""",
+)
+DUMPS.callback("int32_t acldumpCallback(const acldumpChunk* chunk, int32_t size)")
+
+unsupported(
+    DUMPS,
+    "aclError acldumpRegCallback(acldumpCallback messageCallback, int32_t flag)",
+    "void acldumpUnregCallback()",
+    "aclError aclopStartDumpArgs(uint32_t dumpType, const char* path)",
+    "aclError aclopStopDumpArgs(uint32_t dumpType)",
+    "const char* acldumpGetPath(acldumpType dumpType)",
+    """aclError acldumpSaveExceptionInfo(const char* fileName, const char* userTag, const acldumpTensorInfo* tensors,
+    size_t tensorCount)""",
+    "aclError acldumpGetExceptionInfoPath(char* path, size_t maxLen)",
+)
