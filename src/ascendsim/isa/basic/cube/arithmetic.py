@@ -8,9 +8,10 @@ from functools import cache
 import numpy as np
 
 from ascendsim.isa.basic.copy.grids import Array
-from ascendsim.isa.dtypes import DataType, float8_e8m0, float32, hifloat8, int32
+from ascendsim.isa.dtypes import DataType, bfloat16, float8_e8m0, float16, float32, hifloat8, int32
 from ascendsim.isa.numbers.conversions import RoundMode, convert
 from ascendsim.isa.numbers.formats import decode as decode_exactly
+from ascendsim.isa.numbers.halves import widen
 from ascendsim.machine.chips import Arch
 
 _EXACT_TERMS = 1024  # this many products of two int8 sum to no more than 2**24
@@ -28,8 +29,10 @@ def decode(raw: Array, dtype: DataType) -> Array:
     raw = np.ascontiguousarray(raw)
     if dtype is float32:
         return raw.view(np.float32)
-    if dtype.bits == 16:
-        return convert(raw, dtype, float32).reshape(*raw.shape[:-1], -1)
+    if dtype is float16:
+        return widen(raw.reshape(-1).view(np.float16)).reshape(*raw.shape[:-1], -1)
+    if dtype is bfloat16:
+        return raw.view(dtype.numpy).astype(np.float32)
     return np.asarray(_numbers(dtype).take(raw, axis=0, mode="wrap").reshape(*raw.shape[:-1], -1))
 
 

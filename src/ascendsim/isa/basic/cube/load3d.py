@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,6 +37,9 @@ _WINDOW = (
     "(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, "
     "const AscendC::LoadData3DParamsV2<U>& params, const AscendC::IsResetLoad3dConfig& config)"
 )
+_FEATURE_MAPS = ("left feature map", "right feature map")
+_PADDING, _BOUNDARY, _REPEAT = "padding value of LoadData", "boundary of LoadData", "repeat setting of LoadData"
+_ONCE = LoadDataRepeatParamWithStride()
 _SET_EVERYTHING = IsResetLoad3dConfig()
 
 
@@ -46,12 +49,9 @@ class _FeatureMap(NamedTuple):
     pads: Sequence[int]
 
 
-class _Registers:
-    def __init__(self, core: Core) -> None:
-        self.feature_maps: dict[int, _FeatureMap] = {}
-        self.padding: Scalar = 0
-        self.boundary = 0
-        self.repeat = LoadDataRepeatParamWithStride()
+class _Registers(NamedTuple):
+    boundary: int
+    repeat: LoadDataRepeatParamWithStride
 
 
 @scalar_call(
@@ -60,7 +60,7 @@ class _Registers:
     on=_CUBE,
 )
 def set_feature_map(core: Core, l1_h: int, l1_w: int, pad_list: Sequence[int], fmatrix_mode: FmatrixMode) -> None:
-    core.state(_Registers).feature_maps[fmatrix_mode] = _FeatureMap(l1_h, l1_w, tuple(pad_list))
+    core.modes.set(_FEATURE_MAPS[fmatrix_mode], _FeatureMap(l1_h, l1_w, tuple(pad_list)))
 
 
 @scalar_call(
@@ -69,7 +69,7 @@ def set_feature_map(core: Core, l1_h: int, l1_w: int, pad_list: Sequence[int], f
     on=_CUBE,
 )
 def set_padding(core: Core, pad_value: Scalar) -> None:
-    core.state(_Registers).padding = pad_value
+    core.modes.set(_PADDING, pad_value)
 
 
 @scalar_call(
@@ -77,7 +77,7 @@ def set_padding(core: Core, pad_value: Scalar) -> None:
 )
 def set_boundary(core: Core, boundary: int) -> None:
     require(boundary or 1024, "a boundary other than 0", 1024, 2**32 - 1)
-    core.state(_Registers).boundary = boundary
+    core.modes.set(_BOUNDARY, boundary)
 
 
 @scalar_call("void SetLoadDataRepeat(const LoadDataRepeatParam& param)", python="set_load_data_repeat", on=_CUBE)
@@ -89,7 +89,7 @@ def set_boundary(core: Core, boundary: int) -> None:
 )
 def set_repeat(core: Core, param: LoadDataRepeatParam | LoadDataRepeatParamWithStride) -> None:
     require(param.repeat_mode, "repeatMode", 0, 1)
-    core.state(_Registers).repeat = LoadDataRepeatParamWithStride(**vars(param))
+    core.modes.set(_REPEAT, LoadDataRepeatParamWithStride(**vars(param)))
 
 
 @instruction(
@@ -110,24 +110,28 @@ def load_window(
     config: IsResetLoad3dConfig = _SET_EVERYTHING,
 ) -> Instruction | None:
     load_pipe(core, "LoadData", dst, src)
-    registers = core.state(_Registers)
+    registers = _Registers(core.modes.get(_BOUNDARY, 0), core.modes.get(_REPEAT, _ONCE))
+    which = _FEATURE_MAPS[params.f_matrix_ctrl]
+    modes: dict[str, Any] = {}
     if config.is_set_f_matrix:
-        registers.feature_maps[params.f_matrix_ctrl] = _FeatureMap(params.l1_h, params.l1_w, tuple(params.pad_list))
+        modes[which] = _FeatureMap(params.l1_h, params.l1_w, tuple(params.pad_list))
     if config.is_set_padding:
-        registers.padding = params.pad_value
-    image = registers.feature_maps.get(params.f_matrix_ctrl)
+        modes[_PADDING] = params.pad_value
+    image = modes.get(which) or core.modes.get(which, None)
     if image is None:
         raise Fault(Kind.INVALID_ARGUMENT, "LoadData has no feature map to unfold", help="call SetFmatrix first")
     params = replace(
         params,
         filter_w=params.filter_w + 256 * params.filter_size_w,
         filter_h=params.filter_h + 256 * params.filter_size_h,
-        pad_value=registers.padding,
+        pad_value=params.pad_value if config.is_set_padding else core.modes.get(_PADDING, 0),
     )
     sizes = (params.channel_size, params.k_extension, params.m_extension, params.filter_w, params.filter_h)
     if not all((*sizes, image.height, image.width, registers.repeat.repeat_time)):
         return None
-    return _load(core, dst, src, params, image, registers)
+    work = _load(core, dst, src, params, image, registers)
+    work.modes = modes
+    return work
 
 
 @instruction(

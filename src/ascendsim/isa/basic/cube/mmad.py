@@ -212,8 +212,10 @@ def _multiply(
     read_left, read_right = _readers(core, name, a, b, k)
 
     def work(targets: Sequence[Array], views: Sequence[Array]) -> None:
-        columns = read_right(views[1]).reshape(n1, ROWS, k).transpose(0, 2, 1)
-        accumulate(targets[0], multiply(read_left(views[0]), columns, dst.dtype), *views[2:])
+        sums = multiply(read_left(views[0]), read_right(views[1]).T, dst.dtype)
+        # Whole rows of a fractal move faster than their elements do.
+        fractals = np.ascontiguousarray(sums.view(f"V{ROWS * sums.itemsize}").T).view(sums.dtype)
+        accumulate(targets[0], fractals.reshape(targets[0].shape), *views[2:])
 
     def on_shadows(targets: Sequence[Array], shadows: Sequence[Array]) -> None:
         left = elements_of(_rows(shadows[0]), a.dtype.bits)[:, :k] != 0

@@ -35,6 +35,16 @@ constexpr int32_t g_coreType = AscendC::MIX;
 #define ASCEND_IS_NOT_AIC constexpr(g_coreType != ::AscendC::AIC)
 #define ASCEND_IS_NOT_AIV constexpr(g_coreType != ::AscendC::AIV)
 
+// The real compiler's way to make a constant of a record's bytes, which ahead-of-time specialisation uses.
+template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
+{
+    struct {
+        uint8_t all[sizeof(T)];
+    } copy = {};
+    for (size_t i = 0; i < sizeof(T); ++i) copy.all[i] = bytes[i];
+    return __builtin_bit_cast(T, copy);
+}
+
 #define LAUNCH_BOUND(threads) __launch_bounds__(threads)
 #if ASCENDSIM_ARCH == 3510
 #include "ascendsim/simt.h"
