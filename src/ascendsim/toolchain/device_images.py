@@ -33,7 +33,11 @@ def link_image(core: str, objects: Sequence[Path], toolkit: Toolkit, work: Path)
     options = ["--gc-sections", "--no-undefined", "-Bsymbolic", "--as-needed", *(f"--wrap={name}" for name in _WRAPPED)]
     linker = [word for option in (*options, f"--version-script={exports}") for word in ("-Xlinker", option)]
     command: list[str | Path] = [toolkit.compiler.path, "-shared", "-nostartfiles", "-fuse-ld=bfd", "-T", script]
-    run_tool([*command, *linker, *objects, toolkit.device_library, "-o", image])
+    try:
+        run_tool([*command, *linker, *objects, toolkit.device_library, "-o", image])
+    except BuildError as error:
+        hint = "help: device code can't call the host's libraries, and calls into another source only with -dc"
+        raise BuildError(f"{error}\n{hint}" if "undefined reference" in str(error) else str(error)) from None
     return image.read_bytes()
 
 
