@@ -109,13 +109,13 @@ class Kernel(_Launcher):
     """
 
     def __init__(self, function: Callable[..., int | None]) -> None:
-        super().__init__(self._launch_and_wait)
+        super().__init__(functools.partial(self._submit, True))
         self._function = function
         functools.update_wrapper(self, function)  # type: ignore[arg-type]
 
     @property
     def queue(self) -> _Launcher:
-        return _Launcher(self._submit)
+        return _Launcher(functools.partial(self._submit, False))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kernel, (self._function,)
@@ -131,17 +131,13 @@ class Kernel(_Launcher):
                 f"the kernel {self._function.__name__} uses what cannot go to the device: {error}"
             ) from None
 
-    def _submit(self, blocks: int, stream: int, /, *arguments: object, **keywords: object) -> None:
+    def _submit(self, waits: bool, blocks: int, stream: int, /, *arguments: object, **keywords: object) -> None:
         packed = _packed(
             [_for_device(value) for value in arguments], {key: _for_device(keywords[key]) for key in keywords}
         )
         if not stream:
             _host().current_device()
-        _host().call("launch on the AI CPU", self._library, self._function.__name__, blocks, stream, packed)
-
-    def _launch_and_wait(self, blocks: int, stream: int, /, *arguments: object, **keywords: object) -> None:
-        self._submit(blocks, stream, *arguments, **keywords)
-        _host().call("aclrtSynchronizeStream", stream)
+        _host().call("launch on the AI CPU", self._library, self._function.__name__, blocks, stream, packed, waits)
 
 
 def kernel(function: Callable[..., int | None]) -> Kernel:

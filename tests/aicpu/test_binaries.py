@@ -84,6 +84,20 @@ def test_a_library_without_hooks_fills_fresh_memory(machine, binary, name, block
     np.testing.assert_array_equal(out.numpy(), np.arange(count) - 3)
 
 
+def test_mapped_virtual_memory(machine, binary):
+    size, out = 2 << 20, np.zeros(8, np.int32)
+    properties = {"handleType": 0, "allocationType": 0, "memAttr": 4, "location": {"id": 0, "type": 1}}
+    pages = ok(acl.rt.malloc_physical(size, properties, 0))
+    address = ok(acl.rt.reserve_mem_address(2 * size, 0, 0, 0))
+    ok(acl.rt.map_mem(address + size, size, 0, pages, 0))
+    assert launch(binary, "FillShare", struct.pack("<Qii", address + size, 8, 5)) == 0
+    ok(acl.rt.memcpy(out.ctypes.data, out.nbytes, address + size, out.nbytes, 2))
+    assert out.tolist() == list(range(5, 13))
+    ok(acl.rt.unmap_mem(address + size))
+    ok(acl.rt.release_mem_address(address))
+    ok(acl.rt.free_physical(pages))
+
+
 def test_its_stores_race_and_its_wild_pointers_are_named(tmp_path):
     (tmp_path / "libops.so").write_bytes(prebuilt_library())
     with ascendsim.Machine() as machine:

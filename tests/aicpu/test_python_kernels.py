@@ -1,4 +1,3 @@
-import itertools
 import os
 from pathlib import Path
 
@@ -145,8 +144,8 @@ def test_how_an_ai_core_may_see_a_kernels_stores(order, barriers, expected, read
 
 
 @aicpu.kernel
-def await_flag(data, flag, out, tries=None):
-    for _ in itertools.repeat(None) if tries is None else range(tries):
+def await_flag(data, flag, out, tries):
+    for _ in tries:
         if flag[0]:  # @poll
             out[0] = data[0]
             break
@@ -156,7 +155,7 @@ def await_flag(data, flag, out, tries=None):
 @pytest.mark.parametrize("reader_first", [False, True])
 def test_a_kernel_may_poll_for_another(session, reader_first):
     data, flag, out = (session.array(np.int32([0])) for _ in range(3))
-    launches = [(publish, (data, flag, "data flag")), (await_flag, (data, flag, out))]
+    launches = [(publish, (data, flag, "data flag")), (await_flag, (data, flag, out, range(10**9)))]
     for kernel, arguments in reversed(launches) if reader_first else launches:
         kernel.queue[1, session.machine.stream()](*arguments)
     assert (out.numpy()[0], session.found()) == (42, [])
@@ -164,10 +163,11 @@ def test_a_kernel_may_poll_for_another(session, reader_first):
 
 def test_a_bounded_poll_ends_and_an_endless_one_is_a_deadlock(session):
     data, flag, out = (session.array(np.int32([0])) for _ in range(3))
-    await_flag[1](data, flag, out, tries=200)
+    await_flag[1](data, flag, out, range(200))
+    await_flag[1](data, flag, out, [None] * 14)  # its variables repeat, and yet it ends
     assert session.found() == []
     with pytest.raises(asc.KernelError, match="await_flag") as error:
-        await_flag[1](data, flag, out)
+        await_flag[1](data, flag, out, iter(int, 1))
     assert (error.value.code, session.found()) == (AICPU_TIMEOUT, [("error", "deadlock", "poll")])
 
 

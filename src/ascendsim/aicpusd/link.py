@@ -14,6 +14,7 @@ from typing import NamedTuple
 from ascendsim.aicpusd.layout import Layout
 
 VERSION = 1
+_USUAL_BYTES = 448  # small enough for Python's quick allocator
 HEADER = struct.Struct("<BBHII")  # version, kind, detail, host pid, payload bytes
 
 
@@ -99,10 +100,11 @@ class Link:
         return bool(self._received)
 
     def send(self, kind: int, payload: bytes = b"", detail: int = 0, pid: int = 0) -> None:
-        data = memoryview(HEADER.pack(VERSION, kind, detail, pid, len(payload)) + payload)
+        data = HEADER.pack(VERSION, kind, detail, pid, len(payload)) + payload
         try:
-            while data:
-                data = data[os.write(self.fd, data) :]
+            sent = os.write(self.fd, data)
+            while sent < len(data):
+                sent += os.write(self.fd, memoryview(data)[sent:])
         except ConnectionError:
             raise LinkClosed from None
 
@@ -112,7 +114,8 @@ class Link:
         if version != VERSION:
             raise LinkClosed(f"a frame of version {version}, where {VERSION} is spoken")
         end = HEADER.size + size
-        self._fill(end)
+        if len(self._received) < end:
+            self._fill(end)
         payload = bytes(self._received[HEADER.size : end])
         del self._received[:end]
         return Frame(kind, detail, pid, payload)
@@ -120,7 +123,7 @@ class Link:
     def _fill(self, size: int) -> None:
         while len(self._received) < size:
             try:
-                data = os.read(self.fd, 65536)
+                data = os.read(self.fd, max(size - len(self._received), _USUAL_BYTES))
             except ConnectionError:
                 data = b""
             if not data:

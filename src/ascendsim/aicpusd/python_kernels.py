@@ -73,7 +73,7 @@ class RunningKernel:
         self.call.watch.stop = self._stop
         _thread.kernel = self
         try:
-            size = event.load(NUMBER, address)["value"]
+            size = int.from_bytes(event.read(address, NUMBER.size), "little")
             arguments, keywords = pickle.loads(event.read(address + NUMBER.size, size))
             returned = function(*arguments, **keywords)
             return 0 if returned is None else int(returned) & 0xFFFFFFFF  # type: ignore[call-overload]
@@ -85,7 +85,6 @@ class RunningKernel:
             raise Refusal(Code.TASK_FAILED, f"the kernel raised {error!r}\n{story}".rstrip()) from None
         finally:
             _thread.kernel = None
-            sys.stdout.flush()
 
     def read(self, address: int, size: int) -> bytes:
         request = link.RANGE.pack(address=address, size=size) + _site(sys._getframe())

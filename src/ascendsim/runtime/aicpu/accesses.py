@@ -6,6 +6,7 @@ copy; what it reads stays unseen.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -46,6 +47,11 @@ def held_back(agent: Agent, region: Region) -> Callable[[], None] | None:
     return agent.observer.hold_back(agent, region, _FLAG_BYTES)
 
 
+def _is_remapped(space: Space) -> bool:
+    """Reserved addresses show other pages in the machine than in a scheduler, which therefore works on a copy."""
+    return type(space) is not Allocation
+
+
 class Windows:
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
@@ -58,8 +64,8 @@ class Windows:
 
     def open(self, address: int, size: int, flags: int, site: Site) -> bytes:
         """The window around an access. Raises Fault."""
-        self.site = site
-        access = self._agent.system.memory.region(address, size, write=bool(flags & link.WRITES))
+        self.site, memory = site, self._agent.system.memory
+        access = memory.region(address, size, write=bool(flags & link.WRITES))
         allocation = access.space
         assert isinstance(allocation, Allocation)
         indices = range(access.start // _CHUNK, (access.end - 1) // _CHUNK + 1)
@@ -70,6 +76,8 @@ class Windows:
                 # An atomic update needs the latest value, and an unseen poll would never get it.
                 restore = None if flags & (link.UPDATES | link.UNSEEN) else held_back(self._agent, region)
                 self._chunks[allocation, index] = _Chunk(region, region.load().copy(), restore, site)
+                if _is_remapped(allocation):
+                    os.pwrite(memory.fd, region.load().data, region.address - memory.base)
             if flags & link.UNSEEN:
                 self._unseen.add((allocation, index))
         end = min(indices.stop * _CHUNK, allocation.capacity)
@@ -89,6 +97,7 @@ class Windows:
         if not self._chunks:
             return
         try:
+            self._fetch_remapped()
             instructions = [self._instruction(*access) for access in self._recorded]
             instructions += [each for chunk in self._chunks.values() for each in self._other_writes(chunk)]
             self._restore([region for instruction in instructions for region in instruction.writes])
@@ -107,6 +116,13 @@ class Windows:
     def abandon(self) -> None:
         self._restore([])
         self._chunks, self._unseen, self._recorded, self.disturbed = {}, set(), [], False
+
+    def _fetch_remapped(self) -> None:
+        memory = self._agent.system.memory
+        for region, copy, _, _ in self._chunks.values():
+            if _is_remapped(region.space):
+                theirs = np.frombuffer(os.pread(memory.fd, region.size, region.address - memory.base), np.uint8)
+                np.copyto(region.load(), theirs, where=theirs != copy)
 
     def _instruction(self, region: Region, flags: int, site: Site) -> Instruction:
         if flags & link.REPEATED:

@@ -136,7 +136,7 @@ def _read_descriptor(path: Path) -> dict[str, dict[str, str]]:
         info = {"kernelSo": "", "userDefined": "False", **entry["opInfo"]}
         for key in ("functionName", "opKernelLib", "kernelSo", "userDefined"):
             is_text = isinstance(info.get(key), str) and info[key].isprintable()
-            require(is_text, f"{where} needs the string {key}", AclCode.PARSE_FILE)
+            require(is_text, f"{where} needs the string {key}, in printable characters", AclCode.PARSE_FILE)
         kinds = ", ".join(_KERNEL_TYPES)
         require(
             info["opKernelLib"] in _KERNEL_TYPES, f"{where}: opKernelLib must be one of {kinds}", AclCode.PARSE_FILE

@@ -257,7 +257,9 @@ class Exchange:
         if number in (signal.SIGSEGV, signal.SIGBUS):
             message = f"an access at {address:#x}, which is neither device memory nor the AI CPU's own"
             raise Fault(
-                FindingKind.OUT_OF_BOUNDS, message, help="the AI CPU cannot follow a pointer to the host's memory"
+                FindingKind.OUT_OF_BOUNDS,
+                message,
+                help="the AI CPU cannot follow a pointer to the host's memory, and its stack holds 8 MB",
             )
         hung = number == signal.SIGXCPU
         how = f"timed out at {site} ({self._process.last_words()})" if hung else f"got {signal_name(number)} at {site}"

@@ -107,8 +107,9 @@ class SchedulerProcess:
                 if self.ended:
                     raise SchedulerLost(self.ended)
                 ready = self._polls[link].poll(_LOOK_UP_MILLISECONDS)
-                if len(ready) != 1 or ready[0][0] != link.fd:
-                    self._forward_output(output)
+                if len(ready) == 1 and ready[0][0] == link.fd:
+                    break
+                self._forward_output(output)
                 if any(fd == link.fd for fd, _ in ready):
                     break
                 silent_since = silent_since or time.monotonic()

@@ -95,6 +95,7 @@ class Station:
         self._mailbox_bytes = self._mailbox.array.data
         self._told: dict[object, Frame] = {}  # what a new custom scheduler has to catch up on
         self._serial_number = 0
+        self._has_timeouts = False  # whether any host has ever set one
 
     def is_custom(self, kernel_type: int) -> bool:
         return kernel_type in CUSTOM_TYPES and self.configuration.run_mode is not RunMode.THREAD
@@ -149,7 +150,9 @@ class Station:
 
     def configure_timeout(self, run: TaskRun, seconds: int, *, custom: bool) -> None:
         """0 is the monitor's own."""
-        process = self.process(run, custom=custom)
+        if not seconds and not self._has_timeouts:
+            return
+        self._has_timeouts, process = True, self.process(run, custom=custom)
         if process.execute_timeout != seconds:
             self.control(run, Meaning.TIMEOUT_CONFIG, custom=custom, enable=EXECUTE_TIMEOUT, execute_timeout=seconds)
             process.execute_timeout = seconds

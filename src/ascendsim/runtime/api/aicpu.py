@@ -64,13 +64,18 @@ def launch_embedded(
 
 
 @python_call("launch on the AI CPU")
-def launch_python(host: HostThread, library: bytes, name: str, blocks: int, stream: int, arguments: bytes) -> None:
+def launch_python(
+    host: HostThread, library: bytes, name: str, blocks: int, stream: int, arguments: bytes, waits: bool
+) -> None:
     known = host.process.state(_libraries)
     if library not in known:
         from ascendsim.runtime.aicpu.binaries import CarriedLibrary
 
         known[library] = CarriedLibrary(library, ".pickle")
-    known[library].launch(host, Stream.from_handle(host, stream), name, name, blocks, Arguments(arguments))
+    queue = Stream.from_handle(host, stream)
+    known[library].launch(host, queue, name, name, blocks, Arguments(arguments))
+    if waits:
+        queue.synchronize(host)
 
 
 def _embedded_library(host: HostThread, image: int) -> CarriedLibrary:
