@@ -48,6 +48,7 @@ class Guest:
         self._modules: list[_Module] = []
         self._sites: dict[tuple[int, ...], Site] = {}
         self.process = machine.runtime.attach(pid, self._keep_output, self.service)
+        self.process.environment = environment
 
     @property
     def has_met_errors(self) -> bool:
