@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers.hosts import found, kinds, line, ok
 
-from ascendsim import acl
+from ascendsim import acl, asc
 from ascendsim.machine.sites import python_site
 from ascendsim.runtime import driver, parking
 from ascendsim.runtime.calls import PythonCall
@@ -160,3 +160,20 @@ def test_a_thread_that_keeps_submitting_does_not_starve_one_that_waits(machine):
     done.set()
     thread.join()
     assert len(submissions) < 1000
+
+
+@asc.jit
+def keep_adding(rounds: int):
+    tile = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 8192)
+    asc.duplicate(tile, 0.0, 8192)
+    for _ in range(rounds):
+        asc.adds(tile, tile, 1.0, 8192)
+
+
+@pytest.mark.parametrize(("rounds", "status"), [(1, 0), (300, 507034), (2**31 - 1, 507034)])
+def test_a_kernel_times_out_on_the_estimated_clock(machine, rounds, status):
+    (process,) = machine._session.runtime.processes.values()
+    process.kernel_timeout = 5e-6
+    keep_adding.queue[1, 0](rounds)
+    assert acl.rt.synchronize_stream(0) == status
+    assert machine.findings == []

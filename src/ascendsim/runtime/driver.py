@@ -155,6 +155,7 @@ class Driver:
         if self.has_work or self._scheduler.pollers:
             self._advance(now)
         if self._unfinished:
+            self._stop_overrunning_kernels()
             if now > self._rested_at + _REST_OVERDUE:
                 self._wake_hosts()
                 self._expire(self.now())
@@ -171,6 +172,14 @@ class Driver:
         if self._expire(self.now()) or self._unstick(now):
             return 0
         return _LOOK_AGAIN if now < self._progress_at + _STAY_UP else _LOOK_AGAIN_WHEN_STUCK
+
+    def _stop_overrunning_kernels(self) -> None:
+        times: dict[object, float] = {}
+        for core in self._system.running_cores():
+            times[core.task] = max(core.scalar.time, *(pipe.time for pipe in core.pipes), times.get(core.task, 0))
+        for run in self._runtime.running:
+            if run.deadline is not None and run.has_overrun(times.get(run.task, 0)):
+                run.time_out()
 
     def _held_for(self, now: float) -> float:
         """Each submission renews the hold, but not for ever while another host waits."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from ascendsim.runtime.task_log import log_end, log_start
 
 if TYPE_CHECKING:
     from ascendsim.runtime.streams import Stream
+
+_LEAST_WALL_SECONDS = 1.0
 
 
 @dataclass(slots=True, eq=False)
@@ -48,6 +51,7 @@ class TaskRun:
         self.command = sqe.decode(entry, submission.objects)
         self.replay: Any = None  # the run of a model that it is part of
         self.deadline: float | None = None
+        self._latest_time = math.inf  # estimated nanoseconds
         self.may_time_out = False
         self.outlasted_a_host = False  # a host gave up on it when nothing could go on
 
@@ -56,13 +60,23 @@ class TaskRun:
         return sqe.decode_header(self.entry, self.system.chip.arch)
 
     def limit(self, seconds: float | None, *, expected: bool = False) -> None:
-        """Fail the task after `seconds`. An `expected` timeout is the program's to handle, and no deadlock."""
-        self.deadline = None if seconds is None else self.runtime.driver.now() + seconds
+        """Fail the task after `seconds`. An `expected` timeout is the program's to handle, and no deadlock.
+
+        They pass on the estimated clock, or on the wall clock for work that never advances that one.
+        """
+        self._latest_time = math.inf if seconds is None else self.agent.time + seconds * 1e9
+        self.deadline = None if seconds is None else self.runtime.driver.now() + max(seconds, _LEAST_WALL_SECONDS)
         self.may_time_out = expected
+
+    def has_overrun(self, time: float) -> bool:
+        return time > self._latest_time
 
     def time_out(self) -> None:
         self.deadline = None
-        self.task.fail(TaskFailed(Failure.TIMEOUT, f"{self.task.name} at {self.site} timed out"))
+        self.task.fail(self._timeout())
+
+    def _timeout(self) -> TaskFailed:
+        return TaskFailed(Failure.TIMEOUT, f"{self.task.name} at {self.site} timed out")
 
     def wait_until(
         self,
@@ -92,6 +106,8 @@ class TaskRun:
                 if after is not None:
                     agent.wait(after)
                 self.command.run(self)
+                if self.has_overrun(agent.time):
+                    raise self._timeout()
         except Exception as cause:
             self.command.abandon()
             error = self._as_call_error(cause)
