@@ -41,8 +41,8 @@ class _RunCommand(click.Command):
 @click.option("--devices", type=int, metavar="N", help="How many devices the machine has. Default: 8.")
 @click.option("-n", "ranks", type=int, metavar="N", help="Start N processes, with RANK, LOCAL_RANK and WORLD_SIZE set.")
 @click.option("--cflags", metavar="FLAGS", multiple=True, help="Further compiler flags, as in --cflags='-DN=4 -Iinc'.")
-@click.option("--report", type=click.Path(path_type=Path), metavar="FILE", help="Write the findings to a .json file.")
-@click.option("--trace", type=click.Path(path_type=Path), metavar="FILE", help="Write a timeline. Not supported yet.")
+@click.option("--report", type=click.Path(path_type=Path), metavar="FILE", help="Write findings as .json or .html.")
+@click.option("--trace", type=click.Path(path_type=Path), metavar="FILE", help="Write a timeline for Perfetto.")
 @click.option("--seed", type=int, metavar="N", help="Pick another legal order of cores and pipes.")
 @click.option("--no-check", is_flag=True, help="Run without the checks, for speed.")
 @click.option("--log", is_flag=True, help="Show each task's way through the queues and the AI CPU scheduler.")
@@ -94,6 +94,8 @@ def _options(given: dict[str, Any]) -> Options:
         raise OptionError("--gdb needs gdb, which is not on PATH; install it")
     if options.report is not None:
         options = replace(options, report=options.report.absolute())
+    if options.trace is not None:
+        options = replace(options, trace=options.trace.absolute())
     options.check_destinations()
     return options
 

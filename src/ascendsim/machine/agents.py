@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ascendsim.machine.costs import estimate_cycles
+from ascendsim.machine.costs import on_chip_cycles, task_nanoseconds
 from ascendsim.machine.instructions import Instruction, PipeId
 
 if TYPE_CHECKING:
@@ -13,17 +13,19 @@ if TYPE_CHECKING:
     from ascendsim.machine.system import System
     from ascendsim.machine.tasks import Task
 
-# What a signal hands to whoever waits for it: its estimated time, and the observer's own record.
-Stamp = tuple[float, Any]
+# What a signal hands to whoever waits for it: its estimated time, the observer's own record, and the slice of the
+# timeline that it follows.
+Stamp = tuple[float, Any, int | None]
 
 
 def join_stamps(system: System, stamps: Sequence[Stamp]) -> Stamp:
     """For a meeting of many: each then waits for one stamp."""
-    return max(time for time, _ in stamps), system.observer.join([signal for _, signal in stamps])
+    time, _, latest = max(stamps, key=lambda stamp: stamp[0])
+    return time, system.observer.join([stamp[1] for stamp in stamps]), latest
 
 
 class Agent:
-    __slots__ = ("clock", "core", "label", "observer", "pipe", "system", "task", "time")
+    __slots__ = ("clock", "core", "label", "latest", "observer", "pipe", "system", "task", "time", "waited_for")
 
     def __init__(self, system: System, label: str, task: Task | None = None) -> None:
         self.system = system
@@ -34,6 +36,8 @@ class Agent:
         self.pipe: PipeId | None = None
         self.time = 0.0  # estimated nanoseconds
         self.clock: Any = None  # for the observer
+        self.latest: int | None = None  # its slice of the timeline, if there is one
+        self.waited_for: list[int] = []  # others' slices, since then
 
     @property
     def where(self) -> str:
@@ -43,12 +47,15 @@ class Agent:
         return f"{self.task.name}, device {self.task.queue.device.index}, {place}"
 
     def signal(self) -> Stamp:
-        return self.time, self.observer.signal(self)
+        return self.time, self.observer.signal(self), self.latest
 
     def wait(self, stamp: Stamp) -> None:
-        if stamp[0] > self.time:
-            self.time = stamp[0]
-        self.observer.wait(self, stamp[1])
+        time, signal, source = stamp
+        if time > self.time:
+            self.time = time
+        if source is not None and self.system.timeline is not None:
+            self.system.timeline.link(self, source)
+        self.observer.wait(self, signal)
 
     def perform(self, instruction: Instruction) -> None:
         """Execute an instruction now, in view of the observer. Raises Fault if its memory was freed."""
@@ -68,6 +75,17 @@ class Agent:
         finally:
             if afterwards is not None:
                 afterwards()
+        start = self.time
+        self.time = self._end_of(instruction)
+        if self.system.timeline is not None:
+            self.system.timeline.add(self, start, instruction.name, instruction.site)
+
+    def _end_of(self, instruction: Instruction) -> float:
         if not instruction.cycles:
-            instruction.cycles = estimate_cycles(self.system.chip, instruction)
-        self.time += instruction.cycles * self.system.cycle_time
+            if self.core is None:
+                return self.time + task_nanoseconds(self.system.chip, instruction)
+            for regions in (instruction.writes, instruction.reads) if instruction.pipe else ():
+                if regions and not regions[0].space.on_chip:
+                    return self.core.memory_share.end_of(regions[0], self.time, write=regions is instruction.writes)
+            instruction.cycles = on_chip_cycles(self.system.chip, instruction)
+        return self.time + instruction.cycles * self.system.cycle_time

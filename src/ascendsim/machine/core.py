@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.buffers import KIND_SHIFT, Buffer, Storage
 from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.costs import MemoryShare
 from ascendsim.machine.findings import Fault, Kind, Note, Severity
 from ascendsim.machine.instructions import SCALAR, Instruction, PipeId
 from ascendsim.machine.modes import Modes
@@ -46,7 +47,7 @@ class Program(Protocol):
 
 
 class Core:
-    def __init__(self, block: Block, physical: PhysicalCore, sub_block: int, storage: Storage) -> None:
+    def __init__(self, block: Block, physical: PhysicalCore, sub_block: int, storage: Storage, start: float) -> None:
         self.block = block
         self.launch = block.run.launch
         self.task = block.run.task
@@ -64,6 +65,10 @@ class Core:
         self.vector_in_order = self.arch is Arch.DAV_3510
         self.shuffled = self.scheduler.random is not None
         self.pipes = [Pipe(self, pipe) for pipe in PipeId]
+        for pipe in self.pipes:
+            pipe.time = start
+        peers = self.chip.cube_cores if self.kind is CoreKind.CUBE else self.chip.vector_cores
+        self.memory_share = MemoryShare(self.chip, min(self.launch.blocks * self.sub_blocks, peers), start)
         self.scalar = self.pipes[PipeId.S]
         self.pipes_moved = Condition()
         self.modes = Modes(self, physical)
@@ -188,7 +193,7 @@ class Core:
         pipe = self.pipes[pipe_id]
         if pipe_id and pipe.issued_after is self._issued_after is not None and not pipe.backlog:
             pipe.unsettled = True
-            semaphore.stamps.append((pipe.time, self.observer.signal(pipe)))
+            semaphore.stamps.append((pipe.time, self.observer.signal(pipe), pipe.latest))
             if semaphore.waiters:
                 semaphore.notify()
         elif pipe_id is SCALAR:
@@ -202,10 +207,7 @@ class Core:
         pipe = self.pipes[pipe_id]
         if pipe_id and semaphore.stamps and not pipe.backlog:
             pipe.unsettled = True
-            time, signal = semaphore.stamps.popleft()
-            if time > pipe.time:
-                pipe.time = time
-            self.observer.wait(pipe, signal)
+            pipe.wait(semaphore.stamps.popleft())
         else:
             site = self.site
             self.post(pipe_id, lambda pipe: pipe.take(semaphore, site))
@@ -260,7 +262,7 @@ class Core:
         pipe.unsettled = True
         stamp = self._issued_after
         if stamp is None:
-            stamp = self._issued_after = (self.scalar.time, self.observer.issue(self))
+            stamp = self._issued_after = (self.scalar.time, self.observer.issue(self), None)
         if pipe.issued_after is not stamp:
             pipe.issued_after = stamp
             if pipe.backlog:

@@ -1,17 +1,75 @@
-"""How many cycles an instruction is estimated to take."""
+"""The cost model behind the virtual clock. Its times are estimates: docs/timeline.md says how good."""
 
 from __future__ import annotations
 
-from ascendsim.machine.chips import Chip
-from ascendsim.machine.instructions import Instruction, PipeId
+from collections import defaultdict
 
-_ON_CHIP_PIPES = frozenset((PipeId.V, PipeId.M, PipeId.MTE1))
-_START_CYCLES = 20.0
-_ON_CHIP_BYTES_PER_CYCLE = 256
+from ascendsim.machine.chips import Arch, Chip
+from ascendsim.machine.instructions import SCALAR, VECTOR, Instruction, PipeId
+from ascendsim.machine.regions import Region, Space
+
+# Fitted to published times; cycles unless named otherwise.
+LAUNCH_NANOSECONDS = 5000.0
+_READ_LATENCY, _WRITE_LATENCY = 275, 170
+_REQUEST_BYTES = 600  # of memory bandwidth, that a transfer costs whatever its size
+_ON_CHIP_LATENCY = 22
+_SCALAR_CYCLES_PER_BYTE = 4
+
+# From the vendor's tables, in bytes a cycle.
+_READ_RATE, _WRITE_RATE = 110, 64
+_RATES = {PipeId.V: 256, PipeId.M: 256, PipeId.MTE1: 256}
+_OTHER_RATE = 128
+_SLOW_VECTOR_RATE = {Arch.DAV_2201: 128, Arch.DAV_3510: 64}
+_SLOW_VECTOR_NAMES = frozenset(("Div", "Exp", "Ln", "Sqrt", "Rsqrt", "Reciprocal"))
+_REDUCTION_RATE = 256 / 7
+
+_HOST_LINK_BYTES_PER_NANOSECOND = 25  # a guess: no figure is published
 
 
-def estimate_cycles(chip: Chip, instruction: Instruction) -> float:
-    regions = instruction.writes or instruction.reads
-    size = regions[0].size if regions else 0
-    on_chip = instruction.pipe in _ON_CHIP_PIPES
-    return _START_CYCLES + size / (_ON_CHIP_BYTES_PER_CYCLE if on_chip else chip.ddr_rate)
+def on_chip_cycles(chip: Chip, instruction: Instruction) -> float:
+    size = max((region.size for region in (*instruction.reads, *instruction.writes)), default=0)
+    if instruction.pipe is SCALAR:
+        return _SCALAR_CYCLES_PER_BYTE * size
+    rate: float = _RATES.get(instruction.pipe, _OTHER_RATE)
+    if instruction.pipe is VECTOR and instruction.name in _SLOW_VECTOR_NAMES:
+        rate = _SLOW_VECTOR_RATE[chip.arch]
+    elif instruction.pipe is VECTOR and "Reduce" in instruction.name:
+        rate = _REDUCTION_RATE
+    return _ON_CHIP_LATENCY + size / rate
+
+
+def task_nanoseconds(chip: Chip, instruction: Instruction) -> float:
+    """Of a copy or a library call that is no core's."""
+    regions = (*instruction.reads, *instruction.writes)
+    size = sum(region.size for region in regions)
+    to_host = len(regions) == 1 or any(getattr(region.space, "device", 0) is None for region in regions)
+    return _READ_LATENCY * 1000 / chip.megahertz + size / (
+        _HOST_LINK_BYTES_PER_NANOSECOND if to_host else _bandwidth(chip)
+    )
+
+
+class MemoryShare:
+    """One core's equal part of the device's memory bandwidth, which its pipes use up together."""
+
+    def __init__(self, chip: Chip, cores: int, start: float) -> None:
+        self._cycle = 1000 / chip.megahertz
+        self._cores = cores
+        self._nanoseconds_per_byte = cores / _bandwidth(chip)
+        self._moved: dict[Space, int] = defaultdict(int)
+        self.used_until = start
+
+    def end_of(self, region: Region, start: float, *, write: bool) -> float:
+        size = region.size
+        end = (
+            start + (_WRITE_LATENCY + size / _WRITE_RATE if write else _READ_LATENCY + size / _READ_RATE) * self._cycle
+        )
+        # Beyond its part of an allocation a core is going over the same bytes again, which L2 serves.
+        if self._moved[region.space] * self._cores < region.space.size:
+            self._moved[region.space] += size
+            self.used_until += (size + _REQUEST_BYTES) * self._nanoseconds_per_byte
+        return end if end > self.used_until else self.used_until
+
+
+def _bandwidth(chip: Chip) -> float:
+    """In bytes a nanosecond."""
+    return chip.ddr_rate * chip.cube_cores * chip.megahertz / 1000

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascendsim.machine.sites import Site
+from ascendsim.machine.timeline import track_of
 
 if TYPE_CHECKING:
     from ascendsim.machine.agents import Agent
@@ -53,6 +54,7 @@ class Finding:
     count: int = 0
     cores: set[tuple[int, str]] = field(default_factory=set)  # device and core of every hit
     time: float = 0.0  # of the first hit, in estimated nanoseconds
+    unit: tuple[object, ...] = ()  # of the first hit: the device, and the core or stream
 
     def hit(self, agent: Agent | None) -> None:
         self.count += 1
@@ -104,7 +106,7 @@ class Findings:
         self.hits += 1
         finding = Finding(kind, severity, message, _distinct(notes), help)
         if agent is not None:
-            finding.where, finding.time = agent.where, agent.time
+            finding.where, finding.time, finding.unit = agent.where, agent.time, track_of(agent)[:2]
         # Suppression comes before merging, so that a comment hides only the hits on its own line.
         if self.is_suppressed(finding):
             return finding

@@ -12,6 +12,7 @@ from greenlet import GreenletExit
 from ascendsim.machine.buffers import POOL, Storage
 from ascendsim.machine.chips import Arch, BufferKind, CoreKind
 from ascendsim.machine.core import RUNNING_CORE, Core, Program
+from ascendsim.machine.costs import LAUNCH_NANOSECONDS
 from ascendsim.machine.devices import PhysicalCore
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.scheduler import Condition, Process, Wait
@@ -91,8 +92,8 @@ class Block:
                 pipe.abandon()
             task.system.observer.agents_end(task, core.pipes)
             core.modes.leave_behind()
-            physical.free_at = core.scalar.time
-            self.run.end_time = max(self.run.end_time, core.scalar.time)
+            physical.free_at = max(pipe.time for pipe in core.pipes)
+            self.run.end_time = max(self.run.end_time, physical.free_at)
         for storage in self._storages:
             POOL.release(task.system.chip, storage)
         self.cores, self._storages = [], []
@@ -105,10 +106,8 @@ class Block:
         start = max(task.agent.time, *(physical.free_at for physical in self.place))
         for position, physical in enumerate(self.place):
             self._storages.append(POOL.acquire(task.system.chip, _BUFFERS[physical.kind]))
-            core = Core(self, physical, max(0, position - self.run.launch.kernel.cubes), self._storages[-1])
+            core = Core(self, physical, max(0, position - self.run.launch.kernel.cubes), self._storages[-1], start)
             core.process = self.processes[position]
-            for pipe in core.pipes:
-                pipe.time = start
             self.cores.append(core)
             task.system.observer.agents_start(task, core.pipes)
 
@@ -219,4 +218,5 @@ def run_kernel(task: Task, launch: Launch) -> None:
         )
     if not 1 <= launch.blocks <= MOST_BLOCKS:
         raise Fault(Kind.INVALID_ARGUMENT, f"a launch of {launch.blocks} blocks; the chip takes 1 to {MOST_BLOCKS}")
+    task.agent.time += LAUNCH_NANOSECONDS
     KernelRun(task, launch).wait()

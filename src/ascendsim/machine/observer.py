@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 
 class Observer:
-    may_skip = True  # whether the middle of a steady loop may be shown to it in summary
-
     def access(self, agent: Agent, instruction: Instruction) -> Callable[[], None] | None:
         """`agent` is about to execute `instruction`. What this returns is called once it has."""
         return None

@@ -135,6 +135,7 @@ class Scheduler:
         self.pollers: dict[Poller, None] = {}
         self.processes: dict[Process, None] = {}
         self.current: Process | None = None
+        self.after_run: Callable[..., None] | None = None  # (seconds, unfinished=), for showing progress
         self.turns = 0  # given so far
         self._deadline = 0.0
         self._interrupted: Process | None = None
@@ -150,17 +151,24 @@ class Scheduler:
 
         Always call it on the same thread. Where it stops for time has no effect on the order of work.
         """
-        self._deadline = time.monotonic() + seconds
+        started = time.monotonic()
+        self._deadline = started + seconds
         with np.errstate(all="ignore"), _collecting_afterwards():
-            while True:
-                if not self.ready and self._interrupted is None:
-                    self.recheck_pollers()
-                    if not self.ready:
-                        return False
-                self.turns += 1
-                self._next().resume()
-                if time.monotonic() > self._deadline:
-                    return True
+            unfinished = self._take_turns()
+        if self.after_run is not None:
+            self.after_run(time.monotonic() - started, unfinished=unfinished)
+        return unfinished
+
+    def _take_turns(self) -> bool:
+        while True:
+            if not self.ready and self._interrupted is None:
+                self.recheck_pollers()
+                if not self.ready:
+                    return False
+            self.turns += 1
+            self._next().resume()
+            if time.monotonic() > self._deadline:
+                return True
 
     def recheck_pollers(self) -> None:
         for poller in list(self.pollers):

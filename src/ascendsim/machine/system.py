@@ -12,6 +12,7 @@ from ascendsim.machine.findings import Findings
 from ascendsim.machine.memory import Memory
 from ascendsim.machine.observer import Observer
 from ascendsim.machine.scheduler import Scheduler
+from ascendsim.machine.timeline import Timeline
 
 MOST_DEVICES = 1024
 
@@ -31,6 +32,7 @@ class System:
         self.chip = chip
         self.cycle_time = 1000 / chip.megahertz  # nanoseconds
         self.findings = Findings()
+        self.timeline: Timeline | None = None  # set it before any work, to have one
         self.observer = observer(self.findings) if observer else Observer()
         self.scheduler = Scheduler(seed)
         self.devices = [Device(self, index) for index in range(device_count)]

@@ -70,6 +70,7 @@ class Task:
         if self.queue.finished is not None:
             self.agent.wait(self.queue.finished)
         self.agent.wait(self.submitted)
+        start = self.agent.time
         try:
             yield self.agent
         except Fault as fault:
@@ -78,6 +79,8 @@ class Task:
         finally:
             self.process = None
             self.system.observer.task_end(self)
+            if self.system.timeline is not None:
+                self.system.timeline.end_task(self, start)
             self.queue.finished = self.agent.signal()
 
     def discard(self) -> None:

@@ -31,7 +31,7 @@ class _Loop(NamedTuple):
 
 def execute_with_loops(core: Core, module: NativeModule, batch: bytes, call_function: CallFunction) -> Any:
     """As `records.execute`."""
-    if len(batch) < 8 * _LEAST_WORDS or core.shuffled or not core.observer.may_skip:
+    if len(batch) < 8 * _LEAST_WORDS or core.shuffled or core.system.timeline is not None:
         return execute(core, module, batch, call_function)
     words = np.frombuffer(batch, np.int64)
 
@@ -95,10 +95,11 @@ def _run_loop(core: Core, batch: bytes, words: NDArray[np.int64], loop: _Loop, r
     if steps is None or not steady or not skip_turns(core, steps, skipped):
         return run(turn(_WARM), turn(loop.turns))
     run(turn(loop.turns - _TAIL), turn(loop.turns - 1))
-    before = [pipe.time for pipe in core.pipes]
+    before, share, used = [pipe.time for pipe in core.pipes], core.memory_share, core.memory_share.used_until
     result = run(turn(loop.turns - 1), turn(loop.turns))
     for pipe, time in zip(core.pipes, before, strict=True):
         pipe.time += skipped * (pipe.time - time)
+    share.used_until += skipped * (share.used_until - used)
     return result
 
 

@@ -9,8 +9,11 @@ from pathlib import Path
 from ascendsim.check.checker import Checker
 from ascendsim.machine.chips import DEFAULT_CHIPS, Arch, Chip, chip_named
 from ascendsim.machine.system import System
+from ascendsim.machine.timeline import Timeline
 from ascendsim.remote import jobs
+from ascendsim.report import trace
 from ascendsim.report.document import Entry
+from ascendsim.report.progress import Progress
 from ascendsim.report.reporter import Reporter, Show, show_on_standard_error
 from ascendsim.runtime.runtime import Runtime
 from ascendsim.support.options import Options
@@ -33,10 +36,23 @@ class Assembly:
     def __init__(self, options: Options, chip: Chip, report: Path | None, show: Show = show_on_standard_error) -> None:
         self.system = System(chip, options.devices, options.seed, Checker if options.check else None)
         self.reporter = Reporter(self.system.findings, report, show)
+        self._trace = options.trace
+        # Under `run` the page is made later, from this machine's JSON.
+        pages = (options.report, Options.from_environment().report if jobs.run_folder() else None)
+        if options.trace is not None or any(page is not None and page.suffix == ".html" for page in pages):
+            self.system.timeline = self.reporter.timeline = Timeline()
+        self.system.scheduler.after_run = Progress(self.system, show).after_slice
         self.runtime = Runtime(self.system)
         self.runtime.logs_tasks = options.log or Options.from_environment().log
 
     def close(self) -> list[Entry]:
         """Stop the machine and return all its findings."""
         self.runtime.close()
-        return self.reporter.update(final=True)
+        entries = self.reporter.update(final=True)
+        if self._trace is not None and self.system.timeline is not None:
+            self.reporter.say(trace.summary(self.system.timeline))
+            try:
+                trace.write(self._trace, self.system.timeline)
+            except OSError as error:
+                self.reporter.say(f"ascendsim: can't write the trace {self._trace}: {error.strerror}\n")
+        return entries

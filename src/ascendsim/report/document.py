@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, NotRequired, TypedDict
+
+from ascendsim.report.files import write_whole
 
 if TYPE_CHECKING:
     from ascendsim.machine.findings import Finding, Note
@@ -28,6 +29,15 @@ class SiteEntry(FrameEntry):
     callers: list[FrameEntry]
 
 
+class SliceEntry(TypedDict):
+    track: str
+    name: str
+    estimated_start_ns: float
+    estimated_end_ns: float
+    source: str
+    involved: bool
+
+
 class Entry(TypedDict):
     """A finding as the report holds it."""
 
@@ -39,6 +49,7 @@ class Entry(TypedDict):
     where: str
     cores: int
     help: str
+    timeline: NotRequired[list[SliceEntry]]  # if one was kept
 
 
 def describe(finding: Finding, sources: Sources) -> Entry:
@@ -82,18 +93,13 @@ def count_errors(entries: Iterable[Entry]) -> int:
 
 
 def write(path: Path, entries: Sequence[Entry]) -> None:
-    """A reader, or a crash, meets the old report or the new, never part of one."""
-    text = json.dumps({"version": VERSION, "findings": entries}, indent=1) + "\n"
-    if path.exists() and not path.is_file():  # a pipe or a device can't be replaced
-        path.write_text(text, encoding="ascii")
-        return
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_text(text, encoding="ascii")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    """As JSON, or as a page if the name ends in .html."""
+    if path.suffix == ".html":
+        from ascendsim.report import page
+
+        write_whole(path, page.render(entries))
+    else:
+        write_whole(path, json.dumps({"version": VERSION, "findings": entries}, indent=1) + "\n")
 
 
 def read(path: Path) -> list[Entry]:

@@ -9,8 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ascendsim.machine.findings import Finding, Findings
+from ascendsim.machine.timeline import Timeline
 from ascendsim.report import document, terminal
 from ascendsim.report.document import Entry
+from ascendsim.report.excerpts import excerpt
 from ascendsim.report.sources import Sources
 
 Show = Callable[[Callable[[bool], str]], None]
@@ -28,6 +30,7 @@ def show_on_standard_error(text: Callable[[bool], str]) -> None:
 class Reporter:
     def __init__(self, findings: Findings, report: Path | None, show: Show = show_on_standard_error) -> None:
         self._findings, self._report, self._show = findings, report, show
+        self.timeline: Timeline | None = None
         self._sources = Sources()
         self._lock = threading.RLock()
         self._sites_shown: dict[Finding, int] = {}
@@ -53,6 +56,9 @@ class Reporter:
         """Save all findings and show the new ones; at the end, also those that have gained sites since."""
         with self._lock:
             described = {finding: document.describe(finding, self._sources) for finding in list(self._findings)}
+            if final and self.timeline is not None:
+                for finding, entry in described.items():
+                    entry["timeline"] = excerpt(finding, self.timeline)
             self._save(list(described.values()))
             for finding, entry in described.items():
                 shown = self._sites_shown.get(finding)

@@ -18,10 +18,13 @@ class Sources:
         self._files: dict[str, list[str]] = {}
         self._suppressed: dict[tuple[str, int], frozenset[str]] = {}
 
-    def line(self, file: str, number: int) -> str:
+    def lines(self, file: str) -> list[str]:
         if file not in self._files:
             self._files[file] = _read_lines(file)
-        lines = self._files[file]
+        return self._files[file]
+
+    def line(self, file: str, number: int) -> str:
+        lines = self.lines(file)
         return lines[number - 1].strip() if 0 < number <= len(lines) else ""
 
     def code(self, file: str, number: int) -> str:

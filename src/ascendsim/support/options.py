@@ -73,16 +73,13 @@ class Options:
 
     def check_destinations(self) -> None:
         """Refuse at the start a file that could not be written at the end."""
-        if self.trace is not None:
-            raise OptionError("--trace (ASCENDSIM_TRACE) is not supported yet")
-        if self.report is None:
-            return
-        if self.report.suffix == ".html":
-            raise OptionError("an .html report is not supported yet; name a .json file")
-        if self.report.is_dir() or (self.report.suffix != ".json" and not self.report.is_char_device()):
-            raise OptionError(f"the report must be a .json file, not {self.report}")
-        if not os.access(self.report if self.report.is_char_device() else self.report.parent, os.W_OK):
-            raise OptionError(f"can't write the report {self.report}: its folder is missing or read-only")
+        for what, path, suffixes in (("report", self.report, (".json", ".html")), ("trace", self.trace, ())):
+            if path is None:
+                continue
+            if path.is_dir() or (suffixes and path.suffix not in suffixes and not path.is_char_device()):
+                raise OptionError(f"the {what} must be a {' or '.join(suffixes) or 'JSON'} file, not {path}")
+            if not os.access(path if path.is_char_device() else path.parent, os.W_OK):
+                raise OptionError(f"can't write the {what} {path}: its folder is missing or read-only")
 
     def to_environment(self) -> dict[str, str]:
         """Every variable, so that `from_environment` gives these options whatever was set before."""
