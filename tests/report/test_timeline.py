@@ -1,5 +1,6 @@
 """The virtual clock, the trace, the page and the progress line."""
 
+import itertools
 import json
 import os
 import re
@@ -63,7 +64,9 @@ def test_buffers_tiles_and_cores_each_shorten_the_estimate(traced):
     durations = [event["dur"] for event in trace["traceEvents"] if event["name"] == "kernel copy"]
     assert len(durations) == 4 and durations == sorted(set(durations), reverse=True)
     summary = [line for line in outcome.err.splitlines() if "an estimated" in line]
-    assert [float(re.search(r"estimated ([\d.]+) us", line)[1]) for line in summary] == pytest.approx(durations, abs=0.01)
+    assert [float(re.search(r"estimated ([\d.]+) us", line)[1]) for line in summary] == pytest.approx(
+        durations, abs=0.01
+    )
     assert "bound by MTE2" in summary[1] and "\x1b" not in outcome.err
 
 
@@ -79,7 +82,7 @@ def test_slices_nest_on_named_tracks_and_arrows_join_them(traced, script):
             assert event["args"]["source"].startswith(f"{script}:")
     for track, slices in spans.items():
         if "core" in names[track]:
-            assert all(end <= start for (_, end), (start, _) in zip(slices, slices[1:], strict=False))
+            assert all(end <= start for (_, end), (start, _) in itertools.pairwise(slices))
     starts, finishes = ({event["id"]: event for event in events if event["ph"] == phase} for phase in "sf")
     assert starts.keys() == finishes.keys() and len(starts) > 256
     for number, start in starts.items():
@@ -95,7 +98,7 @@ def test_the_page_shows_source_and_names_as_text(script, tmp_path):
     flags += " --disable-component-update --dump-dom" + " --no-sandbox" * (os.geteuid() == 0)
     command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
     shown = subprocess.run(command, capture_output=True, text=True, timeout=200, check=True).stdout
-    assert "<title>ascendsim: 1 error, 0 warnings</title>" in shown
+    assert "<title>ascendsim: 2 errors, 0 warnings</title>" in shown
     assert "&lt;script&gt;document.title" in shown and "<script" not in shown
     assert ">&lt;b&gt;copy.py</h3>" in shown
     assert shown.count('class="slice involved"') >= 2

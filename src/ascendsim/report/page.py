@@ -58,6 +58,6 @@ def _chart(slices: Sequence[SliceEntry]) -> dict[str, Any] | None:
     span = max(max(each["estimated_end_ns"] for each in slices) - start, 1)
     tracks: dict[str, list[dict[str, Any]]] = {}
     for each in slices:
-        left, right = (100 * (each[key] - start) / span for key in ("estimated_start_ns", "estimated_end_ns"))  # type: ignore[literal-required]
+        left, right = (100 * (each[key] - start) / span for key in ("estimated_start_ns", "estimated_end_ns"))
         tracks.setdefault(each["track"], []).append({**each, "left": left, "width": right - left})
     return {"tracks": tracks, "start": start / 1000, "end": (start + span) / 1000}
