@@ -70,6 +70,7 @@ class Process:
         """Raise `error` where it is blocked. One that has not started never does."""
         self._interruption = error
         self.wake()
+        self._scheduler.end_turn()
 
     def resume(self) -> None:
         self.queued = False
@@ -201,6 +202,12 @@ class Scheduler:
         if time.monotonic() > self._deadline:
             self._interrupted = self._current()
             self._leave()
+
+    def end_turn(self) -> None:
+        """A process that stopped only for time goes to the back: it might never make way by itself."""
+        process, self._interrupted = self._interrupted, None
+        if process is not None:
+            process.wake()
 
     def close(self) -> None:
         """Unwind every process. Call it on the thread that calls `run`."""
