@@ -82,6 +82,10 @@ def test_an_example_is_right_and_clean(name):
     Program(EXAMPLES / name).check()
 
 
+def test_the_cpp_template_reaches_static_tilings_batches_and_callbacks():
+    Program(Path(__file__).with_name("forms.asc")).check()
+
+
 @pytest.mark.parametrize("cores", [(1, 0), (1, 1)])
 @pytest.mark.parametrize(
     ("chip", "dtype", "result"),
@@ -356,7 +360,6 @@ def test_mistakes_are_named(options, kind):
     assert run(all_at_once, **options)[1] == [kind]
 
 
-@pytest.mark.xfail(reason="the checks do not follow undefined bytes through untracked spaces yet")
 def test_undefined_inputs_reach_the_host_through_the_product():
     def body(mm, c, **others):
         mm.set_tensor_a(in_ub(asc.half, M * K))

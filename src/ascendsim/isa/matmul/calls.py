@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ascendsim.isa.declare import scalar_call
+from ascendsim.isa.matmul.callbacks import Request, requests
 from ascendsim.isa.matmul.config import MatmulSetup
 from ascendsim.isa.matmul.matmul import Matmul
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor
@@ -64,6 +65,7 @@ _METHODS: tuple[tuple[Callable[..., Any], str, str], ...] = (
 class _Objects(dict[int, Matmul]):
     def __init__(self, core: Core) -> None:
         super().__init__()
+        self.requests: Iterator[Request] = iter(())
 
     def __missing__(self, handle: int) -> Matmul:
         raise Fault(Kind.INVALID_ARGUMENT, "this Matmul object was copied, or never constructed in this kernel")
@@ -96,6 +98,21 @@ def get_cached_batch(core: Core, handle: int, batch_a: int, batch_b: int) -> int
 )
 def get_batch(core: Core, handle: int, batch_a: int, batch_b: int, c: LocalTensor) -> None:
     core.state(_Objects)[handle].get_batch_tensor_c(batch_a, batch_b, c)
+
+
+@scalar_call(
+    f"template <typename T> void MatmulBeginCopies(uint64_t handle, {_GLOBAL} c, uint8_t atomic, bool a, bool b)",
+    **_OURS,
+)
+def begin_copies(core: Core, handle: int, c: GlobalTensor, atomic: int, a: bool, b: bool) -> None:
+    objects = core.state(_Objects)
+    objects.requests = requests(objects[handle], c, atomic, (a, b))
+
+
+@scalar_call("bool MatmulNextCopies(int& row, int& column, int& depth, int& m, int& n, int& k)", **_OURS)
+def next_copies(core: Core) -> tuple[int, ...]:
+    request = next(core.state(_Objects).requests, None)
+    return (False, *[0] * 6) if request is None else (True, *request)
 
 
 def _declare(method: Callable[..., Any], head: str, parameters: str) -> None:

@@ -85,11 +85,11 @@ class Matmul(Problem):
             )
         ahead = not sync and self.core.kind is CoreKind.VECTOR
         if self._blocks is None:
-            self._blocks = enumerate(self._walk())
+            self._blocks = enumerate(self.walk())
             self._ready.clear()
             if ahead:
                 # The cube core goes through all the blocks without being asked again.
-                for index, block in enumerate(self._walk()):
+                for index, block in enumerate(self.walk()):
                     self._compute(index, block, en_partial_sum)
         index, found = next(self._blocks, (0, None))
         if found is None:
@@ -229,11 +229,11 @@ class Matmul(Problem):
     def _single(self) -> tuple[int, int]:
         return self.tiling.single_core_m, self.tiling.single_core_n
 
-    def _walk(self) -> Iterator[_Block]:
+    def walk(self) -> Iterator[_Block]:
         """The blocks in the order of the tiling. Those of one step across the direction of travel come together."""
         tiling, policy = self.tiling, self.setup.policy
-        rows, columns = _cut(tiling.single_core_m, tiling.base_m), _cut(tiling.single_core_n, tiling.base_n)
-        depths = _cut(
+        rows, columns = cut(tiling.single_core_m, tiling.base_m), cut(tiling.single_core_n, tiling.base_n)
+        depths = cut(
             tiling.single_core_k, tiling.base_k if self.setup.config.is_partial_output else tiling.single_core_k
         )
         along, across = (columns, rows) if tiling.iterate_order == 1 else (rows, columns)
@@ -251,7 +251,7 @@ class Matmul(Problem):
 
     def _compute_all(self, tensor: Tensor, atomic: int, *, alone: bool) -> None:
         if self.setup.policy in _TRIANGLES or alone:
-            for index, block in enumerate(self._walk()):
+            for index, block in enumerate(self.walk()):
                 self._store_block(_Ready(self.multiply(*block), block, index), tensor, alone=alone, atomic=atomic)
         elif min(*self._single, self.tiling.single_core_k) > 0:
             whole = _Block(*(Span(0, size) for size in (*self._single, self.tiling.single_core_k)))
@@ -333,7 +333,7 @@ class Matmul(Problem):
         return matrix.pitch * (columns if matrix.format == CubeFormat.COLUMN_MAJOR and not matrix.transposed else rows)
 
 
-def _cut(size: int, step: int) -> list[Span]:
+def cut(size: int, step: int) -> list[Span]:
     if step < 1 <= size:
         raise Fault(Kind.INVALID_ARGUMENT, "the tiling's baseM, baseN and baseK must be positive")
     return [Span(start, min(step, size - start)) for start in range(0, size, max(step, 1))]

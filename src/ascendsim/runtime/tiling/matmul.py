@@ -281,6 +281,8 @@ class MatmulApiTilingBase:
             c_bits=_BITS[self._c.data_type],
             a_transposed=bool(self._a.transposed),
             b_transposed=bool(self._b.transposed),
+            a_on_chip=self._a.position != TPosition.GM,
+            b_on_chip=self._b.position != TPosition.GM,
             c_in_ub=self._c.position in _IN_UB,
             column_bytes=self._given.is_bias * _BITS.get(self._bias.data_type, 32) // 8 + 8 * self._factors,
             scaled=self._scaled,

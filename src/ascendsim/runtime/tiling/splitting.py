@@ -16,7 +16,7 @@ from ascendsim.support.mapping import round_up
 
 _FRACTAL_ROWS = 16
 _USUAL_BASE_M, _USUAL_BASE_N, _USUAL_BASE_K = 128, 256, 256
-_WORTH_FOR_NO_TAILS = 1.35  # times the smallest share
+_WORTH_FOR_NO_TAILS = 2  # times the smallest share
 _ONE_SCALE_STEP = 0x01010101
 
 
@@ -50,6 +50,8 @@ class Problem:
     c_bits: int
     a_transposed: bool
     b_transposed: bool
+    a_on_chip: bool  # then all its rows are with one core
+    b_on_chip: bool
     c_in_ub: bool
     column_bytes: int  # of bias and quantisation words in L1
     scaled: bool
@@ -98,7 +100,7 @@ def _shares(axis: Axis, unit: int, cores: int) -> set[int]:
 
 def _among_cores(problem: Problem) -> tuple[int, tuple[int, ...]]:
     axes = (problem.m, problem.n, problem.k)
-    most = (problem.cores, problem.cores, problem.cores if problem.split_k else 1)
+    most = [1 if whole else problem.cores for whole in (problem.a_on_chip, problem.b_on_chip, not problem.split_k)]
     shares = [_shares(*each) for each in zip(axes, problem.units, most, strict=True)]
 
     def used(shape: tuple[int, ...]) -> int:

@@ -137,6 +137,8 @@ def broadcast_blocks(
     )
 
 
+@vector_instruction("template <typename T> void Fill(const GlobalTensor<T>& dst, uint64_t size, T value)")
+@vector_instruction("template <typename T> void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t size, T value)")
 @vector_instruction(
     "template <typename T, typename S = T> void InitOutput(const GlobalTensor<T>& dst, uint32_t size, S value = S(0))",
     python="init_output",

@@ -35,7 +35,10 @@ template <typename T> struct GetMmDstType {
 };
 
 template <auto copyOut = nullptr, auto copyA = nullptr, auto copyB = nullptr> struct MatmulCallBackFunc {
-    static constexpr bool kNone = copyOut == nullptr && copyA == nullptr && copyB == nullptr;
+    static_assert(std::is_null_pointer_v<decltype(copyOut)>, "ascendsim does not support Matmul's DataCopyOut callback");
+    static constexpr auto CopyA1Ptr = copyA;
+    static constexpr auto CopyB1Ptr = copyB;
+    static constexpr bool kCopiesA = !std::is_null_pointer_v<decltype(copyA)>, kCopiesB = !std::is_null_pointer_v<decltype(copyB)>;
 };
 
 namespace Impl {
@@ -70,7 +73,7 @@ template <class Type> constexpr MatmulOperand OperandOf()
 template <bool cubeOnly, class A, class B, class C, class Bias, const auto& config, class Callbacks,
     template <const auto&, typename...> class Policy>
 class MatmulObject {
-    static_assert(Callbacks::kNone, "ascendsim does not support Matmul's copy callbacks (MatmulCallBackFunc)");
+    static constexpr bool kCallsBack = Callbacks::kCopiesA || Callbacks::kCopiesB;
     using Out = AscendC::GlobalTensor<typename C::T>;
     using LocalOut = AscendC::LocalTensor<typename C::T>;
     static constexpr MatmulApiStaticTiling kStatic = AsStaticTiling(config);
@@ -96,8 +99,8 @@ public:
     ASCENDSIM_INLINE void SetOrgShape(int m, int n, int ka, int kb, int kc = 0) { MatmulSetOrgShape(Id(), m, n, ka, kb, kc); }
     ASCENDSIM_INLINE void SetSingleShape(int m, int n, int k) { MatmulSetSingleShape(Id(), m, n, k); }
     ASCENDSIM_INLINE void SetTail(int m = -1, int n = -1, int k = -1) { SetSingleShape(m, n, k); }
-    template <template <typename> class Tensor> ASCENDSIM_INLINE void SetTensorA(const Tensor<typename A::T>& a, bool transpose = false) { MatmulSetTensorA(Id(), a, transpose); }
-    template <template <typename> class Tensor> ASCENDSIM_INLINE void SetTensorB(const Tensor<typename B::T>& b, bool transpose = false) { MatmulSetTensorB(Id(), b, transpose); }
+    template <template <typename> class Tensor> ASCENDSIM_INLINE void SetTensorA(const Tensor<typename A::T>& a, bool transpose = false) { a_ = a.Head_(), MatmulSetTensorA(Id(), a, transpose); }
+    template <template <typename> class Tensor> ASCENDSIM_INLINE void SetTensorB(const Tensor<typename B::T>& b, bool transpose = false) { b_ = b.Head_(), MatmulSetTensorB(Id(), b, transpose); }
     ASCENDSIM_INLINE void SetTensorA(typename A::T scalar) { MatmulSetScalarA(Id(), scalar); }
     ASCENDSIM_INLINE void SetTensorB(typename B::T scalar) { MatmulSetScalarB(Id(), scalar); }
     template <template <typename> class Tensor> ASCENDSIM_INLINE void SetTensorScaleA(const Tensor<fp8_e8m0_t>& scales, bool transpose = false) { MatmulSetTensorScaleA(Id(), scales, transpose); }
@@ -112,36 +115,40 @@ public:
     ASCENDSIM_INLINE void SetBatchNum(int32_t batchA, int32_t batchB) { MatmulSetBatchNum(Id(), batchA, batchB); }
     template <class T> ASCENDSIM_INLINE void SetWorkspace(const AscendC::GlobalTensor<T>& workspace) { MatmulSetWorkspace(Id(), workspace); }
     template <class T> ASCENDSIM_INLINE void SetWorkspace(const T* address, int) { SetWorkspace(At(reinterpret_cast<uint64_t>(address))); }
-    // These serve the copy callbacks, older chips and the real library's own bookkeeping.
-    template <class T> void SetSelfDefineData(T) {}
-    void SetUserDefInfo(uint64_t) {}
+    template <class T> void SetSelfDefineData(T data) { data_ = (uint64_t)data; }
+    void SetUserDefInfo(uint64_t info) { info_ = info; }
+    // These serve older chips and the real library's own bookkeeping.
     void SetLocalWorkspace(const AscendC::LocalTensor<uint8_t>&) {}
     void SetSubBlockIdx(uint8_t index) { subBlock_ = index; }
     uint8_t GetSubBlockIdx() const { return subBlock_; }
 
-    template <bool sync = true> ASCENDSIM_INLINE bool Iterate(bool partialSum = false) { return MatmulIterate(Id(), partialSum, sync); }
-    template <bool sync = true, typename T> ASCENDSIM_INLINE bool Iterate(bool partialSum, const AscendC::LocalTensor<T>& c) { return MatmulIterate(Id(), partialSum, sync, c); }
+    template <bool sync = true> ASCENDSIM_INLINE bool Iterate(bool partialSum = false) { return MatmulIterate(PlainId<sync>(), partialSum, sync); }
+    template <bool sync = true, typename T> ASCENDSIM_INLINE bool Iterate(bool partialSum, const AscendC::LocalTensor<T>& c) { return MatmulIterate(PlainId<sync>(), partialSum, sync, c); }
     template <bool sync = true> ASCENDSIM_INLINE void GetTensorC(const Out& c, uint8_t atomic = 0, bool sequential = false) { MatmulGetTensorC(Id(), c, atomic, sequential, sync); }
     template <bool sync = true> ASCENDSIM_INLINE void GetTensorC(const LocalOut& c, uint8_t atomic = 0, bool sequential = false) { MatmulGetTensorC(Id(), c, atomic, sequential, sync); }
     template <bool sync = true> ASCENDSIM_INLINE void GetTensorC(const Out& c, const LocalOut& local, uint8_t atomic = 0, bool sequential = false) { MatmulGetTensorC(Id(), c, atomic, sequential, sync, local); }
     template <bool sync = true> ASCENDSIM_INLINE Out GetTensorC(uint8_t atomic = 0, bool sequential = false) { return At(MatmulGetCachedTensorC(Id(), atomic, sequential)); }
     ASCENDSIM_INLINE void AsyncGetTensorC(const LocalOut& c) { GetTensorC<false>(c); }
     template <bool sync = true>
-    ASCENDSIM_INLINE void IterateAll(const Out& c, uint8_t atomic = 0, bool sequential = false, bool /* a wait follows */ = false, bool fake = false) { MatmulIterateAll(Id(), c, atomic, sync, sequential, fake); }
-    template <bool sync = true> ASCENDSIM_INLINE void IterateAll(const LocalOut& c, uint8_t atomic = 0) { MatmulIterateAll(Id(), c, atomic, sync, false, false); }
+    ASCENDSIM_INLINE void IterateAll(const Out& c, uint8_t atomic = 0, bool sequential = false, bool /* a wait follows */ = false, bool fake = false)
+    {
+        if constexpr (kCallsBack) CallBack(c, atomic);
+        else MatmulIterateAll(Id(), c, atomic, sync, sequential, fake);
+    }
+    template <bool sync = true> ASCENDSIM_INLINE void IterateAll(const LocalOut& c, uint8_t atomic = 0) { MatmulIterateAll(PlainId<sync>(), c, atomic, sync, false, false); }
 
     template <bool sync = true, bool waitFollows = false, typename Tensor, bool mixed = !cubeOnly, std::enable_if_t<mixed, int> = 0>
     ASCENDSIM_INLINE void IterateBatch(const Tensor& c, uint32_t batchA, uint32_t batchB, bool sequential, uint32_t strideA = 0,
         uint32_t strideB = 0, uint32_t /* reserved */ = 0, bool partialSum = false, uint8_t atomic = 0)
-    { MatmulIterateBatch(Id(), c, batchA, batchB, sequential, strideA, strideB, partialSum, atomic, sync); }
+    { MatmulIterateBatch(PlainId<true>(), c, batchA, batchB, sequential, strideA, strideB, partialSum, atomic, sync); }
     template <typename Tensor, bool alone = cubeOnly, std::enable_if_t<alone, int> = 0>
     ASCENDSIM_INLINE void IterateBatch(const Tensor& c, bool partialSum, uint8_t atomic, bool sequential, uint32_t strideA = 0,
         uint32_t strideB = 0, uint32_t /* reserved */ = 0)
-    { MatmulIterateBatch(Id(), c, 0, 0, sequential, strideA, strideB, partialSum, atomic, true); }
+    { MatmulIterateBatch(PlainId<true>(), c, 0, 0, sequential, strideA, strideB, partialSum, atomic, true); }
     template <bool sync = true, bool waitFollows = false>
     ASCENDSIM_INLINE void IterateNBatch(uint32_t loops, uint32_t batchA, uint32_t batchB, bool sequential, uint32_t strideA = 0,
         uint32_t strideB = 0, uint32_t /* reserved */ = 0)
-    { MatmulIterateNBatch(Id(), loops, batchA, batchB, sequential, strideA, strideB, sync); }
+    { MatmulIterateNBatch(PlainId<sync>(), loops, batchA, batchB, sequential, strideA, strideB, sync); }
     template <bool sync = true> ASCENDSIM_INLINE Out GetBatchTensorC(uint32_t batchA, uint32_t batchB, bool /* reserved */ = false) { return At(MatmulGetBatchTensorC(Id(), batchA, batchB)); }
     template <bool sync = true> ASCENDSIM_INLINE void GetBatchTensorC(const LocalOut& c, uint32_t batchA, uint32_t batchB, bool /* reserved */ = false) { MatmulGetBatchTensorC(Id(), batchA, batchB, c); }
     template <bool sync = true, typename... Arguments> ASCENDSIM_INLINE auto GetBatchC(const Arguments&... arguments) { return GetBatchTensorC<sync>(arguments...); }
@@ -162,6 +169,24 @@ private:
         return tensor;
     }
 
+    template <bool> ASCENDSIM_INLINE uint64_t PlainId() const
+    {
+        static_assert(!kCallsBack, "ascendsim supports Matmul's copy callbacks only in IterateAll to device memory");
+        return Id();
+    }
+    ASCENDSIM_INLINE void CallBack(const Out& c, uint8_t atomic)
+    {
+        constexpr uint32_t stage = 64 << 10;  // as in isa/matmul/callbacks.py
+        const AscendC::LocalTensor<int8_t> a(AscendC::TPosition::A1, AscendC::TOTAL_L1_SIZE - 2 * stage, stage);
+        const AscendC::LocalTensor<int8_t> b(AscendC::TPosition::B1, AscendC::TOTAL_L1_SIZE - stage, stage);
+        MatmulBeginCopies(Id(), c, atomic, Callbacks::kCopiesA, Callbacks::kCopiesB);
+        for (int row, column, depth, m, n, k; MatmulNextCopies(row, column, depth, m, n, k);) {
+            if constexpr (Callbacks::kCopiesA) Callbacks::CopyA1Ptr(a, (const void*)a_, row, depth, m, k, info_, data_);
+            if constexpr (Callbacks::kCopiesB) Callbacks::CopyB1Ptr(b, (const void*)b_, depth, column, k, n, info_, data_);
+        }
+    }
+
+    uint64_t a_ = 0, b_ = 0, info_ = 0, data_ = 0;  // for the callbacks
     uint8_t subBlock_ = 0;
 };
 
