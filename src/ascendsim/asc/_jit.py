@@ -74,6 +74,10 @@ class JitFunction:
         blocks, stream = (place[0], place[1] if place[1:] else None) if isinstance(place, tuple) else (place, None)
         if operator.index(blocks) < 1:
             raise ValueError(f"the core count must be at least 1, not {blocks}")
+        self._submit(int(blocks), stream, wait, args, kwargs)
+
+    def _submit(self, blocks: int, stream: Any, wait: bool, args: Any, kwargs: dict[str, Any], **shape: Any) -> None:
+        """`shape` has further fields of the Launch."""
         stream = 0 if stream is None else operator.index(stream)
         options = self._options | {name: kwargs.pop(name) for name in _OPTIONS & kwargs.keys()}
         if options.get("insert_sync"):
@@ -85,7 +89,9 @@ class JitFunction:
                 name: _argument(signature.parameters[name], value, lent if wait else None)
                 for name, value in signature.bind(*args, **kwargs).arguments.items()
             }
-            launch = Launch(self._kernel(options), int(blocks), arguments, batch_mode=bool(options.get("batch_mode")))
+            launch = Launch(
+                self._kernel(options), blocks, arguments, batch_mode=bool(options.get("batch_mode")), **shape
+            )
             _host.call("launch", launch, stream)
             if wait:
                 _host.call("aclrtSynchronizeStream", stream)
@@ -105,7 +111,7 @@ class JitFunction:
     @functools.cached_property
     def _inferred_type(self) -> KernelType:
         """From the operations that the kernel and its helpers name, as pyasc goes by those that it compiles."""
-        names = _names_in(self._function, set())
+        names = names_in(self._function, set())
         # A name such as data_copy has forms for both kinds of core, and so says nothing.
         forms = [{each.on for each in overloads} for name, overloads in overloads_of("basic").items() if name in names]
         cube, vector = {CoreKind.CUBE} in forms, {CoreKind.VECTOR} in forms
@@ -147,7 +153,7 @@ def _argument(parameter: inspect.Parameter, value: Any, lent: _host.LentArrays |
     raise TypeError(f"a kernel cannot take a {type(value).__name__} as {parameter.name}, unless as an asc.ConstExpr")
 
 
-def _names_in(function: Any, visited: set[object]) -> set[str]:
+def names_in(function: Any, visited: set[object]) -> set[str]:
     function = getattr(function, "__wrapped__", function)
     if function in visited:
         return set()
@@ -164,5 +170,5 @@ def _names_in(function: Any, visited: set[object]) -> set[str]:
             if isinstance(member, JitFunction) or (
                 inspect.isfunction(member) and member.__module__ == function.__module__
             ):
-                names = names | _names_in(member, visited)
+                names = names | names_in(member, visited)
     return names

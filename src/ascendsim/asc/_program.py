@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
@@ -22,6 +23,20 @@ class KernelEnded(BaseException):
     """Leaves the kernel on this core, as a `return` in its outermost function would."""
 
 
+@contextmanager
+def as_trap(core: Core) -> Iterator[None]:
+    """Around the user's code: an exception in it ends the kernel, at its line."""
+    try:
+        yield
+    except KernelEnded:
+        pass
+    except (Fault, Trap, TaskFailed):
+        raise
+    except (Exception, SystemExit) as error:
+        core.site = _raising_site(error) or core.site
+        raise Trap(f"{type(error).__name__}: {error}".removesuffix(": ")) from error
+
+
 class PythonProgram:
     def __init__(self, function: Callable[..., object], arguments: dict[str, Any]) -> None:
         self._function = function
@@ -31,15 +46,8 @@ class PythonProgram:
         own = {
             name: copy.deepcopy(each) if isinstance(each, Struct) else each for name, each in self._arguments.items()
         }
-        try:
+        with as_trap(core):
             self._function(**own)
-        except KernelEnded:
-            pass
-        except (Fault, Trap, TaskFailed):
-            raise
-        except (Exception, SystemExit) as error:
-            core.site = _raising_site(error) or core.site
-            raise Trap(f"{type(error).__name__}: {error}".removesuffix(": ")) from error
         if core.state(allocation.Allocations).pipe_alive:
             allocation.end_pipe(core, drain=True)
 

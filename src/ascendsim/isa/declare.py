@@ -76,6 +76,7 @@ class Operation:
     constant: bool = False  # no arguments, and one answer for the whole life of a core
     orders_only: bool = False  # it orders one core's pipes, and does nothing else
     cpp: bool = True  # False for an overload that only Python has
+    by_hand: bool = False  # a hand-written header has its C++ form, which never reaches the function
 
     @cached_property
     def signature(self) -> Signature:

@@ -107,7 +107,7 @@ class _NativeFunction:
             raise self._reports.over_bound(fiber.mailbox.size)
         batch = self._hand_over(ended=reason == Reason.ENDED)
         if reason == Reason.STALLED and shape is not None:
-            polled = self._region_at(fiber.mailbox.address, 4)
+            polled = self._region_at(fiber.mailbox.address, fiber.mailbox.size)
             batch.poll = Poll(self._module.site(fiber.mailbox.pc), polled, shape.thread_name(fiber.thread))
         return batch
 

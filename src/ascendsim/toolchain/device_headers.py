@@ -22,7 +22,7 @@ _FOLDER = "include/ascendsim/generated"
 def generate() -> dict[str, str]:
     files = {f"{_FOLDER}/tables.h": _tables()}
     for group in GROUPS:
-        declared = [operation for operation in operations(group) if operation.cpp]
+        declared = [operation for operation in operations(group) if operation.cpp and not operation.by_hand]
         types = [each for each in TYPES.values() if each.group == group]
         files[f"{_FOLDER}/{group}_types.h"] = _header((each.namespace, _type(each)) for each in types)
         for suffix, ours in (("_private", True), ("", False)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -144,10 +144,14 @@ class _Call:
                 flags.setdefault(each.region.space, []).append(each)
         for space, accesses in flags.items():
             self._acquire(space, accesses)
-        for each in sorted(batch.footprints, key=lambda each: (each.write, each.flag if each.write else not each.flag)):
+        for each in sorted(batch.footprints, key=_checking_order):
             # A poll of UB would seem to race with the store that ends it.
             if each.write or not (each.flag and each.region.space.on_chip):
                 pipe.perform(self._instruction(each))
+        if batch.poll is not None and not batch.poll.region.space.on_chip:
+            # Whatever the batch wrote is defined by now.
+            poll = Footprint(batch.poll.site, batch.poll.region, flag=True)
+            pipe.perform(replace(self._instruction(poll), consumes=True))
         for space, accesses in flags.items():
             if space.on_chip:
                 self._core.state(ChipFlags).release(pipe)
@@ -176,10 +180,19 @@ class _Call:
             regions if footprint.write else (),
             pipe=PipeId.V,
             site=footprint.site,
-            consumes=footprint.consumes and not footprint.flag,
+            # In device memory, what an atomic adds to stays undefined, and is reported where it is next read.
+            consumes=(footprint.consumes or (footprint.atomic and regions[0].space.on_chip)) and not footprint.flag,
             atomic=footprint.atomic and not footprint.flag,
             flag=footprint.flag,
             tensors=False,
             in_order=True,
             previous=footprint.previous,
         )
+
+
+def _checking_order(footprint: Footprint) -> int:
+    if not footprint.write:
+        return 0 if footprint.flag else 1
+    if footprint.atomic and not footprint.flag:
+        return 4
+    return 3 if footprint.flag else 2

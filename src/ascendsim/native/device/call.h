@@ -39,7 +39,7 @@ struct Mark {
     uint16_t thread, site : 12, bytes : 4;
 };
 
-struct PostponedRead {
+struct Postponed {
     uint64_t address;
     uint32_t size;
     Mark mark;
@@ -47,9 +47,9 @@ struct PostponedRead {
 
 struct Space {
     uint64_t address;
-    bool written;
+    bool read, written, marked;
     std::vector<Window> windows[2];
-    std::vector<PostponedRead> postponed;  // until it is written, reads cannot race and are only noted
+    std::vector<Postponed> postponed;  // while it is only read, or each byte written once, nothing can race
 };
 
 struct Thread {
@@ -60,7 +60,7 @@ struct Thread {
     struct {
         const Site* site;
         uint64_t address, path, lastPath, state, version;
-        uint32_t reads, patience, repeats;
+        uint32_t size, reads, patience, repeats;
     } watch;
     Site* lastReadSite;
     uint64_t lastRead;
@@ -120,13 +120,13 @@ void SettleWrite(Call& call);
 Line& LineAt(Call& call, uint64_t number);
 
 // thread_races.cpp
-void CheckThread(Call& call, Site& site, uint64_t address, uint64_t size);
+void CheckThread(Call& call, Site& site, uint64_t address, uint64_t size, bool rewrites);
 void NoteRace(Call& call, const Race& race);
 bool IsExcused(const Race& race);
 
 // threads.cpp
 void RunThreads(const void* arguments);
-void Watch(Call& call, Site& site, uint64_t address);
+void Watch(Call& call, Site& site, uint64_t address, uint64_t size);
 void KeepStep(Call& call);
 void ShowThread(const Call& call);
 

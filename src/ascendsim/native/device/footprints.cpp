@@ -49,17 +49,18 @@ inline void Record(Call& call, Site& site, uint64_t start, uint64_t end)
     call.runEnding[Mixed(end + site.number) % kEndings] = index;
 }
 
-// Marks a write. For a read, says whether the call has itself written all of it, so that no check need see it.
+// Whether the call has already written some of a write's bytes, which this notes, or all of a read's.
 inline bool Written(Call& call, uint64_t start, uint64_t end, bool write)
 {
+    bool some = false, all = true;
     for (uint64_t next; start < end; start = next) {
         next = std::min(end, (start | 63) + 1);
         uint64_t bytes = ~uint64_t{0} >> (64 - (next - start)) << start % 64;
         Line& line = LineAt(call, start / 64);
+        some |= (bytes & line.written) != 0, all &= !(bytes & ~line.written);
         if (write) line.written |= bytes;
-        if (bytes & ~line.written) return false;
     }
-    return true;
+    return write ? some : all;
 }
 
 template <typename T> T& NextOf(std::vector<T*>& pool, size_t& used)
@@ -242,15 +243,16 @@ void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, ui
     if (Thread* thread = call.thread) {
         if (!(flags & kBulk) && address & (size - 1)) ComeBack(kMisaligned, address, size, flags, pc);
         if (flags & kVolatile && !(flags & kAtomic)) KeepStep(call);
-        if (!write || flags & kAtomic) Watch(call, SiteOf(call, address, size, flags, pc), address);
+        if (!write || flags & kAtomic) Watch(call, SiteOf(call, address, size, flags, pc), address, size);
         if (write && thread->justFenced && !(flags & kAtomic)) flags |= kAfterFence;
         if (write) thread->justFenced = false;
     }
     Site& site = SiteOf(call, address, size, flags, pc);
     if (write) BeforeWrite(call, site, address, size);
-    if (call.checked && call.thread != nullptr) CheckThread(call, site, address, size);
     if (write) site.space->written = true;
     bool own = call.checked && site.space->written && !(flags & kAtomic) && Written(call, address, address + size, write);
+    if (call.checked && call.thread != nullptr) CheckThread(call, site, address, size, write && own);
+    // No check needs to see a read of the call's own bytes.
     if (write || !own || site.Synchronises()) Record(call, site, address, address + size);
 }
 
@@ -268,7 +270,7 @@ ASCENDSIM_EXPORT void ascendsim_call_grant(Fiber* fiber, uint64_t address, uint6
     bool isNew = known == call.spaces.begin() + call.usedSpaces;
     Space& space = isNew ? NextOf(call.spaces, call.usedSpaces) : **known;
     if (isNew) {
-        space.address = address, space.written = false;
+        space.address = address, space.read = space.written = space.marked = false;
         space.windows[0].clear(), space.windows[1].clear(), space.postponed.clear();
     }
     space.windows[write].push_back({address + start, address + end});
@@ -297,6 +299,7 @@ ASCENDSIM_EXPORT const uint64_t* ascendsim_call_hand_over(Fiber* fiber)
     for (size_t i = 0; i < call.usedSpaces; ++i) call.spaces[i]->windows[0].clear(), call.spaces[i]->windows[1].clear();
     if (fiber->reason != kEnded) {
         for (Line& line : call.lines) line.written = 0;
+        for (size_t i = 0; i < call.usedSpaces; ++i) call.spaces[i]->marked |= call.spaces[i]->written;
     }
     words[0] = words.size();
     return words.data();

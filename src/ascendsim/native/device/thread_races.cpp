@@ -94,7 +94,7 @@ void NoteRace(Call& call, const Race& race)
     if (call.races.size() < kMostRaces) call.races.push_back(race);
 }
 
-void CheckThread(Call& call, Site& site, uint64_t address, uint64_t size)
+void CheckThread(Call& call, Site& site, uint64_t address, uint64_t size, bool rewrites)
 {
     Thread& thread = *call.thread;
     Space& space = *site.space;
@@ -110,11 +110,13 @@ void CheckThread(Call& call, Site& site, uint64_t address, uint64_t size)
     }
     if (site.number >= kMostSites) return;
     Mark mark = {call.time, uint16_t(thread.index), uint16_t(site.number), 0};
-    if (!write && !space.written) {
+    space.read |= !write;
+    space.marked |= rewrites || site.flags & kAtomic || (space.read && space.written);
+    if (!space.marked) {
         if (space.postponed.size() < kMostPostponed) space.postponed.push_back({address, uint32_t(size), mark});
         return;
     }
-    for (const PostponedRead& read : space.postponed) RememberBytes(call, read.address, read.size, read.mark, nullptr);
+    for (const Postponed& each : space.postponed) RememberBytes(call, each.address, each.size, each.mark, nullptr);
     space.postponed.clear();
     RememberBytes(call, address, size, mark, &site);
 }

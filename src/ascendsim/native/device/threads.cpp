@@ -172,7 +172,7 @@ void EndPass(Call& call)
     } else if (spinning) {
         const Warp* warp = std::find_if(block.warps, block.warps + block.warpCount, [](Warp& each) { return each.spinning; });
         call.thread = &block.threads[(warp - block.warps) * kWarpSize + __builtin_ctz(warp->spinning)];
-        ComeBack(kStalled, call.thread->watch.address, 0, 0, call.thread->watch.site->pc);
+        ComeBack(kStalled, call.thread->watch.address, call.thread->watch.size, 0, call.thread->watch.site->pc);
     } else {
         OpenBarrier(call);
     }
@@ -312,14 +312,14 @@ void Gather(Call& call, uint64_t pc)
 
 }  // namespace
 
-void Watch(Call& call, Site& site, uint64_t address)
+void Watch(Call& call, Site& site, uint64_t address, uint64_t size)
 {
     auto& watch = call.thread->watch;
     if (watch.address == address && watch.site == &site) return Repeated(call, site);
     watch.path = (watch.path + address) * 0x100000001b3;
     // Brent's search for a cycle, which prefers a read that is made to be polled.
     if (++watch.reads > watch.patience || (site.Synchronises() && !watch.site->Synchronises())) {
-        watch.site = &site, watch.address = address, watch.reads = 0, watch.lastPath = 1;
+        watch.site = &site, watch.address = address, watch.size = size, watch.reads = 0, watch.lastPath = 1;
         watch.patience = std::min(2 * watch.patience + 2, kLongestWatch);
     }
 }

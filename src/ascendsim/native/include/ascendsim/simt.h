@@ -137,3 +137,10 @@ template <auto function, typename... Arguments> ASCENDSIM_INLINE void asc_vf_cal
     ascendsim::CallOnVectorPipe(ascendsim::kThreads, ascendsim::Bound<function>::To(arguments...), threads.x, threads.y, threads.z);
 #endif
 }
+
+namespace AscendC::Simt {
+template <auto function, typename... Arguments> ASCENDSIM_INLINE void VF_CALL(Dim3 threads, Arguments&&... arguments)
+{
+    ::asc_vf_call<function>(threads, arguments...);
+}
+}  // namespace AscendC::Simt
