@@ -8,7 +8,7 @@ import pytest
 from helpers.kernels import barrier, expecting, gm, ub
 from helpers.programs import ASCENDSIM, finish, start
 
-from ascendsim import asc
+from ascendsim import acl, asc
 
 N = 32
 
@@ -115,6 +115,24 @@ def test_a_failing_kernel_names_its_line_and_the_host_lives_on(case, cause):
         copy[1](x, y)
     assert raised.value.code == 507035
     np.testing.assert_array_equal(y, x)
+
+
+@asc.jit
+def endless(touches_the_machine: bool):
+    while touches_the_machine: asc.get_block_idx()  # fmt: skip  # noqa: E701
+    while True: pass  # fmt: skip  # noqa: E701
+
+
+@pytest.mark.parametrize("touches_the_machine", [True, False])
+def test_a_timeout_stops_an_endless_kernel_at_its_line(touches_the_machine, capfd, monkeypatch):
+    monkeypatch.setattr("ascendsim.runtime.api.launches._TIMEOUT_STEP", 1)  # the chip's own step is seconds long
+    with expecting(__file__, "clean"):
+        assert acl.rt.set_op_execute_time_out_v2(20)[1] == 0
+        with pytest.raises(asc.KernelError) as raised:
+            endless[1](touches_the_machine)
+    line = endless.__wrapped__.__code__.co_firstlineno + (2 if touches_the_machine else 3)
+    assert raised.value.code == 507034
+    assert f"test_launching.py:{line}: timed out" in capfd.readouterr().err
 
 
 def test_breakpoint_stops_inside_a_kernel(tmp_path):

@@ -14,7 +14,7 @@ from ascendsim.isa import tensors
 from ascendsim.isa.basic import allocation
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault
-from ascendsim.machine.launch import Trap
+from ascendsim.machine.launch import Overdue, Trap
 from ascendsim.machine.sites import Frame, Site, is_users
 from ascendsim.machine.tasks import TaskFailed
 
@@ -31,6 +31,9 @@ def as_trap(core: Core) -> Iterator[None]:
     except KernelEnded:
         pass
     except (Fault, Trap, TaskFailed):
+        raise
+    except Overdue as error:
+        core.site = _raising_site(error) or core.site
         raise
     except (Exception, SystemExit) as error:
         core.site = _raising_site(error) or core.site

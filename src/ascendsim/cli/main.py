@@ -13,7 +13,7 @@ USAGE_ERROR = 2
 _INTERRUPTED = 130
 
 # Each is the function of that name in the module of that name.
-_COMMANDS = ("run", "env", "cc", "info", "api", "explain", "doctor")
+_COMMANDS = ("run", "new", "env", "cc", "info", "api", "explain", "doctor")
 
 
 class _Commands(click.Group):

@@ -245,6 +245,7 @@ class Core:
             return
         self._steps = _STEPS_BETWEEN_LOOKS
         self._looks += 1
+        self.scalar.time += _STEPS_BETWEEN_LOOKS * self.system.cycle_time  # so that an endless loop meets its timeout
         if self._looks % _LOOKS_PER_TURN == 0:
             self.scheduler.recheck_pollers()
             self.scheduler.pause()

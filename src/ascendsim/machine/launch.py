@@ -31,6 +31,10 @@ class Trap(Exception):
     """Ends a kernel with no finding: a trap, a failed assertion, an exception, a call that is not supported."""
 
 
+class Overdue(BaseException):
+    """Raised from outside in a Python kernel that has outlasted a timeout without calling the machine."""
+
+
 @dataclass(frozen=True)
 class Kernel:
     name: str
@@ -128,6 +132,9 @@ class Block:
         except Fault as fault:
             core.fail_with(fault, core.site, core.scalar)
             return
+        except Overdue:
+            self.run.fail(TaskFailed(Failure.TIMEOUT, f"{core.task.name} timed out"))
+            return
         except Trap as trap:
             message = f"{core.scalar.where}, at {core.site}: {trap}"
             core.task.queue.output(f"ascendsim: {message}\n", error=True)
@@ -185,7 +192,11 @@ class KernelRun:
             for_cores = Wait(task.agent, task.site, "for cores to run the rest of its blocks on")
             scheduler.wait_until(self._changed, lambda: not self.unstarted or self.failure, for_cores)
             scheduler.wait_until(self._changed, lambda: not self.blocks or self.failure, None)
+        except TaskFailed as failure:
+            self.failure = failure
         finally:
+            if self.failure is not None and self.failure.failure is Failure.TIMEOUT:
+                self._say_where_cores_stand()
             self._stop_cores()
             for block in list(self.blocks.values()):
                 block.end()
@@ -195,6 +206,11 @@ class KernelRun:
             raise self.failure
         for action in self.at_end:
             action()
+
+    def _say_where_cores_stand(self) -> None:
+        cores = {core.site.place: core for block in reversed(self.blocks.values()) for core in block.cores}
+        for core in cores.values():
+            self.task.queue.output(f"ascendsim: {core.scalar.where}, at {core.site}: timed out\n", error=True)
 
     def _stop_cores(self) -> None:
         self.unstarted = 0

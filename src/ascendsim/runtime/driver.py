@@ -13,6 +13,7 @@ from ascendsim.machine.agents import Agent
 from ascendsim.machine.deadlock import declare_deadlock, hopeless_tasks
 from ascendsim.machine.scheduler import Wait
 from ascendsim.machine.tasks import Failure, TaskFailed
+from ascendsim.runtime import watchdog
 from ascendsim.runtime.bell import Bell
 from ascendsim.runtime.errors import CallError, RtCode
 
@@ -62,6 +63,7 @@ class Driver:
         self._unfinished = False  # the scheduler stopped for time
         self._rested_at = self._progress_at = self._first_held_at = time.monotonic()
         self._discount = self._explained_at = 0.0
+        self._advancing_since: float | None = None
         self._suspicion: tuple[float, dict[int, bytes]] | None = None
         self.thread = threading.Thread(target=self._main, name="ascendsim machine", daemon=True)
 
@@ -108,7 +110,9 @@ class Driver:
             try:
                 self._runtime.to_ring.append(self._bell)
                 self._runtime.leave()
-                thread.bell.listen(remaining)
+                thread.bell.listen(min(watchdog.LOOK_EVERY, watchdog.LOOK_EVERY if remaining is None else remaining))
+                while thread.waiting is not None and self._is_turn_endless():
+                    thread.bell.listen(watchdog.LOOK_EVERY)
             finally:
                 self._runtime.enter()
                 if thread.waiting is not None:
@@ -116,6 +120,16 @@ class Driver:
                     self._waits.remove(wait)
             if wait.error is not None:
                 raise wait.error
+
+    def _is_turn_endless(self) -> bool:
+        """Without the lock, which the machine thread would never give up."""
+        since = self._advancing_since
+        if since is None or time.monotonic() < since + watchdog.LOOK_EVERY / 2:
+            return False
+        deadlines = [waiter.deadline for waiter in [*self._runtime.running, *self._waits]]
+        if any(deadline is not None and deadline <= self.now() for deadline in deadlines):
+            watchdog.stop_if_in_users_code(self.thread)
+        return True
 
     def dismiss(self, pid: int) -> None:
         for wait in [wait for wait in self._waits if wait.thread.process.pid == pid]:
@@ -189,12 +203,13 @@ class Driver:
 
     def _advance(self, started: float) -> None:
         finished_before = self._runtime.finished_tasks
+        self._advancing_since = started
         try:
             self._unfinished = self._scheduler.run(_SLICE)
         except BaseException as error:
             self._unfinished = True
             self._fail_everything(error)
-        ended = time.monotonic()
+        ended, self._advancing_since = time.monotonic(), None
         self._discount += (ended - started) * (1 - 1 / _SLOWDOWN)
         if self._runtime.finished_tasks != finished_before:
             self._progress_at, self._suspicion = ended, None
