@@ -29,7 +29,7 @@ _MOST_LISTED = 8
 
 
 def ranks_text(ranks: Iterable[int]) -> str:
-    """ "rank 2", "ranks 0, 1 and 4 to 7"."""
+    """Such as "rank 2", or "ranks 0, 1 and 4 to 7"."""
     runs: list[list[int]] = []
     for rank in sorted(ranks):
         if runs and runs[-1][-1] == rank - 1:
@@ -96,19 +96,22 @@ class Group(StateHolder):
         def standing() -> list[Note]:
             return notes_by_rank((rank, *self.members[rank].standing) for rank in missing())
 
+        waiting = f"{run.stream.label} of device {run.stream.device} waits {why}"
         self._waiting[changed] += 1
         try:
             run.wait_until(changed, lambda: holds() or self.failure or lost(), why, givers=standing)
+        except TaskFailed as error:
+            if error.failure is Failure.TIMEOUT and self.failure is None and missing():
+                message = f"{run.task.name} timed out waiting for {ranks_text(missing())}"
+                run.system.findings.report(Kind.DEADLOCK, message, Note(run.site, waiting), *standing())
+            raise
         finally:
             self._waiting[changed] -= 1
             if not self._waiting[changed]:
                 del self._waiting[changed]
         if not holds():
             self.raise_failure()
-            message = self.report_lost(
-                run.site, f"{run.stream.label} of device {run.stream.device} waits {why}", lost()
-            )
-            raise TaskFailed(Failure.DEADLOCK, message)
+            raise TaskFailed(Failure.DEADLOCK, self.report_lost(run.site, waiting, lost()))
 
     def report_lost(self, site: Site, waiting: str, lost: Sequence[Member]) -> str:
         message = f"nothing can go on: {ranks_text(member.rank for member in lost)} left {self.name} too early"

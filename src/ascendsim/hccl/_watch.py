@@ -35,9 +35,10 @@ class Watch:
 
     def _grace(self, busy: Sequence[BusyThread]) -> float:
         """Lets every rank queue its kernel before any runs: else the hosts' waits would hide races between them."""
-        threads, now = {each.thread for each in busy}, time.monotonic()
+        contexts = [each.thread.current_context for each in busy if each.thread is not None]
+        places, now = {(context.process, context.device) for context in contexts if context}, time.monotonic()
         for member in self._connected_members():
-            if member.departure is not None or member.thread not in threads:
+            if member.departure is not None or (member.process, member.device) not in places:
                 self._busy_since.pop(member, None)
                 continue
             submitted = sum(stream.submitted for stream in member.process.streams if stream.device == member.device)

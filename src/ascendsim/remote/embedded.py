@@ -45,8 +45,9 @@ class EmbeddedSession:
             raise JobError("this machine is closed")
         if os.getpid() != self._pid:
             raise JobError("this machine belongs to the process that this one was forked from")
-        seat = getattr(self._seats, "seat", None) or self._take_seat()
-        return self.runtime.call(seat.thread, call, arguments, site)
+        # No variable for the seat: a traceback would keep it until a collection, which may come under the lock.
+        thread = (getattr(self._seats, "seat", None) or self._take_seat()).thread
+        return self.runtime.call(thread, call, arguments, site)
 
     def close(self) -> list[Entry]:
         """Stop the machine and return its findings, leaks among them."""

@@ -49,6 +49,7 @@ _ALIASES = {
     "bin/setenv.bash": "set_env.sh",
     "ccec_compiler/bin/bisheng": "bin/bisheng",
     "ccec_compiler/bin/ccec": "bin/bisheng",
+    "tikcpp/tikcfw": "include",
     "tikcpp/ascendc_kernel_cmake": "lib64/cmake",
 } | {
     f"{platform.machine()}-linux/{name}": name
