@@ -186,9 +186,10 @@ class Runtime(StateHolder):
             return run(thread, given)
         except (CallError, Fault, BadHostAddress, OutOfMemoryError) as error:
             failure = self._as_call_error(thread, error)
-            thread.last_error = status_of(failure, call.library)
+            if isinstance(failure.code, AclCode | RtCode) or call.library.runtime_failure is None:
+                thread.last_error = int(failure.code)  # another library's own codes are not the runtime's
             thread.error_messages.appendleft(f"{call.name}: {failure.message}")
-            raise CallError(thread.last_error, thread.error_messages[0]) from None
+            raise CallError(status_of(failure, call.library), thread.error_messages[0]) from None
         finally:
             thread.site, thread.in_call = UNKNOWN_SITE, False
             try:

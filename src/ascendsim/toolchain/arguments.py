@@ -21,7 +21,7 @@ _LINKER_ONLY = re.compile(r"-Wl,.*|-(no-)?pie|-rdynamic|-s|-static(-.*)?|-fuse-l
 _HINTS = re.compile(
     r"--cce-(simd-vf-fusion|res-usage|fatobj-link|enable-sanitizer|auto-set-ffts|aicore-lang|enable-print|long-call"
     r"|disable-kernel-global-attr-check|disable-(asc|vf-stack)-reserved-ubuf|auto-sync-log|mask-opt|long-scbz"
-    r"|aicpu-launch-with-interface)(=.*)?|--sanitizer|--run-mode=\w+|--gcc-toolchain=.*"
+    r"|aicpu-launch-with-interface|aicore-input-parameter-size)(=.*)?|--sanitizer|--run-mode=\w+|--gcc-toolchain=.*"
     r"|-mllvm.*|-Werror(=.*)?|-flto(=.*)?|-Xhost-(start|end)|-forward-options-to-host-compiler"
 )
 
