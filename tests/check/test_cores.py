@@ -154,6 +154,59 @@ def test_a_small_or_repeated_read_is_no_poll(case):
 
 
 @asc.jit
+def two_rounds(flag, answer, y, case: asc.ConstExpr[str]):
+    for round_number in (1, 2):
+        value = round_number if case == "counted" else 1
+        if asc.get_block_idx() == 0:
+            asc.st_dev(value, flag)  # ~ taken_back: race
+            while case == "answered" and asc.ld_dev(answer) != round_number:
+                pass
+            if case != "counted" and round_number == 1 + (case != "answered"):
+                asc.st_dev(0, flag)  # ~ taken_back: race
+        else:
+            while asc.ld_dev(flag) < value:  # ~ taken_back: race
+                pass
+            asc.st_dev(round_number, y)
+            asc.st_dev(round_number, answer)
+
+
+@pytest.mark.parametrize("case", ["counted", "answered", "taken_back"])
+def test_a_slow_poll_could_miss_a_reused_flag(case):
+    flag, answer, y = np.zeros((3, 1), np.int32)
+    with expecting(__file__, case):
+        two_rounds[2](flag, answer, y, case)
+    assert y[0] == 2
+
+
+def fetch(address, count):
+    tile = ub(asc.int32, 0, count)
+    barrier()
+    asc.data_copy(tile, gm(address), count)  # ~ one_helper: race
+    return tile.get_value(0)
+
+
+@asc.jit
+def poll_and_read_by_one_line(flags, data, case: asc.ConstExpr[str]):
+    if asc.get_block_idx() == 0:
+        if case == "one_helper":
+            raise_flag(flags, 1)
+        asc.st_dev(5, data + 100)  # ~ one_helper: race
+        barrier()
+        if case == "clean":
+            raise_flag(flags, 1)
+    else:
+        while not fetch(flags, 8):
+            pass
+        fetch(data, 256)
+
+
+@pytest.mark.parametrize("case", ["clean", "one_helper"])
+def test_a_line_that_polls_may_also_read_data(case):
+    with expecting(__file__, case):
+        poll_and_read_by_one_line[2](np.zeros(16, np.int32), np.zeros(256, np.int32), case)
+
+
+@asc.jit
 def give_up(flags, y):
     gm(y).set_value(0, 1 if poll_by_copy(flags, 1, tries=700) else -1)
 

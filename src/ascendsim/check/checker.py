@@ -32,7 +32,7 @@ class _QueueClock:
 
 class Checker(Observer):
     def __init__(self, findings: Findings) -> None:
-        self._flags = Flags()
+        self._flags = Flags(findings)
         self._caches = Caches(findings)
         self._races = Races(findings, self._flags, self._caches)
         self._undefined = Undefined(findings)
@@ -86,8 +86,8 @@ class Checker(Observer):
     def discard_cache(self, agent: Agent) -> None:
         self._caches.abandon(agent.clock, Severity.ERROR)
 
-    def spin(self, agent: Agent, regions: Sequence[Region], sites: Sequence[Site]) -> bool:
-        return self._flags.spin(agent.clock, regions, sites)
+    def spin(self, agent: Agent, regions: Sequence[Region], sites: Sequence[Site], poll: int | None = None) -> bool:
+        return self._flags.spin(agent, regions, sites, poll)
 
     def last_writers(self, regions: Sequence[Region]) -> Sequence[Note]:
         return self._flags.last_writers(regions)
@@ -144,6 +144,7 @@ class Checker(Observer):
 
     def agents_end(self, task: Task, agents: Sequence[Agent]) -> None:
         clock: Clock = agents[0].clock
+        self._flags.judge_missable(clock.group)
         if clock.group.cache is not None:
             self._caches.write_back(clock, None)
             complete(clock)

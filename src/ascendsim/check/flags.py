@@ -8,13 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.check.accesses import Access
 from ascendsim.check.clocks import Clock, Group, Knowledge, Lane
-from ascendsim.machine.findings import Note
+from ascendsim.machine.agents import Agent
+from ascendsim.machine.findings import Findings, Kind, Note
 from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 from ascendsim.support.ranges import RangeSet
@@ -29,6 +31,14 @@ class _Version:
 
     def __init__(self, access: Access, previous: NDArray[np.uint8], number: int, atomic: bool) -> None:
         self.access, self.previous, self.number, self.atomic = access, previous, number, atomic
+
+
+class _Missable(NamedTuple):
+    agent: Agent
+    poll: int
+    site: Site
+    raised: Access
+    lowered: Access
 
 
 class _Versions:
@@ -50,10 +60,12 @@ class _Versions:
 
 
 class Flags:
-    def __init__(self) -> None:
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
         self._numbers = count()
         self._polled_key = object()
-        self._polling_sites: set[Site] = set()
+        self._polling_sites: set[tuple[Site, int]] = set()  # with the size read: one helper may also read data
+        self._missable: dict[Group, _Missable] = {}
         self._in_cache: dict[Group, dict[tuple[Space, int], list[Access]]] = {}  # by line; not yet visible to a poll
 
     def keep(self, access: Access, previous: NDArray[np.uint8], queue: Lane, task_tick: int, *, atomic: bool) -> None:
@@ -122,18 +134,36 @@ class Flags:
     def holds_back(self, clock: Clock, write: Access) -> bool:
         return any(version.access is write for version in self._hidden(clock, write.region))
 
-    def spin(self, clock: Clock, regions: Sequence[Region], sites: Sequence[Site]) -> bool:
-        self._polling_sites.update(sites)
+    def spin(self, agent: Agent, regions: Sequence[Region], sites: Sequence[Site], poll: int | None) -> bool:
+        clock: Clock = agent.clock
+        self._polling_sites.update((site, region.size) for site, region in zip(sites, regions, strict=True))
+        self.judge_missable(clock.group, unless_poll=poll)
         oldest: list[_Version] = []
         for region in regions:
             self.mark(region)
             oldest += [version for version in self._hidden(clock, region) if version.access.release is not None]
         if not oldest:
             return False
-        release = min(oldest, key=lambda version: version.number).access.release
-        assert release is not None
-        clock.learn(release)
+        first, *later = sorted(oldest, key=lambda version: version.number)
+        assert first.access.release is not None
+        clock.learn(first.access.release)
+        if poll is not None and len(regions) == 1 and later and _undoes(later[-1], first):
+            self._missable[clock.group] = _Missable(agent, poll, sites[0], first.access, later[-1].access)
         return True
+
+    def judge_missable(self, group: Group, *, unless_poll: int | None = None) -> None:
+        """A poll ended on a value that its writer had already taken back. One that goes on did not want it."""
+        missable = self._missable.pop(group, None)
+        if missable is not None and missable.poll != unless_poll:
+            self._findings.report(
+                Kind.RACE,
+                "a flag is taken back before its reader is known to have seen it, so a slow poll would miss it",
+                Note(missable.site, "polls it"),
+                Note(missable.raised.site, "raises it"),
+                Note(missable.lowered.site, "puts its old value back"),
+                help="give each round a value of its own, or wait for the reader's answer before reusing the flag",
+                agent=missable.agent,
+            )
 
     def acquire_atomics(self, clock: Clock, region: Region) -> None:
         """An atomic that returns the old value has seen every earlier one, as a ticket or a lock needs."""
@@ -155,7 +185,7 @@ class Flags:
 
     def is_flag(self, access: Access, *, by_line: bool = False) -> bool:
         """`by_line` also recognises a polling site in another copy of the code, at the cost of finding its line."""
-        if access.flag or (not access.write and access.site in self._polling_sites):
+        if access.flag or (not access.write and (access.site, access.region.size) in self._polling_sites):
             return True
         polled: RangeSet | None = access.region.space.notes.get(self._polled_key)
         if polled is not None and polled.intersects(access.region.start, access.region.end):
@@ -163,7 +193,8 @@ class Flags:
             inside = sum(end - start for start, end in polled.within(access.region.start, access.region.end))
             if access.region.size <= 1 << _BUCKET_SHIFT or inside >= access.region.size:
                 return True
-        return by_line and not access.write and any(site.place == access.site.place for site in self._polling_sites)
+        alike = (site for site, size in self._polling_sites if size == access.region.size)
+        return by_line and not access.write and any(site.place == access.site.place for site in alike)
 
     def last_writers(self, regions: Sequence[Region]) -> list[Note]:
         notes = []
@@ -188,6 +219,14 @@ class Flags:
                 visible.append(access.region)
             elif not any(access.region.overlaps(other) for other in visible):
                 yield version
+
+
+def _undoes(latest: _Version, first: _Version) -> bool:
+    """Whether memory is back at what it held before `first`. A lock, taken by atomics, does that by design."""
+    region = first.access.region
+    if first.atomic or latest.atomic or latest.access.region.key != region.key:
+        return False
+    return np.array_equal(region.load(), first.previous) and not np.array_equal(latest.previous, first.previous)
 
 
 def _span(region: Region) -> range:

@@ -49,8 +49,11 @@ class Observer:
     def discard_cache(self, agent: Agent) -> None:
         """`agent` ends by dropping its cache, with whatever it has not written back."""
 
-    def spin(self, agent: Agent, regions: Sequence[Region], sites: Sequence[Site]) -> bool:
-        """`agent` polls `regions` in vain. True if its next reads will see a write that was held back from it."""
+    def spin(self, agent: Agent, regions: Sequence[Region], sites: Sequence[Site], poll: int | None = None) -> bool:
+        """`agent` polls `regions` in vain. True if its next reads will see a write that was held back from it.
+
+        `poll` is the same for the turns of one loop.
+        """
         return False
 
     def last_writers(self, regions: Sequence[Region]) -> Sequence[Note]:

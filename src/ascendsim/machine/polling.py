@@ -168,7 +168,7 @@ class PollWatch:
 
     def _reveal(self) -> bool:
         regions, sites = [read.region for read in self._polled], [read.site for read in self._polled]
-        revealed = self._core.observer.spin(self._core.scalar, regions, sites)
+        revealed = self._core.observer.spin(self._core.scalar, regions, sites, self._new_at)
         self._core.scalar_moved()
         return revealed
 
