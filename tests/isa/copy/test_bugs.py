@@ -139,3 +139,19 @@ else:
 """)
     assert findings == ([] if waits else ["race"])
     np.testing.assert_array_equal(floats[2048:2112], np.reshape(expected, -1))
+
+
+def test_a_dump_shows_the_bits_that_the_fixpipe_buffer_keeps(capsys):
+    code = """
+if cube:
+    ones, scales = (asc.LocalTensor(asc.uint64, at, 0, 16) for at in (asc.TPosition.C1, asc.TPosition.C2PIPE2GM))
+    asc.fill(ones.reinterpret_cast(asc.uint32), asc.InitConstValueParams(1, 4, 0, 0xFFFFFFFF))
+    settle()
+    asc.data_copy(scales, ones, 16)
+    asc.dump_tensor(scales, 1, 1)
+    asc.dump_tensor(ones.reinterpret_cast(asc.hifloat8), 2, 1)
+"""
+    assert run(code, 3510)[0] == []
+    printed = capsys.readouterr().out
+    assert f"position=FIXBUF, dump_size=1\n[{0x00007FE0FFFFE0FF}]" in printed
+    assert "data_type=hifloat8, position=L1, dump_size=1\n[-0.00" in printed

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from ascendsim.isa.basic.copy.blocks import is_empty, whole_blocks
 from ascendsim.isa.basic.copy.grids import Array, Grid, mark, marked, on_grids
 from ascendsim.isa.basic.copy.moves import BLOCK, cube_of, move, no_path, require_multiple, vector_of
 from ascendsim.isa.basic.copy.params import DataCopyParams
 from ascendsim.isa.declare import describe_types, instruction
-from ascendsim.isa.dtypes import bfloat16, float16, float32
+from ascendsim.isa.dtypes import bfloat16, float16, float32, uint64
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import Arch, BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
-from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.instructions import Instruction, PipeId, copied
+from ascendsim.machine.regions import Region
 
 LOCAL = "const LocalTensor<T>& dst, const LocalTensor<T>& src"
 _UB, _L1, _BT, _FB = BufferKind.UB, BufferKind.L1, BufferKind.BT, BufferKind.FB
@@ -27,6 +29,7 @@ _PIPES = {
 }
 # What blockLen and dstGap count, by target, where it is not 32 bytes.
 _UNITS = {(_BT, Arch.DAV_2201): 64, (_FB, Arch.DAV_2201): 128, (_FB, Arch.DAV_3510): 64}
+_SCALE_BITS = 0x00007FE0FFFFE0FF  # what dav-3510's FB keeps of a quantisation parameter, as DumpTensor shows
 _L1_TO_UB = f"template <typename T, uint8_t subBlockId = 0> void DataCopyL1ToUB({LOCAL}"
 
 
@@ -90,7 +93,13 @@ def _copy(
     else:
         owner = cube_of(core) if core.kind is CoreKind.VECTOR else vector_of(core, sub_block)
         target = Grid(core, dst, width, (count, width + dst_gap), write=True, owner=owner).region
+    if dst.kind is _FB and core.arch is Arch.DAV_3510 and dst.dtype.itemsize == 8:
+        return Instruction("DataCopy", (source,), (target,), partial(_keep_scale_bits, target, source), pipe, copied)
     return move("DataCopy", pipe, target, source)
+
+
+def _keep_scale_bits(target: Region, source: Region) -> None:
+    target.store(source.load(uint64.numpy) & _SCALE_BITS)
 
 
 def _widen_bias(

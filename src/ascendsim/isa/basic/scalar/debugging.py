@@ -12,6 +12,7 @@ import numpy as np
 
 from ascendsim.isa.cpp_types import U8, Cpp, record
 from ascendsim.isa.declare import scalar_call
+from ascendsim.isa.numbers.formats import decode
 from ascendsim.isa.positions import DataFormat
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer, Tensor
 from ascendsim.machine.core import Core
@@ -19,6 +20,7 @@ from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.launch import Trap
 
 _MOST_DIMENSIONS = 8
+_DUMPED_AS = {"BT": "BIAS", "FB": "FIXBUF"}
 _CONVERSION = re.compile(r"%([-+ #0]*\d*(?:\.\d*)?)(hh|h|ll|l|z|j|t|L)?([diuxXofFeEgGcsp%])")
 _SHAPE_CONSTRUCTORS = """
 constexpr ShapeInfo(uint8_t dims, const uint32_t* sizes, uint8_t originalDims, const uint32_t* originalSizes,
@@ -93,9 +95,10 @@ def dump(core: Core, tensor: Tensor, desc: int, count: int, shape: Sequence[int]
     core.settle()
     region = tensor.elements(core, count, align=1)
     region.space.prepare(region.start, region.end)
-    values = region.load(tensor.dtype.numpy)
+    values = decode(region.load(tensor.dtype.numpy), tensor.dtype)[:count]
     texts = [f"{value:f}" if tensor.dtype.is_float() else str(int(value)) for value in values.tolist()]
     address, place = (region.start, region.space.name) if region.space.on_chip else (region.address, "GM")
+    place = _DUMPED_AS.get(place, place)
     head = f"DumpTensor: desc={desc}, addr={address:#x}, data_type={tensor.dtype}, position={place}, dump_size={count}"
     if shape:
         texts = (texts + ["-"] * prod(shape))[: prod(shape)]
