@@ -15,23 +15,12 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ascendsim.machine.sites import python_site
 from ascendsim.remote import session
+from ascendsim.remote.calling import CallFailed as CallFailed
+from ascendsim.remote.calling import checked_call
 from ascendsim.remote.embedded import EmbeddedSession
 from ascendsim.report.document import Entry
-from ascendsim.runtime.calls import find_call
 from ascendsim.support.options import Options
-
-
-class CallFailed(RuntimeError):
-    """The machine refused a call, or queued work failed. `code` is the status that ACL returns for it."""
-
-    def __init__(self, code: int, message: str) -> None:
-        super().__init__(code, message)
-        self.code = code
-
-    def __str__(self) -> str:
-        return f"{self.args[1]} (error {self.code})"
 
 
 class SourceLine(NamedTuple):
@@ -128,12 +117,7 @@ class Machine:
     def _call(self, name: str, *arguments: object) -> Any:
         if self._session is None or not self._is_open:
             raise RuntimeError("use a Machine, its arrays and its streams inside its `with` block")
-        call = find_call(name)
-        assert call is not None
-        reply = self._session.call(call, arguments, python_site())
-        if reply.status:
-            raise CallFailed(reply.status, reply.message.removeprefix(f"{name}: "))
-        return reply.values[0] if reply.values else None
+        return checked_call(name, *arguments, machine=self._session)
 
 
 class DeviceArray:

@@ -37,7 +37,7 @@ def expecting(file, case, *, allow=(), **options):
     try:
         with machine:
             yield machine
-    except (asc.KernelError, ascendsim.CallFailed):
+    except ascendsim.CallFailed:
         if not any(severity == "error" for severity, _ in expected):
             raise AssertionError(f"the kernel failed: {machine.findings}") from None
     findings = machine.findings

@@ -11,29 +11,15 @@ from numpy.typing import NDArray
 
 from ascendsim.asc._tensors import GlobalAddress
 from ascendsim.isa.dtypes import from_numpy
-from ascendsim.machine.sites import python_site
-from ascendsim.remote import session
-from ascendsim.runtime.calls import find_call
+from ascendsim.remote.calling import CallFailed, checked_call
 
 
-class KernelError(RuntimeError):
-    """A launch was refused, or its kernel failed. `code` is the status that ACL returns for it."""
-
-    def __init__(self, code: int, message: str) -> None:
-        super().__init__(code, message)
-        self.code = code
-
-    def __str__(self) -> str:
-        return f"{self.args[1]} (error {self.code})"
+class KernelError(CallFailed):
+    """A launch was refused, or its kernel failed."""
 
 
 def call(name: str, *arguments: object) -> Any:
-    declared = find_call(name)
-    assert declared is not None
-    reply = session.current().call(declared, arguments, python_site())
-    if reply.status:
-        raise KernelError(reply.status, reply.message.removeprefix(f"{name}: "))
-    return reply.values[0] if reply.values else None
+    return checked_call(name, *arguments, error=KernelError)
 
 
 def current_device() -> int:
