@@ -30,6 +30,7 @@ class Reason(IntEnum):
     OVER_BOUND = 11
     BAD_ATOMIC = 12
     NO_THREAD = 13
+    CROWDED = 14
 
 
 class Mailbox(ctypes.Structure):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -21,7 +20,7 @@ from ascendsim.native.module import NativeModule
 
 _FIRST_WINDOW = 4096
 _LARGEST_SNAPSHOT = 1 << 16
-_MANY_FOOTPRINTS = 48
+_MANY_FOOTPRINTS, _FEW_PIECES, _SHORT_PIECE_BYTES = 48, 16, 64
 
 
 class _Snapshot(NamedTuple):
@@ -88,9 +87,9 @@ class RawAccesses:
         count = self._mailbox.used_footprints
         if not count:
             return
-        words = self._fiber.footprints[: count * FOOTPRINT_WORDS].tolist()
-        prints = [words[index : index + FOOTPRINT_WORDS] for index in range(0, len(words), FOOTPRINT_WORDS)]
-        regions = self._gathered(prints) if count > _MANY_FOOTPRINTS else map(self._region_of, prints)
+        prints = np.frombuffer(self._fiber.footprints, np.uint64, count * FOOTPRINT_WORDS).reshape(count, -1)
+        many = count > _MANY_FOOTPRINTS
+        regions = self._gathered(prints.view(np.int64)) if many else map(self._region_of, prints.tolist())
         accesses = [self._access(*each) for each in regions]
         for access in _in_checking_order(accesses):
             self._core.site = access.site
@@ -117,22 +116,18 @@ class RawAccesses:
             return pc, flags, Region(space, address - space.address, width)
         return pc, flags, Region.strided(space, address - space.address, width, (count, stride - (stride >> 63 << 64)))
 
-    def _gathered(self, prints: list[list[int]]) -> Iterator[tuple[int, int, Region]]:
-        """Scattered accesses make a footprint of every one or two. Each site's become one region."""
-        spaces: list[Space] = []
-        groups: dict[tuple[int, int, int, Space], list[int]] = defaultdict(list)
-        for words in prints:
-            pc, flags, address, width, stride, count = words
-            if count > 2:
-                yield self._region_of(words)
-                continue
-            space = next((each for each in spaces if 0 <= address - each.address < len(each.array)), None)
-            if space is None:
-                spaces.append(space := self._region_of(words)[2].space)
-            first = address - space.address
-            groups[pc, flags, width, space] += [first, (first + stride) & (1 << 64) - 1][:count]
-        for (pc, flags, width, space), offsets in sorted(groups.items(), key=lambda group: not group[0][1] & WRITE):
-            yield pc, flags, Region.scattered(space, np.array(offsets), width)
+    def _gathered(self, prints: NDArray[np.int64]) -> Iterator[tuple[int, int, Region]]:
+        """Scattered accesses make a footprint of every few. Each site's become one region, writes first."""
+        short = (prints[:, 5] <= _FEW_PIECES) & (prints[:, 3] <= _SHORT_PIECE_BYTES)
+        yield from map(self._region_of, prints[~short].view(np.uint64).tolist())
+        rest = prints[short]
+        rest = rest[np.argsort(~rest[:, 1] & WRITE, kind="stable")]
+        while len(rest):
+            pc, flags, first = self._region_of(rest[0].view(np.uint64).tolist())
+            space, offsets = first.space, rest[:, 2] - first.space.address
+            alike = (rest[:, 0] == pc) & (rest[:, 1] == flags) & (offsets >= 0) & (offsets < len(space.array))
+            yield pc, flags, _pieces(space, offsets[alike], *rest[alike, 3:].T)
+            rest = rest[~alike]
 
     def _access(self, pc: int, flags: int, region: Region) -> Instruction:
         tensor = bool(flags & TENSOR)
@@ -152,6 +147,23 @@ class RawAccesses:
                 previous = array[region.start - start : region.end - start].copy()
                 region.put(array, region.load(), start)
         return previous
+
+
+def _pieces(space: Space, starts: NDArray[np.int64], *shapes: NDArray[np.int64]) -> Region:
+    """Footprints, by their widths, strides and counts, as one region: the same one whatever their order."""
+    widths, strides, counts = shapes
+    starts = np.repeat(starts, counts) + _places(counts) * np.repeat(strides, counts)
+    width = int(np.gcd.reduce(widths))
+    parts = np.repeat(widths // width, counts)
+    starts = np.unique(np.repeat(starts, parts) + _places(parts) * width)
+    if (np.diff(starts) == width).all():
+        return Region(space, int(starts[0]), len(starts) * width)
+    return Region.scattered(space, starts, width)
+
+
+def _places(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """0 up to each count, one run after another."""
+    return np.asarray(np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts))
 
 
 def _in_checking_order(accesses: list[Instruction]) -> Iterable[Instruction]:

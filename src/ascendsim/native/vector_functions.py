@@ -15,7 +15,7 @@ from ascendsim.isa.tensors import check_overrun
 from ascendsim.machine.chips import MIB
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
-from ascendsim.machine.launch import Trap
+from ascendsim.machine.launch import KernelRun, Trap
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.observer import Observer
 from ascendsim.machine.regions import Region, Space
@@ -26,6 +26,7 @@ from ascendsim.native.records import answer, crash, execute
 _CALL_HEAD, _SHAPE = struct.Struct("<5Q"), struct.Struct("<9I")
 _HANDOVER_HEAD, _EIGHT_WORDS, _WORD = struct.Struct("<4Q"), struct.Struct("<8Q"), struct.Struct("<Q")
 _TRIES_PER_NUDGE = 1 << 18
+_MOST_WHOLE_WINDOWS = 12
 
 
 class CallKind(IntEnum):
@@ -96,6 +97,9 @@ class _NativeFunction:
             extents = None if shape is None else _SHAPE.pack(*shape.threads, *shape.place, *shape.grid)
             checked = type(self._core.observer) is not Observer
             fiber.call(self._scalar, self._entry, self._arguments, extents, checked=checked)
+            for allocation, write in self._core.block.run.state(_whole_windows) if shape else ():
+                if allocation.ready:
+                    self._open(allocation, 0, allocation.size if write else allocation.capacity, write=write)
         try:
             reason = self._run()
         except Fault as fault:
@@ -106,6 +110,7 @@ class _NativeFunction:
             self._core.site = self._module.site(fiber.mailbox.pc)
             raise self._reports.over_bound(fiber.mailbox.size)
         batch = self._hand_over(ended=reason == Reason.ENDED)
+        batch.yields = reason == Reason.YIELDED
         if reason == Reason.STALLED and shape is not None:
             polled = self._region_at(fiber.mailbox.address, fiber.mailbox.size)
             batch.poll = Poll(self._module.site(fiber.mailbox.pc), polled, shape.thread_name(fiber.thread))
@@ -123,7 +128,7 @@ class _NativeFunction:
             reason = fiber.resume()
             batch = bytes(fiber.words[: box.used_words * 8])
             result = execute(core, self._module, batch, _refuse_nested_call) if batch else None
-            if reason in (Reason.ENDED, Reason.STALLED, Reason.YIELDED, Reason.OVER_BOUND):
+            if reason in (Reason.ENDED, Reason.STALLED, Reason.YIELDED, Reason.CROWDED, Reason.OVER_BOUND):
                 return reason
             if reason == Reason.CALL:
                 answer(box, result)
@@ -175,10 +180,15 @@ class _NativeFunction:
                 self._grants += 1
             end = max(end, access.end)
             space.prepare(start, end)
+            if len(known := core.block.run.state(_whole_windows)) < _MOST_WHOLE_WINDOWS:
+                known[space, write] = None
         elif core.launch.threads is not None:
             start, end = core.state(KernelArrays).extent(access, write=write)
         else:
             start, end = 0, core.region(access.address, access.size, write=write).space.size
+        self._open(space, start, end, write=write)
+
+    def _open(self, space: Space, start: int, end: int, *, write: bool) -> None:
         self._spaces[space.address] = space
         self._fiber.grant(space.address, start, end, write=write)
 
@@ -216,6 +226,11 @@ class _NativeFunction:
         if kept:
             footprint.previous = np.frombuffer(data, np.uint8, kept, at).copy()
         return footprint, at + -(-kept // 8) * 8
+
+
+def _whole_windows(run: KernelRun) -> dict[tuple[Allocation, bool], None]:
+    """What a launch's threads have read or written. Its later blocks get those windows without asking."""
+    return {}
 
 
 def _refuse_nested_call(record: bytes) -> None:

@@ -159,6 +159,7 @@ class PythonBlock(RunningThread):
             self._races.judge()
         ended = all(thread.state is _State.ENDED for thread in self._threads)
         batch = Batch(self._footprints.hand_over(), ended, self._version != version, self._fenced)
+        batch.yields = not ended and spinner is None
         if spinner is not None and spinner.polled is not None:
             batch.poll = Poll(spinner.site, spinner.polled, self.shape.thread_name(spinner.rank))
         return batch

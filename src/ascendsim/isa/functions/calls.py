@@ -48,6 +48,7 @@ class Batch:
     ended: bool
     changed: bool = True  # some byte of memory
     fenced: bool = False  # for the whole device, now or earlier
+    yields: bool = False  # it may be waiting for others
     poll: Poll | None = None  # if nothing is left running but polls, one of them
 
 
@@ -116,7 +117,7 @@ class _Call:
             watched = [each.region for each in batch.footprints]
             if not parking.wait(watched, batch.poll.site, batch.poll.region, f"in {batch.poll.who} "):
                 self._function.nudge()
-        elif not batch.ended and batch.poll is None:
+        elif batch.yields:
             self._core.scheduler.recheck_pollers()
             self._core.scheduler.pause()
         else:

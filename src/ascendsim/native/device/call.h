@@ -8,6 +8,10 @@
 namespace ascendsim::device {
 
 constexpr uint32_t kWarpSize = 32, kMostThreads = 2048;
+// Beyond this many lines a block hands over its footprints and forgets them, which bounds its memory.
+constexpr size_t kMostLines = 1 << 17;
+// Threads that stride through an array take turns, so that they share the host's cache as they would the chip's.
+constexpr uint32_t kAccessesPerTurn = 128;
 
 struct Extents {
     uint32_t x, y, z;
@@ -35,13 +39,12 @@ struct Site {
 
 // One access to a word, as the race check remembers it.
 struct Mark {
-    uint32_t time;
-    uint16_t thread, site : 12, bytes : 4;
+    uint64_t time : 32, thread : 16, site : 12, bytes : 4;
 };
 
 struct Postponed {
-    uint64_t address;
-    uint32_t size;
+    Postponed(uint64_t address, uint64_t size, Mark mark) : address(address), size(size), mark(mark) {}
+    uint64_t address : 48, size : 16;
     Mark mark;
 };
 
@@ -53,7 +56,7 @@ struct Space {
 };
 
 struct Thread {
-    uint32_t index;
+    uint32_t index, accesses;
     uint32_t knowsWarpUpTo, acquiredAt;  // in the call's time
     bool justFenced;
     // A read that it may be repeating, and what it has read since: a poll comes back to it by the same way.
@@ -93,8 +96,7 @@ struct Call {
 
     // The latest write, until it is known what it changed.
     struct {
-        uint64_t address, size;
-        char before[32];
+        uint64_t address, size, before;
         Race race;
     } pending;
 
@@ -128,6 +130,7 @@ bool IsExcused(const Race& race);
 void RunThreads(const void* arguments);
 void Watch(Call& call, Site& site, uint64_t address, uint64_t size);
 void KeepStep(Call& call);
+void Rest(Call& call);
 void ShowThread(const Call& call);
 
 }  // namespace ascendsim::device

@@ -14,7 +14,7 @@ constexpr size_t kWindows = 8, kFootprints = 2048, kWords = 65536, kResults = 32
 
 // Why a fiber came back.
 enum Reason : uint64_t { kEnded, kFull, kCall, kMiss, kStalled, kPreempted, kCrashed, kArray, kYielded, kMisaligned,
-                         kDiverged, kOverBound, kBadAtomic, kNoThread };
+                         kDiverged, kOverBound, kBadAtomic, kNoThread, kCrowded };
 enum AccessFlags : uint64_t { kWrite = 1, kTensor = 2, kBulk = 4, kVolatile = 8, kAtomic = 16, kAfterFence = 32, kPolled = 64 };
 
 // Addresses that Python has checked and made ready; they may be used until the next instruction is issued.

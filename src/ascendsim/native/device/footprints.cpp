@@ -8,8 +8,8 @@
 namespace ascendsim::device {
 namespace {
 
-constexpr size_t kFirstCompaction = 1 << 16, kEndings = 1 << 14, kFirstLines = 1 << 10, kMostLines = 1 << 21;
-constexpr size_t kUndoneWrites = 128, kUndoneExtent = 4096, kSortedAtHandover = 256;
+constexpr size_t kFirstCompaction = 1 << 18, kEndings = 1 << 12, kFirstLines = 1 << 10;
+constexpr size_t kUndoneWrites = 128, kUndoneExtent = 4096, kSortedAtHandover = 256, kLargestCompared = 64;
 
 inline uint64_t Mixed(uint64_t value) { return value * 0x9e3779b97f4a7c15 >> 40; }
 
@@ -41,7 +41,7 @@ inline void Record(Call& call, Site& site, uint64_t start, uint64_t end)
                 site.compactAt = std::max(site.compactAt, 2 * runs.size());
             }
             index = runs.size();
-            runs.push_back({start, end});
+            runs.emplace_back().start = start;
         }
     }
     if (end < runs[index].end) return;
@@ -106,12 +106,24 @@ inline Site& SiteOf(Call& call, uint64_t address, uint64_t size, uint64_t flags,
     return FindSite(call, address, size, flags, pc);
 }
 
+// Changes when the bytes do.
+inline uint64_t Digest(uint64_t address, uint64_t size)
+{
+    const auto* bytes = reinterpret_cast<const uint8_t*>(address);
+    uint64_t digest = 0;
+    for (uint32_t word; size >= 4; bytes += 4, size -= 4) {
+        std::memcpy(&word, bytes, 4);
+        digest = (digest << 32 | digest >> 32) * 0x9e3779b97f4a7c15 + word;
+    }
+    for (; size > 0; --size) digest = (digest << 8 | digest >> 56) ^ *bytes++;
+    return digest;
+}
+
 void BeforeWrite(Call& call, Site& site, uint64_t address, uint64_t size)
 {
-    const auto* bytes = reinterpret_cast<const char*>(address);
-    if (size <= sizeof call.pending.before) {
+    if (size <= kLargestCompared) {
         call.pending.address = address, call.pending.size = size;
-        size == 4 ? std::memcpy(call.pending.before, bytes, 4) : std::memcpy(call.pending.before, bytes, size);
+        call.pending.before = Digest(address, size);
     } else {
         ++call.version;
     }
@@ -174,18 +186,20 @@ void ForgetLines(Call& call)
 {
     call.usedLines = 0;
     call.usedMarks = 1;
-    if (call.lines.size() > 16 * kFirstLines || ++call.generation == 0) {
+    if (++call.generation == 0) {
         call.lines.assign(kFirstLines, Line{});
         call.generation = 1;
     }
 }
 
+void ForgetUse(Space& space)
+{
+    space.read = space.written = space.marked = false;
+    space.postponed.clear();
+}
+
 __attribute__((noinline)) void GrowLines(Call& call)
 {
-    if (call.lines.size() >= kMostLines) {
-        call.usedMarks = 1;  // the oldest accesses go unchecked against later ones
-        for (Line& line : call.lines) line.marks = 0;
-    }
     std::vector<Line> old(4 * call.lines.size());
     old.swap(call.lines);
     call.usedLines = 0;
@@ -213,7 +227,8 @@ Line& LineAt(Call& call, uint64_t number)
 
 void ForgetCall(Call& call)
 {
-    if (call.lines.empty()) call.lines.resize(kFirstLines), call.runEnding.resize(kEndings);
+    call.runEnding.resize(kEndings);
+    if (call.lines.empty() || call.lines.size() > 16 * kFirstLines) call.lines.assign(kFirstLines, Line{});
     ForgetLines(call);
     std::fill(std::begin(call.buckets), std::end(call.buckets), nullptr);
     call.usedSites = call.usedSpaces = call.version = call.handedVersion = 0;
@@ -225,8 +240,7 @@ void SettleWrite(Call& call)
 {
     auto& pending = call.pending;
     if (pending.size == 0) return;
-    const void* bytes = reinterpret_cast<const void*>(pending.address);
-    if (pending.size == 4 ? std::memcmp(pending.before, bytes, 4) : std::memcmp(pending.before, bytes, pending.size)) {
+    if (pending.before != Digest(pending.address, pending.size)) {
         ++call.version;
         if (pending.race.count) NoteRace(call, pending.race);
     }
@@ -237,11 +251,13 @@ void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, ui
 {
     if (size == 0 || IsPrivate(*current, address) || IsPrivate(*current->scalar, address)) return;
     if (address - reinterpret_cast<uint64_t>(ascendsim_thread_place) < sizeof ascendsim_thread_place) return;
+    __builtin_prefetch(reinterpret_cast<const void*>(address));  // a gather's wait for memory then overlaps the checks
     bool write = flags & kWrite;
     // Not at a read: both hooks of a structure's copy come before the copy.
     if (write) SettleWrite(call);
     if (Thread* thread = call.thread) {
         if (!(flags & kBulk) && address & (size - 1)) ComeBack(kMisaligned, address, size, flags, pc);
+        if (++thread->accesses >= kAccessesPerTurn && (write || !(flags & kBulk))) Rest(call);
         if (flags & kVolatile && !(flags & kAtomic)) KeepStep(call);
         if (!write || flags & kAtomic) Watch(call, SiteOf(call, address, size, flags, pc), address, size);
         if (write && thread->justFenced && !(flags & kAtomic)) flags |= kAfterFence;
@@ -270,8 +286,8 @@ ASCENDSIM_EXPORT void ascendsim_call_grant(Fiber* fiber, uint64_t address, uint6
     bool isNew = known == call.spaces.begin() + call.usedSpaces;
     Space& space = isNew ? NextOf(call.spaces, call.usedSpaces) : **known;
     if (isNew) {
-        space.address = address, space.read = space.written = space.marked = false;
-        space.windows[0].clear(), space.windows[1].clear(), space.postponed.clear();
+        space.address = address, space.windows[0].clear(), space.windows[1].clear();
+        ForgetUse(space);
     }
     space.windows[write].push_back({address + start, address + end});
 }
@@ -297,7 +313,10 @@ ASCENDSIM_EXPORT const uint64_t* ascendsim_call_hand_over(Fiber* fiber)
         call.sites[i]->window = {};
     }
     for (size_t i = 0; i < call.usedSpaces; ++i) call.spaces[i]->windows[0].clear(), call.spaces[i]->windows[1].clear();
-    if (fiber->reason != kEnded) {
+    if (fiber->reason == kCrowded) {
+        ForgetLines(call);
+        for (size_t i = 0; i < call.usedSpaces; ++i) ForgetUse(*call.spaces[i]);
+    } else if (fiber->reason != kEnded) {
         for (Line& line : call.lines) line.written = 0;
         for (size_t i = 0; i < call.usedSpaces; ++i) call.spaces[i]->marked |= call.spaces[i]->written;
     }

@@ -46,7 +46,7 @@ inline void Remember(Call& call, uint64_t word, Mark now, const Site* site)
         const Site& other = *call.sites[mark->site];
         bool wrote = other.flags & kWrite;
         if (mark->bytes & now.bytes && (write || wrote) && site != nullptr && !IsBefore(call, *mark, wrote)) {
-            Race race = {word * 4 + __builtin_ctz(mark->bytes & now.bytes), 1, {&other, site}, {mark->thread, now.thread}};
+            Race race = {word * 4 + __builtin_ctz(mark->bytes & now.bytes), 1, {&other, site}, {uint32_t(mark->thread), uint32_t(now.thread)}};
             if (!write && other.flags & kAfterFence) {
                 call.thread->acquiredAt = ++call.time;
             } else if (!IsExcused(race)) {
@@ -109,11 +109,11 @@ void CheckThread(Call& call, Site& site, uint64_t address, uint64_t size, bool r
         if (write) warp.writesPublished = warp.fencedAt, warp.readsPublished = call.time;
     }
     if (site.number >= kMostSites) return;
-    Mark mark = {call.time, uint16_t(thread.index), uint16_t(site.number), 0};
+    Mark mark = {call.time, thread.index, site.number, 0};
     space.read |= !write;
     space.marked |= rewrites || site.flags & kAtomic || (space.read && space.written);
     if (!space.marked) {
-        if (space.postponed.size() < kMostPostponed) space.postponed.push_back({address, uint32_t(size), mark});
+        if (space.postponed.size() < kMostPostponed) space.postponed.emplace_back(address, std::min<uint64_t>(size, 0xffff), mark);
         return;
     }
     for (const Postponed& each : space.postponed) RememberBytes(call, each.address, each.size, each.mark, nullptr);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "call.h"
 
@@ -34,6 +35,7 @@ struct Block {
     Extents shape[3];  // blockDim, blockIdx, gridDim
     uint32_t warpCount, live, warp, lane, passes;
     uint64_t freeTries;
+    bool repeats;  // a thread has been going round the same reads, perhaps in wait for another core
     bool lenient;  // lanes that wait for nothing but a spinning lane of their warp go on without it
     char* stackBase;
     jmp_buf scheduler;
@@ -49,7 +51,7 @@ namespace {
 
 // The scheduler's own calls, and signal handlers, run here while a thread's stack is being put back.
 constexpr size_t kSchedulerStackBytes = 1 << 16;
-constexpr uint32_t kLongestWatch = 1024, kRepeatsPerRest = 1024, kPassesPerYield = 64;
+constexpr uint32_t kLongestWatch = 1024, kPassesPerYield = 256;
 
 enum Reduction { kSum, kLargest, kSmallest, kBallot };
 enum Number { kSigned, kUnsigned, kFloat };
@@ -166,9 +168,10 @@ void EndPass(Call& call)
         woken |= warp.spinning != 0 && warp.spinningSince != call.version;
         warp.ready |= warp.resting, warp.resting = 0;
     }
+    if (call.usedLines > kMostLines) Leave(kCrowded);
     if (OpenTileBarriers(call)) return;
     if (resting || woken) {
-        if (++block.passes % kPassesPerYield == 0) Leave(kYielded);
+        if ((std::exchange(block.repeats, false) || woken) && ++block.passes % kPassesPerYield == 0) Leave(kYielded);
     } else if (spinning) {
         const Warp* warp = std::find_if(block.warps, block.warps + block.warpCount, [](Warp& each) { return each.spinning; });
         call.thread = &block.threads[(warp - block.warps) * kWarpSize + __builtin_ctz(warp->spinning)];
@@ -280,9 +283,8 @@ __attribute__((noinline)) void Repeated(Call& call, Site& site)
         if (warp.spinningSince != call.version) warp.ready |= warp.spinning, warp.spinning = 0;
         warp.spinningSince = call.version;
         Wait(call, &Warp::spinning);
-    } else if (watch.repeats % kRepeatsPerRest == 0) {
-        Wait(call, &Warp::resting);
     }
+    block.repeats = true;
 }
 
 template <typename T> uint64_t Reduce(const Warp& warp, int reduction)
@@ -329,6 +331,12 @@ void KeepStep(Call& call)
 {
     const Warp& warp = call.block->warps[call.thread->index / kWarpSize];
     if (warp.ready | warp.unstarted) Wait(call, &Warp::ready);
+}
+
+void Rest(Call& call)
+{
+    call.thread->accesses = 0;
+    Wait(call, &Warp::resting);
 }
 
 void ShowThread(const Call& call)
