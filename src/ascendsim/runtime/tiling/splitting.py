@@ -17,6 +17,7 @@ from ascendsim.support.mapping import round_up
 _FRACTAL_ROWS = 16
 _USUAL_BASE_M, _USUAL_BASE_N, _USUAL_BASE_K = 128, 256, 256
 _WORTH_FOR_NO_TAILS = 2  # times the smallest share
+_LEAST_SCALED_N = 128  # the vendor's MX sample is right only if so few columns stay with one core
 _ONE_SCALE_STEP = 0x01010101
 
 
@@ -76,6 +77,8 @@ def plan(problem: Problem, given: TCubeTiling) -> TCubeTiling:
     )
     if min(m.size, n.size, k.size, problem.cores) < 1:
         raise TilingError("M, N, K and the number of cores must be positive: call SetShape or SetOrgShape, and SetDim")
+    if problem.scaled and not (n.least_single or n.most_single):
+        n = replace(n, least_single=_LEAST_SCALED_N)
     problem = replace(problem, m=m, n=n, k=k)
     tiling = replace(given, m=given.m or m.size, n=given.n or n.size, k_a=given.k_a or k.size, k_b=given.k_b or k.size)
     tiling.used_core_num, (tiling.single_core_m, tiling.single_core_n, tiling.single_core_k) = _among_cores(problem)
