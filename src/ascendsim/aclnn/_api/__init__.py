@@ -1,0 +1,1 @@
+"""The host calls of aclnn."""
