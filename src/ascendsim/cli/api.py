@@ -20,8 +20,11 @@ import click
 from ascendsim import native, toolchain
 from ascendsim.acl._calls import python_name
 from ascendsim.isa.declare import Operation, all_operations, describe_types
+from ascendsim.isa.registers.functions import Function, functions
+from ascendsim.isa.registers.table import ANY
 from ascendsim.machine.chips import Arch
 from ascendsim.runtime.calls import HostCall, host_calls
+from ascendsim.toolchain.register_headers import prototype
 
 _NOT_SUPPORTED = 1
 _PYTHON_MODULES = ("acl", "asc", "aclnn", "aicpu", "hccl", "shmem")
@@ -54,7 +57,11 @@ def api(context: click.Context, /, name: str | None) -> None:
       ascendsim api DataCopyPad
       ascendsim api aclrtMemcpyAsync
     """
-    items = [*map(_operation, _public_operations()), *map(_host_call, _public_calls())]
+    items = [
+        *map(_operation, _public_operations()),
+        *map(_register_function, functions()),
+        *map(_host_call, _public_calls()),
+    ]
     if name is None:
         _list(items)
         return
@@ -97,6 +104,14 @@ def _operation(operation: Operation) -> _Item:
     qualified = f"{operation.namespace}::{operation.name}".removeprefix("AscendC::")
     others = (qualified, *python, *operation.python_names)
     return _Item(f"Kernel: {operation.group}", operation.name, others, True, "\n".join(lines))
+
+
+def _register_function(function: Function) -> _Item:
+    types = "supported" if function.types is ANY else ", ".join(map(describe_types, function.types))
+    name = f"Reg::{function.name}"
+    text = prototype(function).replace(f" {function.name}(", f" {name}(")
+    text += f"\n  {Arch.DAV_2201.label}: not on this chip\n  {Arch.DAV_3510.label}: {types}"
+    return _Item("Kernel: registers", name, (function.name, f"MicroAPI::{function.name}"), True, text)
 
 
 def _host_call(call: HostCall) -> _Item:

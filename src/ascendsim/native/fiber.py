@@ -31,6 +31,7 @@ class Reason(IntEnum):
     BAD_ATOMIC = 12
     NO_THREAD = 13
     CROWDED = 14
+    REGISTER_PROBLEM = 15
 
 
 class Mailbox(ctypes.Structure):
@@ -70,6 +71,7 @@ def library() -> ctypes.PyDLL:
     loaded.ascendsim_fiber_fingerprint.restype = c_uint64
     loaded.ascendsim_call_start.argtypes = [c_void_p, c_void_p, c_void_p, c_char_p, c_size_t, c_char_p, c_bool]
     loaded.ascendsim_call_grant.argtypes = [c_void_p, c_uint64, c_uint64, c_uint64, c_bool]
+    loaded.ascendsim_call_registers.argtypes = [c_void_p, c_char_p, c_size_t]
     loaded.ascendsim_call_nudge.argtypes = [c_void_p, c_uint64]
     loaded.ascendsim_call_hand_over.restype = c_void_p
     return loaded
@@ -123,6 +125,9 @@ class CallFiber(Fiber):
         self.mailbox.pc = function + 1
         start = self._library.ascendsim_call_start
         start(self._handle, scalar._handle, function, arguments, len(arguments), shape, checked)
+
+    def use_registers(self, settings: bytes) -> None:
+        self._library.ascendsim_call_registers(self._handle, settings, len(settings))
 
     @property
     def thread(self) -> int:

@@ -15,6 +15,7 @@ from ascendsim.isa.tensors import check_overrun
 from ascendsim.machine.chips import MIB
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.launch import KernelRun, Trap
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.observer import Observer
@@ -22,6 +23,7 @@ from ascendsim.machine.regions import Region, Space
 from ascendsim.native.fiber import AFTER_FENCE, ATOMIC, BULK, POLLED, VOLATILE, WRITE, CallFiber, Fiber, Mailbox, Reason
 from ascendsim.native.module import NativeModule
 from ascendsim.native.records import answer, crash, execute
+from ascendsim.native.register_functions import outside_functions, report_problem, settings
 
 _CALL_HEAD, _SHAPE = struct.Struct("<5Q"), struct.Struct("<9I")
 _HANDOVER_HEAD, _EIGHT_WORDS, _WORD = struct.Struct("<4Q"), struct.Struct("<8Q"), struct.Struct("<Q")
@@ -38,6 +40,8 @@ class CallKind(IntEnum):
 
 
 def outside_threads(box: Mailbox) -> Fault:
+    if not box.address:
+        return outside_functions()
     return Fault(
         Kind.INVALID_ARGUMENT,
         f"{ctypes.string_at(box.address).decode()} is used where no SIMT thread runs",
@@ -67,6 +71,9 @@ class NativeFunctions:
             shape = shape_of_call(core, Dim3(*threads))
         self._fiber = self._fiber or CallFiber.take()
         call_function(core, _NativeFunction(self, self._fiber, entry, record[_CALL_HEAD.size :], shape))
+        if kind == CallKind.REGISTERS and threads[0]:
+            # It borrows the scalar unit's variables, which must not change until it has run. This orders nothing.
+            core.post(PipeId.S, lambda _: not core.pipes[PipeId.V].backlog)
 
     def close(self) -> None:
         if self._fiber is not None:
@@ -82,6 +89,7 @@ class _NativeFunction:
         self._entry, self._arguments, self._shape = entry, arguments, shape
         self._call_site = owner.core.site
         self._started = False
+        self._settings = settings(owner.core) if shape is None else None
         self._spaces: dict[int, Space] = {}
         self._grants = 0
 
@@ -100,6 +108,8 @@ class _NativeFunction:
             for allocation, write in self._core.block.run.state(_whole_windows) if shape else ():
                 if allocation.ready:
                     self._open(allocation, 0, allocation.size if write else allocation.capacity, write=write)
+            if self._settings is not None:
+                fiber.use_registers(self._settings)
         try:
             reason = self._run()
         except Fault as fault:
@@ -145,6 +155,8 @@ class _NativeFunction:
             self._grant(self._region_at(box.address, box.size), write=bool(box.flags & WRITE))
         elif reason == Reason.ARRAY:
             answer(box, array_offset(self._core, box.address, box.size, box.flags >> 8))
+        elif reason == Reason.REGISTER_PROBLEM:
+            report_problem(self._core, self._module, box)
         elif reason == Reason.DIVERGED:
             first, arrived, stray, stray_pc = box.results[:4]
             stray_site = self._module.site(stray_pc) if stray_pc else None

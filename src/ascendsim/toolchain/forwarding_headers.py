@@ -24,6 +24,15 @@ _OTHER_NAMES = {
 }
 
 
+_REGISTER_PARTS = """addrreg common copy datacopy gather_mask histograms maskreg membar pack struct vec_arange
+    vec_binary vec_binary_scalar vec_cmpsel vec_duplicate vec_fused vec_reduce vec_ternary_scalar vec_unary vec_vconv"""
+_REGISTER_HEADERS = [
+    f"{folder}reg_compute/kernel_reg_compute_{name}.h"
+    for folder in ("", "basic_api/")
+    for name in ("intf", "utils", *(f"{part}_intf" for part in _REGISTER_PARTS.split()))
+]
+
+
 def generate() -> dict[str, str]:
-    targets = dict.fromkeys(BASIC_API_HEADERS, "kernel_operator.h") | _OTHER_NAMES
+    targets = dict.fromkeys([*BASIC_API_HEADERS, *_REGISTER_HEADERS], "kernel_operator.h") | _OTHER_NAMES
     return {f"include/{name}": f"#include <{target}>\n" for name, target in targets.items()}

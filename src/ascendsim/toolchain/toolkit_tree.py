@@ -23,6 +23,7 @@ from ascendsim.toolchain.toolkit import DEFAULT_ARCH, DEFAULT_SOCS, PACKAGE, SEA
 _GENERATORS = (
     "ascendsim.toolchain.device_headers",
     "ascendsim.toolchain.forwarding_headers",
+    "ascendsim.toolchain.register_headers",
     "ascendsim.toolchain.simt_headers",
     "ascendsim.toolchain.tiling_headers",
     "ascendsim.toolchain.host_headers",

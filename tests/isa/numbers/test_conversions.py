@@ -7,7 +7,7 @@ from ascendsim.isa.numbers import arithmetic
 from ascendsim.isa.numbers.conversions import RoundMode, convert
 from ascendsim.isa.numbers.formats import decode, encode
 
-DIRECTED = [mode for mode in RoundMode if mode not in (RoundMode.CAST_NONE, RoundMode.CAST_HYBRID)]
+DIRECTED = [mode for mode in RoundMode if mode not in (RoundMode.CAST_NONE, RoundMode.CAST_HYBRID, RoundMode.UNKNOWN)]
 
 
 def every_pattern(dtype):

@@ -32,6 +32,7 @@ class RoundMode(IntEnum):
     CAST_TRUNC = 5
     CAST_ODD = 6  # an inexact result ends in 1
     CAST_HYBRID = 7  # for hifloat8: as ROUND near 1, and elsewhere by a threshold from the source's last bits
+    UNKNOWN = 255  # in the trait of a register cast that rounds nothing
 
 
 class _Format(NamedTuple):
@@ -41,7 +42,7 @@ class _Format(NamedTuple):
     overflow: float = np.inf  # what a number too large becomes
 
 
-_FORMATS = {
+FORMATS = {
     dtypes.float64: _Format(52, -1022, float(np.finfo(np.float64).max)),
     float32: _Format(23, -126, float(np.finfo(np.float32).max)),
     float16: _Format(10, -14, 65504.0),
@@ -122,7 +123,7 @@ def converter(source: DataType, target: DataType, mode: RoundMode, saturate: boo
 
 def saturated(numbers: Array, dtype: DataType) -> Array:
     """Floats with no infinity and no NaN, as in saturating mode."""
-    largest = _FORMATS[dtype].largest
+    largest = FORMATS[dtype].largest
     return np.where(numbers == numbers, np.clip(numbers, -largest, largest), 0)
 
 
@@ -168,7 +169,7 @@ def _convert_exactly(stored: Array, source: DataType, target: DataType, mode: Ro
         return encode(_to_integers(whole, target, saturate), target)
     # Long doubles hold every 64-bit integer, so nothing is rounded twice.
     numbers = numbers.astype(np.longdouble if source.is_int() and source.bits == 64 else np.float64)
-    form = _FORMATS[target]
+    form = FORMATS[target]
     exponent = np.maximum(np.frexp(numbers)[1] - 1, form.least_exponent)
     fraction_bits = 3 - np.digitize(np.abs(exponent), [4, 8, 16]) if target is hifloat8 else form.fraction_bits
     steps = np.ldexp(numbers, fraction_bits - exponent)

@@ -113,6 +113,7 @@ struct Call {
     std::vector<uint32_t> runEnding;  // by a hash of an address: a run that may end there
     std::vector<uint64_t> handover;
     struct Block* block;
+    RegisterCall registers;
 };
 
 // footprints.cpp

@@ -128,6 +128,7 @@ ASCENDSIM_EXPORT void ascendsim_fiber_start(Fiber* fiber, Module* module, void (
     std::memset(fiber->arrays, 0, sizeof fiber->arrays);
     std::memset(fiber->constants, 0, sizeof fiber->constants);
     std::memset(fiber->tensorElements, 0, sizeof fiber->tensorElements);
+    fiber->registers = {};
     fiber->module = module;
     fiber->data = static_cast<char*>(std::malloc(module->dataBytes));
     std::memcpy(fiber->data, module->initialData, module->dataBytes);
@@ -214,6 +215,7 @@ ASCENDSIM_EXPORT void* ascendsim_onchip_array(int space, const void* key, size_t
     if (known.key != key) {
         ComeBack(kArray, reinterpret_cast<uint64_t>(key), bytes, alignment << 8 | space, ASCENDSIM_CALLER);
         known = {key, reinterpret_cast<void*>(ascendsim_onchip_address(space, current->mailbox.results[1]))};
+        ascendsim_note_extent(reinterpret_cast<uint64_t>(known.address), bytes ? bytes : kUnknownExtent);
     }
     return known.address;
 }

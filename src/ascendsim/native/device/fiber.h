@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "register_link.h"
+
 #define ASCENDSIM_EXPORT extern "C" __attribute__((visibility("default")))
 #define ASCENDSIM_CALLER reinterpret_cast<uint64_t>(__builtin_return_address(0))
 
@@ -14,7 +16,7 @@ constexpr size_t kWindows = 8, kFootprints = 2048, kWords = 65536, kResults = 32
 
 // Why a fiber came back.
 enum Reason : uint64_t { kEnded, kFull, kCall, kMiss, kStalled, kPreempted, kCrashed, kArray, kYielded, kMisaligned,
-                         kDiverged, kOverBound, kBadAtomic, kNoThread, kCrowded };
+                         kDiverged, kOverBound, kBadAtomic, kNoThread, kCrowded, kRegisterProblem };
 enum AccessFlags : uint64_t { kWrite = 1, kTensor = 2, kBulk = 4, kVolatile = 8, kAtomic = 16, kAfterFence = 32, kPolled = 64 };
 
 // Addresses that Python has checked and made ready; they may be used until the next instruction is issued.
@@ -79,6 +81,7 @@ struct Fiber {
     Call* call;     // while it runs a vector function
     Call* kept;     // for the next one
     void (*function)(const void*);
+    CoreRegisters registers;
     ucontext_t context, caller;
 };
 
@@ -90,6 +93,7 @@ void ComeBack(Reason reason, uint64_t address, uint64_t size, uint64_t flags, ui
 void CloseWindows(Fiber& fiber);
 void ForgetFootprints(Fiber& fiber);
 void CatchSignals();
+ASCENDSIM_EXPORT void ascendsim_note_extent(uint64_t start, uint64_t bytes);
 
 inline bool Holds(const Window& window, uint64_t address, uint64_t size)
 {

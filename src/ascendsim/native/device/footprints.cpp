@@ -262,6 +262,8 @@ void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, ui
         if (!write || flags & kAtomic) Watch(call, SiteOf(call, address, size, flags, pc), address, size);
         if (write && thread->justFenced && !(flags & kAtomic)) flags |= kAfterFence;
         if (write) thread->justFenced = false;
+    } else if (call.threads == 0 && call.checked && !(flags & kBulk)) {
+        call.registers.noteScalar(call.registers, address, size, write, pc);
     }
     Site& site = SiteOf(call, address, size, flags, pc);
     if (write) BeforeWrite(call, site, address, size);

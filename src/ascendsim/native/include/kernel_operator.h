@@ -15,6 +15,9 @@
 #include "ascendsim/workspace.h"
 // After the rest: only dav-3510 has it.
 #include "ascendsim/generated/simt_classes.h"
+#if ASCENDSIM_ARCH == 3510
+#include "ascendsim/generated/registers.h"
+#endif
 
 #define ascendc_assert ASCENDSIM_DEVICE_ASSERT
 #define ASCENDC_ASSERT(condition, behavior)  // the real one acts only in CPU debug builds

@@ -18,7 +18,7 @@ SPACES = {
     "__ssbuf__": "SS",
 }
 TASK_TYPE_MARK = "__ascendsim_task_type__"  # what prelude.h makes of KERNEL_TASK_TYPE_DEFAULT
-_PLAIN = (*DEVICE_MARKS, *SPACES, "__gm__", "__host__", "__vector__", "__cube__", "__kfc_workspace__")
+_PLAIN = (*DEVICE_MARKS, *SPACES, "__gm__", "__host__", "__vector__", "__cube__", "__kfc_workspace__", "__VEC_SCOPE__")
 _WITH_ARGUMENTS = (*MARKS_WITH_ARGUMENTS, TASK_TYPE_MARK)
 KEYWORD_PATTERN = re.compile("__(?:" + "|".join(word[2:] for word in (*_PLAIN, *_WITH_ARGUMENTS)) + ")")
 STATEMENT_WORDS = ("return", "else", "do", "case", "throw", "co_return")

@@ -13,6 +13,7 @@ from ascendsim.toolchain.translator.kernels import (
 from ascendsim.toolchain.translator.keywords import KEYWORD_PATTERN, drop_keywords, route_library_calls
 from ascendsim.toolchain.translator.launches import rewrite_launches
 from ascendsim.toolchain.translator.onchip import rewrite_casts, rewrite_variables
+from ascendsim.toolchain.translator.registers import rewrite_register_functions
 from ascendsim.toolchain.translator.simt import rewrite_threads, route_clock, write_launch_bounds
 from ascendsim.toolchain.translator.tokens import Tokens
 
@@ -50,6 +51,7 @@ class Source:
         self._rewrite_syntax()
         rewrite_threads(self.tokens, self.functions, kernels, all_simt=defaults.simt)
         route_clock(self.tokens, self.functions)
+        rewrite_register_functions(self.tokens, self.functions)
         for kernel in kernels:
             write_entry(self.tokens, kernel, core, defaults.workspace_from_end)
         return self.tokens.render()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -109,6 +110,18 @@ def _nested(texts: Any) -> str:
     if texts.ndim == 1:
         return f"[{', '.join(texts)}]"
     return "[" + ",\n".join(map(_nested, texts)) + "]"
+
+
+@scalar_call(
+    "template <typename T> void DumpRegister(T* input, uint32_t bytes, uint32_t desc, uint32_t count)",
+    namespace="ascendsim",
+)
+def dump_register(core: Core, input: Pointer, bytes: int, desc: int, count: int) -> None:
+    dtype = input.dtype
+    values = np.frombuffer(ctypes.string_at(input.address, bytes), dtype.numpy)[:count].tolist()
+    texts = (f"{value:f}" if dtype.is_float() else str(int(value)) for value in values)
+    head = f"DumpTensor: desc={desc}, addr=0x0, data_type={dtype}, position=REG, dump_size={len(values)}"
+    core.task.queue.output(f"{head}\n[{', '.join(texts)}]\n")
 
 
 def dump_at(core: Core, input: Pointer, desc: int, dump_size: int) -> None:

@@ -38,7 +38,7 @@ _OFF_BIT = {SaturationMode.FLOAT: FLOATS_OVERFLOW, SaturationMode.CAST: CASTS_WR
 
 
 def control_bit(core: Core, bit: int) -> bool:
-    return bool(_register(core) >> bit & 1)
+    return bool(control_register(core) >> bit & 1)
 
 
 def conversion_saturates(core: Core, target: DataType) -> bool:
@@ -62,7 +62,7 @@ def saturating(core: Core, dtype: DataType, formula: Formula, *, integers: bool)
         formula(*(np.asarray(source).astype(object) for source in sources), exact)
         result[...] = np.clip(exact, np.iinfo(result.dtype).min, np.iinfo(result.dtype).max)
 
-    if _register(core) == _AT_START:
+    if control_register(core) == _AT_START:
         return formula
     if dtype.is_int():
         return on_integers if integers and control_bit(core, INTEGERS_SATURATE) else formula
@@ -71,7 +71,7 @@ def saturating(core: Core, dtype: DataType, formula: Formula, *, integers: bool)
     return on_floats if governed and saturates else formula
 
 
-def _register(core: Core) -> int:
+def control_register(core: Core) -> int:
     """Few kernels touch it. Until one does, reading it leaves instructions reusable."""
     return core.modes.get(_MODE, _AT_START) if _MODE in core.modes.values else _AT_START
 
@@ -80,7 +80,7 @@ def _set_bits(core: Core, first: int, last: int, value: int) -> None:
     field = (2 << last) - (1 << first)
     if _MODE not in core.modes.values:
         core.storage.prepared.clear()
-    core.modes.set(_MODE, _register(core) & ~field | value << first & field)
+    core.modes.set(_MODE, control_register(core) & ~field | value << first & field)
 
 
 def _require_settable(core: Core, first: int, last: int) -> None:
@@ -102,7 +102,7 @@ def set_control(core: Core, start_bit: int, end_bit: int, value: int) -> None:
 @scalar_call(f"{_BITS} int64_t GetCtrlSpr()", python="get_ctrl_spr")
 def get_control(core: Core, start_bit: int, end_bit: int) -> int:
     _require_settable(core, start_bit, end_bit)
-    return _register(core) % (2 << end_bit) >> start_bit
+    return control_register(core) % (2 << end_bit) >> start_bit
 
 
 @scalar_call(f"{_BITS} void ResetCtrlSpr()", python="reset_ctrl_spr")

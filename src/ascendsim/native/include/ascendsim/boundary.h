@@ -13,6 +13,7 @@ ASCENDSIM_DEVICE_CALL uint64_t ascendsim_constant(const char* key);
 ASCENDSIM_DEVICE_CALL uint64_t ascendsim_load(const void* address, size_t size);
 ASCENDSIM_DEVICE_CALL void ascendsim_store(void* address, size_t size, uint64_t bits);
 ASCENDSIM_DEVICE_CALL void* ascendsim_element(void* address);
+ASCENDSIM_DEVICE_CALL void ascendsim_note_extent(uint64_t start, uint64_t bytes);
 
 namespace ascendsim {
 

@@ -48,4 +48,6 @@ template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
 #define LAUNCH_BOUND(threads) __launch_bounds__(threads)
 #if ASCENDSIM_ARCH == 3510
 #include "ascendsim/simt.h"
+// After it: both have an asc_vf_call.
+#include "ascendsim/register_call.h"
 #endif

@@ -24,7 +24,6 @@
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)
-#define __VEC_SCOPE__
 #define __BLOCK_LOCAL__  // every core has its own globals already
 
 extern "C" {
@@ -35,6 +34,7 @@ uintptr_t ascendsim_onchip_address(int space, uintptr_t value);
 namespace ascendsim {
 
 enum class Space : int { UB, L1, L0A, L0B, L0C, BT, FB, SS };
+constexpr bool kHasRegisters = ASCENDSIM_ARCH == 3510;
 
 [[noreturn]] inline void DeviceOnly(const char* function)
 {

@@ -1,0 +1,75 @@
+// Where a kernel enters the lane library.
+#include <algorithm>
+#include <cstdarg>
+#include <cstring>
+
+#include "call.h"
+
+namespace ascendsim::device {
+namespace {
+
+void Touch(const void* address, uint64_t size, uint64_t flags, uint64_t pc)
+{
+    TouchInCall(*current->call, reinterpret_cast<uint64_t>(address), size, flags | kBulk, pc);
+}
+
+void Report(uint64_t problem, uint64_t pc, uint64_t otherPc, uint64_t address, uint64_t size, uint64_t detail)
+{
+    current->mailbox.results[0] = otherPc, current->mailbox.results[1] = detail;
+    ComeBack(kRegisterProblem, address, size, problem, pc);
+}
+
+// Tells apart the callers of a helper, which may each give it another buffer.
+inline uint64_t PathFrom(const uint64_t* frame)
+{
+    uint64_t path = 0;
+    for (int depth = 0; depth < 5; ++depth) {
+        path = path * 0x9e3779b97f4a7c15 + frame[1];
+        const auto* outer = reinterpret_cast<const uint64_t*>(frame[0]);
+        if (outer <= frame || outer + 2 > reinterpret_cast<const uint64_t*>(current->stackTop)) break;
+        frame = outer;
+    }
+    return path;
+}
+
+}  // namespace
+
+ASCENDSIM_EXPORT bool ascendsim_in_vector_function() { return current->call != nullptr; }
+
+ASCENDSIM_EXPORT void ascendsim_lanes(uint64_t word, ...)
+{
+    Call* call = current->call;
+    if (call == nullptr || call->threads) return ComeBack(kNoThread, 0, 0, 0, ASCENDSIM_CALLER);
+    uint64_t operands[6];
+    va_list list;
+    va_start(list, word);
+    for (uint64_t& operand : operands) operand = va_arg(list, uint64_t);
+    va_end(list);
+    uint64_t path = PathFrom(static_cast<const uint64_t*>(__builtin_frame_address(0)));
+    call->registers.run(call->registers, word, operands, ASCENDSIM_CALLER, path);
+}
+
+// Pointers carry no bounds, so the extent of whatever gives out its address is kept.
+ASCENDSIM_EXPORT void ascendsim_note_extent(uint64_t start, uint64_t bytes)
+{
+    CoreRegisters& core = current->scalar->registers;
+    uint64_t end = (start + bytes + 31) & ~uint64_t{31};
+    for (uint32_t i = 0; i < core.usedExtents; ++i) {
+        if (core.extents[i].end != end) continue;
+        core.extents[i].start = std::min(core.extents[i].start, start);
+        return;
+    }
+    if (core.usedExtents == kMostExtents) core.overflowed = true;
+    else core.extents[core.usedExtents++] = {start, end};
+}
+
+ASCENDSIM_EXPORT void ascendsim_call_registers(Fiber* fiber, const char* settings, size_t size)
+{
+    static uint64_t serial;
+    RegisterCall& call = fiber->call->registers;
+    std::memcpy(&call, settings, size);
+    call.serial = ++serial, call.heldBackAt = 0, call.checked = fiber->call->checked;
+    call.core = &fiber->scalar->registers, call.touch = Touch, call.report = Report;
+}
+
+}  // namespace ascendsim::device

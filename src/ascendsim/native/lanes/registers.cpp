@@ -1,0 +1,133 @@
+// Reads and writes registers, and applies formulas to them.
+#include "lanes.h"
+
+namespace ascendsim::lanes {
+namespace {
+
+// A load reads a whole register, often beyond the data. Only what is used of it can race or be out of bounds.
+inline void Use(Step& step, Register& reg, int top)
+{
+    if (reg.home == 0) return;
+    step.after = std::max(step.after, reg.after);
+    if (reg.good < std::min(top, step.good)) step.good = reg.good, step.strayPc = reg.pc;
+    if (reg.span == 0 || top <= reg.seen) return;
+    int start = reg.seen * reg.span / kBytes, end = std::min<int>((top * reg.span + kBytes - 1) / kBytes, reg.inside);
+    reg.seen = top;
+    if (start < end) NoteLoad(step, reg.from + start, end - start, reg.home, reg.after, reg.pc);
+}
+
+void Write(Step& step, Register& reg, const uint8_t* bytes, const Active* active)
+{
+    if (active == nullptr || active->All()) {
+        std::memmove(reg.bytes, bytes, kBytes);
+    } else {
+        uint64_t keeps = step.flags & kMerges ? ~0ull : 0;
+        if (keeps) Use(step, reg, kBytes);
+        for (int i = 0; i < kBytes / 8; ++i) {
+            uint64_t spread = (Get(active->bits, 1, i) * 0x0101010101010101 & 0x8040201008040201) + 0x7f7f7f7f7f7f7f7f;
+            uint64_t chosen = (spread >> 7 & 0x0101010101010101) * 255;
+            Put(reg.bytes, 8, i, (Get(bytes, 8, i) & chosen) | (Get(reg.bytes, 8, i) & ~chosen & keeps));
+        }
+    }
+    reg.home = reinterpret_cast<uint64_t>(&reg), reg.after = step.after, reg.span = 0;
+    reg.good = step.good, reg.pc = step.strayPc;
+}
+
+void Saturate(const Formula& formula, Shape shape, const uint8_t* a, const uint8_t* b, uint8_t* result)
+{
+    int64_t high = (int64_t{1} << (8 * shape.size - shape.IsSigned())) - 1, low = shape.IsSigned() ? -high - 1 : 0;
+    for (int i = 0; i < shape.lanes; ++i) {
+        int64_t one = Extended(Get(a, shape.size, i), shape), other = Extended(Get(b, shape.size, i), shape), exact;
+        formula.kernels[kInt64](&one, &other, &one, &exact, 1);
+        Put(result, shape.size, i, std::clamp(exact, low, high));
+    }
+}
+
+// Operands: the result, the mask, and up to two sources, of which the second may be a scalar.
+void Apply(Step& step, const Formula& formula)
+{
+    Shape shape = step.shape;
+    Active active(step, step.At<Mask>(1), shape.stride);
+    Bytes scratch[3], result;
+    const uint8_t* in[3] = {scratch[1].at, scratch[1].at, scratch[1].at};
+    if (step.Reg(2)) in[0] = in[1] = in[2] = Source(step, step.Reg(2), shape, active.top, scratch[0]);
+    if (step.flags & kScalar) Repeat(scratch[1].at, &step.operands[3], shape.size, shape.Bytes()), in[1] = scratch[1].at;
+    else if (step.Reg(3)) in[1] = Source(step, step.Reg(3), shape, active.top, scratch[1]);
+    bool accumulates = kAccumulating >> (&formula - kFormulas) & 1;
+    if (accumulates) in[2] = Source(step, step.Reg(0), shape, active.top, scratch[2]);
+
+    Type part = shape.type == kComplex32 ? kFloat16 : shape.type;
+    bool narrow = part == kFloat16 || part == kBfloat16, flushes = formula.flushes && !(step.flags & kKeepsSubnormals);
+    alignas(32) float wide[4][kBytes];
+    if (formula.onBits) {
+        formula.kernels[kUint64](in[0], in[1], in[2], result.at, shape.Bytes() / 8);
+    } else if (narrow || (flushes && part == kFloat32)) {
+        int count = shape.Bytes() / kSizes[part];
+        const float* numbers[3];
+        for (int i = 0; i < 3; ++i) {
+            numbers[i] = i && in[i] == in[0] ? wide[0] : wide[i];
+            if (numbers[i] != wide[i]) continue;
+            Widen(part, in[i], wide[i], count);
+            if (flushes) FlushSubnormals(part, wide[i], count);
+        }
+        formula.kernels[shape.type](numbers[0], numbers[1], numbers[2], wide[3], shape.lanes);
+        if (flushes) FlushSubnormals(part, wide[3], count);
+        if (part == kFloat16 && step.Control(kGlobalSaturation) && !step.Control(kFloatsOverflow)) {
+            for (int i = 0; i < count; ++i) wide[3][i] = wide[3][i] == wide[3][i] ? std::clamp(wide[3][i], -65504.f, 65504.f) : 0;
+        }
+        Narrow(part, wide[3], result.at, count);
+    } else if (formula.saturates && shape.IsInteger() && shape.size < 8 && step.Control(kIntegersSaturate)) {
+        Saturate(formula, shape, in[0], in[1], result.at);
+    } else {
+        formula.kernels[shape.type](in[0], in[1], in[2], result.at, shape.lanes);
+    }
+    if (!formula.isTest) return Result(step, step.Reg(0), shape, result.at, &active);
+    uint64_t bits[4] = {};
+    for (int i = 0; i < shape.lanes; ++i) SetBit(bits, i * shape.stride, Get(result.at, shape.size, i) != 0);
+    for (int i = 0; i < 4; ++i) bits[i] &= active.bits[i];
+    Result(step, step.At<Mask>(0), bits);
+}
+
+}  // namespace
+
+const uint8_t* Source(Step& step, Register* reg, Shape shape, int top, Bytes& scratch)
+{
+    Use(step, reg[0], top);
+    if (!shape.pair) return reg->bytes;
+    Use(step, reg[1], top);
+    for (int i = 0; i < 2 * shape.lanes; ++i) Put(scratch.at, shape.stride, i, Get(reg[i % 2].bytes, shape.stride, i / 2));
+    return scratch.at;
+}
+
+void Result(Step& step, Register* reg, Shape shape, const void* elements, const Active* active)
+{
+    if (!shape.pair) return Write(step, *reg, static_cast<const uint8_t*>(elements), active);
+    Bytes halves;
+    for (int i = 0; i < 2 * shape.lanes; ++i) Put(halves.at + i % 2 * kBytes, shape.stride, i / 2, Get(elements, shape.stride, i));
+    for (int i = 0; i < 2; ++i) Write(step, reg[i], halves.at + i * kBytes, active);
+}
+
+void Result(Step& step, Mask* mask, const uint64_t* bits)
+{
+    std::memcpy(mask->bits, bits, sizeof mask->bits);
+    mask->after = step.after;
+}
+
+void Repeat(void* to, const void* pattern, int size, int bytes)
+{
+    uint64_t word = Get(pattern, size, 0) * (size == 8 ? 1 : ~0ull / ((1ull << 8 * size) - 1));
+    for (int i = 0; i < bytes / 8; ++i) Put(to, 8, i, word);
+}
+
+extern "C" __attribute__((visibility("default"))) void ascendsim_lanes_run(device::RegisterCall& call, uint64_t word,
+                                                                           const uint64_t* operands, uint64_t pc, uint64_t path)
+{
+#define ASCENDSIM_LIST(name) name,
+    static constexpr void (*routines[])(Step&) = {ASCENDSIM_ROUTINES(ASCENDSIM_LIST)};
+    auto part = [word](int index) { return uint8_t(word >> 8 * index); };
+    Step step{call, operands, pc, path, part(1), part(2), part(3), part(4), part(5), part(6)};
+    Enter(call);
+    part(0) < kFirstFormula ? routines[part(0)](step) : Apply(step, kFormulas[part(0) - kFirstFormula]);
+}
+
+}  // namespace ascendsim::lanes
