@@ -61,6 +61,7 @@ class Group(StateHolder):
         self.members: dict[int, Member] = {}
         self.failure: CallError | None = None  # after one, as on hardware, it serves no more
         self.has_channels = False
+        self._dropped_out: set[int] = set()  # ranks that left in the middle of a task
         self._waiting: dict[Condition, int] = defaultdict(int)
         self._allocations: list[Allocation] = []
 
@@ -71,6 +72,13 @@ class Group(StateHolder):
     def fail(self, code: int, message: str) -> None:
         self.failure = self.failure or CallError(code, message)
         self.wake_all()
+
+    def task_failed(self, member: Member, run: TaskRun, error: Exception) -> None:
+        if member.departure is not None and isinstance(error, TaskFailed) and error.failure is Failure.ABORTED:
+            self._dropped_out.add(member.rank)  # whoever waits next reports it
+            self.wake_all()
+        else:
+            self.fail(RtCode.WAIT_TIMEOUT, f"{run.task.name} of rank {member.rank} at {run.site} failed: {error}")
 
     def raise_failure(self) -> None:
         if self.failure is not None:
@@ -91,7 +99,8 @@ class Group(StateHolder):
         """Block a task for other ranks: those that are `missing()`. It fails at once if one can never come."""
 
         def lost() -> list[Member]:
-            return [self.members[rank] for rank in missing() if self.members[rank].is_lost]
+            ranks = {rank for rank in missing() if self.members[rank].is_lost} | self._dropped_out
+            return [self.members[rank] for rank in sorted(ranks)]
 
         def standing() -> list[Note]:
             return notes_by_rank((rank, *self.members[rank].standing) for rank in missing())
@@ -236,7 +245,7 @@ class RankCommand(Command):
                 group.wait(run, group.state(_Starts).changed, lambda: not previous.is_open, why, list)
             self.work(run)
         except Exception as error:
-            group.fail(RtCode.WAIT_TIMEOUT, f"{run.task.name} of rank {member.rank} failed: {error}")
+            group.task_failed(member, run, error)
             raise
         self.abandon()
 

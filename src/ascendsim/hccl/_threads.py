@@ -10,7 +10,6 @@ from ascendsim.hccl._groups import Member
 from ascendsim.hccl._notifies import Notifies, Notify
 from ascendsim.hccl._transit import Span
 from ascendsim.machine.findings import Kind, Note, Severity
-from ascendsim.runtime.errors import RtCode
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.streams import Stream
@@ -40,7 +39,7 @@ class _Primitive(Command):
         try:
             self.work(run)
         except Exception as error:
-            group.fail(RtCode.WAIT_TIMEOUT, f"{run.task.name} of rank {self.member.rank} at {run.site} failed: {error}")
+            group.task_failed(self.member, run, error)
             raise
 
 

@@ -5,6 +5,7 @@
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -98,7 +99,12 @@ def meets_its_fate(case):
         os.kill(os.getpid(), signal.SIGKILL)
     if comm.rank == 1 and case == "pauses":
         signal.pause()
-    comm.barrier()  # ~ exits, killed, pauses: deadlock
+    if comm.rank == 0 and case == "dies_waiting":
+        time.sleep(1)
+    for _ in range(2):
+        comm.barrier()  # ~ exits, killed, pauses, dies_waiting: deadlock
+        if comm.rank == 1 and case == "dies_waiting":
+            os.kill(os.getpid(), signal.SIGKILL)
     status = acl.rt.synchronize_device()
     print(f"RESULT {'WRONG' if status else 'RIGHT'}")
     if comm.rank == 0 and case == "pauses":
