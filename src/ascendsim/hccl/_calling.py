@@ -5,6 +5,8 @@ from __future__ import annotations
 import operator
 from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex
 
+from ascendsim.remote.calling import CallFailed, checked_call
+
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
@@ -21,28 +23,12 @@ Address = SupportsIndex | _HasAddress
 StreamHandle = SupportsIndex | None
 
 
-class HcclError(RuntimeError):
+class HcclError(CallFailed):
     """A call was refused. `code` is its `HcclResult`."""
-
-    def __init__(self, code: int, message: str) -> None:
-        super().__init__(code, message)
-        self.code = code
-
-    def __str__(self) -> str:
-        return f"{self.args[1]} (error {self.code})"
 
 
 def call(name: str, *arguments: object) -> Any:
-    from ascendsim.machine.sites import python_site
-    from ascendsim.remote import session
-    from ascendsim.runtime.calls import find_call
-
-    declared = find_call(name)
-    assert declared is not None
-    reply = session.current().call(declared, arguments, python_site())
-    if reply.status:
-        raise HcclError(reply.status, reply.message)
-    return reply.values[0] if len(reply.values) == 1 else reply.values
+    return checked_call(name, *arguments, error=HcclError)
 
 
 def address_of(buffer: Address) -> int:

@@ -39,9 +39,12 @@ class _Threads:
         return threads[: len(notify_counts)]
 
     def _close(self, host: HostThread) -> None:
-        for thread in (thread for threads in self._by_engine.values() for thread in threads):
-            if thread.stream.alive:
-                thread.stream.close()
+        streams = [thread.stream for threads in self._by_engine.values() for thread in threads]
+        if not all(stream.is_idle for stream in streams):
+            host.settle()  # a peer may still need a record that no stream of this rank waited for
+        for stream in streams:
+            if stream.alive:
+                stream.close()
 
 
 def _scheduled(engine: Engine) -> Engine:
