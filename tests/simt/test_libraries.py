@@ -82,6 +82,12 @@ EXACT = {
     "__hne(h, ASCRT_NAN_FP16) + 2 * __hneu(h, ASCRT_NAN_FP16)": lambda x, n: 2,
     "__hltx2_mask(p, make_half2(1, 3))": lambda x, n: 0xFFFF0000 + 0xFFFF * (half(x) < 1),
     "__hbgex2(p, make_half2(1, 2))": lambda x, n: half(x) >= 1,
+    "(*scratch = x, asc_atomic_add(scratch, 2) + 1000.0 * *scratch)": lambda x, n: x + 1000 * float(np.float32(x + 2)),
+    "(*(half*)scratch = h, atomicAdd((half*)scratch, 1), *(half*)scratch)": lambda x, n: half(half(x) + 1),
+    "(*(bfloat16_t*)scratch = b, atomicMax((bfloat16_t*)scratch, 1), *(bfloat16_t*)scratch)": lambda x, n: max(
+        bf16(x), 1
+    ),
+    "(*(half2*)scratch = p, atomicSub((half2*)scratch, {1, h}), ((half2*)scratch)->y)": lambda x, n: half(2 - half(x)),
     "__saturatef(x)": lambda x, n: min(max(x, 0), 1),
     "sinpif(rintf(x)) + cospif(rintf(x) + 0.5f)": lambda x, n: 0,
     "__clz(n)": lambda x, n: 32 - unsigned(n).bit_length(),

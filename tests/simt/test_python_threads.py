@@ -289,6 +289,31 @@ def test_polls_work_without_the_checks():
     np.testing.assert_array_equal(out, RESULTS["ring"])
 
 
+def test_a_call_runs_when_the_vector_pipe_reaches_it():
+    @asc.jit
+    def late(out):
+        word = ub(asc.int32, 0, 8).get_phy_addr()
+        word[0] = 1
+        asc.wait_flag(asc.HardEvent.S_V, 0)
+        simt.vf_call(peek, 1, word, out)
+        word[0] = 2
+        asc.set_flag(asc.HardEvent.S_V, 0)
+
+    out = np.zeros(1, np.int32)
+    with expecting(__file__, "clean", soc=DAV_3510):
+        late[1](out)
+    assert out[0] == 2
+
+
+def test_an_atomic_refuses_a_type_that_the_chip_lacks():
+    @simt.function
+    def bitwise(x):
+        simt.atomic_or(x, 1)
+
+    with ascendsim.Machine(soc=DAV_3510), pytest.raises(asc.KernelError, match="asc_atomic_or does not take float32"):
+        bitwise[1, 1](np.zeros(8, np.float32))
+
+
 def test_a_bounded_poll_ends():
     @simt.function
     def patient(flag):

@@ -88,7 +88,8 @@ def _public_calls() -> list[HostCall]:
 
 
 def _operation(operation: Operation) -> _Item:
-    python = tuple(f"asc.{name}" for name in operation.python_names)
+    module = "asc.simt" if operation.group == "simt" else "asc"
+    python = tuple(f"{module}.{name}" for name in operation.python_names)
     lines = [" ".join(operation.prototype.split()) + ("" if operation.cpp else "  (Python only)")]
     lines += _summary(operation.function)
     for arch in Arch:

@@ -62,7 +62,7 @@ struct Thread {
     // A read that it may be repeating, and what it has read since: a poll comes back to it by the same way.
     struct {
         const Site* site;
-        uint64_t address, path, lastPath, state, version;
+        uint64_t address, path, lastPath, state, lastState, version;
         uint32_t size, reads, patience, repeats;
     } watch;
     Site* lastReadSite;
@@ -90,6 +90,7 @@ struct Call {
     uint32_t threads;  // 0 for a function that is no block of threads
     bool checked, fencedDevice;
     Thread* thread;
+    uint64_t suspect;  // the address that the running thread may be polling with plain reads
     uint32_t time, barrierAt;
     uint64_t version, handedVersion;  // rises whenever memory changes
     WarpOrder warps[kMostThreads / kWarpSize];
@@ -130,6 +131,7 @@ bool IsExcused(const Race& race);
 // threads.cpp
 void RunThreads(const void* arguments);
 void Watch(Call& call, Site& site, uint64_t address, uint64_t size);
+void NoteState(Call& call);
 void KeepStep(Call& call);
 void Rest(Call& call);
 void ShowThread(const Call& call);

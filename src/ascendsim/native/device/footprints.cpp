@@ -247,7 +247,7 @@ void SettleWrite(Call& call)
     pending.size = pending.race.count = 0;
 }
 
-void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+__attribute__((noinline)) static void Access(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
 {
     if (size == 0 || IsPrivate(*current, address) || IsPrivate(*current->scalar, address)) return;
     if (address - reinterpret_cast<uint64_t>(ascendsim_thread_place) < sizeof ascendsim_thread_place) return;
@@ -272,6 +272,12 @@ void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, ui
     if (call.checked && call.thread != nullptr) CheckThread(call, site, address, size, write && own);
     // No check needs to see a read of the call's own bytes.
     if (write || !own || site.Synchronises()) Record(call, site, address, address + size);
+}
+
+void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+{
+    if (address == call.suspect && call.thread != nullptr) NoteState(call);  // before any frame of ours is in its stack
+    Access(call, address, size, flags, pc);
 }
 
 // For libraries that access memory on behalf of a vector function. `flags` are AccessFlags.

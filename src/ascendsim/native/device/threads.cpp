@@ -254,6 +254,13 @@ __attribute__((noinline)) uint64_t HashOfStack(const Block& block)
     return hash;
 }
 
+// So that the unused words of the next frames hold nothing that changes.
+__attribute__((noinline)) void ClearStackBelow()
+{
+    uint64_t words[32] = {};
+    asm volatile("" : : "r"(words) : "memory");
+}
+
 __attribute__((noinline)) uint64_t StateOfThread(const Block& block)
 {
     __builtin_unwind_init();  // puts its registers on the stack
@@ -272,12 +279,9 @@ __attribute__((noinline)) void Repeated(Call& call, Site& site)
     if (!sameWay) return;
     // A plain loop may only be reloading its bound. It is a poll if the thread's state repeats too.
     bool polls = site.Synchronises();
-    if (quiet && !polls && watch.repeats % 64 < 3) {
-        uint64_t state = StateOfThread(block);
-        polls = site.polled = state == watch.state;
-        watch.state = state;
-    }
-    ++watch.repeats;
+    if (quiet && !polls && watch.state != 0) polls = site.polled = watch.state == watch.lastState;
+    watch.lastState = std::exchange(watch.state, 0);
+    call.suspect = quiet && !polls && watch.repeats++ % 64 < 4 ? watch.address : 0;
     if (quiet && polls && (block.freeTries == 0 || --block.freeTries == 0)) {
         Warp& warp = block.warps[call.thread->index / kWarpSize];
         if (warp.spinningSince != call.version) warp.ready |= warp.spinning, warp.spinning = 0;
@@ -326,6 +330,13 @@ void Watch(Call& call, Site& site, uint64_t address, uint64_t size)
     }
 }
 
+void NoteState(Call& call)
+{
+    ClearStackBelow();
+    uint64_t state = StateOfThread(*call.block);
+    call.thread->watch.state = state;
+}
+
 // A warp's lanes make a volatile access together, each before any goes on to the next.
 void KeepStep(Call& call)
 {
@@ -359,7 +370,7 @@ ASCENDSIM_EXPORT void ascendsim_call_start(Fiber* fiber, Fiber* scalar, void (*f
     if (fiber->kept == nullptr) fiber->kept = new Call();
     Call& call = *(fiber->call = fiber->kept);
     ForgetCall(call);
-    call.checked = checked, call.fencedDevice = false, call.thread = nullptr, call.time = call.barrierAt = 1;
+    call.checked = checked, call.fencedDevice = false, call.thread = nullptr, call.suspect = 0, call.time = call.barrierAt = 1;
     call.threads = shape ? shape[0] * shape[1] * shape[2] : 0;
     fiber->scalar = scalar, fiber->module = scalar->module, fiber->function = function;
     fiber->mailbox.storage = scalar->mailbox.storage;

@@ -139,4 +139,4 @@ class _Statements:
 
     def _wrap(self, start: int, end: int) -> None:
         if self._meeting.intersection(self._tokens.words[start:end]):
-            self._tokens.append(start - 1, _AROUND)  # so that a #pragma stays next to its loop
+            self._tokens.append(start - 1, _AROUND)

@@ -1,5 +1,7 @@
 """One preprocessed source, and its translation for a host pass or a device pass."""
 
+import re
+
 from ascendsim.toolchain.translator.aicpu import aicpu_kernel_names
 from ascendsim.toolchain.translator.functions import find_functions
 from ascendsim.toolchain.translator.kernels import (
@@ -17,6 +19,8 @@ from ascendsim.toolchain.translator.registers import rewrite_register_functions
 from ascendsim.toolchain.translator.simt import rewrite_threads, route_clock, write_launch_bounds
 from ascendsim.toolchain.translator.tokens import Tokens
 
+# Hints, which clang++ rejects once the body around their loop has been dropped.
+_LOOP_PRAGMA = re.compile(r"^#pragma (?:unroll|nounroll|clang loop)\b.*", re.MULTILINE)
 _NEEDED_BY_HOST = {"__global__", "__host__", "__host_aicore__", "constexpr", "consteval", "auto"}
 
 
@@ -24,7 +28,7 @@ class Source:
     """Translating edits the tokens, so each instance serves one pass."""
 
     def __init__(self, text: str) -> None:
-        self.tokens = Tokens(text, KEYWORD_PATTERN)
+        self.tokens = Tokens(_LOOP_PRAGMA.sub("", text), KEYWORD_PATTERN)
         # With brackets unmatched nothing has an extent, and the compiler explains the mistake best if we keep out.
         self.functions = find_functions(self.tokens) if self.tokens.balanced else []
         self.launch_prototypes: dict[str, str] = {}  # by kernel name, once `for_host` has defined them
