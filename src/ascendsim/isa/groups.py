@@ -15,6 +15,7 @@ GROUPS = {
     "tiling": "ascendsim.isa.tiling",
     "simt": "ascendsim.isa.simt",
     "matmul": "ascendsim.isa.matmul",
+    "library": "ascendsim.isa.library",
 }
 
 

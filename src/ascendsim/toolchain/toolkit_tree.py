@@ -26,6 +26,7 @@ _GENERATORS = (
     "ascendsim.toolchain.register_headers",
     "ascendsim.toolchain.simt_headers",
     "ascendsim.toolchain.tiling_headers",
+    "ascendsim.toolchain.library_headers",
     "ascendsim.toolchain.host_headers",
 )
 _HAND_WRITTEN = PACKAGE / "native" / "include"

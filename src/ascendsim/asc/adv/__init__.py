@@ -9,7 +9,7 @@ from ascendsim.asc import _operations
 
 # Modules of this package, and groups of operations, whose public names are this package's too.
 _MODULES = ("matmul", "matmul_configs")
-_GROUPS = ("matmul",)
+_GROUPS = ("matmul", "library", "tiling")
 
 
 def __getattr__(name: str) -> Any:

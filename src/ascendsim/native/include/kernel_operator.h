@@ -7,6 +7,7 @@
 #include "ascendsim/cube.h"
 #include "ascendsim/group_barrier.h"
 #include "ascendsim/communication.h"
+#include "ascendsim/library.h"
 #include "ascendsim/queue.h"
 #include "ascendsim/scalars.h"
 #include "ascendsim/std.h"

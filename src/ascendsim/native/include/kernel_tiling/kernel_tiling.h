@@ -5,3 +5,4 @@
 #include "ascendsim/generated/tiling_types.h"
 
 using AscendC::tiling::TCubeTiling;
+#include "ascendsim/generated/library_tilings.h"

@@ -3,3 +3,4 @@
 #include "adv_api/matmul/matmul_tiling.h"
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"
+#include "tiling/library_tiling.h"

@@ -1,0 +1,169 @@
+"""Reductions, running sums, broadcasts and top-k along an axis of a matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from ascendsim.isa.basic.vector.rearranging import rearrangement
+from ascendsim.isa.basic.vector.type_sets import BYTES, FLOATS, REALS, WORDS
+from ascendsim.isa.cpp_types import enumeration, record
+from ascendsim.isa.declare import Types
+from ascendsim.isa.dtypes import float32, int32, uint8
+from ascendsim.isa.library.calls import REUSE, TMP, computed, library_call, reading, whole_blocks, writing
+from ascendsim.isa.numbers.halves import Array
+from ascendsim.isa.tensors import LocalTensor as Tensor
+from ascendsim.isa.tiling.library import TopKMode, plain_record
+from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.instructions import Instruction
+
+for _name in ("SumParams", "MeanParams"):
+    plain_record(_name, "outter inner n", __name__)
+plain_record("TopKInfo", "i:outter i:inner i:n", __name__)
+plain_record("CumSumInfo", "outter inner", __name__)
+
+
+def _declare_reduction(kind: str, reduce: Callable[..., Any], types: Types) -> None:
+    @library_call(
+        f"template <typename T, typename Pattern, {REUSE}, bool lastAxis = Pattern::kLastAxis>"
+        f" void Reduce{kind}(T@ dst, T@ src{TMP}, const uint32_t srcShape[2], bool srcInnerPad)",
+        f"reduce_{kind.lower()}",
+        types,
+    )
+    def call(
+        core: Core, dst: Tensor, src: Tensor, src_shape: Sequence[int], src_inner_pad: bool, last_axis: bool = True
+    ) -> Instruction | None:
+        rows, columns = src_shape
+        read = reading(core, src, rows, columns, whole_blocks(columns, src.dtype) if src_inner_pad else columns)
+        written = writing(core, dst, *((rows, 1) if last_axis else (1, columns)))
+        return computed(f"Reduce{kind}", [read], [written], lambda x: [reduce(x, axis=int(last_axis))])
+
+
+for _kind, _types in (
+    ("Sum", Types([float32], (float32, int32, *REALS[-2:]))),
+    ("Mean", Types([float32])),
+    ("Prod", Types([float32])),
+    ("Max", Types(FLOATS, REALS)),
+    ("Min", Types(FLOATS, REALS)),
+    ("Any", Types([uint8, float32])),
+    ("All", Types([uint8, float32])),
+):
+    _declare_reduction(_kind, getattr(np, _kind.lower()), _types)
+
+
+def _declare_by_row(name: str, settings: str, reduce: Callable[..., Any]) -> None:
+    @library_call(
+        f"template <typename T, {settings}> void {name}(T@ dst, T@ src{TMP}, const {name}Params& params)",
+        name.lower(),
+        Types(FLOATS),
+    )
+    def call(core: Core, dst: Tensor, src: Tensor, params: Any) -> Instruction | None:
+        rows = params.outter or 1
+        return computed(
+            name,
+            [reading(core, src, rows, params.n, params.inner)],
+            [writing(core, dst, rows, 1)],
+            lambda x: [reduce(x, axis=1)],
+        )
+
+
+_declare_by_row("Sum", f"int32_t reduceDim = -1, {REUSE}, bool isBasicBlock = false", np.sum)
+_declare_by_row("Mean", f"typename Wide = T, {REUSE}, bool isBasicBlock = false, int32_t reduceDim = -1", np.mean)
+
+
+@enumeration()
+class CumSumAlgorithm(IntEnum):
+    CUMSUM_ALGORITHM_LINEBYLINE = 0
+    CUMSUM_ALGORITHM_SKLANSKY = 1
+
+
+@record(constructors=None)
+@dataclass(frozen=True)
+class CumSumConfig:
+    is_last_axis: bool = True
+    is_reuse_source: bool = False
+    output_last_row: bool = False
+    algorithm: CumSumAlgorithm = CumSumAlgorithm.CUMSUM_ALGORITHM_LINEBYLINE
+
+
+@library_call(
+    "template <typename T, const CumSumConfig& config = defaultCumSumConfig>"
+    f" void CumSum(T@ dst, T@ lastRow, T@ src{TMP}, const CumSumInfo& info)",
+    "cumsum",
+    Types(FLOATS),
+)
+def running_sums(
+    core: Core, dst: Tensor, last_row: Tensor, src: Tensor, info: Any, config: Any = None
+) -> Instruction | None:
+    config = config or CumSumConfig(output_last_row=True)
+    writes = [writing(core, dst, info.outter, info.inner)]
+    if config.output_last_row:
+        writes.append(writing(core, last_row, 1, info.inner))
+
+    def formula(x: Array) -> tuple[Array, ...]:
+        sums = np.cumsum(x, axis=int(config.is_last_axis))
+        return (sums, sums[-1])[: len(writes)]
+
+    return computed("CumSum", [reading(core, src, info.outter, info.inner)], writes, formula, by_row=False)
+
+
+@library_call(
+    "template <typename T> void BroadcastMatrix(T@ dst, T@ src, const uint32_t dstShape[2],"
+    f" const uint32_t srcShape[2]{TMP})",
+    "broadcast",
+    Types((*BYTES, *WORDS), REALS),
+)
+def broadcast(
+    core: Core, dst: Tensor, src: Tensor, dst_shape: Sequence[int], src_shape: Sequence[int]
+) -> Instruction | None:
+    """C++ reaches this through Broadcast in library.h, which also takes shapes of one dimension."""
+    if len(src_shape) != len(dst_shape) or any(a not in (1, b) for a, b in zip(src_shape, dst_shape, strict=True)):
+        raise Fault(Kind.INVALID_ARGUMENT, f"a shape of {tuple(src_shape)} does not broadcast to {tuple(dst_shape)}")
+    read, written = src.elements(core, int(np.prod(src_shape))), dst.elements(core, int(np.prod(dst_shape)), write=True)
+    shapes = tuple(src_shape), tuple(dst_shape)
+    return rearrangement(
+        "Broadcast", [read], [written], dst.dtype.itemsize, lambda x: [np.broadcast_to(x.reshape(shapes[0]), shapes[1])]
+    )
+
+
+@library_call(
+    "template <typename T, bool isInitIndex = false, bool hasFinish = false, bool isReuseSource = false,"
+    " TopKMode mode = TopKMode::TOPK_NORMAL> void TopK(T@ dstValue, int32_t@ dstIndex, T@ src, int32_t@ srcIndex,"
+    f" bool@ finish{TMP}, int32_t k, const TopkTiling& unusedTiling, const TopKInfo& info, bool isLargest = true)",
+    "topk",
+    Types(FLOATS),
+)
+def top_k(
+    core: Core,
+    dst_value: Tensor,
+    dst_index: Tensor,
+    src: Tensor,
+    src_index: Any,
+    finish: Any,
+    k: int,
+    info: Any,
+    is_largest: bool = True,
+    is_init_index: bool = False,
+    has_finish: bool = False,
+    mode: TopKMode = TopKMode.TOPK_NORMAL,
+) -> Instruction | None:
+    """Normal mode pads each row of results to whole blocks. A finished row gets the index n throughout."""
+    rows, small = info.outter or 1, mode == TopKMode.TOPK_NSMALL
+    if not 1 <= k <= info.n:
+        raise Fault(Kind.INVALID_ARGUMENT, f"TopK of {k} out of {info.n}")
+    reads = [reading(core, src, rows, info.n, info.inner)]
+    reads += [reading(core, src_index, rows if small else 1, info.n, info.inner)] if is_init_index else []
+    reads += [reading(core, finish, rows, 1)] if has_finish else []
+    writes = [writing(core, each, rows, k if small else whole_blocks(k, each.dtype)) for each in (dst_value, dst_index)]
+
+    def formula(x: Array, *more: Array) -> tuple[Array, Array]:
+        order = np.argsort(-x if is_largest else x, axis=1, kind="stable")[:, :k]
+        indices = np.take_along_axis(np.broadcast_to(more[0], x.shape), order, 1) if is_init_index else order
+        return np.take_along_axis(x, order, 1), np.where(more[-1], info.n, indices) if has_finish else indices
+
+    return computed("TopK", reads, writes, formula)

@@ -1,0 +1,237 @@
+"""Mathematics and activations."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ascendsim.isa.basic.vector.masks import Lanes, lanes_in_repeat
+from ascendsim.isa.basic.vector.operands import Operand, elementwise
+from ascendsim.isa.basic.vector.type_sets import ARITHMETIC, FLOATS, HALFWORDS, INTEGERS, REALS
+from ascendsim.isa.declare import Types
+from ascendsim.isa.dtypes import Scalar, bfloat16, bool8, float16, float32, int32
+from ascendsim.isa.library.calls import REUSE, TMP, library_call, size_of
+from ascendsim.isa.numbers.conversions import RoundMode, round_to_integers
+from ascendsim.isa.numbers.halves import Array
+from ascendsim.isa.tensors import LocalTensor
+from ascendsim.machine.core import Core
+from ascendsim.machine.instructions import Instruction
+
+_Formula = Callable[..., Any]
+_COUNT = "<|, uint32_t count|>"
+_FLOATS = Types(FLOATS)
+_ALGORITHMS = ("Sin", "Cos", "Tanh", "Atan", "Erf", "Fmod", "Power")
+
+
+def mapped(core: Core, name: str, formula: _Formula, count: int | None, dst: LocalTensor, *sources: Any) -> Instruction:
+    """Floats are computed in double precision. With no count, the first tensor's size is the count."""
+    tensors = [each for each in sources if isinstance(each, LocalTensor)]
+    like = tensors[0] if tensors else dst
+
+    def compute(*arrays: Array) -> None:
+        *values, result = arrays
+        result[...] = formula(*(each if each.dtype.kind in "iub" else each.astype(np.float64) for each in values))
+
+    scalar_type = dst.dtype if like.dtype is bool8 else like.dtype
+    operands = [Operand(each) if isinstance(each, LocalTensor) else scalar_type.convert(each) for each in sources]
+    lanes = Lanes.leading(lanes_in_repeat(dst.dtype, like.dtype), size_of(like) if count is None else count)
+    return elementwise(core, name, lanes, compute, Operand(dst), *operands)
+
+
+def _each(function: Callable[[float], float]) -> _Formula:
+    return lambda x: np.array(list(map(function, x.tolist())))
+
+
+def _lgamma(x: float) -> float:
+    return math.inf if x <= 0 and (math.isinf(x) or x.is_integer()) else math.lgamma(x)
+
+
+def _digamma(x: Array) -> Array:
+    """By reflection, recurrence and the asymptotic series."""
+    y = np.where(x < 0, 1 - x, x)
+    inverse = (y + 8) ** -2
+    series = np.log(y + 8) - 0.5 / (y + 8) - inverse * (1 / 12 - inverse * (1 / 120 - inverse / 252))
+    positive = series - sum(1 / (y + step) for step in range(8))
+    return np.where(x < 0, np.where(x == np.floor(x), np.nan, positive - np.pi / np.tan(np.pi * x)), positive)
+
+
+def _sigmoid(x: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-x)))
+
+
+def _gelu(x: Array) -> Array:
+    return np.asarray(x * _sigmoid(1.5957691216057308 * (x + 0.044715 * x**3)))
+
+
+def _power(base: Array, exponent: Array) -> Array:
+    if base.dtype.kind not in "iu":
+        return np.asarray(np.power(base, exponent))
+    return np.where((exponent < 0) & (abs(base) != 1), 0, np.power(base, abs(exponent)))
+
+
+def _template(name: str, settings: str = REUSE) -> str:
+    algorithm = f", const {name}Config& algorithm = default{name}Config" * (name in _ALGORITHMS)
+    return f"template <typename T, {settings}{algorithm}> void {name}"
+
+
+def _declare_unary(name: str, python: str, formula: _Formula, types: Types, head: str = "", dst: str = "T") -> None:
+    @library_call(f"{head or _template(name)}({dst}@ dst, T@ src{TMP}{_COUNT})", python, types)
+    def call(core: Core, dst: LocalTensor, src: LocalTensor, count: int | None = None) -> Instruction:
+        return mapped(core, name, formula, count, dst, src)
+
+
+def _declare_binary(name: str, python: str, formula: _Formula, types: Types, prototype: str = "") -> None:
+    @library_call(prototype or f"{_template(name)}(T@ dst, T@ src0, T@ src1{TMP}{_COUNT})", python, types)
+    def call(core: Core, dst: LocalTensor, src0: Any, src1: Any, count: int | None = None) -> Instruction:
+        return mapped(core, name, formula, count, dst, src0, src1)
+
+
+_UNARY: dict[str, _Formula] = {
+    "Sin": np.sin,
+    "Cos": np.cos,
+    "Tan": np.tan,
+    "Asin": np.arcsin,
+    "Acos": np.arccos,
+    "Atan": np.arctan,
+    "Sinh": np.sinh,
+    "Cosh": np.cosh,
+    "Tanh": np.tanh,
+    "Asinh": np.arcsinh,
+    "Acosh": np.arccosh,
+    "Atanh": np.arctanh,
+    "Log": np.log,
+    "Log2": np.log2,
+    "Log10": np.log10,
+    "Erf": _each(math.erf),
+    "Erfc": _each(math.erfc),
+    "Lgamma": _each(_lgamma),
+    "Digamma": _digamma,
+    "Floor": np.floor,
+    "Trunc": np.trunc,
+    "Round": lambda x: round_to_integers(x, RoundMode.CAST_RINT),
+    "Frac": lambda x: x - np.trunc(x),
+    "Sign": np.sign,
+    "Sigmoid": _sigmoid,
+    "Silu": lambda x: x * _sigmoid(x),
+    "Ceil": np.ceil,
+}
+for _name, _formula in _UNARY.items():
+    _declare_unary(_name, _name.lower(), _formula, _FLOATS)
+
+_PRECISIONS = "bool highPrecision = false, bool highPerformance = false"
+_declare_unary("Gelu", "gelu", _gelu, _FLOATS, _template("Gelu", _PRECISIONS))
+_declare_unary(
+    "FasterGelu", "faster_gelu", lambda x: x * _sigmoid(1.702 * x), _FLOATS, _template("FasterGelu", _PRECISIONS)
+)
+_declare_binary("Fmod", "fmod", np.fmod, _FLOATS)
+_declare_binary("Hypot", "hypot", np.hypot, Types((), (*FLOATS, bfloat16)))
+_declare_binary("Xor", "xor", np.bitwise_xor, Types(HALFWORDS))
+_declare_binary("GeGLU", "geglu", lambda a, b: a * _gelu(b), _FLOATS)
+_declare_binary("ReGlu", "reglu", lambda a, b: a * np.maximum(b, 0), Types((*FLOATS, bfloat16)))
+for _sources in ("T@ src0, T@ src1", "T@ src0, const T& src1", "const T& src0, T@ src1"):
+    _prototype = f"{_template('Power')}(T@ dst, {_sources}{TMP}{_COUNT})"
+    _declare_binary("Power", "power", _power, Types((*FLOATS, int32), REALS), _prototype)
+
+
+# dav-3510's newer calls take a config, which only says whether the source may be overwritten.
+def _newer(name: str, types: str = "typename T") -> str:
+    return f"template <const ::ascendsim::ReuseConfig& algorithm = ::ascendsim::kNoReuse, {types}> void {name}"
+
+
+_TWO_TYPES, _ANY = "typename T, typename U", Types((), (bool8, *REALS))
+_declare_unary("Rint", "rint", np.rint, Types((), FLOATS), _newer("Rint"))
+_declare_unary("BitwiseNot", "bitwise_not", np.invert, Types((), INTEGERS), _newer("BitwiseNot"))
+_declare_unary("LogicalNot", "logical_not", np.logical_not, _ANY, _newer("LogicalNot", "typename U, typename T"), "U")
+_declare_unary("IsFinite", "is_finite", np.isfinite, _ANY, f"template <{_TWO_TYPES}> void IsFinite", "U")
+for _kind in ("Nan", "Inf"):
+    _head = _newer(f"Is{_kind}", "typename U, typename T")
+    _declare_unary(f"Is{_kind}", f"is_{_kind.lower()}", getattr(np, f"is{_kind.lower()}"), _ANY, _head, "U")
+for _kind in ("And", "Or", "Xor"):
+    _name, _python = f"Bitwise{_kind}", f"bitwise_{_kind.lower()}"
+    _prototype = f"{_newer(_name)}(T@ dst, T@ src0, T@ src1, uint32_t count)"
+    _declare_binary(_name, _python, getattr(np, _python), Types((), INTEGERS), _prototype)
+    _name, _python = f"Logical{_kind}", f"logical_{_kind.lower()}"
+    _prototype = f"{_newer(_name, _TWO_TYPES)}(T@ dst, U@ src0, U@ src1, uint32_t count)"
+    _declare_binary(_name, _python, getattr(np, _python), Types((), [bool8]), _prototype)
+
+
+@library_call(
+    f"template <typename T, uint8_t taylorExpandLevel, {REUSE}> void Exp(T@ dst, T@ src{TMP}, uint32_t count)",
+    "exp",
+    _FLOATS,
+)
+def exp(core: Core, dst: LocalTensor, src: LocalTensor, count: int, taylor_expand_level: int = 0) -> Instruction:
+    """The level is a hint: every level gives the nearest result here."""
+    return mapped(core, "Exp", np.exp, count, dst, src)
+
+
+@library_call(f"{_template('Swish')}(T@ dst, T@ src, uint32_t count, const T& beta)", "swish", _FLOATS)
+def swish(core: Core, dst: LocalTensor, src: LocalTensor, count: int, beta: Scalar) -> Instruction:
+    return mapped(core, "Swish", lambda x: x * _sigmoid(beta * x), count, dst, src)
+
+
+@library_call(f"{_template('SwiGLU')}(T@ dst, T@ src0, T@ src1, float beta{TMP}{_COUNT})", "swiglu", _FLOATS)
+def swiglu(
+    core: Core, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, beta: float, count: int | None = None
+) -> Instruction:
+    return mapped(core, "SwiGLU", lambda a, b: a * b * _sigmoid(beta * b), count, dst, src0, src1)
+
+
+@library_call(
+    f"template <{_TWO_TYPES}, {REUSE}> void Axpy(T@ dst, U@ src, U scalar, uint8_t@ tempBuffer, uint32_t count)",
+    "axpy",
+    Types([(float16, float16), (float32, float32), (float32, float16)], of=("dst", "src")),
+)
+def axpy(core: Core, dst: LocalTensor, src: LocalTensor, scalar: Scalar, count: int | None = None) -> Instruction:
+    return mapped(core, "Axpy", lambda x, factor, old: x * factor + old, count, dst, src, scalar, dst)
+
+
+@library_call(f"{_newer('Fma')}(T@ dst, T@ src0, T@ src1, T@ src2{TMP}, uint32_t count)", "fma", Types((), FLOATS))
+def fma(
+    core: Core, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, src2: LocalTensor, count: int
+) -> Instruction:
+    return mapped(core, "Fma", lambda a, b, c: a * b + c, count, dst, src0, src1, src2)
+
+
+def _declare_bound(name: str, python: str, formula: _Formula) -> None:
+    @library_call(f"{_template(name)}(T@ dst, T@ src{TMP}, T scalar, uint32_t count)", python, _FLOATS)
+    def call(core: Core, dst: LocalTensor, src: LocalTensor, scalar: Scalar, count: int) -> Instruction:
+        return mapped(core, name, formula, count, dst, src, scalar)
+
+
+_declare_bound("ClampMax", "clamp_max", np.minimum)
+_declare_bound("ClampMin", "clamp_min", np.maximum)
+
+
+def clamp(core: Core, dst: LocalTensor, src: LocalTensor, src0: Any, src1: Any, count: int) -> Instruction:
+    return mapped(core, "Clamp", lambda x, low, high: np.minimum(np.maximum(x, low), high), count, dst, src, src0, src1)
+
+
+def where(core: Core, dst: LocalTensor, src0: Any, src1: Any, condition: LocalTensor, count: int) -> Instruction:
+    return mapped(core, "Where", np.where, count, dst, condition, src0, src1)
+
+
+for _first in ("T@ src0", "U src0"):
+    for _second in ("T@ src1", "S src1"):
+        _types = ", ".join(["typename T", *(f"typename {each[0]}" for each in (_first, _second) if "@" not in each)])
+        _prototype = f"{_newer('Clamp', _types)}(T@ dst, T@ src, {_first}, {_second}, uint32_t count)"
+        library_call(_prototype, "clamp", Types((), REALS))(clamp)
+        _prototype = (
+            f"template <{_types}, typename V> void Where(T@ dst, {_first}, {_second}, V@ condition, uint32_t count)"
+        )
+        library_call(_prototype, "where", _ANY)(where)
+
+
+def _declare_progression(name: str, python: str) -> None:
+    @library_call(
+        f"template <typename T> void {name}(T@ dst, T first, T step, int32_t count)", python, Types(ARITHMETIC, REALS)
+    )
+    def call(core: Core, dst: LocalTensor, first: Scalar, step: Scalar, count: int) -> Instruction:
+        return mapped(core, name, lambda: first + step * np.arange(count), count, dst)
+
+
+_declare_progression("Arange", "arange")
+_declare_progression("ArithProgression", "arith_progression")
