@@ -22,6 +22,9 @@
 
 #define ascendc_assert ASCENDSIM_DEVICE_ASSERT
 #define ASCENDC_ASSERT(condition, behavior)  // the real one acts only in CPU debug builds
+#ifndef ASSERT
+#define ASSERT(condition)  // likewise
+#endif
 
 namespace AscendC {
 
