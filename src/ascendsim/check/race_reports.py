@@ -153,6 +153,8 @@ def _advice(earlier: Access, later: Access) -> str:
             return f"between them put PipeBarrier<PIPE_{first.pipe.name}>()"
         event = f"<HardEvent::{first.pipe.name}_{second.pipe.name}>(id)"
         return f"between them put SetFlag{event} and WaitFlag{event}"
+    if advice := next((task.queue.advice for task in tasks if task and task.queue.advice), ""):
+        return advice
     if tasks[0] is None or tasks[1] is None:
         return "synchronise the stream before the host touches this memory, or queue the copy on that stream"
     if tasks[0] is tasks[1]:

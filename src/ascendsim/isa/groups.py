@@ -14,6 +14,7 @@ GROUPS = {
     "basic": "ascendsim.isa.basic",
     "tiling": "ascendsim.isa.tiling",
     "simt": "ascendsim.isa.simt",
+    "shmem": "ascendsim.isa.shmem",
     "matmul": "ascendsim.isa.matmul",
     "library": "ascendsim.isa.library",
 }

@@ -65,8 +65,10 @@ class Agent:
         for region in instruction.reads:
             if not region.space.ready:
                 region.space.prepare(region.start, region.end)
+        watcher = None
         for region in instruction.writes:
             if not region.space.ready:
+                watcher = region.space.watcher
                 region.space.prepare(region.start, region.end, overwritten=region.dense and not instruction.atomic)
         afterwards = self.observer.access(self, instruction)
         try:
@@ -79,6 +81,8 @@ class Agent:
         self.time = self._end_of(instruction)
         if self.system.timeline is not None:
             self.system.timeline.add(self, start, instruction.name, instruction.site)
+        if watcher is not None:
+            watcher(self, instruction)
 
     def _end_of(self, instruction: Instruction) -> float:
         if not instruction.cycles:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.sites import Site
@@ -33,6 +33,7 @@ class Device:
         self.index = index
         self._waiting: list[KernelRun] = []
         self.running: dict[KernelRun, None] = {}
+        self.notes: dict[object, Any] = {}  # what libraries set up for their kernels, each under keys of its own
         self._queued = False
 
     @cached_property

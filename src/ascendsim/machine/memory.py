@@ -57,7 +57,7 @@ class Allocation(Space):
             for low, high in self._fresh.within(start, end):
                 self.array[low:high] = POISON
         self._fresh.remove(start, end)
-        self.ready = not self._fresh.edges
+        self.ready = not self._fresh.edges and self.watcher is None
 
     def require_live(self) -> None:
         if self.freed_at is not None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from math import prod
 from typing import Any
 
@@ -17,7 +17,7 @@ POISON = 0xFF  # fresh memory: a NaN in every float type that has one
 class Space:
     """An allocation of device memory, or one core's on-chip buffer."""
 
-    __slots__ = ("address", "array", "name", "notes", "on_chip", "ready", "size")
+    __slots__ = ("address", "array", "name", "notes", "on_chip", "ready", "size", "watcher")
 
     def __init__(self, name: str, address: int, size: int, capacity: int, *, on_chip: bool) -> None:
         self.name = name
@@ -27,6 +27,11 @@ class Space:
         self.array = array_at(address, capacity)
         self.ready = True  # if not, `prepare` must come before each access
         self.notes: dict[object, Any] = {}  # for observers, each under a key of its own
+        self.watcher: Callable[[Any, Any], None] | None = None
+
+    def watch(self, watcher: Callable[[Any, Any], None]) -> None:
+        """Make these a device's registers: `watcher(agent, instruction)` is called after each write to them."""
+        self.watcher, self.ready = watcher, False
 
     def prepare(self, start: int, end: int, *, overwritten: bool = False) -> None:
         pass

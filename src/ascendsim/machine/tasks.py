@@ -42,6 +42,8 @@ class TaskQueue:
         self.device = device
         self.label = label  # "stream 3"
         self.output: Callable[..., None] = _print_here  # (text, error=False): where its kernels print
+        self.owner: object = None  # the host process whose work it runs
+        self.advice = ""  # how to wait for its tasks, if not as for a stream's
         self.finished: Stamp | None = None  # the end of its latest task
         self.clock: Any = None  # for the observer
 

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from ascendsim.runtime.hosts import HostThread
 
 # Packages whose every module declares host calls or headers.
-DECLARING_PACKAGES = ("ascendsim.runtime.api", "ascendsim.aclnn._api", "ascendsim.hccl._api")
+DECLARING_PACKAGES = ("ascendsim.runtime.api", "ascendsim.aclnn._api", "ascendsim.hccl._api", "ascendsim.shmem._api")
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _calls: dict[str, HostCall | PythonCall] = {}

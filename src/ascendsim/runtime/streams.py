@@ -92,7 +92,7 @@ class Stream(Resource):
     def new_queue(self) -> TaskQueue:
         system = self.runtime.system
         queue = TaskQueue(system, system.devices[self.device], self.label)
-        queue.output = self.process.output
+        queue.output, queue.owner = self.process.output, self.process
         return queue
 
     @property

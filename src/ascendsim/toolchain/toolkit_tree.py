@@ -24,6 +24,7 @@ _GENERATORS = (
     "ascendsim.toolchain.device_headers",
     "ascendsim.toolchain.forwarding_headers",
     "ascendsim.toolchain.register_headers",
+    "ascendsim.toolchain.shmem_headers",
     "ascendsim.toolchain.simt_headers",
     "ascendsim.toolchain.tiling_headers",
     "ascendsim.toolchain.library_headers",

@@ -91,6 +91,28 @@ private:
 };
 inline Shapes shapes;
 
+// Programs place a tensor by assigning to the fields of its `address_`. These take no room, and lie at its start.
+template <typename Tensor> struct TensorAddress {
+    template <int which> struct Field {
+        ASCENDSIM_INLINE void operator=(uint64_t value)
+        {
+            Tensor& tensor = *reinterpret_cast<Tensor*>(this);
+            uint32_t bytes = which == 2 ? value : tensor.GetLength();
+            if (which == 0) tensor.position_ = AscendC::TPosition(value);
+            if (which == 1) tensor.offset_ = value & 0xFFFFFF;
+            tensor.limit_ = bytes ? tensor.offset_ + bytes : 0;
+        }
+        ASCENDSIM_INLINE operator uint64_t() const
+        {
+            const Tensor& tensor = *reinterpret_cast<const Tensor*>(this);
+            return which == 0 ? tensor.GetPosition() : which == 1 ? tensor.offset_ : tensor.GetLength();
+        }
+    };
+    [[no_unique_address]] Field<0> logicPos;
+    [[no_unique_address]] Field<1> bufferAddr;
+    [[no_unique_address]] Field<2> dataLen;
+};
+
 }  // namespace ascendsim
 
 namespace AscendC {
@@ -172,6 +194,7 @@ public:
     ASCENDSIM_UNTRACED uint64_t Head_() const { return offset_ | uint64_t(position_) << 32 | ascendsim::kCode<T> << 40; }
     ASCENDSIM_UNTRACED uint64_t Tail_() const { return limit_; }
 
+    [[no_unique_address]] ascendsim::TensorAddress<LocalTensor> address_;
     uint32_t offset_ = 0, limit_ = 0;  // bytes in the buffer; a limit of 0 is unknown
     TPosition position_ = TPosition::MAX;
     uint8_t shape_ = 0;

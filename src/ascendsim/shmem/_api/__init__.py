@@ -1,0 +1,1 @@
+"""SHMEM's host calls."""
