@@ -6,7 +6,7 @@ from helpers.programs import Program, run
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
-@pytest.mark.parametrize("name", ["add.asc", "add.py", "softmax.asc", "softmax.py", "first_race.asc"])
+@pytest.mark.parametrize("name", ["add.asc", "add.py", "softmax.asc", "softmax.py", "first_race.asc", "add_custom.py"])
 def test_an_example_is_right_and_clean(name):
     Program(EXAMPLES / name).check()
 

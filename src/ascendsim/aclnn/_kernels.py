@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -38,8 +39,14 @@ class _KernelStep:
 
 
 def add_kernel(
-    l0: L0, name: str, operands: Sequence[tuple[Parameter, Operand]], workspace_bytes: int, launcher: Launcher
+    l0: L0,
+    name: str,
+    operands: Sequence[tuple[Parameter, Operand]],
+    workspace_bytes: int,
+    launcher: Launcher,
+    fills: Mapping[int, int] | None = None,
 ) -> None:
+    """`fills` has the value that some operands start with, by their index."""
     copies: list[tuple[View, View]] = []
 
     def dense(view: View, role: Role) -> View:
@@ -54,6 +61,9 @@ def add_kernel(
     for parameter, operand in operands:
         views = [dense(view, parameter.role) for view in members(operand)]
         given.append(views[0] if isinstance(operand, View) else None if operand is None else views)
+    for index, value in (fills or {}).items():
+        for view in members(given[index]):
+            l0._compute("MemSet", [], [view], partial(np.full, (), value, view.dtype), np.asarray)
     l0._steps.append(_KernelStep(name, given, temporary(np.dtype(np.uint8), [workspace_bytes]), launcher))
     for source, destination in copies:
         l0.view_copy(source, destination)

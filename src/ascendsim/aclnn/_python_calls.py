@@ -12,9 +12,7 @@ from numpy.typing import DTypeLike
 from ascendsim.aclnn._api.python import Handle, WholeArray
 from ascendsim.aclnn._objects import FORMAT_ND
 from ascendsim.aclnn._types import code_of
-from ascendsim.machine.sites import python_site
-from ascendsim.remote import session
-from ascendsim.runtime.calls import find_call
+from ascendsim.remote.calling import CallFailed, checked_call
 from ascendsim.runtime.errors import CallError
 
 if TYPE_CHECKING:
@@ -23,15 +21,8 @@ if TYPE_CHECKING:
 Memory = Any  # an address, or anything with one, such as a DeviceArray
 
 
-class AclnnError(RuntimeError):
+class AclnnError(CallFailed):
     """A call was refused. `code` is its `aclnnStatus`."""
-
-    def __init__(self, code: int, message: str) -> None:
-        super().__init__(code, message)
-        self.code = code
-
-    def __str__(self) -> str:
-        return f"{self.args[1]} (error {self.code:d})"
 
 
 class Tensor:
@@ -153,12 +144,7 @@ def run(operator: str | Operator | CompositeOperator, *arguments: object, stream
 
 
 def _call(name: str, *arguments: object) -> Any:
-    declared = find_call(name)
-    assert declared is not None
-    reply = session.current().call(declared, arguments, python_site())
-    if reply.status:
-        raise AclnnError(reply.status, reply.message)
-    return reply.values[0] if reply.values else None
+    return checked_call(name, *arguments, error=AclnnError)
 
 
 def _default_stream() -> int:

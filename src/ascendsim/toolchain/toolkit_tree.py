@@ -28,6 +28,7 @@ _GENERATORS = (
     "ascendsim.toolchain.simt_headers",
     "ascendsim.toolchain.tiling_headers",
     "ascendsim.toolchain.library_headers",
+    "ascendsim.toolchain.operators.headers",
     "ascendsim.toolchain.host_headers",
 )
 _HAND_WRITTEN = PACKAGE / "native" / "include"
@@ -83,7 +84,9 @@ def write_tree(folder: Path, root: Path) -> None:
         copied.chmod(0o755)  # the install may be read-only
     (folder / "lib64" / "cmake" / "root.cmake").write_bytes(b"set(ASCENDSIM_ROOT [=[%s]=])\n" % bytes(root))
     _write_scripts(folder, root)
-    (folder / "opp" / "vendors").mkdir(parents=True, exist_ok=True)
+    # Outside the tree, so that the operator packages installed there outlive an upgrade.
+    (root.parent.parent / "opp" / "vendors").mkdir(parents=True, exist_ok=True)
+    _link(folder / "opp", root.parent.parent / "opp")
     for alias, target in _ALIASES.items():
         _link(folder / alias, Path(*[".."] * alias.count("/"), target))
     description = {
@@ -131,10 +134,10 @@ def _write_scripts(folder: Path, root: Path) -> None:
     compiler, python = shlex.quote(find_compiler().path), shlex.quote(sys.executable)
     cache = shlex.quote(str(root.parent.parent))
     driver = f'[ -n "$ASCENDSIM_CXX" ] || export ASCENDSIM_CXX={compiler}\nexport ASCENDSIM_CACHE_DIR={cache}\n'
-    driver += f'exec {python} -P -m ascendsim.toolchain.driver "$@"\n'
     scripts = {
         "set_env.sh": environment_script(root),
-        "bin/bisheng": driver,
+        "bin/bisheng": f'{driver}exec {python} -P -m ascendsim.toolchain.driver "$@"\n',
+        "bin/ascendsim-operators": f'{driver}exec {python} -P -m ascendsim.toolchain.operators "$@"\n',
         "ccec_compiler/bin/ld.lld": 'exec "$(dirname "$0")/bisheng" --cce-aicore-only "$@"\n',
     }
     for name, text in scripts.items():

@@ -1,0 +1,1 @@
+"""Builds operator projects: what the npu_op CMake functions run."""
