@@ -83,6 +83,14 @@ def rotate(x, y, shared, flags, case: asc.ConstExpr[str]):
             raise_flag(flags, 2 if case == "stale_flag" else 1)
         if case in ("load", "never_raised", "never_invalidates"):
             poll_by_load(neighbour, 1, invalidate=case != "never_invalidates")
+        elif case == "keeps_raising":
+            while not poll_by_copy(neighbour, 1, tries=1):
+                barrier()
+                raise_flag(flags, 1)
+        elif case == "counts_in_cache":
+            tries = 0
+            while not gm(neighbour).get_value(0):
+                tries += 1
         elif case == "all_flags":
             poll_them_all(flags)
         else:
@@ -98,7 +106,7 @@ def run_rotate(case, **options):
 
 
 @SEEDS
-@pytest.mark.parametrize("case", ["sync_all", "software", "mode_0", "ib", "copy", "load", "all_flags"])
+@pytest.mark.parametrize("case", ["sync_all", "software", "mode_0", "ib", "copy", "load", "all_flags", "keeps_raising"])
 def test_each_way_to_meet_orders_the_cores(case, seed):
     np.testing.assert_array_equal(run_rotate(case, seed=seed), ROTATED)
 
@@ -116,10 +124,11 @@ def test_a_flag_left_from_an_earlier_round_orders_nothing():
         rotate[BLOCKS](X, y, np.zeros_like(X), flags, "stale_flag")
 
 
-def test_a_poll_that_never_invalidates():
+@pytest.mark.parametrize("case", ["never_invalidates", "counts_in_cache"])
+def test_a_poll_that_never_invalidates(case):
     findings = []
     with expecting(__file__, "", allow=["stale-read"]) as machine:
-        rotate[BLOCKS](X, np.zeros_like(X), np.zeros_like(X), np.zeros(16 * BLOCKS, np.int32), "never_invalidates")
+        rotate[BLOCKS](X, np.zeros_like(X), np.zeros_like(X), np.zeros(16 * BLOCKS, np.int32), case)
         findings = machine.findings
     assert [finding.kind for finding in findings] == ["stale-read"]
 

@@ -32,6 +32,7 @@ class Races:
     def __init__(self, findings: Findings, flags: Flags, caches: Caches) -> None:
         self._findings, self._flags, self._caches = findings, flags, caches
         self.reports = RaceReports(findings, flags)
+        self._other_cores_writes: list[Access] = []  # that the on-chip write being checked is not ordered after
         self._touched: dict[Lane, set[Space]] = {}  # allocations with a history, by queue
 
     def access(self, agent: Agent, instruction: Instruction) -> Afterwards | None:
@@ -50,6 +51,10 @@ class Races:
         for region in instruction.writes:
             if region.space.on_chip:
                 self._on_chip(agent, (write_lane, write_tick, instruction), region, True)
+                if self._other_cores_writes:
+                    write = Access(write_lane, write_tick, instruction, region, True)
+                    rivals, self._other_cores_writes = self._other_cores_writes, []
+                    steps.append(partial(self._judge_rivals, agent, write, rivals, _previous(instruction, region)))
             elif region.width:
                 steps.append(self._write(agent, Access(write_lane, write_tick, instruction, region, True), instruction))
         return partial(_run_all, steps) if steps and any(steps) else None
@@ -124,7 +129,10 @@ class Races:
         if lane is agent.clock.lane and tick == agent.clock.tick:
             return  # this very instruction
         if not is_ordered(agent, later, lane, tick, earlier.tensors) and not (earlier.atomic and later.atomic):
-            self.reports.race(agent, Access(*last, other.region, wrote), Access(*mark, cell.region, write))
+            if wrote and write and lane.group is not agent.clock.group:
+                self._other_cores_writes.append(Access(*last, other.region, wrote))  # their bytes may be equal
+            else:
+                self.reports.race(agent, Access(*last, other.region, wrote), Access(*mark, cell.region, write))
 
     def _read(self, agent: Agent, read: Access, instruction: Instruction) -> Afterwards | None:
         clock, region = agent.clock, read.region

@@ -149,6 +149,16 @@ class GlobalTensor(Tensor):
         region = Region.strided(allocation, start, width, *dims) if dims else Region(allocation, start, width)
         if region.start < 0 or region.end > allocation.size:
             check_overrun(core, allocation, region, write=write)
+        elif (
+            write and self.limit > self.address and 0 < (excess := allocation.address + region.end - self.limit) < BLOCK
+        ):
+            # The chip ignores declared sizes, and programs often get them wrong. Less than a block is a copy's rounding.
+            core.report(
+                Kind.OUT_OF_BOUNDS,
+                f"a write ends {excess} bytes past its global tensor, in whatever follows that in the allocation",
+                warning=True,
+                help="DataCopy writes whole 32-byte blocks; DataCopyPad writes exact lengths",
+            )
         return region
 
     def scattered(

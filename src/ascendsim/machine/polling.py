@@ -2,6 +2,9 @@
 
 A spin is an iteration that returns to the same small reads of device memory, has written none, and has let the
 scalar unit look at something. Vector work may come between: real polls sum or compare a row of flags.
+
+Two kinds of loop look less like polls, and count as one only after many turns: a loop that never invalidates its cached
+read, and one that keeps writing the same bytes, such as its own flag. They are parked only if provably endless.
 """
 
 from __future__ import annotations
@@ -22,6 +25,7 @@ FLAG_BYTES = 512  # the largest write that may be a flag
 POLL_BYTES = 16384  # the largest read that may poll some
 _MOST_WATCHED = 4096
 _CACHED_READS_PER_LOOK = 64
+_LOOKS_AT_CACHED_LOOP, _TURNS_OF_WRITING_LOOP = 256, 64
 # A poll that counts its tries may be bounded. With nothing else left to run, the cores that poll share this many.
 _PATIENCE, _LEAST_PATIENCE, _TRIES_PER_NUDGE = 60_000, 1000, 250
 
@@ -38,7 +42,8 @@ class PollWatch:
         self._reads: dict[Hashable, _Read] = {}  # since the last sign of progress, oldest first
         self._step = 0
         self._new_at = self._looked_at = self._invalidated_at = 0
-        self._cached_repeats = 0
+        self._cached_repeats = self._doubtful_turns = self._wrote_at = 0
+        self._writes: set[Hashable] = set()
         self._polled: list[_Read] = []
         self._seen = b""
         self._parked = False
@@ -52,7 +57,7 @@ class PollWatch:
         for region in instruction.writes:
             if not region.space.on_chip and not (instruction.atomic and instruction.pipe is SCALAR):
                 if self._reads:
-                    self.progress()
+                    self._wrote(region)
                 return
         for region in instruction.reads:
             if not region.space.on_chip:
@@ -77,7 +82,19 @@ class PollWatch:
     def progress(self) -> None:
         if self._reads:
             self._reads.clear()
+            self._doubtful_turns = 0
             self._restart()
+
+    def _wrote(self, region: Region) -> None:
+        key = (region.space, region.key)
+        if key in self._writes:
+            self._wrote_at = self._step
+            return
+        if len(self._writes) > _MOST_WATCHED:
+            self._writes.clear()
+        if region.width <= FLAG_BYTES:
+            self._writes.add(key)
+        self.progress()
 
     def read(self, region: Region, site: Site, *, scalar: bool, cached: bool, made: bool = False) -> None:
         """A read of device memory. One that native code has already `made` is only remembered."""
@@ -87,18 +104,20 @@ class PollWatch:
         key = (site, region.space, region.key)
         last = self._reads.get(key)
         if last is None:
-            self._new_at = self._step + 1
+            self._new_at, self._doubtful_turns = self._step + 1, 0
             if self._fingerprints or self._tries:
                 self._restart()
         elif made:
             return
         elif last.step >= self._new_at and self._looked_at >= last.step:
-            if not cached or self._invalidated_at >= last.step:
-                self._spin(last.step, site)
-            else:
+            if cached and self._invalidated_at < last.step:
                 self._cached_repeats += 1
                 if self._cached_repeats % _CACHED_READS_PER_LOOK == 0:
                     self.stalled(site)
+            elif self._wrote_at >= last.step:
+                self._doubt(last.step, site, _TURNS_OF_WRITING_LOOP)
+            else:
+                self._spin(last.step, site)
         self._step += 1
         self._reads.pop(key, None)
         self._reads[key] = _Read(self._step, region, site)
@@ -106,9 +125,20 @@ class PollWatch:
             self._looked_at = self._step
 
     def stalled(self, site: Site) -> None:
-        """Cached reads have repeated for a long time. That is a poll only if the program's state repeats too."""
-        if self._reads and self._state_repeats():
-            self._spin(max((read.step for read in self._reads.values() if read.site is site), default=0), site)
+        """Cached reads have repeated for a long time."""
+        if self._reads:
+            since = max((read.step for read in self._reads.values() if read.site is site), default=0)
+            self._doubt(since, site, _LOOKS_AT_CACHED_LOOP)
+
+    def _doubt(self, since: int, site: Site, turns: int) -> None:
+        self._doubtful_turns += 1
+        if self._state_repeats():
+            self._spin(since, site)
+        elif self._doubtful_turns >= turns:
+            self._polled = [read for read in self._reads.values() if read.step >= since]
+            self._reveal()
+            self._core.scheduler.recheck_pollers()
+            self._core.scheduler.pause()
 
     def recheck(self) -> None:
         if self._reveal() or self._snapshot() != self._seen:
