@@ -152,7 +152,7 @@ class GlobalTensor(Tensor):
         elif (
             write and self.limit > self.address and 0 < (excess := allocation.address + region.end - self.limit) < BLOCK
         ):
-            # The chip ignores declared sizes, and programs often get them wrong. Less than a block is a copy's rounding.
+            # The chip ignores declared sizes, and programs often get them wrong. But this is a copy's rounding.
             core.report(
                 Kind.OUT_OF_BOUNDS,
                 f"a write ends {excess} bytes past its global tensor, in whatever follows that in the allocation",

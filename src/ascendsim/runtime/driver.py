@@ -126,8 +126,7 @@ class Driver:
         since = self._advancing_since
         if since is None or time.monotonic() < since + watchdog.LOOK_EVERY / 2:
             return False
-        deadlines = [waiter.deadline for waiter in [*self._runtime.running, *self._waits]]
-        if any(deadline is not None and deadline <= self.now() for deadline in deadlines):
+        if any((waiter.deadline or 0) <= self.now() for waiter in self._timed()):
             watchdog.stop_if_in_users_code(self.thread)
         return True
 
