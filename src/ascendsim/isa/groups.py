@@ -17,6 +17,7 @@ GROUPS = {
     "shmem": "ascendsim.isa.shmem",
     "matmul": "ascendsim.isa.matmul",
     "library": "ascendsim.isa.library",
+    "c_api": "ascendsim.isa.c_api",
 }
 
 

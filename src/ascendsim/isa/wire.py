@@ -9,7 +9,7 @@ from __future__ import annotations
 import ctypes
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
@@ -26,6 +26,7 @@ Words = Iterator[int]
 NUMBERS = (int, float, np.generic)
 _INTEGERS = (int, np.integer, np.bool_)
 _STRING_CODE = 255
+_ON_CHIP = re.compile(r"__(ubuf|cbuf|ca|cb|cc|fbuf)__")
 _POSITIONS = {position.value: position for position in TPosition}
 _INTEGER_NAMES = {"int": "int32_t", "size_t": "uint64_t", "TEventID": "int8_t", "event_t": "int32_t"}
 _FLOAT_NAMES = {dtype.cpp for dtype in BY_CODE.values() if dtype.is_float()}
@@ -44,6 +45,8 @@ class Codec:
 
 def codec_for(parameter: Parameter, type_parameters: Collection[str]) -> Codec:
     base = _base_type(parameter.type)
+    if _ON_CHIP.search(parameter.type) and base.endswith("*") and not parameter.array:
+        return _ON_CHIP_POINTER
     if parameter.array:
         if parameter.array == "[]":
             raise TypeError(f"give the length of the array {parameter.name}")
@@ -201,4 +204,5 @@ _POINTER = Codec(
     (Pointer,),
     fixed=False,
 )
+_ON_CHIP_POINTER = replace(_POINTER, fixed=True)
 TYPE_CODEC = Codec("t", lambda name: [f"::ascendsim::kCode<{name}>"], lambda words: BY_CODE[next(words)], (DataType,))

@@ -43,6 +43,7 @@ def toolkit_variables(root: Path) -> dict[str, str]:
     return dict.fromkeys(homes, str(root)) | {
         "ASCEND_OPP_PATH": str(root / "opp"),
         "ASCENDC_CMAKE_DIR": str(root / "tikcpp" / "ascendc_kernel_cmake"),
+        "PYASC_LINKER": str(root / "ccec_compiler" / "bin" / "ld.lld"),  # on PATH it would hide the real one
         "PATH": str(root / "bin"),
         "LD_LIBRARY_PATH": str(root / "lib64"),
         "PYTHONPATH": str(_VENDOR_NAMES),

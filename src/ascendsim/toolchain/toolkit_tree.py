@@ -25,6 +25,7 @@ _GENERATORS = (
     "ascendsim.toolchain.forwarding_headers",
     "ascendsim.toolchain.register_headers",
     "ascendsim.toolchain.shmem_headers",
+    "ascendsim.toolchain.c_api_headers",
     "ascendsim.toolchain.simt_headers",
     "ascendsim.toolchain.tiling_headers",
     "ascendsim.toolchain.library_headers",
@@ -38,7 +39,7 @@ _DRIVER_FILES = ("aicpu.py", "translator", "arguments.py", "ascend_c.py", "devic
 _LINKED_NAMES = """acl_rt acl_rt_impl acl_mdl acl_op_executor acl_op_compiler acl_rtc acl_tdt_channel acl_tdt_queue
     ascend_dump ascend_hal ascendalog ascendc_runtime c_sec ccl_kernel error_manager exe_graph ge_runner gert graph
     graph_base hccl hcomm metadef mmpa msprofiler nnopbase opapi opapi_math opapi_nn platform profapi register
-    rt2_registry runtime shmem tiling_api unified_dlog"""
+    rt2_registry runtime runtime_camodel shmem tiling_api unified_dlog"""
 _ALIASES = {
     "compiler/ccec_compiler": "ccec_compiler",
     "compiler/tikcpp": "tikcpp",

@@ -2,6 +2,7 @@
 
 import re
 
+from ascendsim.toolchain.translator.address_registers import pass_loop_counters
 from ascendsim.toolchain.translator.aicpu import aicpu_kernel_names
 from ascendsim.toolchain.translator.functions import find_functions
 from ascendsim.toolchain.translator.kernels import (
@@ -63,6 +64,7 @@ class Source:
     def _rewrite_syntax(self) -> None:
         drop_keywords(self.tokens)
         route_library_calls(self.tokens, self.functions)
+        pass_loop_counters(self.tokens)
         rewrite_casts(self.tokens)
         rewrite_variables(self.tokens, self.functions)
         rewrite_launches(self.tokens, aicpu_kernel_names(self.tokens, self.functions))
