@@ -102,6 +102,7 @@ def test_what_only_looks_like_an_on_chip_cast_just_loses_its_qualifier(text):
         ("__aicore__ void f() { Mmad(); } __global__ __aicore__ void k() { f(); }", (1, 0, False)),
         ("__global__ __aicore__ void k() { Mmad(); TQue<VECIN> q; }", (1, 2, True)),
         ("__global__ __aicore__ void k() { Matmul<A, B, C> product; }", (1, 2, True)),
+        ("void MatmulOnCubeAlone(); __global__ __aicore__ void k() { Matmul<A, B, C> product; }", (1, 0, False)),
         ("__global__ __aicore__ void k() { if (core == AIC) return; TQue<VECIN> q; }", (0, 1, False)),
     ],
 )

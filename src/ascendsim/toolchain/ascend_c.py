@@ -113,7 +113,7 @@ class _Compilation:
         if all(kernel.type for view in self._views.values() for kernel in view.source.kernels(defaults)):
             return defaults
         views = [self._view(core).source.tokens for core in CORES]
-        return defaults._replace(type=infer_type(views, "ASCENDC_CUBE_ONLY" in self._macros))
+        return defaults._replace(type=infer_type(views))
 
     def _needed_cores(self, defaults: KernelDefaults) -> list[str]:
         if self._arguments.arch == 2201:

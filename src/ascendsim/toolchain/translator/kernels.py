@@ -4,7 +4,7 @@ Both sides know a kernel by `__PRETTY_FUNCTION__`, which tells overloads and tem
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ascendsim.toolchain.translator.functions import Function
@@ -34,6 +34,7 @@ _CROSS_CORE_WORDS = re.compile(r"SyncAll|CrossCore\w+|ffts_cross_core_sync|asc_s
 _CUBE_WORDS = re.compile(r"Mmad\w*|LoadData\w*|Fixpipe|MatmulImpl|asc_mmad\w*|__c[abc]__|__cbuf__")
 _VECTOR_WORDS = re.compile(r"VEC(IN|OUT|CALC)|UB|__ubuf__|__sim[dt]_vf__")
 _MATMUL_WORDS = re.compile(r"Matmul")  # a client on the vector cores and a server on the cube core, by default
+_CUBE_ONLY_MARK = "MatmulOnCubeAlone"  # matmul_intf.h declares it under ASCENDC_CUBE_ONLY
 _TYPE_WORDS = {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "auto"}
 _NUMBER_WORD = re.compile(r"u?int\d+_t|size_t|" + "|".join(_TYPE_WORDS))
 _QUALIFIERS = {"const", "volatile", "struct", "class", "enum", "union", "typename", "__restrict__", "__restrict"}
@@ -70,7 +71,7 @@ def find_kernels(tokens: Tokens, functions: list[Function], defaults: KernelDefa
     return kernels
 
 
-def infer_type(views: Iterable[Tokens], matmul_on_cube_alone: bool = False) -> KernelType:
+def infer_type(views: Sequence[Tokens]) -> KernelType:
     """The real compiler goes by the instructions that a source uses; their names stand in for them here."""
     words = {word for view in views for word, is_user in zip(view.words, view.in_user_file, strict=True) if is_user}
     cube, vector, matmul, cross_core = (
@@ -79,7 +80,7 @@ def infer_type(views: Iterable[Tokens], matmul_on_cube_alone: bool = False) -> K
     if not cube and not matmul:
         # Scalar code that asks whether it is on a cube core expects to be on both kinds.
         return MIXED if "AIC" in words and not vector else KernelType(0, 1, cross_core)
-    if vector or (matmul and not matmul_on_cube_alone):
+    if vector or (matmul and not any(_CUBE_ONLY_MARK in view.words for view in views)):
         return MIXED
     return KernelType(1, 0, cross_core)
 

@@ -202,6 +202,7 @@ ASCENDSIM_INLINE bool RegisterMatmuls(Object& object, const TCubeTiling* tiling,
 
 #ifdef ASCENDC_CUBE_ONLY
 constexpr bool kCubeOnly = true;
+__aicore__ void MatmulOnCubeAlone();  // a mark, for the translator to infer the kernel's type by
 #else
 constexpr bool kCubeOnly = false;
 #endif
