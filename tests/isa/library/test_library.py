@@ -187,6 +187,10 @@ def by_rows():
         "top-k", None, cpp, tensors | {"n": blank(I32, 32)}, z=padded(np.sort(a)[:, ::-1][:, :3], 8), n=padded(order, 8)
     )
 
+    python = "topk(z, n, x, n, n.reinterpret_cast(asc.int8), 1, asc.adv.TopKInfo(4, 16, 13), False)"
+    smallest = {"z": padded(a.min(1, keepdims=True), 8), "n": padded(a.argmin(1)[:, None], 8)}
+    yield case("top-one", python, False, tensors | {"n": blank(I32, 32)}, **smallest)
+
     flags = data(U8, 64, 3, 1, 9) % 2
     tensors |= {"flags": flags}
     wanted = np.pad(x[:26].reshape(2, 13), ((0, 0), (1, 2)), constant_values=5)

@@ -95,6 +95,7 @@ class Matrix(NamedTuple):
     dtype: DataType
     rows: int
     columns: int
+    repeats: bool = False  # a row holds one value, over and over
 
     def load(self) -> Array:
         values = self.region.load(self.dtype.numpy)
@@ -103,10 +104,10 @@ class Matrix(NamedTuple):
         return values.reshape(self.rows, self.columns)
 
     def store(self, values: Array) -> None:
-        """One column is repeated across the row; a narrower result is padded with zeros."""
+        """A narrower result is padded with zeros."""
         whole = np.zeros((self.rows, self.columns), self.dtype.numpy)
         values = np.reshape(values, (self.rows, -1))
-        whole[:, : self.columns if values.shape[1] == 1 else values.shape[1]] = values
+        whole[:, : self.columns if self.repeats else values.shape[1]] = values
         self.region.store(whole)
 
 

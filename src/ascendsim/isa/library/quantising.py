@@ -44,7 +44,7 @@ def quantise(
     tables = [reading(core, each, 1, channels) for each in (scale, offset) if isinstance(each, Tensor)]
 
     def formula(x: Array, *loaded: Array) -> list[Array]:
-        factor, shift = [*loaded, *[scale, offset][len(loaded) :]]
+        factor, shift = loaded[0] if loaded else scale, loaded[1] if loaded[1:] else offset
         return [np.nan_to_num(np.clip(np.rint(x * factor + shift), -128, 127))]
 
     return computed(

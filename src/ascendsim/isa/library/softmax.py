@@ -61,7 +61,8 @@ class _Rows:
         return writing(self.core, tensor, self.count, self.pitch)
 
     def statistic(self, tensor: LocalTensor) -> Matrix:
-        return writing(self.core, tensor, self.count, 1 if self.packed else per_block(tensor.dtype))
+        block = writing(self.core, tensor, self.count, 1 if self.packed else per_block(tensor.dtype))
+        return block._replace(repeats=True)
 
     def old_statistic(self, tensor: LocalTensor) -> Matrix:
         return reading(self.core, tensor, self.count, 1, 1 if self.packed else per_block(tensor.dtype))
