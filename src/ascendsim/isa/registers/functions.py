@@ -236,11 +236,11 @@ def _stores() -> Iterator[Function]:
     call = "@StoreMask<0, 0, 0, int(dist)>(&mask, address);"
     yield from _addressed("StoreAlign", _MASK_DIST, "T* address, MaskReg& mask", "", call)
     yield from _in_blocks("StoreAlign", one, "StoreBlocks")
-    call = "@StoreUnaligned<kShape<Vector>>(&reg, {}, {}, uint64_t({}));".format
+    unaligned = "@StoreUnaligned<kShape<Vector>>(&reg, {}, {}, uint64_t({}));".format
     template, first = f"{_T}, {_UPDATE}", "T*& address, Vector& reg, UnalignReg& ureg"
-    body = f"{_UPDATES} {call('&ureg', 'address', _ELEMENTS)} address += stride;"
+    body = f"{_UPDATES} {unaligned('&ureg', 'address', _ELEMENTS)} address += stride;"
     yield Function("StoreUnAlign", template, f"{first}, uint32_t stride", body)
-    body = call("&ureg", "uint64_t(address) + areg.offset", "areg.step < 256 ? areg.step : 256")
+    body = unaligned("&ureg", "uint64_t(address) + areg.offset", "areg.step < 256 ? areg.step : 256")
     yield Function("StoreUnAlign", template, f"{first}, AddrReg areg", body)
     body = "@StoreSqueezed<kShape<Vector>, 0, 0, int(postMode)>(&reg, &ureg, address);"
     yield Function("StoreUnAlign", template, f"{one}, UnalignReg& ureg", body)
@@ -251,8 +251,8 @@ def _stores() -> Iterator[Function]:
     yield Function("StoreUnAlignPost", f"typename T, {_UPDATE}", "T*& address, UnalignReg& ureg, int32_t stride", body)
     for extra in ("", ", AddrReg"):
         yield Function("StoreUnAlignPost", "typename T", f"T*, UnalignReg& ureg{extra}", tail)
-    yield Function("Store", _T, one, call("nullptr", "address", "256 * Vector::REG_NUM"))
-    yield Function("Store", _T, f"{one}, uint32_t count", call("nullptr", "address", "count * sizeof(T)"))
+    yield Function("Store", _T, one, unaligned("nullptr", "address", "256 * Vector::REG_NUM"))
+    yield Function("Store", _T, f"{one}, uint32_t count", unaligned("nullptr", "address", "count * sizeof(T)"))
     body = "@Scatter<kShape<Vector>, kShape<Other>>(&reg, &mask, address, &index);"
     yield Function("Scatter", _TU, f"{one}, Other& index, {_MASK}", body)
 

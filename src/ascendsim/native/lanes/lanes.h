@@ -75,6 +75,13 @@ struct Active {
         }
     }
     bool operator[](int element) const { return Bit(bits, element * stride); }
+    // As `top`, for the elements that are not active.
+    int TopOfRest() const
+    {
+        int i = 3;
+        while (i >= 0 && !~bits[i]) --i;
+        return i < 0 ? 0 : 64 * i + 64 - __builtin_clzll(~bits[i]);
+    }
     bool All() const { return !~(bits[0] & bits[1] & bits[2] & bits[3]); }
 };
 

@@ -90,7 +90,7 @@ void Select(Step& step)
     Bytes scratch[2];
     Register result[2];
     const uint8_t* one = Source(step, step.Reg(2), step.shape, chosen.top, scratch[0]);
-    const uint8_t* other = Source(step, step.Reg(3), step.shape, chosen.All() ? 0 : kBytes, scratch[1]);
+    const uint8_t* other = Source(step, step.Reg(3), step.shape, chosen.TopOfRest(), scratch[1]);
     Result(step, result, step.shape, other);
     step.flags = kMerges;
     Result(step, result, step.shape, one, &chosen);

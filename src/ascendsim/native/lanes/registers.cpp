@@ -22,7 +22,7 @@ void Write(Step& step, Register& reg, const uint8_t* bytes, const Active* active
         std::memmove(reg.bytes, bytes, kBytes);
     } else {
         uint64_t keeps = step.flags & kMerges ? ~0ull : 0;
-        if (keeps) Use(step, reg, kBytes);
+        if (keeps) Use(step, reg, active->TopOfRest());
         for (int i = 0; i < kBytes / 8; ++i) {
             uint64_t spread = (Get(active->bits, 1, i) * 0x0101010101010101 & 0x8040201008040201) + 0x7f7f7f7f7f7f7f7f;
             uint64_t chosen = (spread >> 7 & 0x0101010101010101) * 255;
