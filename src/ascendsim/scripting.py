@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import math
 import operator
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, NamedTuple, Self
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
@@ -20,6 +18,7 @@ from ascendsim.remote.calling import CallFailed as CallFailed
 from ascendsim.remote.calling import checked_call
 from ascendsim.remote.embedded import EmbeddedSession
 from ascendsim.report.document import Entry
+from ascendsim.support.arrays import without_torch
 from ascendsim.support.options import Options
 
 
@@ -45,12 +44,7 @@ def _finding(entry: Entry) -> Finding:
 
 
 def _as_numpy(values: Any) -> NDArray[Any]:
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(values, torch.Tensor):
-        tensor = values.detach().contiguous()
-        is_bfloat16 = tensor.dtype == torch.bfloat16
-        values = tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16) if is_bfloat16 else tensor.numpy()
-    return np.asarray(values, order="C")
+    return np.asarray(without_torch(values), order="C")
 
 
 class Machine:

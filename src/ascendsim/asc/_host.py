@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.asc._tensors import GlobalAddress
 from ascendsim.isa.dtypes import from_numpy
 from ascendsim.remote.calling import CallFailed, checked_call
+from ascendsim.support.arrays import without_torch
 
 
 class KernelError(CallFailed):
@@ -33,11 +32,7 @@ def current_device() -> int:
 
 def as_host_array(value: Any) -> NDArray[Any] | None:
     """A NumPy view of a NumPy array or a CPU torch tensor."""
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(value, torch.Tensor):
-        tensor = value.detach()
-        is_bfloat16 = tensor.dtype == torch.bfloat16
-        value = tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16) if is_bfloat16 else tensor.numpy()
+    value = without_torch(value)
     return value if isinstance(value, np.ndarray) else None
 
 
