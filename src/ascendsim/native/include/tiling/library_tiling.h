@@ -69,6 +69,11 @@ inline void GetSiluTmpSize(const TensorShape&, uint32_t, bool, uint32_t& most, u
 inline void GetSwishTmpSize(const TensorShape&, uint32_t, bool, uint32_t& most, uint32_t& least) { most = least = 0; }
 inline uint32_t GetConcatTmpSize(const platform_ascendc::PlatformAscendC&, uint32_t, uint32_t) { return 0; }
 inline uint32_t GetSortTmpSize(const platform_ascendc::PlatformAscendC&, uint32_t count, uint32_t) { return 8 * count; }
+inline void GetSortMaxMinTmpSize(const TensorShape& shape, TensorDataType, TensorDataType, bool, const SortConfig&, uint32_t& most,
+                                 uint32_t& least)
+{
+    most = least = 8 * shape.GetShapeSize();  // a record for each element
+}
 
 inline void SoftMaxTilingFunc(const TensorShape& shape, uint32_t, uint32_t, tiling::SoftMaxTiling& t) { detail_::SetRows(shape, t); }
 inline void LogSoftMaxTilingFunc(const TensorShape& shape, uint32_t, uint32_t, tiling::LogSoftMaxTiling& t) { detail_::SetRows(shape, t); }
