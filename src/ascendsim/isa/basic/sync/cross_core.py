@@ -92,13 +92,12 @@ class _Flags:
                 )
 
 
-def _require_mixed(core: Core, name: str, *, doubtful: bool = False) -> None:
+def _require_mixed(core: Core, name: str) -> None:
     kernel = core.launch.kernel
     if not kernel.mixed and not (kernel.cubes and kernel.vectors):
         core.report(
             Kind.INVALID_ARGUMENT,
             f"{name} needs a kernel of a MIX type",
-            warning=doubtful,
             help=f"declare the kernel __mix__({kernel.cubes}, {kernel.vectors})",
         )
 
@@ -158,8 +157,7 @@ def sync_all_on_pipes(core: Core, is_aiv_only: bool, config: SyncAllConfig) -> N
         config = SyncAllConfig()
     elif core.kind is CUBE:
         return
-    # The reference forbids a __vector__ kernel here, yet the vendor's own samples of SyncAll use one.
-    _require_mixed(core, "SyncAll", doubtful=True)
+    # No MIX type is demanded: the reference asks for one, yet the vendor's own samples use __vector__.
     flags = core.block.run.state(_Flags)
     flags.sync_all_at = core.site
     flags.check_reserved(core)
