@@ -202,7 +202,7 @@ def _cube_3510():
 
 def _between_cores():
     """The vector core hands `a` to the cube core, and gets back `a` and its product with itself."""
-    code = f"""if ASCEND_IS_AIV {{
+    code = f"""if ASC_IS_AIV {{
         asc_copy_gm2ub_sync(u, a, 512); asc_copy_ub2l1(a1, u, 512); asc_sync_intra_arrive(PIPE_MTE3, 1);
         asc_sync_intra_wait(PIPE_MTE3, 2); asc_copy_ub2gm(z, v, 1536);
     }} else {{

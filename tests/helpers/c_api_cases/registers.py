@@ -200,7 +200,7 @@ def _casts():
         if to.kind == "u" and suffix and not saturates:
             continue
         taken = values[place :: to.itemsize // of.itemsize] if to.itemsize > of.itemsize else values
-        wraps = not suffix and not saturates and to.kind in "iu"
+        wraps = not suffix and not saturates and to.kind in "iu" and to.itemsize < of.itemsize
         result = np.zeros(256 // to.itemsize, to)
         result[place * (to.itemsize < of.itemsize) :: max(1, of.itemsize // to.itemsize)] = (
             taken.astype(to) if wraps else rounded(taken, to, suffix)

@@ -198,6 +198,29 @@ def _reordering():
     return calls("reordering", 2201, inputs, rows, size=128)
 
 
+def _transposes():
+    data, rows = RANDOM.integers(0, 256, 512).astype(np.uint8), {}
+    lists = "uint8_t *to[16], *from[16]; for (int k = 0; k < 16; ++k) to[k] = z + 32 * k, from[k] = data + 32 * k;"
+    lists += "asc_set_va_reg(VA0, to); asc_set_va_reg(VA1, to + 8);"
+    lists += "asc_set_va_reg(VA2, from); asc_set_va_reg(VA3, from + 8);"
+    for bits in (16, 32):
+        result = data.view(f"uint{bits}").reshape(16, -1).T.copy().view(np.uint8)
+        rows[f"{lists} asc_transto5hd_b{bits}(VA0, VA2, 1, 0, 0)"] = result
+    result = blank(np.uint8, 512).reshape(16, 32)
+    result[:, 16:] = data.reshape(16, 32)[:, :16].T
+    rows[f"{lists} asc_transto5hd_b8(VA0, VA2, 1, 0, 0, true, false)"] = result
+    return calls("transposes", 2201, {"data": data}, rows, wrap="{{ {}; }}")
+
+
+def _atomics():
+    steps = ["add(z, 5)", "sub(z, 2)", "max(z, 200)", "min(z, 150)", "and(z, 0xF6)", "or(z, 1)", "xor(z, 3)"]
+    steps += ["inc(z, 999)", "dec(z, 999)", "cas(z, 148, 7)", "exch(z, 9)"]
+    code = "; ".join(f"auto old{k} = asc_atomic_{step}; z[{16 + k}] = old{k}" for k, step in enumerate(steps))
+    result = blank(np.uint32, 27)
+    result[0], result[16:] = 9, [100, 105, 103, 200, 150, 150, 151, 148, 149, 148, 7]
+    return calls("atomics", 3510, {}, {code: result}, in_gm=("z0",))
+
+
 def _halves(values, high):
     result = blank(np.int8, 64).reshape(2, 2, 16)
     result[:, high] = values.reshape(2, 16)
@@ -254,6 +277,8 @@ CASES = [
     *map(_casts, CASTS),
     _comparisons(),
     _reordering(),
+    _transposes(),
+    _atomics(),
     _dequantising(),
     _scalars(2201),
     _scalars(3510),

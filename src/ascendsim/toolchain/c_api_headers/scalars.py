@@ -90,6 +90,9 @@ _BOTH_CHIPS = {
     },
     "void asc_get_vms4_sr(uint16_t* sorted)": "$GetMrgSortResult(sorted[0], sorted[1], sorted[2], sorted[3])",
     **{f"void asc_mrgsort4{sync}{_MERGE}": f"asc_mrgsort4{sync}{_MERGED}" for sync in ("", "_sync")},
+    "void asc_set_va_reg(ub_addr8_t name, T* const* at)": (
+        "asc_set_va_reg(name, at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7])"
+    ),
     "void asc_enable_hf32()": "$SetHF32Mode(true)",
     "void asc_set_fp32_mode()": "$SetHF32Mode(false)",
     "void asc_enable_hf32_trans(uint32_t toward_zero)": "$SetHF32TransMode(toward_zero != 0)",
@@ -114,8 +117,7 @@ UNSUPPORTED = [
     *"""asc_copy_l12l0c asc_copy_l12l0c_sync asc_dci asc_enable_hif8 asc_get_overflow_status asc_get_phy_stack_base
     asc_get_program_counter asc_get_smmu_tag_version asc_get_status asc_get_store_atomic_config asc_get_sys_virtual_base
     asc_load_image_to_cbuf asc_load_image_to_cbuf_sync asc_set_l0c2gm_lrelu_alpha asc_set_l0c2gm_quant_post
-    asc_set_l0c2gm_relu_alpha asc_set_l3d_rpt_b asc_set_store_atomic_config_v1 asc_set_store_atomic_config_v2
-    asc_set_va_reg asc_transto5hd""".split(),  # noqa: SIM905
+    asc_set_l0c2gm_relu_alpha asc_set_l3d_rpt_b asc_set_store_atomic_config_v1 asc_set_store_atomic_config_v2""".split(),  # noqa: SIM905
     *(f"asc_copy_gm2l1_pad{mode}{sync}" for mode in range(1, 9) for sync in ("", "_sync")),
 ]
 

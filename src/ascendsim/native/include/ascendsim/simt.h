@@ -91,9 +91,24 @@ template <AtomicKind kind, typename T> ASCENDSIM_INLINE T Combined(T old, T valu
 template <typename Bits> ASCENDSIM_UNTRACED Bits Peek(const volatile void* address) { return *static_cast<const volatile Bits*>(address); }
 template <typename Bits> ASCENDSIM_UNTRACED void Poke(volatile void* address, Bits bits) { *static_cast<volatile Bits*>(address) = bits; }
 
+// The C API has the same atomics on the scalar unit, whose compare-and-swap serves for them all.
+template <AtomicKind kind, typename T> T ScalarAtomic(volatile void* address, T value, T expected)
+{
+    using Bits = Unsigned<sizeof(T)>;
+    for (Bits guess = BitsOf(expected);;) {
+        Bits wanted = BitsOf(Combined<kind == kCas ? kExch : kind>(FromBits<T>(guess), value));
+        Bits held = AscendC::AtomicCas<Bits>((Bits*)address, guess, wanted);
+        if (held == guess || kind == kCas) return FromBits<T>(held);
+        guess = held;
+    }
+}
+
 template <AtomicKind kind, typename T> ASCENDSIM_INLINE Plain<T> Atomic(T* address, Plain<T> value, Plain<T> expected = {})
 {
     static_assert(HasAtomic<kind, Plain<T>>(), "the chip has no such atomic for this type");
+    if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= 4) {
+        if (ascendsim_thread_rank() < 0) return ScalarAtomic<kind, Plain<T>>(address, value, expected);
+    }
     ascendsim_thread_atomic(address, sizeof(T), kind == kExch);
     auto old = FromBits<Plain<T>>(Peek<Unsigned<sizeof(T)>>(address));
     if constexpr (kind != kCas) Poke<Unsigned<sizeof(T)>>(address, BitsOf(Combined<kind>(old, value)));
