@@ -206,7 +206,8 @@ def _casts():
             taken.astype(to) if wraps else rounded(taken, to, suffix)
         )
         rows[f"{name}(r, In(of_{types[source]}), all)"] = result
-    return _case("register_casts", _results(rows), inputs)
+    each_chooses_saturation = "asc_set_ctrl(asc_get_ctrl() & ~(1ll << 60));"
+    return _case("register_casts", _results(rows), inputs, before=each_chooses_saturation)
 
 
 CASES = [_arithmetic(), _masks(), _memory(), _casts()]

@@ -117,7 +117,8 @@ UNSUPPORTED = [
     *"""asc_copy_l12l0c asc_copy_l12l0c_sync asc_dci asc_enable_hif8 asc_get_overflow_status asc_get_phy_stack_base
     asc_get_program_counter asc_get_smmu_tag_version asc_get_status asc_get_store_atomic_config asc_get_sys_virtual_base
     asc_load_image_to_cbuf asc_load_image_to_cbuf_sync asc_set_l0c2gm_lrelu_alpha asc_set_l0c2gm_quant_post
-    asc_set_l0c2gm_relu_alpha asc_set_l3d_rpt_b asc_set_store_atomic_config_v1 asc_set_store_atomic_config_v2""".split(),  # noqa: SIM905
+    asc_set_l0c2gm_relu_alpha asc_set_l3d_rpt_b asc_set_store_atomic_config_v1
+    asc_set_store_atomic_config_v2""".split(),  # noqa: SIM905
     *(f"asc_copy_gm2l1_pad{mode}{sync}" for mode in range(1, 9) for sync in ("", "_sync")),
 ]
 
