@@ -124,3 +124,17 @@ def test_a_team_has_its_own_numbers_and_barrier():
         out = pes.zeros(4)
         pes.run(kernel, pes.each(lambda pe: shmem.team_split_strided(0, 1, 2, 2)), out)
         assert gathered(out).tolist() == [[-1, -1, -1, 0], [0, 2, 1, 53], [-1, -1, -1, 0], [1, 2, 1, 51]]
+
+
+def test_a_wait_refreshes_the_rest_of_its_cache_line():
+    @asc.jit
+    def kernel(source, slot):
+        assert slot[15] == 0
+        sh.barrier_all()
+        assert slot[15] == 0
+        sh.put(slot, source, 8, 1 - sh.my_pe())
+        sh.signal_wait_until(slot, sh.CMP_NE, 0)
+        assert slot[1] == 2 + 64 * (1 - sh.my_pe())
+
+    with job(__file__) as pes:
+        pes.run(kernel, pes.numbered(8)[1], pes.zeros(16))

@@ -5,7 +5,8 @@ import pytest
 from helpers.kernels import barrier, bugs, gm, order, ub
 from helpers.pes import ENGINE, gathered, job
 
-from ascendsim import asc
+from ascendsim import asc, shmem
+from ascendsim.asc import simt
 from ascendsim.shmem import device as sh
 
 
@@ -172,3 +173,22 @@ def test_bad_arguments_are_named(case):
     with job(__file__, case, engine=ENGINE.MTE) as pes:
         plain = [pes.machine.array(np.zeros(256, np.int32), pe) for pe in range(2)]
         pes.run(misuse, pes.zeros(16), pes.zeros(128), plain, case)
+
+
+@pytest.mark.parametrize(("scope", "threads"), [("thread", 1), ("warp", 20), ("block", 40)])
+def test_threads_share_a_transfer(scope, threads):
+    @simt.function
+    def exchange(source, put, got):
+        pe = 1 - shmem.simt.my_pe()
+        shmem.simt.put(put, source, 50, pe, scope)
+        shmem.simt.get(got, source, 50, pe, scope)
+        assert shmem.simt.g(source + 3, pe) == 4 + 64 * pe
+
+    @asc.jit
+    def kernel(source, put, got):
+        simt.vf_call(exchange, threads, source, put, got)
+
+    with job(__file__, engine=ENGINE.MTE) as pes:
+        (values, source), put, got = pes.numbered(50), pes.zeros(50), pes.zeros(50)
+        pes.run(kernel, source, put, got)
+        np.testing.assert_array_equal([gathered(put), gathered(got)], [values[::-1]] * 2)

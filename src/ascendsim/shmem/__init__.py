@@ -1,7 +1,7 @@
 """SHMEM's Python API. Under `ascendsim run` and `ascendsim env` this is also `import shmem`.
 
 Every C host call is here under its own name, with addresses as integers, and raises ShmemError where it fails.
-`shmem.core` is the higher-level API, and `shmem.device` is for Python kernels.
+`shmem.core` is the higher-level API, `shmem.device` is for Python kernels and `shmem.simt` for their threads.
 """
 
 from __future__ import annotations
@@ -120,7 +120,7 @@ def set_conf_store_tls_key(tls_pk: str, tls_pk_pw: str, py_decrypt_func: Callabl
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("core", "device"):
+    if name in ("core", "device", "simt"):
         return importlib.import_module(f"{__name__}.{name}")
     if name == "_pyshmem":  # the vendor's compiled module, which has the same functions
         return sys.modules[__name__]

@@ -26,7 +26,9 @@ def transfer(core: Core, name: str, ends: Ends | None) -> None:
     """With no staging buffer of the caller's. The library's own is taken to be free."""
     if ends is None:
         return
-    if not ends.target.space.on_chip and not ends.source.space.on_chip:
+    if ends.target.space.on_chip or ends.source.space.on_chip:
+        core.fence()  # these forms take an event id, and have only the scalar unit to use it against
+    else:
         _hand_over(core, PipeId.MTE2, PipeId.MTE3)
     _issue(core, name, *ends)
 

@@ -16,6 +16,16 @@ from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction
+from ascendsim.machine.regions import Region
+
+_LINE = 64
+
+
+def flush_lines(core: Core, region: Region) -> None:
+    """The library reaches a value through the cache, and so cleans and invalidates its line."""
+    starts = region.piece_starts().tolist() if not region.dense else [*range(region.start, region.end, 8)]
+    for line in {start // _LINE for start in starts} if not region.space.on_chip else ():
+        core.observer.write_back(core.scalar, Region(region.space, line * _LINE, 1), core.site)
 
 
 def require_signal(sig_addr: Pointer) -> None:
@@ -39,6 +49,7 @@ def signal_op(core: Core, sig_addr: Pointer, signal: int, sig_op: int, pe: int) 
 
     work = Instruction("aclshmemx_signal_op", [region] * adds, [region], run, site=core.site, flag=True, tensors=False)
     work.atomic = adds
+    flush_lines(core, region)
     core.access(work)
     core.fence()
     core.polls.progress()
@@ -71,6 +82,7 @@ def put_value(core: Core, dst: Pointer, value: Scalar, pe: int) -> None:
     region, element = remote_element(core, dst, pe), dst.dtype.convert(value)
     work = Instruction("aclshmem_p", (), [region], lambda: region.load(dst.dtype.numpy).fill(element), site=core.site)
     work.tensors = False
+    flush_lines(core, region)
     core.access(work)
     core.fence()
 
@@ -78,6 +90,7 @@ def put_value(core: Core, dst: Pointer, value: Scalar, pe: int) -> None:
 @scalar_call("template <typename T> T g(T* src, int pe)", namespace=mte.GENERIC, python="g")
 def get_value(core: Core, src: Pointer, pe: int) -> Any:
     region, seen = remote_element(core, src, pe, write=False), []
+    flush_lines(core, region)
     work = Instruction("aclshmem_g", [region], run=lambda: seen.append(region.load(src.dtype.numpy).item()))
     work.site, work.consumes, work.tensors = core.site, True, False
     core.access(work)

@@ -13,7 +13,7 @@ from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.dtypes import Scalar
 from ascendsim.isa.shmem.definitions import ComparisonType, comparison
 from ascendsim.isa.shmem.mte import GENERIC
-from ascendsim.isa.shmem.signals import require_signal
+from ascendsim.isa.shmem.signals import flush_lines, require_signal
 from ascendsim.isa.shmem.world import pe_of
 from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.core import Core
@@ -26,6 +26,8 @@ _NULL = Pointer(dtypes.int32, 0)
 
 def _read(core: Core, name: str, region: Region, dtype: Any, *, flag: bool, consumes: bool) -> NDArray[Any]:
     seen = []
+    if flag:
+        flush_lines(core, region)
     work = Instruction(name, [region], run=lambda: seen.append(region.load(dtype).copy()), site=core.site)
     work.flag, work.consumes, work.tensors = flag, consumes, False
     core.access(work)
