@@ -1,5 +1,7 @@
 """What hosts call: joining, the heap, teams, transfers, streams, and `shmem.core`."""
 
+import ctypes
+
 import numpy as np
 import pytest
 from helpers.kernels import DAV_3510, bugs, expecting
@@ -178,3 +180,48 @@ def test_core_joins_by_unique_id_and_moves_buffers():
         assert on_each(2, use) == [(0, 2, 71, True), (1, 2, 70, True)]
         with pytest.raises(ValueError, match="uid"):
             core.init(uid=unique_id, rank=0, nranks=1)
+
+
+def test_the_host_side_heap_is_symmetric_too():
+    def use(pe):
+        block = shmem.aclshmemx_calloc(2, 4, 0)
+        shmem.aclshmem_int32_p(block + 4, 30 + pe, 1 - pe)
+        shmem.aclshmem_barrier_all()
+        values = list((ctypes.c_int32 * 2).from_address(block))
+        shmem.aclshmemx_free(block, 0)
+        return values
+
+    with job(__file__) as pes:
+        assert pes.each(use) == [[0, 31], [0, 30]]
+
+
+def test_instances_have_their_own_numbers_and_heaps():
+    def use(pe):
+        first_heap = shmem.aclshmemx_get_heap_base(1)
+        second = {"my_pe": 1 - pe, "n_pes": 2, "ip_port": "tcp://127.0.0.1:0", "local_mem_size": HEAP, "instance_id": 7}
+        shmem.aclshmemx_init_attr(1, second | {"option_attr": vars(shmem.OptionalAttr())})
+        numbers = [shmem.my_pe(), shmem.aclshmemx_get_heap_base(1) == first_heap]
+        shmem.aclshmemx_instance_ctx_set(0)
+        numbers.append(shmem.my_pe())
+        shmem.aclshmemx_finalize(7)
+        return [*numbers, refusal(shmem.aclshmemx_instance_ctx_set, 7).code]
+
+    with job(__file__) as pes:
+        assert pes.each(use) == [[1, False, 0, -2], [0, False, 1, -2]]
+
+
+@pytest.mark.parametrize("case", ["clean", "other_cores_notify"])
+def test_a_stream_waits_for_each_cores_sdma_notify(case):
+    @asc.jit
+    def kernel(source, got):
+        start = 256 * asc.get_block_idx()
+        sh.sdma_get_nbi(got + start, source + start, 256, 0)  # ~ other_cores_notify: race
+        sh.sdma_notify_record()
+
+    with job(__file__, case, size=1) as pes:
+        (values, source), got = pes.numbered(512), pes.zeros(512)
+        pes.run(kernel, source, got, blocks=2)
+        state = shmem._calling.call("ascendsimShmemHostState")
+        for notify in state["notify_arr"][: 2 if case == "clean" else 1]:
+            assert acl.rt.wait_and_reset_notify(notify, state["default_stream"], 0) == 0
+        np.testing.assert_array_equal(gathered(got), values)

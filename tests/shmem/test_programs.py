@@ -55,3 +55,14 @@ def test_each_missing_step_is_one_finding(mistake, kind, line):
 
 def test_the_typed_sized_and_simt_names():
     assert_right(run_job(2, Path(__file__).with_name("programs") / "forms.asc"), 2)
+
+
+def test_a_pe_that_leaves_without_finalising_is_named():
+    outcome = run_job(2, Path(__file__).with_name("programs") / "endings.py", "return")
+    assert (outcome.status, outcome.kinds) == (66, ["deadlock"]), outcome
+    assert "PE 1 had not come" in outcome.err
+
+
+def test_global_exit_ends_every_pe():
+    outcome = run_job(2, Path(__file__).with_name("programs") / "endings.py", "global_exit")
+    assert outcome.status and not outcome.findings and "ends the job with status 3" in outcome.err, outcome

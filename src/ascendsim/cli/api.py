@@ -88,7 +88,7 @@ def _public_calls() -> list[HostCall]:
 
 
 def _operation(operation: Operation) -> _Item:
-    module = "asc.simt" if operation.group == "simt" else "asc"
+    module = {"simt": "asc.simt", "shmem": "shmem.device"}.get(operation.group, "asc")
     python = tuple(f"{module}.{name}" for name in operation.python_names)
     lines = [" ".join(operation.prototype.split()) + ("" if operation.cpp else "  (Python only)")]
     lines += _summary(operation.function)

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 
 from ascendsim.hccl._groups import Group, Member, notes_by_rank
 from ascendsim.machine.findings import Finding, Kind
-from ascendsim.runtime.parking import BusyThread
+from ascendsim.runtime.busy_ranks import BusyRanks, Rank
 from ascendsim.runtime.runtime import Runtime
-
-_GRACE = 2.0  # seconds for which work is held for a busy rank
 
 
 class Watch:
@@ -19,7 +16,7 @@ class Watch:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._groups: dict[Group, None] = {}
-        self._busy_since: dict[Member, tuple[int, float]] = {}  # how much it had submitted, and when that was seen
+        self._grace = BusyRanks(self._present_ranks)
         runtime.parking.graces.append(self._grace)
         # First, so that the reporter prints what it adds.
         runtime.system.findings.listeners.insert(0, self._name_absent_ranks)
@@ -27,26 +24,14 @@ class Watch:
     def add(self, group: Group) -> None:
         if group not in self._groups:
             self._groups = {each: None for each in self._groups if any(m.alive for m in each.members.values())}
-            self._busy_since.clear()
+            self._grace.restart()
             self._groups[group] = None
 
     def _connected_members(self) -> list[Member]:
         return [member for group in self._groups if group.has_channels for member in group.members.values()]
 
-    def _grace(self, busy: Sequence[BusyThread]) -> float:
-        """Lets every rank queue its kernel before any runs: else the hosts' waits would hide races between them."""
-        contexts = [each.thread.current_context for each in busy if each.thread is not None]
-        places, now = {(context.process, context.device) for context in contexts if context}, time.monotonic()
-        for member in self._connected_members():
-            if member.departure is not None or (member.process, member.device) not in places:
-                self._busy_since.pop(member, None)
-                continue
-            submitted = sum(stream.submitted for stream in member.process.streams if stream.device == member.device)
-            if self._busy_since.get(member, (-1, now))[0] != submitted:
-                self._busy_since[member] = (submitted, now)
-            if now < self._busy_since[member][1] + _GRACE:
-                return _GRACE
-        return 0.0
+    def _present_ranks(self) -> list[Rank]:
+        return [(member.process, member.device) for member in self._connected_members() if member.departure is None]
 
     def _name_absent_ranks(self, findings: Sequence[Finding]) -> None:
         for finding in findings:

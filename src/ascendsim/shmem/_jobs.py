@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascendsim.isa.shmem.world import World, name_pes
 from ascendsim.machine.findings import Kind, Note
 from ascendsim.machine.sites import Site
+from ascendsim.runtime.busy_ranks import BusyRanks, Rank
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostThread
-from ascendsim.runtime.parking import BusyThread
 from ascendsim.runtime.runtime import Runtime
 from ascendsim.shmem._definitions import Code
 
 if TYPE_CHECKING:
     from ascendsim.shmem._members import Member
-
-_GRACE = 2.0  # seconds for which work is held for a busy PE
 
 
 class _Arrival(NamedTuple):
@@ -86,20 +83,7 @@ class Jobs:
         self.forming: dict[Hashable, Job] = {}  # by their meeting key
         self.running: dict[Job, None] = {}
         self.unique_ids = 0
-        self._busy_since: dict[HostThread, tuple[int, float]] = {}  # how much it had submitted, and when that was seen
-        runtime.parking.graces.append(self._grace)
+        runtime.parking.graces.append(BusyRanks(self._ranks))
 
-    def _grace(self, busy: Sequence[BusyThread]) -> float:
-        """Lets every PE queue its kernel before any runs: else the hosts' waits would hide races between them."""
-        threads, now = {each.thread for each in busy}, time.monotonic()
-        for member in (member for job in self.running for member in job.members.values()):
-            thread = member.thread
-            if thread not in threads:
-                self._busy_since.pop(thread, None)
-                continue
-            submitted = sum(stream.submitted for stream in thread.process.streams if stream.device == member.device)
-            if self._busy_since.get(thread, (-1, now))[0] != submitted:
-                self._busy_since[thread] = (submitted, now)
-            if now < self._busy_since[thread][1] + _GRACE:
-                return _GRACE
-        return 0.0
+    def _ranks(self) -> list[Rank]:
+        return [(member.process, member.device) for job in self.running for member in job.members.values()]

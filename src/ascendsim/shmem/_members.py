@@ -115,7 +115,7 @@ class Member:
                 host.system.host.wait(lane.finished)
 
     def close(self, host: HostThread) -> None:
-        self.leave()
+        self._leave()
         if self.stream.alive:
             self.stream.close(host.site)
         for notify in self.notifies:
@@ -127,17 +127,20 @@ class Member:
                 host.memory.unmap_pinned(allocation.address, round_up(allocation.size, PAGE))
 
     def abandon(self) -> None:
-        """Its process has ended. Its peers may still use its heap."""
-        self.leave()
+        """Its process has ended. Its peers may still use its heap, and its kernels their PE until they stop."""
+        self._leave_job()
         self.process.runtime.state(Orphans).adopt(self._allocations)
 
-    def leave(self) -> None:
+    def _leave(self) -> None:
         instances = self.process.state(Instances)
         instances.members.pop((self.device, self.instance), None)
         if instances.active.get(self.device) is self:
             del instances.active[self.device], self.pe.device.notes[Pe, self.process]
             if default := instances.members.get((self.device, 0)):
                 default.activate()
+        self._leave_job()
+
+    def _leave_job(self) -> None:
         del self.job.members[self.pe.number]
         if not self.job.members:
             self.process.runtime.state(Jobs).running.pop(self.job, None)

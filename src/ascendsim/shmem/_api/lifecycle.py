@@ -42,7 +42,10 @@ def _and_host_state(name: str, *parameters: str) -> str:
 def host_state(host: HostThread) -> dict[str, Any]:
     """What `g_state_host` is to hold."""
     member = find_member(host)
-    return {"default_stream": member.stream, "default_block_num": 1, "notify_arr": member.notifies} if member else {}
+    if member is None:
+        return {}
+    notifies = [notify.handle for notify in member.notifies]
+    return {"default_stream": member.stream.handle, "default_block_num": 1, "notify_arr": notifies}
 
 
 @host_call(
