@@ -19,6 +19,7 @@ from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.streams import Stream
 
+SHARED_PHASE_TWO = "ascendsimRunOperator"  # of packages and of Python
 _DEFAULT_CACHE_LIMIT = 10_000
 _REMEMBERED_RELEASES = 4096
 
@@ -97,6 +98,8 @@ class Executor(Resource):
 
     @classmethod
     def from_handle(cls, host: HostThread, handle: int) -> Self:
+        if host.call_name == SHARED_PHASE_TWO:
+            host.call_name = "phase 2"  # for findings: the program knows it by another name
         if handle not in host.process.resources and (sites := host.process.state(Executors).released.get(handle)):
             misuse(
                 host,

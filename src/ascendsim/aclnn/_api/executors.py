@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ascendsim.aclnn._executors import Executor, Executors, Operands, ThreadRecord, check_alignment
+from ascendsim.aclnn._executors import SHARED_PHASE_TWO, Executor, Executors, Operands, ThreadRecord, check_alignment
 from ascendsim.aclnn._headers import BASE, INTERNAL, META, Status, require
 from ascendsim.aclnn._objects import Tensor, TensorList
 from ascendsim.runtime.calls import host_call, not_supported
@@ -36,7 +36,7 @@ def finalise(host: HostThread) -> None:
     host.process.state(Executors).forget_plans()
 
 
-@host_call(PHASE_TWO.format("ascendsimRunOperator"), INTERNAL)
+@host_call(PHASE_TWO.format(SHARED_PHASE_TWO), INTERNAL)
 def run(host: HostThread, workspace: int, workspace_size: int, executor: Executor | None, stream: Stream) -> None:
     if executor is None:
         raise CallError(Status.PARAM_NULLPTR, "executor is null")
