@@ -207,8 +207,7 @@ def test_workspace_freed_before_the_queued_call_runs(machine, bug):
     if not bug:
         machine.synchronize()
     workspace.free()
-    with pytest.raises(ascendsim.CallFailed) if bug else nullcontext():
-        machine.synchronize()
+    machine.synchronize()
     assert set(kinds(machine)) == ({"use-after-free"} if bug else set())
 
 

@@ -50,7 +50,8 @@ class Allocations:
 
     def free(self, host: HostThread, address: int, *, pinned: bool) -> None:
         require(address, "the pointer is null", AclCode.INVALID_PARAM)
-        host.expose_races()
+        if host.process.has_work:
+            host.settle()  # a card would be running it already; a free that is too early is still reported
         allocation = self.live.get(address)
         if allocation is None:
             raise self._refuse(host, address)
