@@ -11,7 +11,7 @@ from ascendsim.shmem._definitions import DEFAULT_TIMEOUT, MOST_HEAP_BYTES, MOST_
 
 SHMEM = Library("shmem", "int", Code.INVALID_PARAM, Code.INVALID_PARAM, Code.NOT_SUPPORTED, Code.INNER_ERROR)
 
-TYPES = Header("host_device/shmem_common_types.h", SHMEM, ("<limits.h>", "acl/acl.h"))
+TYPES = Header("host_device/shmem_common_types.h", SHMEM, ("<limits.h>", "<stdlib.h>", "acl/acl.h"))
 HOST = Header("host/shmem_host_def.h", SHMEM, (TYPES.path,))
 # Kernels have functions of the same names and parameters, so a device pass leaves this one out.
 BOTH_SIDES = Header("host/shmem_host_operations.h", SHMEM, (HOST.path,))

@@ -210,7 +210,7 @@ def set_attr_uniqueid_args(
     "void aclshmem_global_exit(int status)",
     HOST,
     c_body='client::Call("aclshmem_global_exit", __builtin_return_address(0), {client::Word(status)}, {});\n'
-    "__builtin_exit(status);",
+    "exit(status);",
 )
 def global_exit(host: HostThread, status: int) -> None:
     """The caller exits with `status`, and the other PEs' processes get SIGTERM."""
