@@ -268,10 +268,12 @@ def _kernel(index, case):
 
 
 @functools.cache
-def _cpp_names():
+def _cpp_names(module="asc"):
     names = {dtype.name: dtype.cpp for dtype in BY_CODE.values()}
     names |= {declared.python.__name__: declared.name for declared in TYPES.values()}
-    return names | {name: each.name for each in all_operations() for name in each.python_names}
+    # `asc` and `asc.adv` share some names; the module's own come last.
+    operations = sorted(all_operations(), key=lambda each: (each.group == "basic") == (module == "asc"))
+    return names | {name: each.name for each in operations for name in each.python_names}
 
 
 def to_cpp(node):
@@ -283,9 +285,9 @@ def to_cpp(node):
             return f"auto {name} = {to_cpp(value)}"
         case ast.Call(function, arguments, []):
             return f"{to_cpp(function)}({', '.join(map(to_cpp, arguments))})"
-        case ast.Attribute(ast.Name("asc") | ast.Attribute(ast.Name("asc"), "adv"), name):
+        case ast.Attribute(ast.Name("asc" as module) | ast.Attribute(ast.Name("asc"), "adv" as module), name):
             all_operations()
-            return _cpp_names()[name]
+            return _cpp_names(module)[name]
         case ast.Attribute(ast.Name(tensor), method):
             return f"{tensor}.{method.title().replace('_', '')}"
         case ast.Attribute(enumeration, member):

@@ -126,7 +126,7 @@ class Caches:
                 # The documents ask for the barrier; that hardware fails without it has not been seen.
                 advice = "call DataSyncBarrier between the data's store or write-back and the flag's"
                 self._stale(agent, write, read, "may still be on its way to memory", advice, Severity.WARNING)
-        if any(line in fills and not fills[line].covers(write.lane, write.tick) for line in lines):
+        if fills and any(line in fills and not fills[line].covers(write.lane, write.tick) for line in lines):
             advice = f"call {_CLEAN} on it before the read, and in each turn of a poll"
             self._stale(agent, write, read, "is newer than the line in the reader's cache", advice, Severity.ERROR)
 

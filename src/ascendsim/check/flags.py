@@ -7,7 +7,7 @@ spins. Each spin moves on one write and learns what its writer knew; a read that
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -48,9 +48,15 @@ class _Versions:
         self.buckets: dict[int, list[_Version]] = {}
         self.newest: dict[Lane, int] = {}  # task, by queue
 
-    def overlapping(self, region: Region) -> list[_Version]:
-        found = {version.number: version for bucket in self.buckets_of(region) for version in self.buckets[bucket]}
-        return [found[number] for number in sorted(found) if found[number].access.region.overlaps(region)]
+    def overlapping(self, region: Region) -> Iterator[_Version]:
+        """Newest first."""
+        buckets = [self.buckets[bucket] for bucket in self.buckets_of(region)]
+        if len(buckets) > 1:
+            buckets = [sorted({version for bucket in buckets for version in bucket}, key=lambda each: each.number)]
+        for version in reversed(buckets[0]) if buckets else ():
+            written = version.access.region
+            if written.start < region.end and region.start < written.end and written.overlaps(region):
+                yield version
 
     def buckets_of(self, region: Region) -> list[int]:
         span = _span(region)
@@ -200,7 +206,7 @@ class Flags:
         notes = []
         for region in regions:
             versions: _Versions | None = region.space.notes.get(self)
-            for version in versions.overlapping(region)[-1:] if versions else ():
+            for version in islice(versions.overlapping(region), 1) if versions else ():
                 unseen = version.access.release is None
                 text = "wrote it, but never wrote its cache line back" if unseen else "wrote it last"
                 notes.append(Note(version.access.site, text))
@@ -213,9 +219,11 @@ class Flags:
             return
         now = clock.now()
         visible: list[Region] = []
-        for version in reversed(versions.overlapping(region)):
+        for version in versions.overlapping(region):
             access = version.access
             if access.lane.group is clock.group or now.covers(access.lane, access.tick):
+                if access.region.dense and access.region.start <= region.start and region.end <= access.region.end:
+                    return
                 visible.append(access.region)
             elif not any(access.region.overlaps(other) for other in visible):
                 yield version
