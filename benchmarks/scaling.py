@@ -24,6 +24,7 @@ add = runpy.run_path("../examples/add.py")["add"]
 count = (1 << 30) // 12 // 8192 * 8192
 with ascendsim.Machine() as machine:
     x, y, z = (machine.empty(count) for _ in range(3))
+    ascendsim.acl.rt.set_device(0)
     for array in (x, y):
         assert ascendsim.acl.rt.memset(array.address, array.nbytes, 1, array.nbytes) == 0
     add[8](x, y, z, count, 8192)

@@ -45,12 +45,15 @@ def test_code(code, shell, tmp_path):
 
 
 def test_both_readmes_show_the_race_as_it_is_printed(shell):
-    english, chinese = ([text for *_, text in FENCED.findall(page.read_text()) if "error[" in text] for page in PAGES[:2])
+    english, chinese = (
+        [text for *_, text in FENCED.findall(page.read_text()) if "error[" in text] for page in PAGES[:2]
+    )
     command, shown = english[0].removeprefix("$ ").split("\n", 1)
     assert english == chinese and shown in shell(command).err
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", FENCED.sub("", page.read_text()))
+    prose = re.sub(r"`[^`]*`", "", FENCED.sub("", page.read_text()))
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -173,7 +173,7 @@ def keep_adding(rounds: int):
 @pytest.mark.parametrize(("rounds", "status"), [(1, 0), (300, 507034), (2**31 - 1, 507034)])
 def test_a_kernel_times_out_on_the_estimated_clock(machine, rounds, status):
     (process,) = machine._session.runtime.processes.values()
-    process.kernel_timeout = 5e-6
+    process.kernel_timeout = 10e-6  # a launch alone is estimated at 5 µs
     keep_adding.queue[1, 0](rounds)
     assert acl.rt.synchronize_stream(0) == status
     assert machine.findings == []
