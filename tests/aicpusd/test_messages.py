@@ -62,6 +62,7 @@ def test_the_handshake_selects_the_parser_and_the_reply(bench):
         (b"", 21001, "truncated"),
         (message(0, 13) + bytes(17), 21001, "41 bytes"),
     ],
+    ids=lambda value: "message" if isinstance(value, bytes) else None,  # the bytes hold this process's id
 )
 def test_a_bad_message_gets_a_code_and_no_answer(bench, data, code, reason):
     speak(bench, 0)
