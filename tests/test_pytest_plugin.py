@@ -6,7 +6,7 @@ from helpers.programs import finish, start
 SUITE = """
 import numpy as np
 import pytest
-from ascendsim import acl
+from ascendsim import Machine, acl
 
 
 def free_twice(machine):
@@ -66,6 +66,17 @@ def test_fails_without_the_fixture():
     address, _ = acl.rt.malloc(64, 0)
     acl.rt.free(address)
     acl.rt.free(address)
+
+
+@pytest.fixture
+def own_machine():
+    with Machine() as machine:
+        yield machine
+
+
+def test_passes_on_a_machine_that_it_judges_itself(own_machine):
+    free_twice(own_machine)
+    assert [finding.kind for finding in own_machine.findings] == ["use-after-free"]
 
 
 def test_passes_after_that():

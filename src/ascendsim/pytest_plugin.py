@@ -136,7 +136,7 @@ def _expectations(item: pytest.Item) -> list[_Expectation]:
 def _findings_of_the_process() -> list[Entry]:
     """Those of the machine that starts by itself when a test launches a kernel without the fixture."""
     session = sys.modules.get("ascendsim.remote.session")
-    reporter = getattr(session.existing(), "reporter", None) if session else None
+    reporter = getattr(session.self_started(), "reporter", None) if session else None
     return reporter.entries() if reporter else []
 
 

@@ -53,7 +53,12 @@ def current() -> Session:
 
 def existing() -> Session | None:
     """What `current` would return without starting a machine."""
-    return _state.chosen[-1] if _state.chosen else _state.embedded or _state.client
+    return _state.chosen[-1] if _state.chosen else self_started()
+
+
+def self_started() -> Session | None:
+    """The program's machine, if a call has started it."""
+    return _state.embedded or _state.client
 
 
 def prefer(chip_or_architecture: str) -> None:
