@@ -194,7 +194,7 @@ def test_data_is_registered_launched_and_unloaded(machine, binary):
     ("text", "number", "code", "reason"),
     [
         ("{", 0, PARSE_FILE, "not JSON"),
-        ("[]", 0, PARSE_FILE, "must map operator names"),
+        ("[]", 0, PARSE_FILE, "must hold a JSON object"),
         ('{"A": {"opInfo": 3}}', 0, PARSE_FILE, "A: opInfo must be an object"),
         ('{"A": {"opInfo": {"opKernelLib": "AICPUKernel"}}}', 0, PARSE_FILE, "needs the string functionName"),
         ('{"A": {"opInfo": {"functionName": "f", "opKernelLib": "GPU"}}}', 0, PARSE_FILE, "opKernelLib must be one of"),

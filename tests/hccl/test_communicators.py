@@ -5,11 +5,14 @@ import socket
 
 import numpy as np
 import pytest
+from helpers.fuzzing import rounds, with_an_odd_field
 from helpers.hosts import kinds, ok
 from helpers.ranks import on_threads
 
 import ascendsim
 from ascendsim import acl, hccl
+from ascendsim.hccl._rank_tables import read_rank_table
+from ascendsim.runtime.errors import CallError
 
 DEVICES = [2, 0, 1]  # by rank
 
@@ -168,13 +171,36 @@ def test_a_malformed_rank_table_names_the_field(machine, tmp_path, capsys, versi
     assert said in str(refusal.value) and said in capsys.readouterr().err
 
 
+def test_a_rank_table_with_any_odd_field_is_read_or_refused(tmp_path):
+    refused = 0
+    for chance in rounds(300):
+        fields = with_an_odd_field(chance, table(chance.choice(["1.0", "1.2", "2.0"])))
+        (tmp_path / "table.json").write_text(json.dumps(fields))
+        try:
+            assert len(set(devices := read_rank_table(tmp_path / "table.json", 8))) == len(devices)
+        except CallError:
+            refused += 1
+    assert refused > 100
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+def test_a_rank_table_as_people_save_it(tmp_path, encoding):
+    text = json.dumps({"备注": "三张卡"} | table("1.0"), indent="\t", sort_keys=True, ensure_ascii=False)
+    (tmp_path / "表.json").write_text(text.replace('"2"', "2"), encoding, newline="\r\n")
+    if encoding == "gbk":
+        with pytest.raises(CallError, match=r"line \d+: save it as UTF-8"):
+            read_rank_table(tmp_path / "表.json", 8)
+    else:
+        assert list(read_rank_table(tmp_path / "表.json", 8)) == DEVICES
+
+
 def test_files_that_are_no_rank_table(machine, tmp_path):
     two_servers = table("1.0") | {"server_count": "2", "server_list": table("1.0")["server_list"] * 2}
-    contents = {"{": "not JSON", "[]": "must be an object", "[" * 10**5: "not JSON", json.dumps(two_servers): "2 hosts"}
+    contents = {"{": "not JSON", "[]": "a JSON object", "[" * 10**5: "not JSON", json.dumps(two_servers): "2 hosts"}
     for content, said in contents.items():
         (tmp_path / "table.json").write_text(content)
         with pytest.raises(hccl.HcclError, match=said):
             hccl.init_rank_table(tmp_path / "table.json", 0)
-    for path, said in ((tmp_path / "absent.json", "No such file"), (tmp_path, "not a file")):
+    for path, said in ((tmp_path / "absent.json", "No such file"), (tmp_path, "Is a directory")):
         with pytest.raises(hccl.HcclError, match=said):
             hccl.init_rank_table(path, 0)

@@ -1,10 +1,10 @@
 """Work entries made by hand, from the documented layouts."""
 
-import random
 import struct
 
 import numpy as np
 import pytest
+from helpers.fuzzing import rounds
 from helpers.kernels import bugs
 from helpers.pes import gathered, job
 
@@ -155,7 +155,18 @@ def test_a_malformed_entry_gets_an_error_completion(byte, flipped, status, cause
 
 
 def test_fuzzed_entries_complete_and_never_stop_the_machine():
-    chance, statuses = random.Random(6), []
+    statuses = []
+
+    def odd_entry(chance, queue, remote, local):
+        opcode = chance.choice([WRITE, READ, NOTIFY, SWAP_IF, ADD, NO_OP])
+        notify = struct.pack("<IIQQ8x", *queue.route[1:], int(remote) + 128, 1) * (opcode == NOTIFY)
+        operands = chance.randbytes(16) * (opcode in (SWAP_IF, ADD))
+        length = chance.choice([4, 8]) if operands else chance.randrange(64)
+        entry = queue.entry(opcode, remote, local, length, notify, operands)
+        for _ in range(chance.randrange(3)):
+            place = chance.choice([0, 1, *range(3, len(entry))])  # byte 2 asks for the completion
+            entry[place] ^= 1 << chance.randrange(8)
+        return entry
 
     @asc.jit
     def kernel(source, inbox):
@@ -163,13 +174,16 @@ def test_fuzzed_entries_complete_and_never_stop_the_machine():
             return
         queue = Queue()
         for _ in range(150):
-            entry = queue.entry(chance.choice([WRITE, READ]), sh.ptr(inbox, 1), source, chance.randrange(64))
-            for _ in range(chance.randrange(3)):
-                entry[chance.randrange(3, 64)] ^= 1 << chance.randrange(8)
-            queue.post(entry)
-            statuses.append(queue.poll())
+            entry = odd_entry(chance, queue, sh.ptr(inbox, 1), source)
+            if (entry[5] in (NOTIFY, SWAP_IF, ADD)) == (len(entry) == 128):  # else it gives two completions
+                queue.post(entry)
+                statuses.append(queue.poll())
 
-    with job(__file__, "malformed", allow=["uninitialized"]) as pes:
-        pes.run(kernel, pes.numbered(64)[1], pes.zeros(64))
-    assert len(statuses) == 150 and {0, 0x202, 0x302} <= set(statuses)
-    assert pes.machine.findings[0].count == np.count_nonzero(statuses)
+    for chance in rounds(1):  # noqa: B007 (the kernel uses it)
+        statuses.clear()
+        with job(__file__, "malformed", allow=["uninitialized"]) as pes:
+            pes.run(kernel, pes.numbered(64)[1], pes.zeros(64))
+        assert len(statuses) > 130 and {0, 0x302} < set(statuses)
+        assert sum(each.count for each in pes.machine.findings if each.kind != "uninitialized") == np.count_nonzero(
+            statuses
+        )

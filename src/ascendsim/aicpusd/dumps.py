@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 VERSION = 1
 _DTYPE = re.compile(r"[<|][biufV]([1248])")
+_MOST_DIMENSIONS = 32
 _NPY_MAGIC = b"\x93NUMPY\x01\x00"
 
 
@@ -55,11 +56,12 @@ def parse_description(data: bytes) -> list[Operator]:
             )
             for entry in document["operators"]
         ]
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise Refusal(Code.INVALID_PARAMETER, f"a malformed dump description: {error!r}") from None
     for tensor in (tensor for operator in operators for tensor in operator.tensors):
         require(_DTYPE.fullmatch(tensor.dtype), f"a dump of the unknown type {tensor.dtype!r}")
-        fits = min((tensor.address, *tensor.shape)) >= 0 and max(tensor.address, math.prod(tensor.shape)) < 1 << 60
+        numbers = (tensor.address, math.prod(tensor.shape), *tensor.shape)
+        fits = len(tensor.shape) <= _MOST_DIMENSIONS and all(0 <= number < 1 << 60 for number in numbers)
         require(fits, f"a dump of shape {tensor.shape} at {tensor.address:#x}")
     return operators
 

@@ -48,13 +48,13 @@ class Event:
 
     def read(self, address: int, size: int, what: str = "an argument") -> bytes:
         """Device memory. The machine checks, and sees, all but what the task scheduler put in the mailbox."""
-        require(address, f"the address of {what} is null")
+        _require_range(address, size, what)
         if size <= self._left_in_mailbox(address):
             return ctypes.string_at(address, size)
         return self.ask(Kind.READ, link.RANGE.pack(address=address, size=size))
 
     def write(self, address: int, data: bytes, what: str = "a result") -> None:
-        require(address, f"the address of {what} is null")
+        _require_range(address, len(data), what)
         self.ask(Kind.WRITE, link.RANGE.pack(address=address, size=len(data)) + data)
 
     def load(self, layout: Layout, address: int) -> Fields:
@@ -104,3 +104,8 @@ class Event:
     def _left_in_mailbox(self, address: int) -> int:
         settings = self.scheduler.settings
         return settings.mailbox + settings.mailbox_size - address if address >= settings.mailbox else -1
+
+
+def _require_range(address: int, size: int, what: str) -> None:
+    if not address or address + size >> 64:
+        raise Refusal(Code.INVALID_PARAMETER, f"the address of {what} is {hex(address) if address else 'null'}")

@@ -18,7 +18,7 @@ from ascendsim.aicpusd.models import Model, Queue, State
 NAME_LENGTH = 30
 _LOG_FREE, _LOG_RESET, _LOG_SET = 0, 1, 2
 _PRIORITIES = range(8)
-_FRESH = b"\xff"
+_FRESH, _FILL_STEP = b"\xff", 1 << 20
 
 LogicKernel = Callable[[Event, int], None]  # given the address of its arguments
 LOGIC_KERNELS: dict[str, LogicKernel] = {}
@@ -260,11 +260,13 @@ def _manage_pool(event: Event, arguments: int) -> None:
     pool = event.scheduler.pools.setdefault((event.pid, fields["pool"]), {})
     if fields["frees"]:
         require(address in pool, f"pool {fields['pool']} did not give out {address:#x}")
-        event.write(address, _FRESH * pool[address])  # what it held must not show through to its next user
+        for done in range(0, pool[address], _FILL_STEP):  # what it held must not show through to its next user
+            event.write(address + done, _FRESH * min(_FILL_STEP, pool[address] - done))
         del pool[address]
     else:
         require(size, "an allocation of 0 bytes")
         is_free = all(address + size <= start or start + taken <= address for start, taken in pool.items())
         require(is_free, f"{size} bytes at {address:#x} overlap what pool {fields['pool']} has given out")
-        event.read(address + size - 1, 1, "the allocation")
+        for edge in (address, address + size - 1):
+            event.read(edge, 1, "the allocation")
         pool[address] = size

@@ -112,7 +112,7 @@ def handle_custom(event: Event, number: int, body: bytes) -> None:
 def load_platform(event: Event, body: bytes) -> None:
     try:
         event.scheduler.platform = dict(json.loads(body))
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise Refusal(Code.INVALID_PARAMETER, f"malformed platform information: {error}") from None
     event.tell_custom(CustomEvent.LOAD_PLATFORM, body)
 

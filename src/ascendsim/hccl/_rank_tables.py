@@ -10,9 +10,9 @@ from typing import Any
 
 from ascendsim.hccl._headers import Result
 from ascendsim.runtime.errors import CallError
+from ascendsim.runtime.host_files import read_json_object
 
 _VERSIONS = ("1.0", "1.2", "2.0")
-_LARGEST_FILE = 16 << 20
 _MOST_LAYERS = 8
 
 
@@ -70,7 +70,7 @@ class _Field:
 
 def read_rank_table(path: Path, device_count: int) -> tuple[int, ...]:
     """The device of each rank."""
-    table = _Field(_load(path))
+    table = _Field(read_json_object(path, Result.E_OPEN_FILE_FAILURE, Result.E_PARA))
     version = table["version"].text(*_VERSIONS)
     if (status := table.get("status") if version == "2.0" else table["status"]) is not None:
         status.text("completed")
@@ -86,19 +86,6 @@ def read_rank_table(path: Path, device_count: int) -> tuple[int, ...]:
             raise device.error(f"is {device.number()}, but the machine has {device_count} devices: give --devices")
         devices[rank.number()] = device.number()
     return tuple(devices[rank] for rank in range(len(entries)))
-
-
-def _load(path: Path) -> Any:
-    try:
-        if path.exists() and not path.is_file():
-            raise CallError(Result.E_OPEN_FILE_FAILURE, "it is not a file")
-        if path.stat().st_size > _LARGEST_FILE:
-            raise CallError(Result.E_PARA, f"it is larger than {_LARGEST_FILE >> 20} MiB")
-        return json.loads(path.read_bytes())
-    except OSError as error:
-        raise CallError(Result.E_OPEN_FILE_FAILURE, f"it cannot be read: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise CallError(Result.E_PARA, f"it is not JSON: {error}") from None
 
 
 def _several_hosts(field: _Field, count: int) -> CallError:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _MAGIC = b"\x7fASCENDSIM-KERN\n"
 _VERSION = 1
+_ARCHS = (2201, 3510)
 _HEADER = struct.Struct("<16sIIQI")  # magic, version, table bytes, image bytes, CRC-32
 
 
@@ -125,6 +126,27 @@ def _parse(data: bytes, start: int) -> KernelBinary:
             KernelInfo(**kernel | {"parameters": tuple(map(tuple, kernel["parameters"]))})
             for kernel in fields["kernels"]
         )
-        return KernelBinary(**fields | {"kernels": kernels, "images": images})
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        return _checked(KernelBinary(**fields | {"kernels": kernels, "images": images}))
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise BinaryError(f"this kernel binary's table is malformed: {error}") from None
+
+
+def _checked(binary: KernelBinary) -> KernelBinary:
+    """The checksum says only that the table is as its writer left it."""
+    if binary.arch not in _ARCHS:
+        raise ValueError(f"it is for the architecture {binary.arch!r}")
+    for kernel in binary.kernels:
+        places = [number for offset, size in kernel.parameters for number in (offset, size)]
+        numbers = (kernel.argument_bytes, *places, *kernel.entries.values())
+        needed = {core for core, count in (("cube", kernel.cubes), ("vector", kernel.vectors)) if count}
+        if not (isinstance(kernel.name, str) and isinstance(kernel.signature, str)):
+            raise ValueError("a kernel has no name")
+        if any(type(number) is not int or not 0 <= number < 2**32 for number in numbers):
+            raise ValueError(f"an offset or a size of {kernel.name} is no whole number")
+        if not needed or any(
+            type(count) is not int or count not in range(3) for count in (kernel.cubes, kernel.vectors)
+        ):
+            raise ValueError(f"{kernel.name} runs on {kernel.cubes!r} cube and {kernel.vectors!r} vector cores")
+        if not needed <= kernel.entries.keys() <= binary.images.keys() <= {"cube", "vector"}:
+            raise ValueError(f"{kernel.name} lacks the code for one of its cores")
+    return binary

@@ -21,9 +21,8 @@ from ascendsim.support.options import Options
 
 def choose_chip(options: Options, suits: str) -> Chip:
     """The chip that the options name, else one that `suits` the program: a chip's name, "dav-3510" or nothing."""
-    if options.soc or (suits and not suits.startswith("dav-")):
-        return chip_named(options.soc or suits)
-    return DEFAULT_CHIPS[Arch(int(suits.removeprefix("dav-") or Arch.DAV_2201))]
+    by_arch = {f"dav-{arch.value}": chip for arch, chip in DEFAULT_CHIPS.items()} | {"": DEFAULT_CHIPS[Arch.DAV_2201]}
+    return by_arch[suits] if suits in by_arch and not options.soc else chip_named(options.soc or suits)
 
 
 def job_report(options: Options) -> Path | None:

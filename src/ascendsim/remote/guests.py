@@ -19,7 +19,7 @@ from ascendsim.machine.sites import Site
 from ascendsim.native.sites import NativeSite, ReturnAddress
 from ascendsim.remote.assembly import Assembly
 from ascendsim.remote.remote_memory import RemoteMemory, ServiceMemory
-from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError
+from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError, expect
 from ascendsim.runtime.calls import HostCall, find_call
 from ascendsim.runtime.host_memory import BadHostAddress
 
@@ -77,6 +77,8 @@ class Guest:
         return "".join(text for _, text in list(self._unprinted))
 
     def set_modules(self, message: Message) -> None:
+        if len(message.words) != 3 * len(message.blobs):
+            raise ProtocolError("a host's list of modules is malformed")
         places = zip(message.words[1::3], message.words[2::3], message.words[::3], message.blobs, strict=True)
         modules = sorted(_Module(start, end, bias, os.fsdecode(path)) for start, end, bias, path in places)
         modules = [module for module in modules if not module.path.startswith(_SYSTEM_LIBRARIES)]
@@ -143,14 +145,11 @@ class GuestThread:
             self._runtime.end_thread(self._thread)
 
     def _serve(self, message: Message) -> None:
+        expect(message, Kind.CALL, Kind.PYTHON_CALL, Kind.FAULT, Kind.MODULES)
         if message.kind is Kind.MODULES:
             self._guest.set_modules(message)
             return
-        handler = {Kind.CALL: self._call, Kind.PYTHON_CALL: self._python_call, Kind.FAULT: self._fault}.get(
-            message.kind
-        )
-        if handler is None:
-            raise ProtocolError(f"a host sent {message.kind.name} in place of a call")
+        handler = {Kind.CALL: self._call, Kind.PYTHON_CALL: self._python_call, Kind.FAULT: self._fault}[message.kind]
         outer, self._thread.memory = self._thread.memory, self.memory  # the thread may call in both languages
         try:
             with self._counted():
@@ -158,26 +157,26 @@ class GuestThread:
         except (Disconnected, ProtocolError):
             raise
         except Exception:
-            reply = Message(Kind.REFUSED, [], [f"internal error, please report it:\n{traceback.format_exc()}".encode()])
+            reply = refusal(internal_error())
         self._thread.memory, self.memory.sent_ahead = outer, {}
         self._guest.deliver_output(self.memory)
         self._channel.send(reply)
 
     def _call(self, message: Message) -> Message:
         (count, *words), (name, *blobs) = message.words, message.blobs
-        call = find_call(name.decode())
-        if not isinstance(call, HostCall) or count != len(call.signature.parameters):
-            return Message(Kind.REFUSED, [], [name + b" is not supported by this release of ascendsim"])
+        call = find_call(name.decode(errors="replace"))
+        if not isinstance(call, HostCall) or not len(call.signature.parameters) == count <= len(words):
+            return refusal(f"{name.decode(errors='replace')} is not supported by this release of ascendsim")
         self.memory.sent_ahead = dict(zip(words[count:], blobs, strict=False))
         result = self._runtime.call_c(self._thread, call, words[:count], self._guest.site(words[count + len(blobs) :]))
         return Message(Kind.RETURN, [0], [result]) if isinstance(result, bytes) else Message(Kind.RETURN, [result or 0])
 
     def _python_call(self, message: Message) -> Message:
-        name, pickled_arguments, pickled_context = message.blobs
-        frames, import_path = pickle.loads(pickled_context)
-        sys.path += [folder for folder in import_path if folder not in sys.path]  # a kernel's modules are there
+        name, pickled_arguments, pickled_context = message.blobs[:3]
         outcome: object
         try:
+            frames, import_path = pickle.loads(pickled_context)
+            sys.path += [folder for folder in import_path if folder not in sys.path]  # a kernel's modules are there
             arguments = pickle.loads(pickled_arguments)
             call = find_call(name.decode())
             if call is None:
@@ -208,6 +207,14 @@ class GuestThread:
             system.findings.report(kind, f"the host touches {what}", *notes, help=advice)
             system.findings.flush()
         return Message(Kind.RETURN, [0])
+
+
+def refusal(why: str) -> Message:
+    return Message(Kind.REFUSED, [], [why.encode(errors="replace")])
+
+
+def internal_error() -> str:
+    return f"internal error, please report it:\n{traceback.format_exc()}"
 
 
 def _pickle_outcome(outcome: object) -> bytes:

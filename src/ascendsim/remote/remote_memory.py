@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ascendsim.machine.memory import Memory
-from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message, ProtocolError
+from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message, ProtocolError, expect
 from ascendsim.runtime.host_memory import BadHostAddress
 
 _PIECE = 1 << 22
@@ -78,6 +78,7 @@ class RemoteMemory:
             self._channel.send(request)
             while (answer := self._channel.receive()).kind is not Kind.ANSWER:
                 self._serve(answer)
+            expect(answer, Kind.ANSWER)
         except (Disconnected, ProtocolError) as error:
             raise BadHostAddress("the host has gone") from error
         if not answer.words[0]:

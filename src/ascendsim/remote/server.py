@@ -16,7 +16,6 @@ import socket
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -26,11 +25,11 @@ from ascendsim.machine.chips import UnknownChipError
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.remote import jobs, processes
 from ascendsim.remote.assembly import Assembly, choose_chip, job_report
-from ascendsim.remote.guests import Guest, GuestThread
+from ascendsim.remote.guests import Guest, GuestThread, internal_error, refusal
 from ascendsim.remote.kernel_output import redirect_kernel_output
 from ascendsim.remote.remote_memory import RemoteMemory
 from ascendsim.remote.standing import describe_running_work
-from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError
+from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError, expect
 from ascendsim.report import document, terminal
 from ascendsim.runtime.calls import host_calls
 from ascendsim.runtime.host_memory import BadHostAddress
@@ -97,12 +96,11 @@ class Server:
     def _serve(self, channel: Channel) -> None:
         try:
             greeting, file = channel.receive_with_file()
+            expect(greeting, Kind.JOIN, Kind.STOP, Kind.THREAD, Kind.SERVICE)
             if greeting.kind is Kind.JOIN:
                 self._serve_process(channel, greeting, file)
             elif greeting.kind is Kind.STOP:
                 self.stop(interrupted=bool(greeting.words[0]))
-            elif greeting.kind not in (Kind.THREAD, Kind.SERVICE) or len(greeting.words) != 4:
-                raise ProtocolError(f"a connection can't start with this {greeting.kind.name}")
             elif guest := self._guests.get(greeting.words[0]):
                 thread = GuestThread(guest, channel, *greeting.words[1:3])
                 if greeting.kind is Kind.SERVICE:
@@ -114,13 +112,11 @@ class Server:
         except (ProtocolError, UnknownChipError, OutOfMemoryError) as error:
             _refuse(channel, str(error))
         except Exception:
-            _refuse(channel, f"internal error, please report it:\n{traceback.format_exc()}")
+            _refuse(channel, internal_error())
         channel.close()
 
     def _serve_process(self, channel: Channel, greeting: Message, errors_file: int | None) -> None:
-        if len(greeting.words) != 2 or len(greeting.blobs) != 2:
-            raise ProtocolError("a JOIN is malformed")
-        pid, language = greeting.words
+        pid, language = greeting.words[:2]
         with self._lock:
             # A Python program that loads a compiled library joins twice, and is still one host.
             twins = (each for each in self._guests.values() if each.pid == pid and language not in each.languages)
@@ -237,7 +233,7 @@ class Server:
 
 def _refuse(channel: Channel, why: str) -> None:
     with suppress(Disconnected):
-        channel.send(Message(Kind.REFUSED, [], [why.encode(errors="replace")]))
+        channel.send(refusal(why))
 
 
 def main(arguments: Sequence[str]) -> NoReturn:

@@ -75,6 +75,29 @@ class Disconnected(Exception):
     """The other end has gone."""
 
 
+# The fewest words and blobs in what a host sends.
+_LEAST_PARTS = {
+    Kind.JOIN: (2, 2),
+    Kind.THREAD: (4, 0),
+    Kind.SERVICE: (4, 0),
+    Kind.STOP: (1, 0),
+    Kind.CALL: (1, 1),
+    Kind.PYTHON_CALL: (0, 3),
+    Kind.MODULES: (0, 0),
+    Kind.ANSWER: (2, 1),
+    Kind.FAULT: (1, 0),
+}
+
+
+def expect(message: Message, *kinds: Kind) -> None:
+    """That a host's message is one of these, with all its parts."""
+    if message.kind not in kinds:
+        raise ProtocolError(f"a host sent {message.kind.name} in place of {' or '.join(kind.name for kind in kinds)}")
+    words, blobs = _LEAST_PARTS[message.kind]
+    if len(message.words) < words or len(message.blobs) < blobs:
+        raise ProtocolError(f"a host's {message.kind.name} lacks some of its parts")
+
+
 def encode(message: Message) -> bytes:
     kind, words, blobs = message
     sizes = [len(blob) for blob in blobs]

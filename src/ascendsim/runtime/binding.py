@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import operator
+import os
 import types
 import typing
 from collections.abc import Callable, Sequence
@@ -153,7 +154,7 @@ def number_from_word(layout: Layout, word: int) -> Any:
 def output_bytes(slot: Slot, value: object) -> bytes:
     layout = element_layout(slot.c_type)
     if isinstance(value, str):
-        return value.encode() + b"\0"
+        return os.fsencode(value) + b"\0"
     if isinstance(value, bytes):
         return value
     items = value if isinstance(value, list) else [value]
@@ -163,7 +164,7 @@ def output_bytes(slot: Slot, value: object) -> bytes:
 def result_word(c_type: str, value: Any) -> int | bytes | None:
     """A `const char*` result is its bytes or None, a struct its bytes, anything else a 64-bit word."""
     if plain_type(c_type) == "char*":
-        return value.encode() if value else (b"" if value == "" else None)
+        return os.fsencode(value) if value else (b"" if value == "" else None)
     if c_type == "void":
         return 0
     layout = layout_of(c_type)

@@ -6,6 +6,7 @@ A declaration yields both the header's text and the ctypes layout that decodes t
 from __future__ import annotations
 
 import ctypes
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -199,7 +200,7 @@ def build(layout: Layout, value: object) -> Any:
         return record
     if issubclass(layout, ctypes.Array):
         if isinstance(value, str | bytes):
-            data = value.encode() if isinstance(value, str) else value
+            data = os.fsencode(value) if isinstance(value, str) else value
             return layout.from_buffer_copy(data.ljust(ctypes.sizeof(layout), b"\0"))
         if not isinstance(value, list | tuple):
             raise TypeError(f"expected a list, not {type(value).__name__}")

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from ascendsim.aclnn._executors import SHARED_PHASE_TWO, Executor, Executors, Operands, ThreadRecord, check_alignment
 from ascendsim.aclnn._headers import BASE, INTERNAL, META, Status, require
 from ascendsim.aclnn._objects import Tensor, TensorList
 from ascendsim.runtime.calls import host_call, not_supported
 from ascendsim.runtime.errors import CallError
+from ascendsim.runtime.host_files import host_path, read_json_object
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream
 
@@ -21,11 +20,7 @@ PHASE_TWO = "aclnnStatus {}(void* workspace, uint64_t workspaceSize, aclOpExecut
 def initialise(host: HostThread, config_path: str | None) -> None:
     if not config_path:
         return
-    try:
-        settings = json.loads(Path(f"/proc/{host.process.pid}/cwd", config_path).read_bytes())
-    except (OSError, ValueError) as error:
-        raise CallError(Status.PARAM_INVALID, f"cannot read {config_path}: {error}") from None
-    require(isinstance(settings, dict), f"{config_path} does not hold a JSON object")
+    settings = read_json_object(host_path(host, config_path), Status.PARAM_INVALID, Status.PARAM_INVALID)
     debugging = settings.get("op_debug_config")
     if isinstance(debugging, dict) and debugging.get("enable_debug_kernel") == "on":
         raise not_supported("enable_debug_kernel", BASE.library)

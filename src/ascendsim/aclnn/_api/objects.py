@@ -136,6 +136,7 @@ def set_raw_address(host: HostThread, tensor: Tensor, addr: int) -> None:
 
 @host_call("aclnnStatus ascendsimGetDims(const aclTensor* tensor, int which, int64_t* dims, uint64_t* count)", INTERNAL)
 def tensor_dims(host: HostThread, tensor: Tensor, which: int) -> tuple[list[int], int]:
+    require(which in range(3), f"a tensor has no list of dimensions {which}")
     layout = tensor.layout
     dims = (layout.shape, layout.storage_shape or layout.shape, layout.strides)[which][:MOST_DIMENSIONS]
     return list(dims), len(dims)

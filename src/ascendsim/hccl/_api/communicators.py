@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from ascendsim.hccl._api.grouping import GroupedCalls
 from ascendsim.hccl._groups import Member
 from ascendsim.hccl._headers import COMM, CONFIG, HCCL, NOT_SET, Result, require
@@ -15,6 +13,7 @@ from ascendsim.runtime import contexts
 from ascendsim.runtime.c_types import Record, declared_constants
 from ascendsim.runtime.calls import host_call, python_call, unsupported
 from ascendsim.runtime.errors import CallError, RtCode
+from ascendsim.runtime.host_files import host_path
 from ascendsim.runtime.hosts import HostProcess, HostThread
 
 
@@ -66,12 +65,14 @@ def join_job(host: HostThread, size: int, rank: int, config: bytes) -> int:
 )
 def init_from_table(host: HostThread, cluster_info: str, rank: int, config: Record | None = None) -> Member:
     device, settings = host.device, read_settings(host, config)
+    path = host_path(host, cluster_info)
     try:
-        devices = read_rank_table(Path(f"/proc/{host.process.pid}/cwd", cluster_info), len(host.system.devices))
+        devices = read_rank_table(path, len(host.system.devices))
         require(rank < len(devices), f"it has {len(devices)} ranks, so there is no rank {rank}")
         require(devices[rank] == device, f"device_id of rank {rank} is {devices[rank]}, but it has set device {device}")
     except CallError as error:
-        raise refuse_aloud(host, Result(error.code), f"rank table {cluster_info}: {error.message}") from None
+        which = "" if str(path) in error.message else f" {cluster_info}"
+        raise refuse_aloud(host, Result(error.code), f"rank table{which}: {error.message}") from None
     request = Request(rank, device, len(devices))
     key = ("table", settings.name, devices)
     return _complete(host, host.runtime.state(Meetings).join(host, key, "hccl_world_group", request, settings))

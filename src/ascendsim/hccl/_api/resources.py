@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import os
 
 from ascendsim.hccl._channels import STAGING_TAG, Channel, ChannelRequest, Endpoint, Registration, check_engine
 from ascendsim.hccl._groups import Member
@@ -179,7 +180,7 @@ def get_peer_memory(host: HostThread, comm: Member, channel: Channel) -> tuple[i
     channel.check_owner(comm)
     tables, memory = comm.state(HostTables), channel.remote_memory(host.site)
     records = [build(MEMORY, {"type": kind, "addr": at, "size": size}) for kind, (at, size) in memory.values()]
-    tags, _ = tables.publish_numbers(host, [tables.publish(host, tag.encode() + b"\0") for tag in memory], "<u8")
+    tags, _ = tables.publish_numbers(host, [tables.publish(host, os.fsencode(tag) + b"\0") for tag in memory], "<u8")
     return len(memory), tables.publish(host, b"".join(map(bytes, records))), tags
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import tarfile
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from ascendsim.aicpusd.engine import FRAMEWORK_LIBRARY
 from ascendsim.native import aicpu_image
 from ascendsim.runtime.aicpu.tasks import NO_LIBRARY, Library, Operator, manage_library, submit_aicpu_kernel
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
+from ascendsim.runtime.host_files import read_file, read_json_object
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.kernels import Arguments, Binary, Function, LaunchOptions
 from ascendsim.runtime.streams import Stream
@@ -100,7 +100,11 @@ def load_data(host: HostThread, data: bytes, mode: int) -> CpuBinary:
 def load_descriptor(host: HostThread, path: Path, mode: int | None) -> CpuBinary:
     require(mode in (ON_DEVICE, UPLOADED), f"{path.name} needs the load option cpuKernelMode, 0 or 1; it is {mode}")
     entries = _read_descriptor(path)
-    uploaded = _device_code(f"{path.stem}.so", _read(path.with_suffix(".so"))) if mode == UPLOADED else None
+    uploaded = (
+        _device_code(f"{path.stem}.so", read_file(path.with_suffix(".so"), RtCode.FILE_OPEN))
+        if mode == UPLOADED
+        else None
+    )
     operators, libraries = {}, {"": NO_LIBRARY}
     for name, info in entries.items():
         kernel_type = _KERNEL_TYPES[info["opKernelLib"]]
@@ -114,19 +118,8 @@ def load_descriptor(host: HostThread, path: Path, mode: int | None) -> CpuBinary
     return CpuBinary(host, operators)
 
 
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise CallError(RtCode.FILE_OPEN, f"cannot read {path}: {error.strerror}") from None
-
-
 def _read_descriptor(path: Path) -> dict[str, dict[str, str]]:
-    try:
-        document = json.loads(_read(path))
-    except (ValueError, RecursionError) as error:
-        raise CallError(AclCode.PARSE_FILE, f"{path} is not JSON: {error}") from None
-    require(isinstance(document, dict), f"{path} must map operator names to objects", AclCode.PARSE_FILE)
+    document = read_json_object(path, RtCode.FILE_OPEN, AclCode.PARSE_FILE)
     entries = {}
     for name, entry in document.items():
         if not isinstance(entry, dict) or "opInfo" not in entry:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from enum import IntEnum
 
-from ascendsim.runtime.api.lifecycle import host_path
 from ascendsim.runtime.c_types import Record
 from ascendsim.runtime.calls import host_call, not_supported
-from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
+from ascendsim.runtime.errors import AclCode, RtCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_files import host_path, read_file
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.kernel_symbols import function_at
 from ascendsim.runtime.kernels import Binary, CoreBinary, CoreFunction, Function
@@ -64,10 +64,7 @@ def load_from_file(host: HostThread, bin_path: str, options: Record | None) -> B
         from ascendsim.runtime.aicpu.binaries import load_descriptor
 
         return load_descriptor(host, path, mode)
-    try:
-        return CoreBinary(host, path.read_bytes())
-    except OSError as error:
-        raise CallError(RtCode.FILE_OPEN, f"cannot read {bin_path}: {error.strerror}") from None
+    return CoreBinary(host, read_file(path, RtCode.FILE_OPEN))
 
 
 @host_call(

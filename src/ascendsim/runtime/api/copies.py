@@ -191,7 +191,9 @@ def _fill(host: HostThread, address: int, room: int, count: int, value: int, wid
     if memory.contains(address):
         host.process.copied_during_work |= host.process.has_work
         transfers.fill(host.system.host, host.call_name, host.site, address, count, value, width)
-    else:
+    elif count:
+        require(address + count * width < 2**63, f"{count * width} bytes at {address:#x} are not host memory")
+        host.memory.read(address + count * width - 1, 1)  # a wild size fails here, before the bytes are made
         host.memory.write(address, value.to_bytes(width, "little") * count)
 
 

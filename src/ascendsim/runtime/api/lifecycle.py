@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from enum import IntEnum
-from pathlib import Path
-from typing import Any
 
 from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.calls import host_call
-from ascendsim.runtime.errors import AclCode, CallError, require
+from ascendsim.runtime.errors import AclCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_files import host_path, read_json_object
 from ascendsim.runtime.hosts import HostProcess, HostThread
 
 
@@ -26,29 +24,15 @@ class Initialisation:
         self.shares_messages = False  # between threads
 
 
-def host_path(host: HostThread, path: str) -> Path:
-    """A path as the host means it: its working folder need not be the machine's."""
-    return Path(f"/proc/{host.process.pid}/cwd") / path
-
-
-def _read_configuration(host: HostThread, path: str) -> dict[str, Any]:
-    try:
-        text = host_path(host, path).read_bytes()
-    except OSError as error:
-        raise CallError(AclCode.INVALID_FILE, f"cannot read {path}: {error.strerror}") from None
-    try:
-        configuration = json.loads(text) if text.strip() else {}
-    except (ValueError, RecursionError) as error:
-        raise CallError(AclCode.PARSE_FILE, f"{path} is not JSON: {error}") from None
-    require(isinstance(configuration, dict), f"{path} must hold a JSON object", AclCode.PARSE_FILE)
-    return dict(configuration)
-
-
 def _configure(host: HostThread, path: str) -> None:
-    configuration = _read_configuration(host, path)
+    configuration = read_json_object(host_path(host, path), AclCode.INVALID_FILE, AclCode.PARSE_FILE)
     if (section := configuration.pop("defaultDevice", None)) is not None:
         device = str(section.get("default_device") if isinstance(section, dict) else "")
-        require(device.isdecimal(), f"defaultDevice in {path} names no default_device", AclCode.INVALID_PARAM)
+        require(
+            device.isdecimal() and len(device) < 10,
+            f"defaultDevice in {path} names no default_device",
+            AclCode.INVALID_PARAM,
+        )
         host.process.default_device = host.check_device(int(device))
     host.process.state(Initialisation).shares_messages = str(configuration.pop("err_msg_mode", "0")) == "1"
     if configuration:
