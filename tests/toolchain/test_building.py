@@ -29,6 +29,13 @@ def test_all_the_syntax_runs(compiler):
     assert "host says 1.50e+00" in outcome.out
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_host_and_device_each_call_their_own_function_of_a_name(compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"no {compiler}")
+    Program(HERE / "twins.asc").check(env={"ASCENDSIM_CXX": compiler})
+
+
 def test_a_device_assertion_fails_its_stream_and_the_host_lives_on():
     outcome = SYNTAX.run("assert")
     assert "value is -1" in outcome.out + outcome.err

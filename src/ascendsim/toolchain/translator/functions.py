@@ -1,4 +1,4 @@
-"""Finds the functions that are marked as running on the device."""
+"""Finds the functions that are marked as running on the device, and the parts of a function."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ DEVICE_MARKS = (
 )
 MARKS_WITH_ARGUMENTS = ("__mix__", "__schedmode__", "__launch_bounds__", "__maxnreg__")
 _NOT_FUNCTION_NAMES = {*MARKS_WITH_ARGUMENTS, "__attribute__", "alignas", "decltype", "noexcept", "throw", "asm"}
+TYPE_WORDS = {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "auto"}
+QUALIFIERS = {"const", "volatile", "struct", "class", "enum", "union", "typename", "__restrict__", "__restrict"}
 
 
 class Function(NamedTuple):
@@ -35,7 +37,7 @@ def find_functions(tokens: Tokens) -> list[Function]:
             if not is_bracketed_mark(tokens, mark):
                 continue
             mark = tokens.enclosing[mark]
-        if mark > done and (function := _function_at(tokens, mark)):
+        if mark > done and (function := function_at(tokens, mark)):
             functions.append(function)
             done = function.parameters if function.body is None else tokens.partner[function.body]
     return functions
@@ -52,7 +54,7 @@ def is_bracketed_mark(tokens: Tokens, index: int) -> bool:
     )
 
 
-def _function_at(tokens: Tokens, mark: int) -> Function | None:
+def function_at(tokens: Tokens, mark: int) -> Function | None:
     parameters = body = None
     in_initialisers = False
     for index in tokens.level(mark):
@@ -68,8 +70,38 @@ def _function_at(tokens: Tokens, mark: int) -> Function | None:
             break
     if parameters is None:
         return None
-    start = mark
-    while tokens[start - 1] not in ("", ";", "{", "}", "(", "["):
-        start = tokens.partner.get(start - 1, start - 1)
+    start = statement_start(tokens, mark)
     words = {"__host__" if word == "host" else word for word in tokens.words[start:parameters]}
     return Function(start, parameters, body, frozenset(words))
+
+
+def statement_start(tokens: Tokens, index: int) -> int:
+    while tokens[index - 1] not in ("", ";", "{", "}", "(", "["):
+        index = tokens.partner.get(index - 1, index - 1)
+    return index
+
+
+def parameters_of(tokens: Tokens, function: Function) -> list[range]:
+    """The tokens of each parameter, without its default."""
+    opener = function.parameters
+    if (tokens[opener + 1], tokens[opener + 2]) == ("void", ")"):
+        return []
+    return [
+        range(item.start, next((i for i in tokens.level(item.start, item.stop) if tokens[i] == "="), item.stop))
+        for item in tokens.split_at_commas(opener + 1, tokens.partner[opener])
+    ]
+
+
+def declarator_of(tokens: Tokens, item: range) -> list[int]:
+    return [
+        index
+        for index in tokens.level(item.start, item.stop)
+        if tokens[index] != "[" and "__attribute__" not in (tokens[index], tokens[index - 1])
+    ]
+
+
+def parameter_name(tokens: Tokens, item: range) -> int | None:
+    *before, last = declarator_of(tokens, item) or [item.start]
+    has_type = any(tokens.current(index).strip() and tokens[index] not in QUALIFIERS for index in before)
+    is_name = tokens.is_name(last) and tokens[last - 1] != "::" and tokens[last] not in TYPE_WORDS | QUALIFIERS
+    return last if has_type and is_name else None

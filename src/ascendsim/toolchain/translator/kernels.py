@@ -7,7 +7,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ascendsim.toolchain.translator.functions import Function
+from ascendsim.toolchain.translator.functions import (
+    QUALIFIERS,
+    TYPE_WORDS,
+    Function,
+    declarator_of,
+    parameter_name,
+    parameters_of,
+)
 from ascendsim.toolchain.translator.keywords import TASK_TYPE_MARK
 from ascendsim.toolchain.translator.tokens import Tokens
 
@@ -35,9 +42,7 @@ _CUBE_WORDS = re.compile(r"Mmad\w*|LoadData\w*|Fixpipe|MatmulImpl|asc_mmad\w*|__
 _VECTOR_WORDS = re.compile(r"VEC(IN|OUT|CALC)|UB|__ubuf__|__sim[dt]_vf__")
 _MATMUL_WORDS = re.compile(r"Matmul")  # a client on the vector cores and a server on the cube core, by default
 _CUBE_ONLY_MARK = "MatmulOnCubeAlone"  # matmul_intf.h declares it under ASCENDC_CUBE_ONLY
-_TYPE_WORDS = {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "auto"}
-_NUMBER_WORD = re.compile(r"u?int\d+_t|size_t|" + "|".join(_TYPE_WORDS))
-_QUALIFIERS = {"const", "volatile", "struct", "class", "enum", "union", "typename", "__restrict__", "__restrict"}
+_NUMBER_WORD = re.compile(r"u?int\d+_t|size_t|" + "|".join(TYPE_WORDS))
 
 
 class KernelDefaults(NamedTuple):
@@ -97,7 +102,7 @@ def write_entry(tokens: Tokens, kernel: Kernel, core: str, workspace_from_end: i
     if kernel.type is None or not kernel.type.runs_on(core):
         tokens.replace(kernel.body, end, "{}")
         return
-    items = _parameters(tokens, kernel)
+    items = parameters_of(tokens, kernel.function)
     parameters = ", ".join(tokens.one_line(item.start, item.stop) for item in items)
     marked = [number for number, item in enumerate(items) if any(tokens[i] == "__kfc_workspace__" for i in item)]
     managed = not marked and 0 < workspace_from_end <= len(items)
@@ -114,9 +119,9 @@ def write_entry(tokens: Tokens, kernel: Kernel, core: str, workspace_from_end: i
 def write_launch_function(tokens: Tokens, kernel: Kernel) -> str:
     """Defines `aclrtlaunch_NAME`, which ACLRT_LAUNCH_KERNEL calls, and returns its prototype."""
     parameters, arguments = ["uint32_t blockDim", "void* stream"], []
-    for number, item in enumerate(_parameters(tokens, kernel)):
-        name = _parameter_name(tokens, item)
-        words = [tokens[i] for i in item if i != name and tokens.current(i).strip() and tokens[i] not in _QUALIFIERS]
+    for number, item in enumerate(parameters_of(tokens, kernel.function)):
+        name = parameter_name(tokens, item)
+        words = [tokens[i] for i in item if i != name and tokens.current(i).strip() and tokens[i] not in QUALIFIERS]
         is_number = all(_NUMBER_WORD.fullmatch(word) for word in words)
         parameters.append(f"{' '.join(words) if is_number else 'const void*'} argument{number}")
         # Callers can't name the kernel's own types, so they pass a structure by its address.
@@ -180,37 +185,11 @@ def _task_type_of_helpers(tokens: Tokens, functions: list[Function]) -> KernelTy
     return next(filter(None, (_task_type(tokens, helper) for helper in helpers)), None)
 
 
-def _parameters(tokens: Tokens, kernel: Kernel) -> list[range]:
-    """The tokens of each parameter, without its default."""
-    opener = kernel.function.parameters
-    if (tokens[opener + 1], tokens[opener + 2]) == ("void", ")"):
-        return []
-    return [
-        range(item.start, next((i for i in tokens.level(item.start, item.stop) if tokens[i] == "="), item.stop))
-        for item in tokens.split_at_commas(opener + 1, tokens.partner[opener])
-    ]
-
-
-def _declarator(tokens: Tokens, item: range) -> list[int]:
-    return [
-        index
-        for index in tokens.level(item.start, item.stop)
-        if tokens[index] != "[" and "__attribute__" not in (tokens[index], tokens[index - 1])
-    ]
-
-
-def _parameter_name(tokens: Tokens, item: range) -> int | None:
-    *before, last = _declarator(tokens, item) or [item.start]
-    has_type = any(tokens.current(index).strip() and tokens[index] not in _QUALIFIERS for index in before)
-    is_name = tokens.is_name(last) and tokens[last - 1] != "::" and tokens[last] not in _TYPE_WORDS | _QUALIFIERS
-    return last if has_type and is_name else None
-
-
 def _arguments(tokens: Tokens, kernel: Kernel) -> Iterator[str]:
     """The parameters as arguments of a call. Those without a name are given one."""
-    for number, item in enumerate(_parameters(tokens, kernel)):
-        declarator = _declarator(tokens, item)
-        if (index := _parameter_name(tokens, item)) is not None:
+    for number, item in enumerate(parameters_of(tokens, kernel.function)):
+        declarator = declarator_of(tokens, item)
+        if (index := parameter_name(tokens, item)) is not None:
             name = tokens[index]
         else:
             name = f"ascendsim_argument_{number}"

@@ -19,6 +19,7 @@ from ascendsim.toolchain.translator.onchip import rewrite_casts, rewrite_variabl
 from ascendsim.toolchain.translator.registers import rewrite_register_functions
 from ascendsim.toolchain.translator.simt import rewrite_threads, route_clock, write_launch_bounds
 from ascendsim.toolchain.translator.tokens import Tokens
+from ascendsim.toolchain.translator.twins import DEVICE, HOST, separate_twins
 
 # Hints, which clang++ rejects once the body around their loop has been dropped.
 _LOOP_PRAGMA = re.compile(r"^#pragma (?:unroll|nounroll|clang loop)\b.*", re.MULTILINE)
@@ -38,7 +39,7 @@ class Source:
         return find_kernels(self.tokens, self.functions, defaults)
 
     def for_host(self, launch_functions: bool = False) -> str:
-        self._rewrite_syntax()
+        self._rewrite_syntax(other_side=DEVICE)
         for function in self.functions:
             if function.body is not None and not function.specifiers & _NEEDED_BY_HOST:
                 end = self.tokens.partner[function.body]
@@ -53,7 +54,7 @@ class Source:
     def for_device(self, core: str, defaults: KernelDefaults) -> str:
         kernels = self.kernels(defaults)
         write_launch_bounds(self.tokens, self.functions, kernels)
-        self._rewrite_syntax()
+        self._rewrite_syntax(other_side=HOST)
         rewrite_threads(self.tokens, self.functions, kernels, all_simt=defaults.simt)
         route_clock(self.tokens, self.functions)
         rewrite_register_functions(self.tokens, self.functions)
@@ -61,8 +62,9 @@ class Source:
             write_entry(self.tokens, kernel, core, defaults.workspace_from_end)
         return self.tokens.render()
 
-    def _rewrite_syntax(self) -> None:
+    def _rewrite_syntax(self, other_side: str) -> None:
         drop_keywords(self.tokens)
+        separate_twins(self.tokens, self.functions, other_side)
         route_library_calls(self.tokens, self.functions)
         pass_loop_counters(self.tokens)
         rewrite_casts(self.tokens)

@@ -29,6 +29,7 @@ class Tokens:
         self._text = text
         self._spans: list[tuple[int, int]] = []
         self._edits: dict[int, str] = {}
+        self._erased: list[tuple[int, int]] = []
         self.words: list[str] = []
         self.in_user_file: list[bool] = []
         for start, end, is_user in _regions(text, wanted):
@@ -99,6 +100,10 @@ class Tokens:
             self._edits[index] = "\n" * self.words[index].count("\n")
         self._edits[first] = text + self._edits[first]
 
+    def erase(self, first: int, last: int) -> None:
+        """Unlike `replace`, this outlasts later edits."""
+        self._erased.append((first, last))
+
     def prepend(self, index: int, text: str) -> None:
         self._edits[index] = text + self.current(index)
 
@@ -106,6 +111,8 @@ class Tokens:
         self._edits[index] = self.current(index) + text
 
     def render(self) -> str:
+        for first, last in self._erased:
+            self.replace(first, last)
         pieces, done = [], 0
         for index, text in sorted(self._edits.items()):
             start, end = self._spans[index]
