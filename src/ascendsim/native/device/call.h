@@ -12,6 +12,8 @@ constexpr uint32_t kWarpSize = 32, kMostThreads = 2048;
 constexpr size_t kMostLines = 1 << 17;
 // Threads that stride through an array take turns, so that they share the host's cache as they would the chip's.
 constexpr uint32_t kAccessesPerTurn = 128;
+constexpr uint32_t kLongestWatch = 1024;
+constexpr size_t kMostSites = 1 << 12, kUndoneWrites = 128;
 
 struct Extents {
     uint32_t x, y, z;
@@ -22,6 +24,8 @@ struct Run {
     uint64_t start, end;
 };
 
+struct Line;
+
 // The accesses of one code address, of one kind, to one allocation or buffer.
 struct Site {
     uint64_t pc;
@@ -31,6 +35,8 @@ struct Site {
     Site* next;  // with the same hash
     bool polled;
     size_t compactAt;
+    Line* line;  // that it last accessed, perhaps; see LineOf
+    size_t lineEpoch;
     std::vector<Run> runs;                   // since the last handover
     std::vector<std::pair<Run, uint64_t>> undo;  // what its first few writes overwrote
 
@@ -42,10 +48,12 @@ struct Mark {
     uint64_t time : 32, thread : 16, site : 12, bytes : 4;
 };
 
+// Whole fields, since storing a bit field would first wait for the cold memory that it goes to.
 struct Postponed {
-    Postponed(uint64_t address, uint64_t size, Mark mark) : address(address), size(size), mark(mark) {}
-    uint64_t address : 48, size : 16;
-    Mark mark;
+    uint32_t addressLow;
+    uint16_t addressHigh, size;
+    uint32_t time;
+    uint16_t thread, site;
 };
 
 struct Space {
@@ -53,6 +61,7 @@ struct Space {
     bool read, written, marked;
     std::vector<Window> windows[2];
     std::vector<Postponed> postponed;  // while it is only read, or each byte written once, nothing can race
+    size_t usedPostponed;
 };
 
 struct Thread {
@@ -106,7 +115,7 @@ struct Call {
     std::vector<Space*> spaces;
     size_t usedSites, usedSpaces;
     std::vector<Line> lines;
-    size_t usedLines;
+    size_t usedLines, lineEpoch;  // the latter rises whenever lines move or are forgotten
     uint32_t generation;
     std::vector<Mark> marks;
     size_t usedMarks;
@@ -123,6 +132,10 @@ void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, ui
 void SettleWrite(Call& call);
 Line& LineAt(Call& call, uint64_t number);
 
+// handover.cpp
+void Compact(std::vector<Run>& runs);
+void HandOverSites(Call& call);
+
 // thread_races.cpp
 void CheckThread(Call& call, Site& site, uint64_t address, uint64_t size, bool rewrites);
 void NoteRace(Call& call, const Race& race);
@@ -130,10 +143,32 @@ bool IsExcused(const Race& race);
 
 // threads.cpp
 void RunThreads(const void* arguments);
-void Watch(Call& call, Site& site, uint64_t address, uint64_t size);
+void Repeated(Call& call, Site& site);
 void NoteState(Call& call);
 void KeepStep(Call& call);
 void Rest(Call& call);
 void ShowThread(const Call& call);
+
+inline void Watch(Call& call, Site& site, uint64_t address, uint64_t size)
+{
+    auto& watch = call.thread->watch;
+    if (watch.address == address && watch.site == &site) return Repeated(call, site);
+    watch.path = (watch.path + address) * 0x100000001b3;
+    // Brent's search for a cycle, which prefers a read that is made to be polled.
+    if (++watch.reads > watch.patience || (site.Synchronises() && !watch.site->Synchronises())) {
+        watch.site = &site, watch.address = address, watch.size = size, watch.reads = 0, watch.lastPath = 1;
+        watch.patience = watch.patience < kLongestWatch / 2 ? 2 * watch.patience + 2 : kLongestWatch;
+    }
+}
+
+// False if there is no room.
+inline bool Postpone(const Call& call, const Site& site, uint64_t address, uint64_t size)
+{
+    Space& space = *site.space;
+    if (space.usedPostponed == space.postponed.size()) return false;
+    space.postponed[space.usedPostponed++] = {uint32_t(address), uint16_t(address >> 32), uint16_t(size < 0xffff ? size : 0xffff),
+                                              call.time, uint16_t(call.thread->index), uint16_t(site.number)};
+    return true;
+}
 
 }  // namespace ascendsim::device

@@ -1,7 +1,6 @@
 // What a vector function reads and writes: checked against windows, merged by site, and handed to Python in pieces.
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "call.h"
 
@@ -9,27 +8,12 @@ namespace ascendsim::device {
 namespace {
 
 constexpr size_t kFirstCompaction = 1 << 18, kEndings = 1 << 12, kFirstLines = 1 << 10;
-constexpr size_t kUndoneWrites = 128, kUndoneExtent = 4096, kSortedAtHandover = 256, kLargestCompared = 64;
+constexpr size_t kLargestCompared = 64, kLookAhead = 12;
 
 inline uint64_t Mixed(uint64_t value) { return value * 0x9e3779b97f4a7c15 >> 40; }
 
-inline bool StartsBefore(const Run& one, const Run& other) { return one.start < other.start; }
-
-void Compact(std::vector<Run>& runs)
-{
-    if (!std::is_sorted(runs.begin(), runs.end(), StartsBefore)) {
-        std::sort(runs.begin(), runs.end(), [](const Run& one, const Run& other) { return one.start < other.start; });
-    }
-    size_t last = 0;
-    for (const Run& run : runs) {
-        if (run.start > runs[last].end) runs[++last] = run;
-        runs[last].end = std::max(runs[last].end, run.end);
-    }
-    runs.resize(last + 1);
-}
-
 // Threads run one after another, so the run that an access continues is often an earlier thread's.
-inline void Record(Call& call, Site& site, uint64_t start, uint64_t end)
+__attribute__((always_inline)) inline void Record(Call& call, Site& site, uint64_t start, uint64_t end)
 {
     std::vector<Run>& runs = site.runs;
     size_t index = runs.size() - 1;
@@ -49,14 +33,23 @@ inline void Record(Call& call, Site& site, uint64_t start, uint64_t end)
     call.runEnding[Mixed(end + site.number) % kEndings] = index;
 }
 
+inline Line& LineOf(Call& call, Site& site, uint64_t number)
+{
+    if (site.lineEpoch != call.lineEpoch || site.line->number != number) {
+        site.line = &LineAt(call, number);
+        site.lineEpoch = call.lineEpoch;
+    }
+    return *site.line;
+}
+
 // Whether the call has already written some of a write's bytes, which this notes, or all of a read's.
-inline bool Written(Call& call, uint64_t start, uint64_t end, bool write)
+__attribute__((always_inline)) inline bool Written(Call& call, Site& site, uint64_t start, uint64_t end, bool write)
 {
     bool some = false, all = true;
     for (uint64_t next; start < end; start = next) {
         next = std::min(end, (start | 63) + 1);
         uint64_t bytes = ~uint64_t{0} >> (64 - (next - start)) << start % 64;
-        Line& line = LineAt(call, start / 64);
+        Line& line = LineOf(call, site, start / 64);
         some |= (bytes & line.written) != 0, all &= !(bytes & ~line.written);
         if (write) line.written |= bytes;
     }
@@ -77,7 +70,7 @@ Site& SiteIn(Call& call, Space& space, uint64_t flags, uint64_t pc)
     }
     Site& site = NextOf(call.sites, call.usedSites);
     site.pc = pc, site.flags = flags, site.number = call.usedSites - 1;
-    site.space = &space, site.next = first, site.polled = false, site.compactAt = kFirstCompaction;
+    site.space = &space, site.next = first, site.polled = false, site.compactAt = kFirstCompaction, site.lineEpoch = 0;
     site.runs.clear();
     site.undo.clear();
     return *(first = &site);
@@ -98,12 +91,17 @@ __attribute__((noinline)) Site& FindSite(Call& call, uint64_t address, uint64_t 
     }
 }
 
+inline Site* KnownSite(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+{
+    Site* site = call.buckets[pc % 256];
+    while (site != nullptr && !(site->pc == pc && site->flags == flags && Holds(site->window, address, size))) site = site->next;
+    return site;
+}
+
 inline Site& SiteOf(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
 {
-    for (Site* site = call.buckets[pc % 256]; site != nullptr; site = site->next) {
-        if (site->pc == pc && site->flags == flags && Holds(site->window, address, size)) return *site;
-    }
-    return FindSite(call, address, size, flags, pc);
+    Site* site = KnownSite(call, address, size, flags, pc);
+    return site != nullptr ? *site : FindSite(call, address, size, flags, pc);
 }
 
 // Changes when the bytes do.
@@ -119,14 +117,8 @@ inline uint64_t Digest(uint64_t address, uint64_t size)
     return digest;
 }
 
-void BeforeWrite(Call& call, Site& site, uint64_t address, uint64_t size)
+__attribute__((noinline)) void KeepOldBytes(Site& site, uint64_t address, uint64_t size)
 {
-    if (size <= kLargestCompared) {
-        call.pending.address = address, call.pending.size = size;
-        call.pending.before = Digest(address, size);
-    } else {
-        ++call.version;
-    }
     auto& undo = site.undo;
     for (uint64_t at = address; at < address + size && undo.size() <= kUndoneWrites; at += 8) {
         if (!undo.empty() && undo.back().first.start == at) continue;
@@ -135,56 +127,32 @@ void BeforeWrite(Call& call, Site& site, uint64_t address, uint64_t size)
     }
 }
 
-// The bytes from the site's first to its last as they were before it wrote, if few enough to have been kept.
-void HandOverPrevious(const Site& site, std::vector<uint64_t>& words)
+inline void BeforeWrite(Call& call, Site& site, uint64_t address, uint64_t size)
 {
-    uint64_t start = site.runs.front().start, extent = site.runs.back().end - start;
-    bool kept = !site.undo.empty() && site.undo.size() <= kUndoneWrites && extent <= kUndoneExtent;
-    words.push_back(kept ? extent : 0);
-    if (!kept) return;
-    size_t first = words.size();
-    words.resize(first + (extent + 7) / 8);
-    auto* bytes = reinterpret_cast<char*>(&words[first]);
-    std::memcpy(bytes, reinterpret_cast<const char*>(start), extent);
-    for (auto undo = site.undo.rbegin(); undo != site.undo.rend(); ++undo) {
-        std::memcpy(bytes + (undo->first.start - start), &undo->second, undo->first.end - undo->first.start);
+    if (size <= kLargestCompared) {
+        call.pending.address = address, call.pending.size = size;
+        call.pending.before = Digest(address, size);
+    } else {
+        ++call.version;
     }
+    if (site.undo.size() <= kUndoneWrites) KeepOldBytes(site, address, size);
+    site.space->written = true;
 }
 
-// Pieces of one width: evenly spaced, or else each at a listed offset in the space.
-void HandOver(Site& site, std::vector<uint64_t>& words)
+// If the thread has just read an index, a later thread will read one further on, and then come here with that.
+// Unless it is inlined, g++ takes this for a function with no effect.
+__attribute__((always_inline)) inline void PrefetchGather(const Thread& thread, uint64_t address, uint64_t size)
 {
-    std::vector<Run>& runs = site.runs;
-    // Sorting the reads of a gather would cost more than making them.
-    bool sparse = !(site.flags & kWrite) && runs.size() > kSortedAtHandover && runs[0].end - runs[0].start <= 8 &&
-                  !std::is_sorted(runs.begin(), runs.end(), StartsBefore);
-    if (!sparse) Compact(runs);
-    uint64_t width = runs[0].end - runs[0].start, stride = runs.size() > 1 ? runs[1].start - runs[0].start : 0;
-    bool even = !sparse;
-    for (size_t i = 1; i < runs.size(); ++i) {
-        uint64_t length = runs[i].end - runs[i].start;
-        even = even && length == width && runs[i].start - runs[i - 1].start == stride;
-        if (length != width) width = std::gcd(width, length);
-    }
-    words.insert(words.end(), {site.pc, site.flags | site.polled * kPolled, site.space->address, width});
-    if (even) {
-        words.insert(words.end(), {runs[0].start - site.space->address, stride, runs.size(), 0});
-    } else {
-        words.insert(words.end(), {0, 0, 0, 0});
-        size_t first = words.size();
-        for (const Run& run : runs) {
-            for (uint64_t at = run.start; at < run.end; at += width) words.push_back(at - site.space->address);
-        }
-        words[first - 1] = words.size() - first;
-    }
-    HandOverPrevious(site, words);
-    runs.clear();
-    site.undo.clear();
+    if (thread.lastReadSite == nullptr || !Holds(thread.lastReadSite->window, thread.lastRead, 4 * kLookAhead + 4)) return;
+    int32_t now, later;
+    std::memcpy(&now, reinterpret_cast<const char*>(thread.lastRead), 4);
+    std::memcpy(&later, reinterpret_cast<const char*>(thread.lastRead) + 4 * kLookAhead, 4);
+    __builtin_prefetch(reinterpret_cast<const void*>(address + (int64_t{later} - now) * size));
 }
 
 void ForgetLines(Call& call)
 {
-    call.usedLines = 0;
+    call.usedLines = 0, ++call.lineEpoch;
     call.usedMarks = 1;
     if (++call.generation == 0) {
         call.lines.assign(kFirstLines, Line{});
@@ -195,14 +163,14 @@ void ForgetLines(Call& call)
 void ForgetUse(Space& space)
 {
     space.read = space.written = space.marked = false;
-    space.postponed.clear();
+    space.usedPostponed = 0;
 }
 
 __attribute__((noinline)) void GrowLines(Call& call)
 {
     std::vector<Line> old(4 * call.lines.size());
     old.swap(call.lines);
-    call.usedLines = 0;
+    call.usedLines = 0, ++call.lineEpoch;
     for (const Line& line : old) {
         if (line.generation == call.generation) LineAt(call, line.number) = line;
     }
@@ -251,7 +219,6 @@ __attribute__((noinline)) static void Access(Call& call, uint64_t address, uint6
 {
     if (size == 0 || IsPrivate(*current, address) || IsPrivate(*current->scalar, address)) return;
     if (address - reinterpret_cast<uint64_t>(ascendsim_thread_place) < sizeof ascendsim_thread_place) return;
-    __builtin_prefetch(reinterpret_cast<const void*>(address));  // a gather's wait for memory then overlaps the checks
     bool write = flags & kWrite;
     // Not at a read: both hooks of a structure's copy come before the copy.
     if (write) SettleWrite(call);
@@ -267,16 +234,46 @@ __attribute__((noinline)) static void Access(Call& call, uint64_t address, uint6
     }
     Site& site = SiteOf(call, address, size, flags, pc);
     if (write) BeforeWrite(call, site, address, size);
-    if (write) site.space->written = true;
-    bool own = call.checked && site.space->written && !(flags & kAtomic) && Written(call, address, address + size, write);
+    bool own = call.checked && site.space->written && !(flags & kAtomic) && Written(call, site, address, address + size, write);
     if (call.checked && call.thread != nullptr) CheckThread(call, site, address, size, write && own);
     // No check needs to see a read of the call's own bytes.
     if (write || !own || site.Synchronises()) Record(call, site, address, address + size);
 }
 
+// The same for a thread's plain access at a known site, which needs no wait and so keeps its window.
+template <bool write> __attribute__((noinline)) static void PlainAccess(Call& call, Site& site, uint64_t address, uint64_t size)
+{
+    Thread& thread = *call.thread;
+    Space& space = *site.space;
+    ++thread.accesses;
+    if (write) {
+        SettleWrite(call);
+        BeforeWrite(call, site, address, size);
+    } else {
+        Watch(call, site, address, size);
+        if (!site.runs.empty() && address != site.runs.back().end) PrefetchGather(thread, address, size);
+    }
+    bool own = call.checked && space.written && Written(call, site, address, address + size, write);
+    if (call.checked) {
+        bool mayRace = space.marked || (write ? own || space.read : space.written);
+        if (mayRace || site.number >= kMostSites || !Postpone(call, site, address, size)) CheckThread(call, site, address, size, write && own);
+        else if (!write) space.read = true, thread.lastRead = address, thread.lastReadSite = &site;
+    }
+    if (write || !own) Record(call, site, address, address + size);
+}
+
 void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
 {
-    if (address == call.suspect && call.thread != nullptr) NoteState(call);  // before any frame of ours is in its stack
+    const Thread* thread = call.thread;
+    if (address == call.suspect && thread != nullptr) {
+        NoteState(call);  // before any frame of ours is in its stack
+    } else if (thread != nullptr && !(flags & ~(kWrite | kBulk)) && thread->accesses + 1 < kAccessesPerTurn && size != 0) {
+        Site* site = KnownSite(call, address, size, flags, pc);
+        if (site != nullptr && !site->polled && (flags & kBulk || !(address & (size - 1)))) {
+            if (flags & kWrite && !thread->justFenced) return PlainAccess<true>(call, *site, address, size);
+            if (!(flags & kWrite) && thread->watch.address != address) return PlainAccess<false>(call, *site, address, size);
+        }
+    }
     Access(call, address, size, flags, pc);
 }
 
@@ -300,7 +297,7 @@ ASCENDSIM_EXPORT void ascendsim_call_grant(Fiber* fiber, uint64_t address, uint6
     space.windows[write].push_back({address + start, address + end});
 }
 
-// The footprints and races since the last time; native/vector_calls.py reads them. Others may run next, so the
+// The footprints and races since the last time; native/vector_functions.py reads them. Others may run next, so the
 // windows close.
 ASCENDSIM_EXPORT const uint64_t* ascendsim_call_hand_over(Fiber* fiber)
 {
@@ -316,10 +313,8 @@ ASCENDSIM_EXPORT const uint64_t* ascendsim_call_hand_over(Fiber* fiber)
         for (int i = 0; i < 2; ++i) words.insert(words.end(), {race.sites[i]->pc, race.sites[i]->flags, race.threads[i]});
     }
     call.races.clear();
-    for (size_t i = 0; i < call.usedSites; ++i) {
-        if (!call.sites[i]->runs.empty()) HandOver(*call.sites[i], words);
-        call.sites[i]->window = {};
-    }
+    HandOverSites(call);
+    for (size_t i = 0; i < call.usedSites; ++i) call.sites[i]->window = {};
     for (size_t i = 0; i < call.usedSpaces; ++i) call.spaces[i]->windows[0].clear(), call.spaces[i]->windows[1].clear();
     if (fiber->reason == kCrowded) {
         ForgetLines(call);

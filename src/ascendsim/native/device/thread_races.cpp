@@ -7,7 +7,7 @@ namespace ascendsim::device {
 namespace {
 
 constexpr size_t kMarksPerWord = 4, kMarksPerLine = 16 * kMarksPerWord, kMostMarks = 1 << 24;
-constexpr size_t kMostPostponed = 1 << 20, kMostSites = 1 << 12, kMostRaces = 256;
+constexpr size_t kMostPostponed = 1 << 20, kMostRaces = 256;
 
 Mark* MarksOf(Call& call, uint64_t word)
 {
@@ -113,11 +113,15 @@ void CheckThread(Call& call, Site& site, uint64_t address, uint64_t size, bool r
     space.read |= !write;
     space.marked |= rewrites || site.flags & kAtomic || (space.read && space.written);
     if (!space.marked) {
-        if (space.postponed.size() < kMostPostponed) space.postponed.emplace_back(address, std::min<uint64_t>(size, 0xffff), mark);
-        return;
+        if (Postpone(call, site, address, size) || space.usedPostponed >= kMostPostponed) return;
+        space.postponed.resize(std::max<size_t>(2 * space.usedPostponed, 256));
+        return void(Postpone(call, site, address, size));
     }
-    for (const Postponed& each : space.postponed) RememberBytes(call, each.address, each.size, each.mark, nullptr);
-    space.postponed.clear();
+    for (size_t i = 0; i < space.usedPostponed; ++i) {
+        const Postponed& each = space.postponed[i];
+        RememberBytes(call, uint64_t{each.addressHigh} << 32 | each.addressLow, each.size, {each.time, each.thread, each.site, 0}, nullptr);
+    }
+    space.usedPostponed = 0;
     RememberBytes(call, address, size, mark, &site);
 }
 

@@ -51,7 +51,7 @@ namespace {
 
 // The scheduler's own calls, and signal handlers, run here while a thread's stack is being put back.
 constexpr size_t kSchedulerStackBytes = 1 << 16;
-constexpr uint32_t kLongestWatch = 1024, kPassesPerYield = 256;
+constexpr uint32_t kPassesPerYield = 256;
 
 enum Reduction { kSum, kLargest, kSmallest, kBallot };
 enum Number { kSigned, kUnsigned, kFloat };
@@ -153,7 +153,7 @@ void OpenBarrier(Call& call)
         ComeBack(kDiverged, 0, 0, 0, block.waiters[first].pc);
     }
     for (uint32_t i = 0; i < block.warpCount; ++i) std::swap(block.warps[i].ready, block.warps[i].atBarrier);
-    for (size_t i = 0; i < call.usedSpaces; ++i) call.spaces[i]->postponed.clear();
+    for (size_t i = 0; i < call.usedSpaces; ++i) call.spaces[i]->usedPostponed = 0;
     call.barrierAt = ++call.time;
 }
 
@@ -269,28 +269,6 @@ __attribute__((noinline)) uint64_t StateOfThread(const Block& block)
     return hash;
 }
 
-__attribute__((noinline)) void Repeated(Call& call, Site& site)
-{
-    Block& block = *call.block;
-    auto& watch = call.thread->watch;
-    SettleWrite(call);
-    bool sameWay = watch.path == watch.lastPath, quiet = sameWay && watch.version == call.version;
-    watch.lastPath = watch.path, watch.path = watch.reads = 0, watch.version = call.version;
-    if (!sameWay) return;
-    // A plain loop may only be reloading its bound. It is a poll if the thread's state repeats too.
-    bool polls = site.Synchronises();
-    if (quiet && !polls && watch.state != 0) polls = site.polled = watch.state == watch.lastState;
-    watch.lastState = std::exchange(watch.state, 0);
-    call.suspect = quiet && !polls && watch.repeats++ % 64 < 4 ? watch.address : 0;
-    if (quiet && polls && (block.freeTries == 0 || --block.freeTries == 0)) {
-        Warp& warp = block.warps[call.thread->index / kWarpSize];
-        if (warp.spinningSince != call.version) warp.ready |= warp.spinning, warp.spinning = 0;
-        warp.spinningSince = call.version;
-        Wait(call, &Warp::spinning);
-    }
-    block.repeats = true;
-}
-
 template <typename T> uint64_t Reduce(const Warp& warp, int reduction)
 {
     T values[kWarpSize], *end = values;
@@ -318,16 +296,26 @@ void Gather(Call& call, uint64_t pc)
 
 }  // namespace
 
-void Watch(Call& call, Site& site, uint64_t address, uint64_t size)
+__attribute__((noinline)) void Repeated(Call& call, Site& site)
 {
+    Block& block = *call.block;
     auto& watch = call.thread->watch;
-    if (watch.address == address && watch.site == &site) return Repeated(call, site);
-    watch.path = (watch.path + address) * 0x100000001b3;
-    // Brent's search for a cycle, which prefers a read that is made to be polled.
-    if (++watch.reads > watch.patience || (site.Synchronises() && !watch.site->Synchronises())) {
-        watch.site = &site, watch.address = address, watch.size = size, watch.reads = 0, watch.lastPath = 1;
-        watch.patience = std::min(2 * watch.patience + 2, kLongestWatch);
+    SettleWrite(call);
+    bool sameWay = watch.path == watch.lastPath, quiet = sameWay && watch.version == call.version;
+    watch.lastPath = watch.path, watch.path = watch.reads = 0, watch.version = call.version;
+    if (!sameWay) return;
+    // A plain loop may only be reloading its bound. It is a poll if the thread's state repeats too.
+    bool polls = site.Synchronises();
+    if (quiet && !polls && watch.state != 0) polls = site.polled = watch.state == watch.lastState;
+    watch.lastState = std::exchange(watch.state, 0);
+    call.suspect = quiet && !polls && watch.repeats++ % 64 < 4 ? watch.address : 0;
+    if (quiet && polls && (block.freeTries == 0 || --block.freeTries == 0)) {
+        Warp& warp = block.warps[call.thread->index / kWarpSize];
+        if (warp.spinningSince != call.version) warp.ready |= warp.spinning, warp.spinning = 0;
+        warp.spinningSince = call.version;
+        Wait(call, &Warp::spinning);
     }
+    block.repeats = true;
 }
 
 void NoteState(Call& call)
