@@ -73,7 +73,7 @@ def library() -> ctypes.PyDLL:
     loaded.ascendsim_call_grant.argtypes = [c_void_p, c_uint64, c_uint64, c_uint64, c_bool]
     loaded.ascendsim_call_registers.argtypes = [c_void_p, c_char_p, c_size_t]
     loaded.ascendsim_call_nudge.argtypes = [c_void_p, c_uint64]
-    loaded.ascendsim_call_hand_over.restype = c_void_p
+    loaded.ascendsim_call_hand_over.restype = loaded.ascendsim_call_undefined.restype = c_void_p
     return loaded
 
 
@@ -128,6 +128,10 @@ class CallFiber(Fiber):
 
     def use_registers(self, settings: bytes) -> None:
         self._library.ascendsim_call_registers(self._handle, settings, len(settings))
+
+    def undefined_bytes(self) -> int:
+        """The address of a register function's shadow of UB, or 0 if all that it stored is defined."""
+        return self._library.ascendsim_call_undefined(self._handle) or 0
 
     @property
     def thread(self) -> int:

@@ -55,6 +55,7 @@ def _tables() -> str:
     lines = [
         "#pragma once\n#include <cstdint>\nnamespace ascendsim::lanes {",
         f"#define ASCENDSIM_ROUTINES(X) {' '.join(f'X({name})' for name in table.ROUTINES)}",
+        table.OPERATION_ENUM,
         f"enum Type : uint8_t {{ {', '.join(names)}, kTypes }};",
         f"constexpr uint8_t kSizes[] = {{{', '.join(str(dtype.itemsize) for dtype in types)}}};",
         f"constexpr uint64_t kIntegerTypes = {chosen(DataType.is_int)}, kSignedTypes = {chosen(DataType.is_signed)};",

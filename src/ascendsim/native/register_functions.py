@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import struct
+from array import array
+from collections.abc import Sequence
 from enum import IntEnum
 
 from ascendsim.isa.basic.vector.masks import FULL_MASK, MASK
 from ascendsim.isa.basic.vector.saturation import control_register
+from ascendsim.isa.functions.calls import Footprint
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind, Note
 from ascendsim.machine.sites import Site
-from ascendsim.native.fiber import Mailbox
+from ascendsim.native.fiber import CallFiber, Mailbox
 from ascendsim.native.module import NativeModule
+from ascendsim.support.mapping import array_at
+from ascendsim.support.ranges import RangeSet
 
 _SETTINGS = struct.Struct("<3Q16s2Q")  # the start of RegisterCall, in device/register_link.h
+_EDGES = struct.Struct("<2Q")  # what follows there
 _MEM_TYPES = ("VEC_STORE", "VEC_LOAD", "SCALAR_STORE", "SCALAR_LOAD")
 _ACCESSES = ("register store", "register load", "scalar store", "scalar load")
 _LAST_ROUND = "give the last round a mask from UpdateMask, and check the number of rounds and the buffer's size"
@@ -41,6 +47,24 @@ def settings(core: Core) -> bytes:
     ub, mask = core.buffer(BufferKind.UB), core.modes.peek(MASK, FULL_MASK)
     mask_bytes = (mask if isinstance(mask, int) else FULL_MASK).to_bytes(16, "little")
     return _SETTINGS.pack(ub.address, ub.size, control_register(core), mask_bytes, *entry_points())
+
+
+class UndefinedLanes:
+    """Which bytes of UB are undefined: told to a function as it starts, and read back for its stores."""
+
+    def __init__(self, core: Core, fiber: CallFiber, settings: bytes) -> None:
+        self._ub, self._fiber = core.buffer(BufferKind.UB), fiber
+        # The check of undefined bytes keeps them as the buffer's one set of ranges.
+        ranges = next((note for note in self._ub.notes.values() if isinstance(note, RangeSet)), RangeSet())
+        self._edges = array("Q", ranges.edges)  # the function reads them at its first operation
+        fiber.use_registers(settings + _EDGES.pack(*self._edges.buffer_info()))
+
+    def mark(self, footprints: Sequence[Footprint]) -> None:
+        if address := self._fiber.undefined_bytes():
+            shadow = array_at(address, self._ub.size)
+            for each in footprints:
+                if each.write and (undefined := each.region.pick(shadow) != 0).any():
+                    each.undefined = undefined
 
 
 def outside_functions() -> Fault:

@@ -23,7 +23,7 @@ from ascendsim.machine.regions import Region, Space
 from ascendsim.native.fiber import AFTER_FENCE, ATOMIC, BULK, POLLED, VOLATILE, WRITE, CallFiber, Fiber, Mailbox, Reason
 from ascendsim.native.module import NativeModule
 from ascendsim.native.records import answer, crash, execute
-from ascendsim.native.register_functions import outside_functions, report_problem, settings
+from ascendsim.native.register_functions import UndefinedLanes, outside_functions, report_problem, settings
 
 _CALL_HEAD, _SHAPE = struct.Struct("<5Q"), struct.Struct("<9I")
 _HANDOVER_HEAD, _EIGHT_WORDS, _WORD = struct.Struct("<4Q"), struct.Struct("<8Q"), struct.Struct("<Q")
@@ -91,6 +91,7 @@ class _NativeFunction:
         self._started = False
         self._settings = settings(owner.core) if shape is None else None
         self._spaces: dict[int, Space] = {}
+        self._undefined: UndefinedLanes | None = None
         self._grants = 0
 
     @property
@@ -109,7 +110,7 @@ class _NativeFunction:
                 if allocation.ready:
                     self._open(allocation, 0, allocation.size if write else allocation.capacity, write=write)
             if self._settings is not None:
-                fiber.use_registers(self._settings)
+                self._undefined = UndefinedLanes(self._core, fiber, self._settings)
         try:
             reason = self._run()
         except Fault as fault:
@@ -216,6 +217,8 @@ class _NativeFunction:
         while at < len(data):
             footprint, at = self._footprint(data, at)
             footprints.append(footprint)
+        if self._undefined is not None:
+            self._undefined.mark(footprints)
         return Batch(footprints, ended, bool(changed), bool(fenced))
 
     def _thread_access(self, pc: int, flags: int, thread: int) -> ThreadAccess:

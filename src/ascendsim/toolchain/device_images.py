@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ascendsim.native.binary import KernelBinary, KernelInfo
 from ascendsim.support.compilers import BuildError, run_tool
+from ascendsim.toolchain.passes import HOST_MAIN
 from ascendsim.toolchain.toolkit import Toolkit
 
 _REGISTRATION = "_ZN9ascendsim18KernelRegistration"
@@ -70,6 +71,7 @@ def _registered_kernels(core: str, image: bytes) -> Iterator[KernelInfo]:
         parameters = tuple(zip(numbers[:count], numbers[count + 1 : -2], strict=True))
         entry = {core: entries[name.removesuffix("6recordE")]}
         flags = bool(mixed), bool(batch), bool(is_simt)
+        signature = signature.replace(HOST_MAIN, "main")  # a template's argument may be a type local to it
         yield KernelInfo(plain_name, signature, cubes, vectors, *flags, parameters, numbers[-1], entry)
 
 

@@ -18,7 +18,7 @@ from ascendsim.toolchain.translator.source import Source
 from ascendsim.toolchain.translator.tokens import LINE_MARKER
 
 HOST = "host"
-_HOST_MAIN = "ascendsim_host_main"  # in a device pass, where it must not count as used
+HOST_MAIN = "ascendsim_host_main"  # in a device pass, where it must not count as used
 _PREFIX = re.compile(r"^#pragma ascendsim (?:begin|end)_prefix$", re.MULTILINE)
 _MOST_PRECOMPILED_HEADERS = 16  # each takes some 60 MB
 
@@ -94,7 +94,7 @@ class Pass:
             # In English, since some errors are recognised by their words.
             return run_tool([self._compiler.path, *self._flags, *words], env={**os.environ, "LANGUAGE": "en"})
         except BuildError as error:
-            raise BuildError(str(error).replace(_HOST_MAIN, "main")) from None
+            raise BuildError(str(error).replace(HOST_MAIN, "main")) from None
 
     def _standard(self) -> str:
         standard = self._arguments.standard or "c++17"
@@ -128,4 +128,4 @@ class Pass:
         core, number = "VEC" if self.view == "vector" else "CUBE", {2201: 220, 3510: 310}[arch]
         macros += ["ASCENDSIM_DEVICE", "__NPU_DEVICE__", f"__NPU_ARCH__={arch}", "__CCE_IS_AICORE__"]
         macros += [f"__CCE_AICORE__={number}", f"__DAV_{core}__", f"__DAV_C{number}_{core}__"]
-        return [*macros, *(["__DAV_C310__"] if arch == 3510 else []), f"main={_HOST_MAIN}"]
+        return [*macros, *(["__DAV_C310__"] if arch == 3510 else []), f"main={HOST_MAIN}"]

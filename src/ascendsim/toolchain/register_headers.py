@@ -15,10 +15,8 @@ _DEDUCED = ("Vector", "Other", "Number")
 
 
 def generate() -> dict[str, str]:
-    codes = [f"k{name} = {code}" for code, name in enumerate(table.ROUTINES)]
-    codes += [f"k{formula.name} = {code}" for code, formula in enumerate(table.FORMULAS, table.FIRST_FORMULA)]
     casts = ", ".join(_bits(table.CASTS.get(dtype, ())) for dtype in BY_CODE.values())
-    tables = f"enum Operation {{ {', '.join(codes)} }};\nconstexpr uint64_t kCastsTo[] = {{{casts}}};"
+    tables = f"{table.OPERATION_ENUM}\nconstexpr uint64_t kCastsTo[] = {{{casts}}};"
     definitions = "\n".join(map(_definition, functions()))
     return {
         "include/ascendsim/generated/lanes.h": f"{_BANNER}namespace ascendsim::lanes {{\n{tables}\n}}\n",

@@ -13,7 +13,7 @@ from ascendsim.isa.functions.flags import ChipFlags, MemoryFlags
 from ascendsim.isa.functions.parking import Parking
 from ascendsim.machine.core import RUNNING_CORE, Core
 from ascendsim.machine.findings import Fault
-from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
 from ascendsim.machine.launch import Trap
 from ascendsim.machine.pipes import Pipe
 from ascendsim.machine.polling import POLL_BYTES
@@ -32,6 +32,7 @@ class Footprint:
     flag: bool = False  # volatile, polled, or the first store after a fence
     consumes: bool = False  # undefined bytes are an error
     previous: NDArray[np.uint8] | None = None  # as for Instruction
+    undefined: ByteMask | None = None  # those of the written bytes that stem from undefined ones
 
 
 class Poll(NamedTuple):
@@ -175,11 +176,14 @@ class _Call:
 
     def _instruction(self, footprint: Footprint) -> Instruction:
         regions, kind = [footprint.region], "atomic" if footprint.atomic else "store" if footprint.write else "load"
+        undefined = footprint.undefined
         return Instruction(
-            f"a {self._function.noun} {kind}",
+            f"a {self._function.noun} {kind}{'' if undefined is None else ' of undefined lanes'}",
             regions if footprint.atomic or not footprint.write else (),
             regions if footprint.write else (),
             pipe=PipeId.V,
+            spread=None if undefined is None else lambda _: [undefined],
+            leaves_undefined=undefined is not None,
             site=footprint.site,
             # In device memory, what an atomic adds to stays undefined, and is reported where it is next read.
             consumes=(footprint.consumes or (footprint.atomic and regions[0].space.on_chip)) and not footprint.flag,

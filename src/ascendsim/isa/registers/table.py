@@ -55,7 +55,7 @@ FORMULAS = (
     Formula("Abs", SIGNED + HALF_AND_FLOAT, "Magnitude(a)"),
     Formula("Neg", SIGNED + HALF_AND_FLOAT, "-a"),
     Formula("Relu", (*HALF_AND_FLOAT, dtypes.int32, dtypes.int64), "Larger(a, T(0))"),
-    Formula("Exp", HALF_AND_FLOAT, "std::exp(a)", flushes=True),
+    Formula("Exp", HALF_AND_FLOAT, "Exponential(a)", flushes=True),
     Formula("Sqrt", HALF_AND_FLOAT, "std::sqrt(a)", flushes=True),
     Formula("Ln", HALF_AND_FLOAT, "std::log(a)", flushes=True),
     Formula("Log2", HALF_AND_FLOAT, "std::log2(a)", flushes=True),
@@ -80,6 +80,9 @@ _ROUTINES = """
     Reduce ReducePairs Carry MultiplyLong Modulus Cast Truncate ExpSub MulsCast Peek
 """
 ROUTINES = tuple(_ROUTINES.split())
+CODES = {name: code for code, name in enumerate(ROUTINES)}
+CODES |= {formula.name: code for code, formula in enumerate(FORMULAS, FIRST_FORMULA)}
+OPERATION_ENUM = f"enum Operation {{ {', '.join(f'k{name} = {code}' for name, code in CODES.items())} }};"
 
 _CASTS = """
     int4: int16 float16 bfloat16

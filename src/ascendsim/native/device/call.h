@@ -129,6 +129,7 @@ struct Call {
 // footprints.cpp
 void ForgetCall(Call& call);
 void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc);
+void TouchLanes(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc);
 void SettleWrite(Call& call);
 Line& LineAt(Call& call, uint64_t number);
 

@@ -35,10 +35,13 @@ __attribute__((always_inline)) inline void Record(Call& call, Site& site, uint64
 
 inline Line& LineOf(Call& call, Site& site, uint64_t number)
 {
-    if (site.lineEpoch != call.lineEpoch || site.line->number != number) {
-        site.line = &LineAt(call, number);
-        site.lineEpoch = call.lineEpoch;
+    if (site.lineEpoch == call.lineEpoch) {
+        if (site.line->number == number) return *site.line;
+        Line* next = site.line + 1;
+        if (next <= &call.lines.back() && next->number == number && next->generation == call.generation) return *(site.line = next);
     }
+    site.line = &LineAt(call, number);
+    site.lineEpoch = call.lineEpoch;
     return *site.line;
 }
 
@@ -229,8 +232,8 @@ __attribute__((noinline)) static void Access(Call& call, uint64_t address, uint6
         if (!write || flags & kAtomic) Watch(call, SiteOf(call, address, size, flags, pc), address, size);
         if (write && thread->justFenced && !(flags & kAtomic)) flags |= kAfterFence;
         if (write) thread->justFenced = false;
-    } else if (call.threads == 0 && call.checked && !(flags & kBulk)) {
-        call.registers.noteScalar(call.registers, address, size, write, pc);
+    } else if (call.threads == 0 && call.checked) {
+        call.registers.noteScalar(call.registers, address, size, flags, pc);
     }
     Site& site = SiteOf(call, address, size, flags, pc);
     if (write) BeforeWrite(call, site, address, size);
@@ -275,6 +278,16 @@ void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, ui
         }
     }
     Access(call, address, size, flags, pc);
+}
+
+// A register load or store. Those have checked their bounds, and are no polls.
+void TouchLanes(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+{
+    if (size == 0) return;
+    Site& site = SiteOf(call, address, size, flags, pc);
+    if (flags & kWrite) SettleWrite(call), BeforeWrite(call, site, address, size);
+    bool own = call.checked && site.space->written && Written(call, site, address, address + size, flags & kWrite);
+    if (flags & kWrite || !own) Record(call, site, address, address + size);
 }
 
 // For libraries that access memory on behalf of a vector function. `flags` are AccessFlags.

@@ -10,7 +10,7 @@ namespace {
 
 void Touch(const void* address, uint64_t size, uint64_t flags, uint64_t pc)
 {
-    TouchInCall(*current->call, reinterpret_cast<uint64_t>(address), size, flags | kBulk, pc);
+    TouchLanes(*current->call, reinterpret_cast<uint64_t>(address), size, flags | kBulk, pc);
 }
 
 void Report(uint64_t problem, uint64_t pc, uint64_t otherPc, uint64_t address, uint64_t size, uint64_t detail)
@@ -70,6 +70,14 @@ ASCENDSIM_EXPORT void ascendsim_call_registers(Fiber* fiber, const char* setting
     std::memcpy(&call, settings, size);
     call.serial = ++serial, call.heldBackAt = 0, call.checked = fiber->call->checked;
     call.core = &fiber->scalar->registers, call.touch = Touch, call.report = Report;
+    call.undefined = nullptr, call.storedUndefined = false;
+}
+
+// The shadow of UB, if the function has stored undefined bytes.
+ASCENDSIM_EXPORT const uint8_t* ascendsim_call_undefined(Fiber* fiber)
+{
+    const RegisterCall& call = fiber->call->registers;
+    return call.storedUndefined ? call.undefined : nullptr;
 }
 
 }  // namespace ascendsim::device

@@ -32,7 +32,7 @@ inline bool Unordered(const Mark& mark, uint32_t bytes, Access access, uint64_t 
     return mark.time > barriers[mark.access][access] && (mark.bytes & bytes) && mark.home != home;
 }
 
-void ReportHazard(Step& step, const Mark& mark, Access access, uint64_t address, uint64_t pc)
+__attribute__((noinline)) void ReportHazard(Step& step, const Mark& mark, Access access, uint64_t address, uint64_t pc)
 {
     Step later = step;
     later.pc = pc;
@@ -47,7 +47,7 @@ inline void Remember(Mark& mark, Mark latest)
 }
 
 // `stored` is null for a load, or if the new bytes are not known.
-void Check(Step& step, Access access, uint64_t address, uint64_t size, uint64_t home, uint64_t time, uint64_t pc, const uint8_t* stored)
+__attribute__((always_inline)) inline void Check(Step& step, Access access, uint64_t address, uint64_t size, uint64_t home, uint64_t time, uint64_t pc, const uint8_t* stored)
 {
     for (uint64_t at = address, next; at < address + size; at = next) {
         next = std::min(address + size, (at | (kBlock - 1)) + 1);
@@ -79,6 +79,7 @@ uint64_t Tick() { return ++now; }
 
 void Enter(device::RegisterCall& call)
 {
+    if (call.undefined == nullptr && call.checked) StartShadows(call);
     if (owner == call.serial) return;
     owner = call.serial;
     std::fill_n(&barriers[0][0], 16, now);
@@ -147,15 +148,22 @@ void StoreBytes(Step& step, uint64_t address, const void* bytes, uint64_t size, 
 {
     step.call.touch(reinterpret_cast<void*>(address), size, 1, step.pc);
     if (step.call.checked) Check(step, kVectorStore, address, size, home, Tick(), step.pc, static_cast<const uint8_t*>(bytes));
-    std::memcpy(reinterpret_cast<void*>(address), bytes, size);
+    static constexpr uint8_t defined[2 * kBytes] = {};
+    auto copy = [size](void* to, const void* from) { size == kBytes ? CopyRegister(to, from) : void(std::memcpy(to, from, size)); };
+    copy(reinterpret_cast<void*>(address), bytes);
+    if (step.call.undefined != nullptr) copy(step.call.undefined + (address - step.call.ub), defined);
 }
 
 // Scalar accesses keep their order among themselves, as if they shared a register.
 extern "C" __attribute__((visibility("default"))) void ascendsim_lanes_scalar(device::RegisterCall& call, uint64_t address,
-                                                                              uint64_t size, bool write, uint64_t pc)
+                                                                              uint64_t size, uint64_t flags, uint64_t pc)
 {
     if (address < call.ub || address + size > call.ub + call.ubBytes) return;
     Enter(call);
+    constexpr uint64_t writes = 1, isBulk = 4;  // of device/fiber.h
+    bool write = flags & writes;
+    if (write) std::memset(call.undefined + (address - call.ub), 0, size);
+    if (flags & isBulk) return;
     Step step{call, nullptr, pc, 0, 0, 0, 0, 0, 0, 0};
     Check(step, write ? kScalarStore : kScalarLoad, address, size, 1, Tick(), pc, nullptr);
 }

@@ -33,6 +33,17 @@ template <typename T> T Magnitude(T a) { return a < 0 ? -a : a; }
 inline float MultiplyAdd(float a, float b, float c) { return std::fma(a, b, c); }
 template <typename T> T MultiplyAdd(T a, T b, T c) { return a * b + c; }
 
+// Within 0.501 of the last place, as the C library's is, but with no branch or table, so that lanes go together.
+inline float Exponential(float a)
+{
+    a = a < -110.f ? -110.f : a;
+    double x = a > 90.f ? 90.f : a, shifted = x * 0x1.71547652b82fep0 + 0x1.8p52;  // whose low bits are the power of two
+    double r = x - (shifted - 0x1.8p52) * 0x1.62e42fefa39efp-1, r2 = r * r, r4 = r2 * r2;
+    double low = 1 + r + r2 * (1. / 2 + r * (1. / 6)), middle = 1. / 24 + r * (1. / 120) + r2 * (1. / 720 + r * (1. / 5040));
+    double series = low + r4 * (middle + r4 * (1. / 40320 + r * (1. / 362880)));
+    return series * __builtin_bit_cast(double, (__builtin_bit_cast(uint64_t, shifted) + 1023) << 52);
+}
+
 // A signed number keeps its sign, unless the distance is beyond its width.
 template <typename T> T ShiftedLeft(T a, T distance)
 {

@@ -25,6 +25,20 @@ struct Shape {
     bool IsInteger() const { return kIntegerTypes >> type & 1; }
 };
 
+constexpr uint32_t kNeverWritten = ~0u;
+
+// What an operation may overwrite, and following its undefined bytes needs.
+struct Before {
+    struct {
+        const Register* reg;
+        uint32_t number;  // its `undefined`, or kNeverWritten
+    } undefined[12];
+    int usedUndefined;
+    bool loadsUndefined;
+    uint64_t count, squeezed;
+    Register indices[2];
+};
+
 // One operation, and what its result stems from.
 struct Step {
     device::RegisterCall& call;
@@ -32,6 +46,7 @@ struct Step {
     uint64_t pc, path;
     Shape shape, other;
     uint8_t flags, first, second, third;
+    Before* before = nullptr;  // unless undefined bytes are not followed
     uint64_t after = 0, strayPc = 0;
     int good = kBytes;
 
@@ -55,6 +70,13 @@ inline void Put(void* bytes, int size, int index, uint64_t value)
 {
     char* to = static_cast<char*>(bytes) + index * size;
     size == 4 ? memcpy(to, &value, 4) : size == 2 ? memcpy(to, &value, 2) : size == 1 ? memcpy(to, &value, 1) : memcpy(to, &value, 8);
+}
+// The C library's would cost more than the copy.
+inline void CopyRegister(void* to, const void* from)
+{
+    using Piece = uint8_t __attribute__((vector_size(kBlock), aligned(1)));
+#pragma GCC unroll 8
+    for (int i = 0; i < kBytes / kBlock; ++i) static_cast<Piece*>(to)[i] = static_cast<const Piece*>(from)[i];
 }
 inline int64_t Extended(uint64_t bits, Shape shape) { return shape.IsSigned() ? int64_t(bits << (64 - 8 * shape.size)) >> (64 - 8 * shape.size) : bits; }
 inline bool Bit(const void* bits, int index) { return static_cast<const uint8_t*>(bits)[index / 8] >> index % 8 & 1; }
@@ -95,6 +117,12 @@ void Repeat(void* to, const void* pattern, int size, int bytes);
 void Widen(Type type, const void* from, float* to, int count);
 void Narrow(Type type, const float* from, void* to, int count);
 void FlushSubnormals(Type type, float* numbers, int count);
+void CastUndefined(Step& step);
+
+// undefined.cpp
+void StartShadows(device::RegisterCall& call);
+void NoteUndefined(Step& step, uint64_t address, uint64_t size);
+void FollowUndefined(const Step& step, int code);
 
 // checks.cpp
 uint64_t Tick();
@@ -115,5 +143,7 @@ extern const Formula kFormulas[];
 
 #define ASCENDSIM_DECLARE(name) void name(Step& step);
 ASCENDSIM_ROUTINES(ASCENDSIM_DECLARE)
+#define ASCENDSIM_LIST(name) name,
+inline constexpr void (*kRoutines[])(Step&) = {ASCENDSIM_ROUTINES(ASCENDSIM_LIST)};
 
 }  // namespace ascendsim::lanes

@@ -15,8 +15,9 @@ void Loaded(Step& step, Register* reg, int registers, uint64_t address, int span
 {
     uint64_t end = BufferEnd(step, address, span), time = Tick();
     int inside = end <= address ? 0 : std::min<uint64_t>(span, end - address);
+    NoteUndefined(step, address, span);
     for (int i = 0; i < registers; ++i) {
-        reg[i].after = time, reg[i].from = address, reg[i].pc = step.pc;
+        reg[i].after = time, reg[i].from = address - step.call.ub, reg[i].pc = step.pc;
         reg[i].span = span, reg[i].inside = inside, reg[i].seen = 0, reg[i].good = inside * kBytes / span;
     }
 }
@@ -27,6 +28,7 @@ const uint8_t* Fetch(Step& step, uint64_t address, int size, int alignment, uint
     RequireInUb(step, address, size, alignment);
     if (address + size > end) Report(step, kLoadPastBuffer, address, size, 0, address + size - end);
     NoteLoad(step, address, size, reinterpret_cast<uint64_t>(home), step.after = Tick(), step.pc);
+    NoteUndefined(step, address, size);
     return Memory(address);
 }
 

@@ -176,6 +176,13 @@ void Cast(Step& step)
     else ConvertLanes(step, bytes, active, conversion);
 }
 
+void CastUndefined(Step& step)
+{
+    Bytes scratch;
+    ConvertLanes(step, Source(step, step.Reg(2), step.shape, 0, scratch), Active(step, step.At<Mask>(1), step.shape.stride),
+                 [](uint64_t bits) { return bits ? ~uint64_t{0} : 0; });
+}
+
 void MulsCast(Step& step)
 {
     Active active(step, step.At<Mask>(1), 4);

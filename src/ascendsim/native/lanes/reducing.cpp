@@ -4,7 +4,7 @@
 namespace ascendsim::lanes {
 namespace {
 
-enum Reduction { kSum, kMax, kMin };
+enum Reduction { kSum, kLargest, kSmallest };
 
 // The source of a reduction: no lane of it is padding.
 const uint8_t* Combined(Step& step, const Active& active, Bytes& scratch)
@@ -57,7 +57,7 @@ void Reduce(Step& step)
     Bytes scratch, result = {};
     const uint8_t* bytes = Combined(step, active, scratch);
     int groups = step.second ? kBytes / kBlock : 1, each = shape.lanes / groups;
-    bool least = step.first == kMin;
+    bool least = step.first == kSmallest;
     if (step.first == kSum && !shape.IsInteger()) {
         SumFloats(step, bytes, active, groups, result);
         groups = 0;
@@ -148,10 +148,9 @@ void ExpSub(Step& step)
     float a[kBytes / 2], b[kBytes / 2], result[kBytes / 4];
     Widen(shape.type, Source(step, step.Reg(2), shape, active.top, scratch), a, shape.lanes);
     Widen(shape.type, Source(step, step.Reg(3), shape, active.top, scratch), b, shape.lanes);
-    for (int i = 0; i < kBytes / 4; ++i) {
-        int from = shape.size == 2 ? 2 * i + step.first % 2 : i;
-        result[i] = std::exp(a[from] - b[from]);
-    }
+    for (int i = 0; i < kBytes / 4 && shape.size == 2; ++i) a[i] = a[2 * i + step.first % 2], b[i] = b[2 * i + step.first % 2];
+    for (int i = 0; i < kBytes / 4; ++i) a[i] -= b[i];
+    kFormulas[kExp - kFirstFormula].kernels[kFloat32](a, a, a, result, kBytes / 4);
     FlushSubnormals(kFloat32, result, kBytes / 4);
     Result(step, step.Reg(0), kFloat32, result, &active);
 }

@@ -7,19 +7,22 @@ namespace {
 // A load reads a whole register, often beyond the data. Only what is used of it can race or be out of bounds.
 inline void Use(Step& step, Register& reg, int top)
 {
+    if ((reg.home == 0 || reg.undefined != 0) && step.before != nullptr) {
+        step.before->undefined[step.before->usedUndefined++] = {&reg, reg.home == 0 ? kNeverWritten : reg.undefined};
+    }
     if (reg.home == 0) return;
     step.after = std::max(step.after, reg.after);
     if (reg.good < std::min(top, step.good)) step.good = reg.good, step.strayPc = reg.pc;
     if (reg.span == 0 || top <= reg.seen) return;
     int start = reg.seen * reg.span / kBytes, end = std::min<int>((top * reg.span + kBytes - 1) / kBytes, reg.inside);
     reg.seen = top;
-    if (start < end) NoteLoad(step, reg.from + start, end - start, reg.home, reg.after, reg.pc);
+    if (start < end) NoteLoad(step, step.call.ub + reg.from + start, end - start, reg.home, reg.after, reg.pc);
 }
 
 void Write(Step& step, Register& reg, const uint8_t* bytes, const Active* active)
 {
     if (active == nullptr || active->All()) {
-        std::memmove(reg.bytes, bytes, kBytes);
+        CopyRegister(reg.bytes, bytes);
     } else {
         uint64_t keeps = step.flags & kMerges ? ~0ull : 0;
         if (keeps) Use(step, reg, active->TopOfRest());
@@ -29,7 +32,7 @@ void Write(Step& step, Register& reg, const uint8_t* bytes, const Active* active
             Put(reg.bytes, 8, i, (Get(bytes, 8, i) & chosen) | (Get(reg.bytes, 8, i) & ~chosen & keeps));
         }
     }
-    reg.home = reinterpret_cast<uint64_t>(&reg), reg.after = step.after, reg.span = 0;
+    reg.home = reinterpret_cast<uint64_t>(&reg), reg.after = step.after, reg.span = reg.undefined = 0;
     reg.good = step.good, reg.pc = step.strayPc;
 }
 
@@ -41,6 +44,13 @@ void Saturate(const Formula& formula, Shape shape, const uint8_t* a, const uint8
         formula.kernels[kInt64](&one, &other, &one, &exact, 1);
         Put(result, shape.size, i, std::clamp(exact, low, high));
     }
+}
+
+inline bool HasSubnormals(const uint8_t* floats)
+{
+    uint32_t any = 0;
+    for (int i = 0; i < kBytes / 4; ++i) any |= (reinterpret_cast<const uint32_t*>(floats)[i] & 0x7fffffff) - 1 < 0x7fffff;
+    return any;
 }
 
 // Operands: the result, the mask, and up to two sources, of which the second may be a scalar.
@@ -61,7 +71,7 @@ void Apply(Step& step, const Formula& formula)
     alignas(32) float wide[4][kBytes];
     if (formula.onBits) {
         formula.kernels[kUint64](in[0], in[1], in[2], result.at, shape.Bytes() / 8);
-    } else if (narrow || (flushes && part == kFloat32)) {
+    } else if (narrow || (flushes && part == kFloat32 && (HasSubnormals(in[0]) || HasSubnormals(in[1])))) {
         int count = shape.Bytes() / kSizes[part];
         const float* numbers[3];
         for (int i = 0; i < 3; ++i) {
@@ -80,12 +90,24 @@ void Apply(Step& step, const Formula& formula)
         Saturate(formula, shape, in[0], in[1], result.at);
     } else {
         formula.kernels[shape.type](in[0], in[1], in[2], result.at, shape.lanes);
+        if (flushes && part == kFloat32 && HasSubnormals(result.at)) FlushSubnormals(part, reinterpret_cast<float*>(result.at), shape.lanes);
     }
     if (!formula.isTest) return Result(step, step.Reg(0), shape, result.at, &active);
     uint64_t bits[4] = {};
     for (int i = 0; i < shape.lanes; ++i) SetBit(bits, i * shape.stride, Get(result.at, shape.size, i) != 0);
     for (int i = 0; i < 4; ++i) bits[i] &= active.bits[i];
     Result(step, step.At<Mask>(0), bits);
+}
+
+inline void KeepBefore(Step& step, int code, Before& before)
+{
+    step.before = &before;
+    before.usedUndefined = 0, before.loadsUndefined = false, before.count = step.call.core->count, before.squeezed = step.call.core->squeezed;
+    if (code != kGather && code != kGatherBlocks && code != kScatter && code != kPermute) return;
+    for (int half = 0; half <= step.other.pair; ++half) {
+        before.indices[half] = step.Reg(code == kPermute ? 2 : 3)[half];
+        before.indices[half].home = 0;
+    }
 }
 
 }  // namespace
@@ -122,12 +144,14 @@ void Repeat(void* to, const void* pattern, int size, int bytes)
 extern "C" __attribute__((visibility("default"))) void ascendsim_lanes_run(device::RegisterCall& call, uint64_t word,
                                                                            const uint64_t* operands, uint64_t pc, uint64_t path)
 {
-#define ASCENDSIM_LIST(name) name,
-    static constexpr void (*routines[])(Step&) = {ASCENDSIM_ROUTINES(ASCENDSIM_LIST)};
     auto part = [word](int index) { return uint8_t(word >> 8 * index); };
     Step step{call, operands, pc, path, part(1), part(2), part(3), part(4), part(5), part(6)};
     Enter(call);
-    part(0) < kFirstFormula ? routines[part(0)](step) : Apply(step, kFormulas[part(0) - kFirstFormula]);
+    int code = part(0);
+    Before before;
+    if (call.undefined != nullptr) KeepBefore(step, code, before);
+    code < int(kFirstFormula) ? kRoutines[code](step) : Apply(step, kFormulas[code - kFirstFormula]);
+    if (step.before != nullptr && (before.usedUndefined || before.loadsUndefined)) FollowUndefined(step, code);
 }
 
 }  // namespace ascendsim::lanes

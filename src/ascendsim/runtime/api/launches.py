@@ -89,7 +89,11 @@ def register_binary(host: HostThread, data: int, size: int) -> CoreBinary:
 def launch_embedded(
     host: HostThread, binary: CoreBinary, kernel: str, blocks: int, dynamic_ub_bytes: int, stream: int, args: bytes
 ) -> None:
-    function, options = binary.function(host, kernel), LaunchOptions(dynamic_ub_bytes=dynamic_ub_bytes)
+    try:
+        function, options = binary.function(host, kernel), LaunchOptions(dynamic_ub_bytes=dynamic_ub_bytes)
+    except CallError as error:
+        report_lost_launch(host, kernel, error)
+        raise
     if function.info.is_simt and len(args) == function.info.argument_bytes + _SIMT_SHAPE.size:
         args, shape = args[: -_SIMT_SHAPE.size], _SIMT_SHAPE.unpack(args[-_SIMT_SHAPE.size :])
         options.grid, options.threads = shape[:3], shape[3:]
