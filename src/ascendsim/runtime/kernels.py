@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from ascendsim.isa.saturation_mode import OverflowStatus, Saturating
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.launch import MOST_BLOCKS, Kernel, Launch, run_kernel
 from ascendsim.machine.memory import Allocation
@@ -15,6 +16,7 @@ from ascendsim.native.binary import BinaryError, KernelBinary, KernelInfo, load_
 from ascendsim.runtime.allocations import Orphans
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.hosts import HostProcess, HostThread
+from ascendsim.runtime.overflow import DeviceOverflows
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.streams import Stream
@@ -114,6 +116,10 @@ def submit_kernel(
 ) -> None:
     require(1 <= launch.blocks <= MOST_BLOCKS, f"a launch takes 1 to {MOST_BLOCKS} blocks, not {launch.blocks}")
     microseconds = min(round((timeout or host.process.kernel_timeout or 0) * 1e6), 2**63)
+    if stream.saturates:
+        status = host.process.state(DeviceOverflows).status[stream.device]
+        program = Saturating(launch.kernel.program, status if stream.detects_overflow else OverflowStatus())
+        launch = replace(launch, kernel=replace(launch.kernel, program=program))
     stream.submit(host, RunKernel(launch, microseconds, function, arguments), f"kernel {launch.kernel.name}")
 
 

@@ -14,6 +14,7 @@ from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Failure, Task, TaskFailed, TaskQueue
 from ascendsim.runtime import sqe
 from ascendsim.runtime.errors import CallError, RtCode, require
+from ascendsim.runtime.overflow import DeviceOverflows
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.sqe import Command, Ring
 from ascendsim.runtime.task_runs import Submission, TaskRun
@@ -77,6 +78,8 @@ class Stream(Resource):
         self.error: CallError | None = None  # for the next host that waits
         self.recorder: Recorder | None = None
         self.attributes: dict[object, int] = {}
+        self.saturates = host.process.state(DeviceOverflows).saturates[context.device]
+        self.detects_overflow = False
         self.when_waited_for: list[Callable[[], None]] = []
         self._task_ids = 0
         self._pending: deque[tuple[Task, Submission]] = deque()

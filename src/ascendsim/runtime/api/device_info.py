@@ -14,11 +14,9 @@ from ascendsim.runtime.errors import ACL, AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import BASE, RT
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.streams import Stream
-from ascendsim.runtime.transfers import Fill
 
 _HCCS = 1
 _SYNC_AREA_BYTES = 4096
-_OVERFLOW_STATUS_BYTES = 64
 
 _FFTS = Header("runtime/rt_ffts.h", replace(ACL, status_type="rtError_t"))
 _FFTS.typedef("int32_t", "rtError_t")
@@ -75,13 +73,6 @@ class SizeLimit(IntEnum):
 
 
 _DEFAULT_SIZES = dict(zip(SizeLimit, (1152, 1024, 32 << 10, 32 << 10, 2 << 20), strict=True))
-
-
-@RT.enum("aclrtFloatOverflowMode", "ACL_RT_OVERFLOW_MODE_")
-class OverflowMode(IntEnum):
-    SATURATION = 0
-    INFNAN = 1
-    UNDEF = 2
 
 
 @BASE.enum("aclSysParamOpt", "ACL_OPT_")
@@ -365,30 +356,3 @@ def get_context_option(host: HostThread, opt: SystemOption) -> int:
     if opt not in host.context.options:
         raise CallError(RtCode.SYSPARAMOPT_NOT_SET, f"{opt.name} was never set on this context")
     return host.context.options[opt]
-
-
-@host_call("aclError aclrtSetDeviceSatMode(aclrtFloatOverflowMode mode)", RT)
-def set_overflow_mode(host: HostThread, mode: OverflowMode) -> None:
-    host.require_context()
-    require(mode is not OverflowMode.UNDEF, "the mode is undefined")
-    if mode is OverflowMode.SATURATION:
-        raise not_supported("ACL_RT_OVERFLOW_MODE_SATURATION")
-
-
-@host_call("aclError aclrtGetDeviceSatMode(aclrtFloatOverflowMode* mode)", RT)
-def get_overflow_mode(host: HostThread) -> OverflowMode:
-    host.require_context()
-    return OverflowMode.INFNAN
-
-
-@host_call("aclError aclrtGetOverflowStatus(void* outputAddr, size_t outputSize, aclrtStream stream)", RT)
-def get_overflow_status(host: HostThread, output_addr: int, output_size: int, stream: Stream) -> None:
-    """Only saturation raises the status; here an overflow shows as an infinity in the result."""
-    require(output_addr and output_size == _OVERFLOW_STATUS_BYTES, "the status takes 64 bytes of device memory")
-    host.system.memory.region(output_addr, output_size, write=True)
-    stream.submit(host, Fill(output_addr, output_size, 0))
-
-
-@host_call("aclError aclrtResetOverflowStatus(aclrtStream stream)", RT)
-def reset_overflow_status(host: HostThread, stream: Stream) -> None:
-    stream.check_usable(host)

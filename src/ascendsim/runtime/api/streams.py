@@ -133,12 +133,12 @@ def set_failure_mode(host: HostThread, stream: Stream, mode: int) -> None:
 @host_call("aclError aclrtSetStreamOverflowSwitch(aclrtStream stream, uint32_t flag)", RT)
 def set_overflow_switch(host: HostThread, stream: Stream, flag: int) -> None:
     require(flag in (0, 1), f"the switch is 0 or 1, not {flag}", AclCode.INVALID_PARAM)
-    stream.attributes[StreamAttribute.FLOAT_OVERFLOW_CHECK] = flag
+    stream.detects_overflow = bool(flag)
 
 
 @host_call("aclError aclrtGetStreamOverflowSwitch(aclrtStream stream, uint32_t* flag)", RT)
 def get_overflow_switch(host: HostThread, stream: Stream) -> int:
-    return stream.attributes.get(StreamAttribute.FLOAT_OVERFLOW_CHECK, 0)
+    return int(stream.detects_overflow)
 
 
 @host_call(

@@ -9,7 +9,7 @@ from ascendsim.isa.basic.vector.dequantising import dequantise, half_scale
 from ascendsim.isa.basic.vector.forms import SET_MASK, repeat_parameters, tensors, vector_instruction
 from ascendsim.isa.basic.vector.masks import Lanes, Mask, counted, lanes_in_repeat, masked
 from ascendsim.isa.basic.vector.operands import Formula, Operand, UnaryRepeatParams, elementwise
-from ascendsim.isa.basic.vector.saturation import KEEP_NAN, control_bit, conversion_saturates
+from ascendsim.isa.basic.vector.saturation import KEEP_NAN, control_bit, conversion_saturates, noting_overflows
 from ascendsim.isa.basic.vector.type_sets import BYTES, COMPLEX, FLOAT4S, FLOATS
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import DataType
@@ -125,7 +125,7 @@ def _conversion(core: Core, source: DataType, target: DataType, mode: RoundMode)
     saturates = conversion_saturates(core, target) and target not in COMPLEX
     formula = converter(source, target, RoundMode(mode), saturates)
     if not (saturates and target in (t.float8_e5m2, t.float8_e4m3) and control_bit(core, KEEP_NAN)):
-        return formula
+        return noting_overflows(core, source, target, formula) if saturates else formula
 
     def keeping_nan(stored: Array, result: Array) -> None:
         invalid = np.isnan(stored)

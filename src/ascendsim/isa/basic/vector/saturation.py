@@ -13,6 +13,7 @@ from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.dtypes import DataType, bfloat16, float16
 from ascendsim.isa.numbers.conversions import saturated
+from ascendsim.isa.saturation_mode import overflow_status
 from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
@@ -20,7 +21,7 @@ from ascendsim.machine.findings import Fault, Kind
 _MODE = "CTRL register"
 FLOATS_OVERFLOW, KEEP_NAN, INTEGERS_SATURATE, CASTS_WRAP, GLOBAL_SATURATION = 48, 50, 53, 59, 60
 _RESET = 1 << GLOBAL_SATURATION
-_AT_START = _RESET | 1 << FLOATS_OVERFLOW  # the runtime starts kernels in its infinity and NaN mode
+_AT_START = _RESET | 1 << FLOATS_OVERFLOW  # in the runtime's infinity and NaN mode
 _SETTABLE = {
     Arch.DAV_2201: (FLOATS_OVERFLOW,),
     Arch.DAV_3510: (FLOATS_OVERFLOW, KEEP_NAN, INTEGERS_SATURATE, CASTS_WRAP, GLOBAL_SATURATION),
@@ -54,7 +55,10 @@ def saturating(core: Core, dtype: DataType, formula: Formula, *, integers: bool)
 
     def on_floats(*arrays: NDArray[Any]) -> None:
         formula(*arrays)
-        arrays[-1][...] = saturated(arrays[-1].astype(np.float32), dtype)
+        results = arrays[-1].astype(np.float32)
+        if status is not None and not np.isfinite(results).all():
+            status.raised = True
+        arrays[-1][...] = saturated(results, dtype)
 
     def on_integers(*arrays: NDArray[Any]) -> None:
         *sources, result = arrays
@@ -64,6 +68,7 @@ def saturating(core: Core, dtype: DataType, formula: Formula, *, integers: bool)
 
     if control_register(core) == _AT_START:
         return formula
+    status = overflow_status(core)
     if dtype.is_int():
         return on_integers if integers and control_bit(core, INTEGERS_SATURATE) else formula
     governed = dtype is float16 or (dtype is bfloat16 and core.arch is Arch.DAV_2201)
@@ -71,9 +76,24 @@ def saturating(core: Core, dtype: DataType, formula: Formula, *, integers: bool)
     return on_floats if governed and saturates else formula
 
 
+def noting_overflows(core: Core, source: DataType, target: DataType, conversion: Formula) -> Formula:
+    """A saturating `conversion` that raises the overflow status too."""
+    status = overflow_status(core)
+    if status is None or target not in (float16, bfloat16) or source.bits < 16:
+        return conversion
+
+    def convert(stored: NDArray[Any], result: NDArray[Any]) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            status.raised |= not np.isfinite(stored.astype(np.float32).astype(target.numpy)).all()
+        conversion(stored, result)
+
+    return convert
+
+
 def control_register(core: Core) -> int:
     """Few kernels touch it. Until one does, reading it leaves instructions reusable."""
-    return core.modes.get(_MODE, _AT_START) if _MODE in core.modes.values else _AT_START
+    at_start = _AT_START if overflow_status(core) is None else _RESET
+    return core.modes.get(_MODE, at_start) if _MODE in core.modes.values else at_start
 
 
 def _set_bits(core: Core, first: int, last: int, value: int) -> None:
