@@ -75,3 +75,8 @@ def test_dav_2201_refuses_simt_by_name(tmp_path):
     source.write_text('#include "simt_api/asc_simt.h"\n__simt_vf__ void Each() { asc_syncthreads(); }\nint main() {}\n')
     outcome = run("--soc", "Ascend910B1", source)
     assert outcome.status == 2 and "old_chip.asc:2: error: SIMT exists on dav-3510, not on dav-2201" in outcome.err
+
+
+@pytest.mark.parametrize("case", ["poll", "branches", "overlapping"])
+def test_shapes(case):
+    Program(PROGRAM.sources[0].with_name("shapes.asc"), options=PROGRAM.options).check(case)

@@ -26,7 +26,8 @@ _MOST_PRECOMPILED_HEADERS = 16  # each takes some 60 MB
 _DEVICE_FLAGS = """-fsanitize=thread -fno-builtin -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
     -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-strict-aliasing -fwrapv -ffp-contract=off
     -fno-threadsafe-statics -fno-stack-protector -U_FORTIFY_SOURCE -w"""
-_GCC_DEVICE_FLAGS = """-Og -fno-gnu-unique -fpermissive --param=tsan-distinguish-volatile=1
+# Even -Og would take a poll's second load for its first, and loop for ever.
+_GCC_DEVICE_FLAGS = """-Og -fno-tree-fre -fno-gnu-unique -fpermissive --param=tsan-distinguish-volatile=1
     --param=tsan-instrument-func-entry-exit=0"""
 _CLANG_DEVICE_FLAGS = """-O0 -gdwarf-4 -mllvm -tsan-distinguish-volatile=1 -mllvm -tsan-instrument-func-entry-exit=0
     -mllvm -tsan-instrument-read-before-write=1 -Wno-error=return-type"""
