@@ -150,8 +150,35 @@ def _cube_2201():
         f" asc_mmad_sparse_sync((int32_t*)c0, (int8_t*)a0, (int8_t*)b0, 16, 64, 16, 0, false, true); {whole}":
             _sparse(s4.astype(np.int8)),
     }  # fmt: skip
-    inputs = _INPUTS | {"s4": packed, "s8": s4.astype(np.int8), "none": np.zeros(128, np.uint8)}
+    rows |= {
+        f"{start} {load} asc_copy_gm2l1_sync(side, g, 512); {_MULTIPLY} asc_copy_l12l0c_sync(c0, side, 4, 2, 2, 0);"
+        f" asc_mmad_sync(c0, a0, b0, 16, 16, 16, 0, false, false, false); {out('NoQuant')}":
+            product + np.vstack([g[:128].reshape(4, 32)[:, :16], product[4:]]),
+        "asc_set_store_atomic_config_v1(4, 0); asc_store_atomic_config got; asc_get_store_atomic_config(got);"
+        " asc_store_dev(z, got.config); int64_t first = asc_get_program_counter();"
+        " asc_store_dev(z + 1, asc_get_program_counter() > first)": np.array([4, 1], np.uint64),
+    }  # fmt: skip
+    inputs = _INPUTS | {"g": g, "s4": packed, "s8": s4.astype(np.int8), "none": np.zeros(128, np.uint8)}
     return calls("cube_2201", 2201, inputs, rows, before=_BUFFERS, wrap="{{ {}; }}", core="cube")
+
+
+def _channels(mode, blocks, filler):
+    """What a padding mode makes of the first `blocks` blocks of `a`, or of as many groups of its bytes."""
+    source, width = a.reshape(-1).view(np.uint8), [1, 2, 4, 8, 16, 4, 8, 16][mode - 1]
+    if mode > 5:
+        return source.reshape(-1, 32)[:blocks, :width].reshape(-1)
+    padded = np.resize(np.array([filler], H).view(np.uint8), (blocks, 32))
+    padded[:, :width] = source[: blocks * width].reshape(-1, width)
+    return padded.reshape(-1)
+
+
+def _channel_padding_2201():
+    back = "; asc_sync(); asc_copy_l12gm(z, a1, 1, {}, 0, 0)".format
+    rows = {f"asc_copy_gm2l1_pad{m}(a1, a, 3, 1, 0, 0){back(3)}": _channels(m, 3, 3) for m in range(1, 6)}
+    rows |= {f"asc_copy_gm2l1_pad{m}_sync(a1, a, 256){back(1 << m - 6)}": _channels(m, 8, 3) for m in (6, 7, 8)}
+    rows[f"asc_copy_gm2l1_pad8(a1, a, 2, 1, 2, 0){back(1)}"] = a[[0, 3], :8].reshape(-1)
+    before = f"{_BUFFERS} asc_set_l13d_padding(half(3.0f));"
+    return calls("channels", 2201, {"a": a}, rows, before=before, core="cube")
 
 
 def _sparse(stored):
@@ -195,9 +222,24 @@ def _cube_3510():
         f" {mx} asc_mmad_mx_sync(c0, (fp8_e4m3fn_t*)a0, (fp8_e4m3fn_t*)b0, 16, 64, 16, 0, true, false, true); {out}":
             (scaled[0] @ scaled[1].T).astype(F),
     }  # fmt: skip
-    return calls(
-        "cube_3510", 3510, _INPUTS | {"e4": e4, "scales": scales}, rows, before=_BUFFERS, wrap="{{ {}; }}", core="cube"
-    )
+    # HiF8 spells these 1, 2 and their negatives.
+    codes = RANDOM.integers(0, 4, (2, 16, 32))
+    hif8, hif8_values = np.array([0x08, 0x10, 0x88, 0x90], np.uint8)[codes], np.array([1, 2, -1, -2], F)[codes]
+    rows |= {
+        f"{start} asc_set_gm2l1_loop_size(2, 4); asc_set_gm2l1_loop1_stride(256, 64);"
+        " asc_set_gm2l1_loop2_stride(64, 128);"
+        f" asc_copy_gm2l1_align_sync(a1, a, 2, 32, 0, 0, false, 0, 32, 32); {loops} {finish}":
+            product.reshape(2, 4, 2, 16).transpose(1, 0, 2, 3),
+        f"{start} asc_set_gm2l1_pad(0x42004200); asc_copy_gm2l1_sync(a1, a, 16, 1, 4, 0, 0); {finish}":
+            _channels(4, 16, 3).view(H).reshape(16, 16).astype(F) @ b.T,
+        f"{start} {load} {_MULTIPLY} asc_copy_l0c2l1(a1, c0, 16, 16, 256, 16, 0, 0, uint64_t(QuantMode_t::F322F16), 1,"
+        f" false, false, 0, 0, false, 0, 0, false); asc_sync(); {finish}": np.maximum(product, 0) @ b.T,
+        f"asc_copy_gm2l1_sync(a1, hif8, 512); asc_copy_gm2l1_sync(b1, hif8 + 512, 512); {load} asc_enable_hif8();"
+        " asc_mmad_sync(c0, (uint8_t*)a0, (uint8_t*)b0, 16, 32, 16, 0, true, false, true); asc_enable_fp8();"
+        f" {out}; asc_dci()": hif8_values[0] @ hif8_values[1].T,
+    }  # fmt: skip
+    inputs = _INPUTS | {"e4": e4, "scales": scales, "hif8": hif8}
+    return calls("cube_3510", 3510, inputs, rows, before=_BUFFERS, wrap="{{ {}; }}", core="cube")
 
 
 def _between_cores():
@@ -215,4 +257,4 @@ def _between_cores():
     return calls("between_cores", 3510, {"a": a}, {code: result}, before=before, core="mix")
 
 
-CASES = [_COPIES_2201, _COPIES_3510, _cube_2201(), _cube_3510(), _between_cores()]
+CASES = [_COPIES_2201, _COPIES_3510, _cube_2201(), _channel_padding_2201(), _cube_3510(), _between_cores()]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ascendsim.isa.basic.copy import blocks, intrinsics, on_chip, padded, slices
-from ascendsim.isa.basic.copy.loops import set_loop_mode
+from ascendsim.isa.basic.copy.loops import INTO_L1, as_dimensions, set_loop_mode
 from ascendsim.isa.basic.copy.params import (
     DataCopyExtParams,
     DataCopyMVType,
@@ -11,6 +11,7 @@ from ascendsim.isa.basic.copy.params import (
     DataCopyParams,
     LoopModeParams,
 )
+from ascendsim.isa.c_api.channel_padding import FILLER
 from ascendsim.isa.c_api.declaring import (
     GM,
     L1,
@@ -148,17 +149,25 @@ def set_padding(core: Core, pad_value: Bits) -> None:
     padded.set_pad_value(core, pad_value.dtype, pad_value.bits, TPosition.MAX)
 
 
-@c_call("asc_set_gm2l1_pad", archs=ONLY_3510)
 @c_call("asc_set_gm2ub_pad", archs=ONLY_3510)
 def set_padding_word(core: Core, pad_val: U32) -> None:
     set_padding(core, BitPattern(pad_val, 4))
 
 
-def _declare_loops(path: str, direction: DataCopyMVType) -> None:
+@c_call("asc_set_gm2l1_pad", archs=ONLY_3510)
+def set_l1_padding(core: Core, pad_val: U32) -> None:
+    set_padding_word(core, pad_val)
+    core.modes.set(FILLER, pad_val.to_bytes(4, "little"))
+
+
+def _declare_loops(path: str, direction: DataCopyMVType | None) -> None:
     def change(core: Core, **given: int) -> None:
         params = replace(core.modes.get(f"{path} loops", LoopModeParams(1, 1, 0, 0, 0, 0)), **given)
         core.modes.set(f"{path} loops", params)
-        set_loop_mode(core, params, direction)
+        if direction is None:
+            core.modes.set(INTO_L1, as_dimensions(params, inward=True))
+        else:
+            set_loop_mode(core, params, direction)
 
     @c_call(f"asc_set_{path}_loop_size", archs=ONLY_3510)
     def set_sizes(core: Core, loop1_size: U64, loop2_size: U64) -> None:
@@ -180,6 +189,7 @@ def _declare_dimension(index: int) -> None:
 
 
 _declare_loops("gm2ub", DataCopyMVType.OUT_TO_UB)
+_declare_loops("gm2l1", None)
 _declare_loops("ub2gm", DataCopyMVType.UB_TO_OUT)
 for _index in range(_DIMENSIONS):
     _declare_dimension(_index)

@@ -4,17 +4,19 @@ from collections.abc import Callable
 from typing import Any
 
 from ascendsim.isa.basic.copy import blocks, fractals, on_chip, padded
-from ascendsim.isa.basic.copy.moves import BLOCK, require, require_multiple
+from ascendsim.isa.basic.copy.moves import BLOCK, move, require, require_multiple
 from ascendsim.isa.basic.copy.params import DataCopyExtParams, DataCopyPadExtParams, DataCopyParams
 from ascendsim.isa.basic.cube import load2d, load3d
 from ascendsim.isa.basic.cube import load_params as records
 from ascendsim.isa.basic.intrinsics import fill_packed
+from ascendsim.isa.c_api import channel_padding
 from ascendsim.isa.c_api.declaring import (
     CUBE,
     FB,
     GM,
     L0A,
     L0B,
+    L0C,
     L1,
     ONLY_2201,
     ONLY_3510,
@@ -35,6 +37,7 @@ from ascendsim.isa.dtypes import float16, float32, uint8, void
 from ascendsim.machine.chips import Arch, BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.instructions import PipeId
 from ascendsim.support.mapping import round_up
 
 _NZ, _WINDOW_PADDING = "MTE2_NZ_PARA register", "3D padding bits"
@@ -59,12 +62,12 @@ def bursts_or_fractals_in(core: Core, dst: L1, src: GM, first: U16, second: U16,
 def bursts_in(
     core: Core, dst: L1, src: GM, n_burst: U32, len_burst: U32, pad_func_mode: U8, src_stride: U64, dst_stride: U32
 ) -> Work:
-    if pad_func_mode:
-        raise unsupported("a pad_func_mode in asc_copy_gm2l1")
     if n_burst > 1 and src_stride + dst_stride:
         raise unsupported(
             "strides in this form of asc_copy_gm2l1, whose unit is not published: use asc_copy_gm2l1_align"
         )
+    if pad_func_mode:
+        return channel_padding.copy_bursts(pad_func_mode, core, dst, src, n_burst, len_burst, 0, 0)
     return copy_in(core, dst, src, n_burst * len_burst * BLOCK)
 
 
@@ -81,18 +84,6 @@ def padded_in(
         gaps = burst_src_stride - len_burst, (burst_dst_stride - width) // BLOCK
     padding = DataCopyPadExtParams(False, left_padding_count, right_padding_count, 0)
     return padded.copy_padded_in(core, dst, src, DataCopyExtParams(n_burst, len_burst, *gaps), padding)
-
-
-@c_call("asc_set_gm2l1_loop_size", archs=ONLY_3510)
-def set_loop_sizes(core: Core, loop1_size: U64, loop2_size: U64) -> None:
-    if (loop1_size, loop2_size) != (1, 1):
-        raise unsupported("loop sizes other than 1 in asc_set_gm2l1_loop_size")
-
-
-@c_call("asc_set_gm2l1_loop1_stride", archs=ONLY_3510)
-@c_call("asc_set_gm2l1_loop2_stride", archs=ONLY_3510)
-def set_loop_strides(core: Core, src_stride: Hint, dst_stride: Hint) -> None:
-    """These loops always run once."""
 
 
 @c_instruction("asc_copy_gm2l1_nd2nz", sync=True, on=CUBE, archs=ONLY_2201)
@@ -142,6 +133,17 @@ def to_ub(
 ) -> Work:
     shape = DataCopyParams(n_burst, len_burst, src_gap, dst_gap)
     return on_chip.copy_blocks_to_sub_block(core, dst.viewed(uint8), src.viewed(uint8), shape, sub_blockid)
+
+
+@c_instruction("asc_copy_l12l0c", sync=True, on=CUBE, archs=ONLY_2201)
+def to_results(core: Core, dst: L0C, src: L1, n_burst: U16, len_burst: U16, src_gap: U16, dst_gap: U16) -> Work:
+    if dst.dtype is not src.dtype:
+        raise unsupported("converting in asc_copy_l12l0c, whose lengths for that are not published")
+    require(n_burst, "n_burst", 1, 4095)
+    require(len_burst, "len_burst", 1, 65535)
+    width = len_burst * BLOCK
+    target = dst.region(core, width, (n_burst, width + dst_gap * BLOCK), write=True)
+    return move("", PipeId.MTE1, target, src.region(core, width, (n_burst, width + src_gap * BLOCK)))
 
 
 @c_instruction("asc_copy_l12fb", sync=True, on=CUBE)
@@ -248,6 +250,8 @@ _declare_loads("l0b", L0B, BufferKind.L0B)
 @c_call("asc_set_l13d_padding", on=CUBE)
 def set_window_padding(core: Core, config: Bits) -> None:
     core.modes.set(_WINDOW_PADDING, config.bits)
+    if core.arch is Arch.DAV_2201:
+        core.modes.set(channel_padding.FILLER, (config.bits & 0xFFFF).to_bytes(2, "little"))
 
 
 def _set_feature_map(core: Core, word: int, side: records.FmatrixMode) -> None:

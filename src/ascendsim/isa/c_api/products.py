@@ -25,14 +25,14 @@ from ascendsim.isa.c_api.declaring import (
     unsupported,
 )
 from ascendsim.isa.cpp_types import U8, U16, U32, U64
-from ascendsim.isa.dtypes import uint64
+from ascendsim.isa.dtypes import float8_e4m3, float8_e5m2, float32, hifloat8, uint64
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.chips import Arch, BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 
 _FACTOR_UNIT = 128  # bytes in which the address of the quantisation factors is counted
-_CHANNEL, _CONFIG = "CHANNEL_PARA register", "FPC register"
+_CHANNEL, _CONFIG, _HIFLOAT = "CHANNEL_PARA register", "FPC register", "HiF8 mode"
 _Registers = fixpipe._Registers
 
 
@@ -44,6 +44,11 @@ def multiply(
     params = mmad.MmadParams(m, n, k, unit_flag=unit_flag, cmatrix_source=c_matrix_source)
     params.cmatrix_init_val = c_matrix_init_val
     setattr(params, "k_direction_align" if core.arch is Arch.DAV_2201 else "disable_gemv", toggle)
+    if core.arch is Arch.DAV_3510 and function is mmad.mmad and core.modes.get(_HIFLOAT, False):
+        if a_matrix.dtype in (float8_e4m3, float8_e5m2):
+            raise unsupported("fp8 operands in the HiF8 mode: call asc_enable_fp8 first")
+        if a_matrix.dtype.bits == 8 and c_matrix.dtype is float32:
+            a_matrix, b_matrix = a_matrix.viewed(hifloat8), b_matrix.viewed(hifloat8)
     return function(core, c_matrix, a_matrix, b_matrix, params)
 
 
@@ -69,6 +74,16 @@ def multiply_sparse(
     core: Core, c: L0C, a: L0A, b: L0B, m: U16, k: U16, n: U16, unit_flag: U8, c_matrix_source: bool, init: bool
 ) -> Work:
     return multiply(mmad.mmad_with_sparse, core, c, a, b, m, k, n, unit_flag, False, c_matrix_source, init)
+
+
+@c_call("asc_enable_hif8", archs=ONLY_3510)
+def read_bytes_as_hifloat(core: Core) -> None:
+    core.modes.set(_HIFLOAT, True)
+
+
+@c_call("asc_enable_fp8", archs=ONLY_3510)
+def read_bytes_by_type(core: Core) -> None:
+    core.modes.set(_HIFLOAT, False)
 
 
 @c_call("asc_set_l0c2gm_config", on=CUBE)
@@ -155,6 +170,19 @@ def _declare_copies(name: str, target: Any) -> None:
 
 _declare_copies("gm", GM)
 _declare_copies("l1", L1)
+
+
+@c_instruction("asc_copy_l0c2l1", on=CUBE, archs=ONLY_3510)
+def results_to_l1(
+    core: Core, dst: L1, src: L0C, n_size: U16, m_size: U16, dst_stride: U32, src_stride: U16, clip_relu_pre: U8,
+    unit_flag_mode: U8, quant_pre: U64, relu_pre: U8, channel_split: bool, nz2nd_en: bool, quant_post: U64,
+    relu_post: U8, clip_relu_post: bool, eltwise_op: U8, eltwise_antq_en: U8, c0_pad_en: bool,
+) -> Work:  # fmt: skip
+    later = quant_post, relu_post, clip_relu_post, eltwise_op, eltwise_antq_en, c0_pad_en
+    _refuse_later_stages(relu_pre, clip_relu_pre, *later)
+    shape = n_size, m_size, src_stride, dst_stride, _quantisation(quant_pre)
+    params = fixpipe.FixpipeParamsArch3510(*shape, 0, bool(relu_pre), unit_flag_mode, is_channel_split=channel_split)
+    return _results_3510(core, dst, src, params, nz2nd_en, False)
 
 
 @c_instruction("asc_copy_l0c2ub", sync=True, on=CUBE, archs=ONLY_3510)

@@ -64,6 +64,8 @@ _BOTH_CHIPS = {
         for kind in ("Add", "Max", "Min")
         for suffix, cpp in _ATOMIC_TYPES.items()
     },
+    "void asc_get_store_atomic_config(asc_store_atomic_config& to)": "to.config = asc_get_store_atomic_config()",
+    "int64_t asc_get_program_counter()": "::ascendsim::ReturnAddress()",
     "void asc_set_atomic_none()": "$SetAtomicNone()",
     "void asc_ub_dcci_single(void* address)": "dcci(address, 0, uint64_t($DcciDst::CACHELINE_UB))",
     **{
@@ -111,16 +113,11 @@ _DAV_3510 = {
     "void asc_unlock(pipe_t pipe, uint8_t id, ascMutexExecuteMode mode = ASC_LOCK_BLOCK)": "rls_buf(pipe, id, mode)",
     "void asc_dcci_single(void* address)": "if (ascendsim_thread_rank() < 0) dcci(address, 0)",
     "void asc_ndim_copy_dci()": "$NdDmaDci()",
-    "void asc_enable_fp8()": "",  # the operands' types choose the format
 }
-UNSUPPORTED = [
-    *"""asc_copy_l12l0c asc_copy_l12l0c_sync asc_dci asc_enable_hif8 asc_get_overflow_status asc_get_phy_stack_base
-    asc_get_program_counter asc_get_smmu_tag_version asc_get_status asc_get_store_atomic_config asc_get_sys_virtual_base
-    asc_load_image_to_cbuf asc_load_image_to_cbuf_sync asc_set_l0c2gm_lrelu_alpha asc_set_l0c2gm_quant_post
-    asc_set_l0c2gm_relu_alpha asc_set_l3d_rpt_b asc_set_store_atomic_config_v1
-    asc_set_store_atomic_config_v2""".split(),  # noqa: SIM905
-    *(f"asc_copy_gm2l1_pad{mode}{sync}" for mode in range(1, 9) for sync in ("", "_sync")),
-]
+_REFUSED = """asc_get_overflow_status asc_get_phy_stack_base asc_get_smmu_tag_version asc_get_status
+    asc_get_sys_virtual_base asc_load_image_to_cbuf asc_load_image_to_cbuf_sync asc_set_l0c2gm_lrelu_alpha
+    asc_set_l0c2gm_quant_post asc_set_l0c2gm_relu_alpha asc_set_l3d_rpt_b asc_set_store_atomic_config_v2"""
+UNSUPPORTED = _REFUSED.split()
 
 
 def functions() -> Iterator[str]:

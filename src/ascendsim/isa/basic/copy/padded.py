@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ascendsim.isa.basic.copy.atomics import to_device_memory
 from ascendsim.isa.basic.copy.blocks import INWARD, OUTWARD
-from ascendsim.isa.basic.copy.loops import NO_LOOPS, loops
+from ascendsim.isa.basic.copy.loops import loops, loops_into
 from ascendsim.isa.basic.copy.moves import (
     BLOCK,
     Arrange,
@@ -69,7 +69,7 @@ def copy_padded_in(
         copy_nothing(core, "DataCopyPad", src)
         return None
     require(src_gap, "srcStride", -length, 2**40 - 1)
-    dst_loops, src_loops = loops(core, DataCopyMVType.OUT_TO_UB) if core.kind is CoreKind.VECTOR else NO_LOOPS
+    dst_loops, src_loops = loops_into(core)
     source = src.region(core, length, *src_loops, (count, length + src_gap), align=1)
     size = dst.dtype.itemsize
     left, right = pad_params.left_padding * size, pad_params.right_padding * size

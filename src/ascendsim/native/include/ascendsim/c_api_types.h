@@ -9,6 +9,12 @@ struct Hint {
     template <typename T> ASCENDSIM_INLINE constexpr Hint(T) {}
 };
 
+__attribute__((noinline)) inline int64_t ReturnAddress()
+{
+    asm volatile("");  // or two calls would pass for one
+    return reinterpret_cast<int64_t>(__builtin_return_address(0));
+}
+
 }  // namespace ascendsim
 
 enum class asc_load_l2_cache_mode : uint8_t { NORMAL_FIRST_VICTIM, NORMAL_LAST_VICTIM, NORMAL_PERSISTENT, NOTALLOC_KEEP = 4, NOTALLOC_CLEAN, NOTALLOC_DROP };
