@@ -20,6 +20,10 @@ BASIC_API_HEADERS = frozenset(
 _OTHER_NAMES = {
     "platform/platform_ascendc.h": "tiling/platform/platform_ascendc.h",
     "utils/tiling/platform/platform_ascendc.h": "tiling/platform/platform_ascendc.h",
+    "adv_api/kernel_api.h": "kernel_operator.h",
+    "adv_api/tiling_api.h": "tiling/tiling_api.h",
+    "kernel_operator_layout.h": "kernel_operator.h",
+    "kernel_operator_coord.h": "kernel_operator.h",
     **{f"std/{name}.h": f"utils/std/{name}.h" for name in ("algorithm", "cmath", "tuple", "type_traits", "utility")},
 }
 
@@ -33,6 +37,36 @@ _REGISTER_HEADERS = [
 ]
 
 
+# The high-level vector library, by folder. Most headers have a twin for the host, named with "_tiling".
+_LIBRARY = {
+    "activation": "geglu gelu logsoftmax reglu sigmoid silu simplesoftmax softmax softmaxflash softmaxflashv2"
+    " softmaxflashv3 softmaxgrad swiglu swish",
+    "filter": "dropout",
+    "index": "arithprogression",
+    "math": """acos acosh asin asinh atan atanh axpy bitwise_and bitwise_not bitwise_or bitwise_xor ceil clamp cos cosh
+        cumsum digamma erf erfc exp floor fma fmod frac hypot is_finite is_inf is_nan lgamma log logical_and
+        logical_ands logical_not logical_or logical_ors logical_xor philox power rint round sign sin sincos sinh tan
+        tanh trunc where xor""",
+    "normalization": "batchnorm deepnorm groupnorm layernorm layernormgrad layernormgradbeta normalize rmsnorm"
+    " welfordfinalize",
+    "pad": "broadcast pad",
+    "quantization": "antiquantize ascend_antiquant ascend_dequant ascend_quant dequantize quantize",
+    "reduce": "mean reduce reduce_xor_sum sum",
+    "select": "selectwithbytesmask",
+    "sort": "sort topk",
+    "transpose": "confusion_transpose transdata",
+}
+_LIBRARY_HEADERS = {
+    f"{top}/{folder}/{name}{side}.h": target
+    for top in ("adv_api", "lib")
+    for folder, names in _LIBRARY.items()
+    for name in names.split()
+    for side, target in (("", "kernel_operator.h"), ("_tiling", "tiling/tiling_api.h"))
+}
+
+
 def generate() -> dict[str, str]:
-    targets = dict.fromkeys([*BASIC_API_HEADERS, *_REGISTER_HEADERS], "kernel_operator.h") | _OTHER_NAMES
+    targets = (
+        dict.fromkeys([*BASIC_API_HEADERS, *_REGISTER_HEADERS], "kernel_operator.h") | _OTHER_NAMES | _LIBRARY_HEADERS
+    )
     return {f"include/{name}": f"#include <{target}>\n" for name, target in targets.items()}

@@ -4,16 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from helpers.operation_table import Case, Table, blank
-from helpers.vector_cases.lanes import F16, F32, I8, I16, I32, NEW, OLD, U8, data
+from helpers.library_cases import case, layouts, maths, ordering, quantised, softmax, statistics
+from helpers.operation_table import Table, blank
+from helpers.vector_cases.lanes import F32, I16, I32, NEW, OLD, U8, data
 
-CLOSE = (2e-5, 1e-5)
-
-
-def case(name, python, cpp, tensors, chips=OLD, **expected):
-    tensors = {**tensors, "tmp": blank(U8, 256)}
-    code = python and f"asc.adv.{python}"
-    return Case(name, code, tensors, cpp=cpp, chips=chips, scratch=["tmp"], tolerance=CLOSE, **expected)
+from ascendsim.asc.lib import host
 
 
 def gelu(x):
@@ -200,26 +195,14 @@ def by_rows():
     yield case("select", None, "Select(z, x, 9.0f, flags, tmp, {4, 16, 16})", tensors, z=np.where(flags, 9, x))
 
 
-def quantised():
-    x, scale, q = data(F32, 64, 1, -90, 90), data(F32, 32, 2, 1, 2), data(I8, 64, 3, -99, 99)
-    tensors = {"x": x, "scale": scale, "q": q, "n": q.astype(I32), "h": blank(F16, 64), "z": blank(F32, 64)}
-    yield case(
-        "quant", "quant(q, x, 2, 1)", "AscendQuant(q, x, 2.0f, 1.0f)", tensors, q=np.clip(np.rint(x * 2 + 1), -128, 127)
-    )
-    wanted = np.clip(np.rint((x.reshape(2, 32) + 1.0) * scale), -128, 127)
-    yield case("quant-channels", "quant(q, x, scale, scale)", "AscendQuant(q, x, scale, scale)", tensors, q=wanted)
-    yield case(
-        "dequant",
-        "dequant(z, n, scale)",
-        "AscendDequant(z, n, scale, {2, 32, 32})",
-        tensors,
-        z=q.reshape(2, 32) * scale,
-    )
-    cpp = "AscendAntiQuant<int8_t, half, false>(h, q, half(1), half(0.5), 2)"
-    yield case("antiquant", "antiquant(h, q, 1, 0.5, 2)", cpp, tensors, h=(q + 1.0) / 2)
-
-
-TABLE = Table([*elementwise(), *by_rows(), *quantised()])
+TABLE = Table(
+    [
+        *elementwise(),
+        *by_rows(),
+        *(case for family in (maths, softmax, statistics, ordering, layouts, quantised) for case in family.cases()),
+    ],
+    names={"host": host},
+)
 
 
 @pytest.mark.parametrize(("language", "chip", "case"), TABLE.runs)

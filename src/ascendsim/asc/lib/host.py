@@ -1,7 +1,11 @@
-"""pyasc's host library: the platform, and the tiling of Matmul."""
+"""pyasc's host library: the platform, and the tiling of Matmul and of the vector library."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
+from ascendsim.asc.lib import _library_tiling
 from ascendsim.asc.lib.runtime import current_platform
 from ascendsim.machine.chips import chip_named
 from ascendsim.runtime.tiling.matmul import (
@@ -50,3 +54,10 @@ class PlatformAscendCManager:
 
 def get_ascendc_platform() -> PlatformAscendC:
     return PlatformAscendCManager.get_instance()
+
+
+def __getattr__(name: str) -> Callable[..., Any]:
+    function = _library_tiling.lookup(name) if name.startswith("get_") or name.endswith("_func") else None
+    if function is None:
+        raise AttributeError(f"{__name__}.{name} is not supported")
+    return function

@@ -1,4 +1,4 @@
-"""Reductions, running sums, broadcasts and top-k along an axis of a matrix."""
+"""Reductions, running sums and broadcasts along an axis of a matrix."""
 
 from __future__ import annotations
 
@@ -13,18 +13,18 @@ from ascendsim.isa.basic.vector.rearranging import rearrangement
 from ascendsim.isa.basic.vector.type_sets import BYTES, FLOATS, REALS, WORDS
 from ascendsim.isa.cpp_types import enumeration, record
 from ascendsim.isa.declare import Types
-from ascendsim.isa.dtypes import float32, int32, uint8
-from ascendsim.isa.library.calls import REUSE, TMP, computed, library_call, reading, whole_blocks, writing
+from ascendsim.isa.dtypes import float32, int16, int32, uint8
+from ascendsim.isa.library.calls import BEHIND_A_TEMPLATE, REUSE, TMP, library_call
+from ascendsim.isa.library.matrices import computed, reading, whole_blocks, writing
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor as Tensor
-from ascendsim.isa.tiling.library import TopKMode, plain_record
+from ascendsim.isa.tiling.library import plain_record
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction
 
 for _name in ("SumParams", "MeanParams"):
     plain_record(_name, "outter inner n", __name__)
-plain_record("TopKInfo", "i:outter i:inner i:n", __name__)
 plain_record("CumSumInfo", "outter inner", __name__)
 
 
@@ -113,6 +113,24 @@ def running_sums(
 
 
 @library_call(
+    f"template <typename T, {REUSE}> void ReduceXorSum(T@ dst, T@ src0, T@ src1{TMP}, uint32_t count)",
+    "reduce_xor_sum",
+    Types([int16]),
+)
+def xor_sum(core: Core, dst: Tensor, src0: Tensor, src1: Tensor, count: int) -> Instruction | None:
+    reads, limits = [reading(core, each, 1, count) for each in (src0, src1)], np.iinfo(np.int16)
+    return computed(
+        "ReduceXorSum", reads, [writing(core, dst, 1, 1)], lambda a, b: [(a ^ b).sum().clip(limits.min, limits.max)]
+    )
+
+
+@library_call(
+    "template <typename T> void Broadcast(T@ dst, T@ src, const uint32_t dstShape[9], const uint32_t srcShape[9])",
+    (),
+    Types((), REALS),
+    namespace=BEHIND_A_TEMPLATE,
+)
+@library_call(
     "template <typename T> void BroadcastMatrix(T@ dst, T@ src, const uint32_t dstShape[2],"
     f" const uint32_t srcShape[2]{TMP})",
     "broadcast",
@@ -121,7 +139,7 @@ def running_sums(
 def broadcast(
     core: Core, dst: Tensor, src: Tensor, dst_shape: Sequence[int], src_shape: Sequence[int]
 ) -> Instruction | None:
-    """C++ reaches this through Broadcast in library.h, which also takes shapes of one dimension."""
+    """C++ reaches this through the forms of Broadcast in library.h, which fill short shapes with ones."""
     if len(src_shape) != len(dst_shape) or any(a not in (1, b) for a, b in zip(src_shape, dst_shape, strict=True)):
         raise Fault(Kind.INVALID_ARGUMENT, f"a shape of {tuple(src_shape)} does not broadcast to {tuple(dst_shape)}")
     read, written = src.elements(core, int(np.prod(src_shape))), dst.elements(core, int(np.prod(dst_shape)), write=True)
@@ -129,41 +147,3 @@ def broadcast(
     return rearrangement(
         "Broadcast", [read], [written], dst.dtype.itemsize, lambda x: [np.broadcast_to(x.reshape(shapes[0]), shapes[1])]
     )
-
-
-@library_call(
-    "template <typename T, bool isInitIndex = false, bool hasFinish = false, bool isReuseSource = false,"
-    " TopKMode mode = TopKMode::TOPK_NORMAL> void TopK(T@ dstValue, int32_t@ dstIndex, T@ src, int32_t@ srcIndex,"
-    f" bool@ finish{TMP}, int32_t k, const TopkTiling& unusedTiling, const TopKInfo& info, bool isLargest = true)",
-    "topk",
-    Types(FLOATS),
-)
-def top_k(
-    core: Core,
-    dst_value: Tensor,
-    dst_index: Tensor,
-    src: Tensor,
-    src_index: Any,
-    finish: Any,
-    k: int,
-    info: Any,
-    is_largest: bool = True,
-    is_init_index: bool = False,
-    has_finish: bool = False,
-    mode: TopKMode = TopKMode.TOPK_NORMAL,
-) -> Instruction | None:
-    """Normal mode pads each row of results to whole blocks. A finished row gets the index n throughout."""
-    rows, small = info.outter or 1, mode == TopKMode.TOPK_NSMALL
-    if not 1 <= k <= info.n:
-        raise Fault(Kind.INVALID_ARGUMENT, f"TopK of {k} out of {info.n}")
-    reads = [reading(core, src, rows, info.n, info.inner)]
-    reads += [reading(core, src_index, rows if small else 1, info.n, info.inner)] if is_init_index else []
-    reads += [reading(core, finish, rows, 1)] if has_finish else []
-    writes = [writing(core, each, rows, k if small else whole_blocks(k, each.dtype)) for each in (dst_value, dst_index)]
-
-    def formula(x: Array, *more: Array) -> tuple[Array, Array]:
-        order = np.argsort(-x if is_largest else x, axis=1, kind="stable")[:, :k]
-        indices = np.take_along_axis(np.broadcast_to(more[0], x.shape), order, 1) if is_init_index else order
-        return np.take_along_axis(x, order, 1), np.where(more[-1], info.n, indices) if has_finish else indices
-
-    return computed("TopK", reads, writes, formula)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ import numpy as np
 from ascendsim.isa.basic.vector.masks import Lanes, lanes_in_repeat
 from ascendsim.isa.basic.vector.operands import Operand, elementwise
 from ascendsim.isa.basic.vector.type_sets import ARITHMETIC, FLOATS, HALFWORDS, INTEGERS, REALS
+from ascendsim.isa.cpp_types import I8, record
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import Scalar, bfloat16, bool8, float16, float32, int32
-from ascendsim.isa.library.calls import REUSE, TMP, library_call, size_of
+from ascendsim.isa.library.calls import REUSE, TMP, library_call
+from ascendsim.isa.library.matrices import Matrix, computed, reading, size_of, writing
 from ascendsim.isa.numbers.conversions import RoundMode, round_to_integers
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor
@@ -64,6 +67,12 @@ def _sigmoid(x: Array) -> Array:
 
 def _gelu(x: Array) -> Array:
     return np.asarray(x * _sigmoid(1.5957691216057308 * (x + 0.044715 * x**3)))
+
+
+def _faster_gelu_v2(x: Array) -> Array:
+    """The error function, by a clipped parabola."""
+    parabola = 0.5 - 0.1444 * (np.minimum(abs(0.7071 * x), 1.769) - 1.769) ** 2
+    return np.asarray(x * (np.sign(x) * parabola + 0.5))
 
 
 def _power(base: Array, exponent: Array) -> Array:
@@ -126,6 +135,7 @@ _declare_unary("Gelu", "gelu", _gelu, _FLOATS, _template("Gelu", _PRECISIONS))
 _declare_unary(
     "FasterGelu", "faster_gelu", lambda x: x * _sigmoid(1.702 * x), _FLOATS, _template("FasterGelu", _PRECISIONS)
 )
+_declare_unary("FasterGeluV2", "faster_gelu_v2", _faster_gelu_v2, _FLOATS, _template("FasterGeluV2", _PRECISIONS))
 _declare_binary("Fmod", "fmod", np.fmod, _FLOATS)
 _declare_binary("Hypot", "hypot", np.hypot, Types((), (*FLOATS, bfloat16)))
 _declare_binary("Xor", "xor", np.bitwise_xor, Types(HALFWORDS))
@@ -194,6 +204,44 @@ def fma(
     core: Core, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, src2: LocalTensor, count: int
 ) -> Instruction:
     return mapped(core, "Fma", lambda a, b, c: a * b + c, count, dst, src0, src1, src2)
+
+
+@library_call(f"{_newer('SinCos')}(T@ dst0, T@ dst1, T@ src{TMP}, uint32_t count)", "sincos", Types((), FLOATS))
+def sine_and_cosine(
+    core: Core, dst0: LocalTensor, dst1: LocalTensor, src: LocalTensor, count: int
+) -> Instruction | None:
+    writes = [writing(core, each, count, 1) for each in (dst0, dst1)]
+    return computed("SinCos", [reading(core, src, count, 1)], writes, lambda x: [np.sin(x), np.cos(x)])
+
+
+@record(constructors=None)
+@dataclass(frozen=True)
+class LogicalAndsConfig:
+    is_reuse_source: bool = False
+    scalar_tensor_index: I8 = 1
+
+
+def _declare_with_scalar(name: str, python: str, formula: _Formula, sources: str) -> None:
+    @library_call(
+        "template <const LogicalAndsConfig& config = DEFAULT_LOGICAL_ANDS_CONFIG, typename T, typename U, typename S>"
+        f" void {name}(T@ dst, {sources}, uint32_t count)",
+        python,
+        Types((), [bool8]),
+    )
+    def call(core: Core, dst: LocalTensor, src0: Any, src1: Any, count: int, config: Any = None) -> Instruction | None:
+        """Of two tensors, the config says which gives only its first element."""
+        if not (isinstance(src0, LocalTensor) and isinstance(src1, LocalTensor)):
+            vector, scalar = (src0, src1) if isinstance(src0, LocalTensor) else (src1, src0)
+            return mapped(core, name, lambda x: formula(x, scalar != 0), count, dst, vector)
+        vector, single = (src0, src1) if (config or LogicalAndsConfig()).scalar_tensor_index else (src1, src0)
+        first = Matrix(single.elements(core, 1, align=single.dtype.itemsize), single.dtype, 1, 1)
+        reads = [reading(core, vector, count, 1), first]
+        return computed(name, reads, [writing(core, dst, count, 1)], lambda x, y: [formula(x, y)])
+
+
+for _sources in ("U@ src0, S@ src1", "U@ src0, const S& src1", "const U& src0, S@ src1"):
+    _declare_with_scalar("LogicalAnds", "logical_ands", np.logical_and, _sources)
+    _declare_with_scalar("LogicalOrs", "logical_ors", np.logical_or, _sources)
 
 
 def _declare_bound(name: str, python: str, formula: _Formula) -> None:

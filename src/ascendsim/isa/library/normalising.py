@@ -11,7 +11,8 @@ from ascendsim.isa.basic.vector.type_sets import FLOATS
 from ascendsim.isa.cpp_types import I32, record
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import bfloat16
-from ascendsim.isa.library.calls import REUSE, TMP, Matrix, computed, library_call, reading, writing
+from ascendsim.isa.library.calls import REUSE, TMP, library_call
+from ascendsim.isa.library.matrices import Matrix, computed, per_block, reading, require, writing
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor as Tensor
 from ascendsim.isa.tiling.library import ReducePattern, plain_record
@@ -209,6 +210,62 @@ def rms_norm(core: Core, dst: Tensor, src: Tensor, gamma: Tensor, epsilon: float
 
     rows = _Rows.of(core, tiling)
     return computed("RmsNorm", rows.sources(src) + rows.weights(gamma), rows.results(dst), formula)
+
+
+def _moments_call(name: str, settings: str = "") -> str:
+    return (
+        f"template <typename T, {REUSE}{settings}> void {name}(T@ dst, T@ mean, T@ variance, T@ src, T@ gamma, T@ beta"
+        f"{TMP}, T epsilon, const {name}Tiling& tiling)"
+    )
+
+
+@library_call(_moments_call("BatchNorm", ", bool isBasicBlock = false"), "batchnorm", _FLOATS)
+def batch_norm(
+    core: Core,
+    dst: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    src: Tensor,
+    gamma: Tensor,
+    beta: Tensor,
+    epsilon: float,
+    tiling: Any,
+) -> Instruction | None:
+    """The statistics are over the batch, and so are the weights."""
+    batch, width = tiling.original_b_length, tiling.mean_var_size
+    require(width, "a BatchNormTiling that no tiling call has filled")
+    require(width % per_block(src.dtype) == 0, f"BatchNorm with S * H of {width}, which is not whole 32-byte blocks")
+    reads = [reading(core, src, batch, width), *(reading(core, each, 1, batch) for each in (gamma, beta))]
+    writes = [writing(core, dst, batch, width), *(writing(core, each, 1, width) for each in (mean, variance))]
+    return computed("BatchNorm", reads, writes, lambda x, g, b: [each.T for each in _normalised(x.T, g, b, epsilon)])
+
+
+@library_call(_moments_call("GroupNorm"), "groupnorm", _FLOATS)
+def group_norm(
+    core: Core,
+    dst: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    src: Tensor,
+    gamma: Tensor,
+    beta: Tensor,
+    epsilon: float,
+    tiling: Any,
+) -> Instruction | None:
+    channels, groups, plane = tiling.c, tiling.g, tiling.hw
+    require(groups and channels % groups == 0, f"GroupNorm of {channels} channels in {groups} groups")
+    require(
+        plane % per_block(src.dtype) == 0,
+        f"GroupNorm with H * W of {plane}, which is not whole 32-byte blocks, is not supported",
+    )
+    rows = _Rows(core, tiling.n * groups, 0, channels // groups * plane)
+
+    def formula(x: Array, *weights: Array) -> tuple[Array, ...]:
+        scale, shift = (np.tile(np.repeat(each, plane), tiling.n).reshape(x.shape) for each in weights)
+        return _normalised(x, scale, shift, epsilon)
+
+    reads = rows.sources(src) + [reading(core, each, 1, channels) for each in (gamma, beta)]
+    return computed("GroupNorm", reads, rows.results(dst) + rows.results(mean, variance, columns=1), formula)
 
 
 @library_call(

@@ -4,5 +4,12 @@
 
 #include "ascendsim/generated/tiling_types.h"
 
+namespace AscendC {
+enum class DataFormat : uint8_t;
+struct TransDataConfig {
+    DataFormat srcFormat, dstFormat;
+};
+}  // namespace AscendC
+
 using AscendC::tiling::TCubeTiling;
 #include "ascendsim/generated/library_tilings.h"
