@@ -89,7 +89,8 @@ def test_a_source_that_relies_on_clangs_extensions_gets_clang(tmp_path):
 @pytest.mark.skipif(not shutil.which("clang++"), reason="no clang++")
 def test_a_call_with_template_arguments_is_found_in_its_arguments_namespace(tmp_path):
     function = "__aicore__ void f(AscendC::LocalTensor<float> x) { Abs<float>(x, x, 8); }"
-    (source := tmp_path / "a.asc").write_text(f'#include "kernel_operator.h"\n{function}\nint main() {{ printf("7"); }}')
+    source = tmp_path / "a.asc"
+    source.write_text(f'#include "kernel_operator.h"\n{function}\nint main() {{ printf("7"); }}')
     assert output_of(source) == "7"
 
 

@@ -21,6 +21,7 @@ _OTHER_NAMES = {
     "platform/platform_ascendc.h": "tiling/platform/platform_ascendc.h",
     "utils/tiling/platform/platform_ascendc.h": "tiling/platform/platform_ascendc.h",
     "adv_api/kernel_api.h": "kernel_operator.h",
+    "adv_api/utils/init_global_memory.h": "kernel_operator.h",
     "adv_api/tiling_api.h": "tiling/tiling_api.h",
     "kernel_operator_layout.h": "kernel_operator.h",
     "kernel_operator_coord.h": "kernel_operator.h",

@@ -52,4 +52,19 @@ template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
 #include "ascendsim/simt.h"
 // After it: both have an asc_vf_call.
 #include "ascendsim/register_call.h"
+#else
+// dav-3510 has these among its SIMT functions. They are variadic so that any other of their name is a better match.
+namespace ascendsim::fallbacks {
+template <typename... T, std::enable_if_t<sizeof...(T) == 2, int> = 0> constexpr std::common_type_t<T...> min(T... pair)
+{
+    const std::common_type_t<T...> both[] = {std::common_type_t<T...>(pair)...};
+    return both[both[1] < both[0]];
+}
+template <typename... T, std::enable_if_t<sizeof...(T) == 2, int> = 0> constexpr std::common_type_t<T...> max(T... pair)
+{
+    const std::common_type_t<T...> both[] = {std::common_type_t<T...>(pair)...};
+    return both[both[0] < both[1]];
+}
+}  // namespace ascendsim::fallbacks
+using namespace ascendsim::fallbacks;
 #endif
