@@ -74,7 +74,8 @@ def cases():
         LogicalAnds(b, n, n[1], 64); LogicalOrs<left>(c, n[3], n, 64)"""
     yield case("logical-elements", python, cpp, tensors, NEW, None, b=n > 0, c=n > 0)
     yield from random_numbers()
-    cpp = """n.SetValue(0, min(7u, 3u)); n.SetValue(1, max(-7, 3));
+    cpp = """n.SetValue(0, min(7u, 3u));
+        if (likely(n.GetSize()) && !unlikely(0)) n.SetValue(1, max(-7, 3));
         { using namespace std; n.SetValue(2, min(4, 5)); } { using namespace Std; n.SetValue(3, max(4, 5)); }"""
     yield case("min-max", None, cpp, {"n": n}, BOTH, n=[3, 3, 4, 5])
 

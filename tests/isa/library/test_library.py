@@ -156,7 +156,8 @@ def by_rows():
     steps = np.eye(13) * 1e-6
     slopes = np.stack([((norm(a + step) - norm(a - step)) * gamma * b).sum(1) / 2e-6 for step in steps], axis=1)
     cpp = (
-        "LayerNormGrad(z, e, y, x, s, m, y, 0.01f, {0, 2, 2, 16, 13}); LayerNormGradBeta(s, m, e, y, {0, 2, 2, 16, 13})"
+        "LayerNormGrad(z, e, y, x, s, m, y, 0.01f, {0, 2, 2, 16, 13}, {DataFormat::ND});"
+        " LayerNormGradBeta(s, m, e, y, {0, 2, 2, 16, 13})"
     )
     known = tensors | {name: np.resize(value.astype(F32), 64) for name, value in moments.items()}
     sums = {"s": np.pad((norm(a) * b).sum(0), (0, 3)), "m": np.pad(b.sum(0), (0, 3))}

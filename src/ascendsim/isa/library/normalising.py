@@ -14,6 +14,7 @@ from ascendsim.isa.dtypes import bfloat16
 from ascendsim.isa.library.calls import REUSE, TMP, library_call
 from ascendsim.isa.library.matrices import Matrix, computed, per_block, reading, require, writing
 from ascendsim.isa.numbers.halves import Array
+from ascendsim.isa.positions import DataFormat
 from ascendsim.isa.tensors import LocalTensor as Tensor
 from ascendsim.isa.tiling.library import ReducePattern, plain_record
 from ascendsim.machine.core import Core
@@ -41,6 +42,12 @@ class NormalizeConfig:
     is_no_beta: bool = False
     is_no_gamma: bool = False
     is_only_output: bool = False
+
+
+@record(constructors=None)
+@dataclass(frozen=True)
+class LayerNormGradShapeInfo:
+    data_format: DataFormat = DataFormat.ND
 
 
 class _Rows:
@@ -270,7 +277,7 @@ def group_norm(
 
 @library_call(
     f"{_HEAD} LayerNormGrad(T@ pdX, T@ resForGamma, T@ dy, T@ src, T@ variance, T@ mean, T@ gamma{TMP}, T epsilon,"
-    " const LayerNormGradTiling& tiling)",
+    " const LayerNormGradTiling& tiling[[, const LayerNormGradShapeInfo& shapeInfo = {}]])",
     "layernorm_grad",
     _FLOATS,
 )
@@ -285,7 +292,10 @@ def layer_norm_gradient(
     gamma: Tensor,
     epsilon: float,
     tiling: Any,
+    shape_info: LayerNormGradShapeInfo | None = None,
 ) -> Instruction | None:
+    require(shape_info is None or shape_info.data_format == DataFormat.ND, "LayerNormGrad takes only DataFormat::ND")
+
     def formula(outer: Array, x: Array, spread: Array, average: Array, weight: Array) -> tuple[Array, Array]:
         inverse, inner = (spread + epsilon) ** -0.5, outer * weight
         unit = (x - average) * inverse

@@ -164,14 +164,15 @@ def _rows(record: Any, shape: Shape, original: Shape) -> Any:
     return record(b_length=batch, s_length=length, h_length=width, original_h_length=sum(original[:1]))
 
 
-def _declare_layer_norm(name: str, record: Any) -> None:
-    @_call(f"void Get{name}NDTilingInfo(SHAPE, ROOM, SIZE, REUSE, tiling::{name}Tiling& tiling)")
+def _declare_layer_norm(name: str, record: Any, ending: str = "NDTilingInfo") -> None:
+    @_call(f"void Get{name}{ending}(SHAPE, ROOM, SIZE, REUSE, tiling::{name}Tiling& tiling)")
     def tiling(src_shape: Shape) -> Any:
         return _rows(record, src_shape, src_shape[3:])
 
 
 for _name in ("LayerNorm", "LayerNormGrad", "LayerNormGradBeta"):
     _declare_layer_norm(_name, getattr(records, f"{_name}Tiling"))
+_declare_layer_norm("LayerNorm", records.LayerNormTiling, "NDTillingInfo")  # its older spelling
 
 
 @_call(

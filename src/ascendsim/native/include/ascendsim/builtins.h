@@ -52,9 +52,13 @@ template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
 #include "ascendsim/simt.h"
 // After it: both have an asc_vf_call.
 #include "ascendsim/register_call.h"
-#else
-// dav-3510 has these among its SIMT functions. They are variadic so that any other of their name is a better match.
+#endif
+
+// These are variadic, so that any other function of their name is a better match.
 namespace ascendsim::fallbacks {
+template <typename... T> constexpr bool likely(const T&... condition) { return bool(condition...); }
+template <typename... T> constexpr bool unlikely(const T&... condition) { return bool(condition...); }
+#if ASCENDSIM_ARCH != 3510  // which has them among its SIMT functions
 template <typename... T, std::enable_if_t<sizeof...(T) == 2, int> = 0> constexpr std::common_type_t<T...> min(T... pair)
 {
     const std::common_type_t<T...> both[] = {std::common_type_t<T...>(pair)...};
@@ -65,6 +69,6 @@ template <typename... T, std::enable_if_t<sizeof...(T) == 2, int> = 0> constexpr
     const std::common_type_t<T...> both[] = {std::common_type_t<T...>(pair)...};
     return both[both[0] < both[1]];
 }
+#endif
 }  // namespace ascendsim::fallbacks
 using namespace ascendsim::fallbacks;
-#endif
