@@ -22,11 +22,15 @@ lint: .venv/installed-dev
 benchmarks: .venv/installed
 	$(BIN)/python benchmarks/run.py
 
-.venv/installed: pyproject.toml
+# Installing compiles the hot modules, so an edit to one of them calls for another install.
+COMPILED := $(shell $(PYTHON) src/ascendsim/_compiled/__init__.py)
+
+.venv/installed: pyproject.toml $(COMPILED)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/installed-dev: .venv/installed
+.venv/installed-dev: pyproject.toml $(COMPILED)
+	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@
+	touch .venv/installed $@

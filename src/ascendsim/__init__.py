@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ascendsim import _compiled
+
 if TYPE_CHECKING:
     from ascendsim.scripting import CallFailed, DeviceArray, Finding, Machine, Stream
 
 __all__ = ["CallFailed", "DeviceArray", "Finding", "Machine", "Stream"]
+
+_compiled.prefer_compiled()
 
 
 def __getattr__(name: str) -> Any:

@@ -149,12 +149,14 @@ class Table:
     def _run_python(self, chip, case):
         file = f"<{case.name}>"
         linecache.cache[file] = (0, None, case.code.splitlines(keepends=True), file)
-        code, image = compile(case.code, file, "exec"), case.image()
+        # On one chip every whole number is passed as NumPy's, as one that came out of an array would be.
+        tree = _WithNumpyArguments().visit(ast.parse(case.code)) if chip == case.chips[-1] else ast.parse(case.code)
+        code, image = compile(ast.fix_missing_locations(tree), file, "exec"), case.image()
         kind = {"vector": asc.KernelType.AIV_ONLY, "cube": asc.KernelType.AIC_ONLY}.get(case.core)
 
         @asc.jit(kernel_type=asc.KernelType.MIX_AIC_1_1 if kind is None else kind)
         def kernel(address):
-            names = {"asc": asc, **self.names}
+            names = {"asc": asc, "_as_numpy": _as_numpy, **self.names}
             for name, dtype, offset, count in case.placed():
                 if name in case.in_gm:
                     names[name] = _global(address + offset, dtype, count)
@@ -193,6 +195,21 @@ class Table:
             outcome = programs.run(*options, path, "--", data, sum(case.size for case in cases))
             images = np.split(np.fromfile(data, np.uint8), np.cumsum([case.size for case in cases]))
         return outcome, {case.name: image for case, image in zip(cases, images, strict=False)}
+
+
+class _WithNumpyArguments(ast.NodeTransformer):
+    def visit_Call(self, call):
+        def wrapped(node):
+            return node if isinstance(node, ast.Starred) else ast.Call(ast.Name("_as_numpy", ast.Load()), [node], [])
+
+        self.generic_visit(call)
+        call.args = [wrapped(each) for each in call.args]
+        call.keywords = [ast.keyword(each.arg, wrapped(each.value)) for each in call.keywords]
+        return call
+
+
+def _as_numpy(value):
+    return np.int64(value) if type(value) is int and abs(value) < 1 << 63 else value
 
 
 def _global(address, dtype, count):

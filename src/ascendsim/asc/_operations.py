@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import inspect
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
+from ascendsim.asc._dispatch import Dispatcher
 from ascendsim.isa import tensors
 from ascendsim.isa.cpp_types import TYPES, Record, declaration_of
 from ascendsim.isa.declare import Argument, Operation, operations
@@ -20,16 +22,15 @@ from ascendsim.machine.core import RUNNING_CORE, Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.sites import python_site
 
-_MOST_PREPARED = 8192
 _UNSET = inspect.Parameter.empty
 
 
-def running_core(depth: int = 2) -> Core:
+def running_core() -> Core:
     """The calling kernel's core, standing at the line that called our caller."""
     core = RUNNING_CORE.get()
     if core is None:
         raise RuntimeError("this call works only inside a kernel: mark the function @asc.jit and launch it")
-    core.site = python_site(sys._getframe(depth))
+    core.site = python_site(sys._getframe(2))
     return core
 
 
@@ -68,6 +69,8 @@ class _Binding:
     def __init__(self, operation: Operation, sources: Sequence[tuple[int | str | slice | None, Any]]) -> None:
         self.operation = operation
         self._sources = sources  # for each parameter: a position, a keyword, the rest, or None and its default
+        self.reusable = operation.reusable and not any(map(_is_filled, operation.arguments))
+        self.varying = sources[operation.varying][0] if operation.varying >= 0 else None
         self._converters = [
             (index, convert)
             for index, each in enumerate(operation.arguments)
@@ -95,6 +98,7 @@ class _Binding:
 
 
 def _converter(operation: Operation, argument: Argument) -> Callable[[Any], Any] | None:
+    """Calls are kept, and a kernel may change its objects later: so those are copied."""
     codec = argument.codec
     if codec.enum is not None:
         return codec.enum
@@ -102,10 +106,30 @@ def _converter(operation: Operation, argument: Argument) -> Callable[[Any], Any]
         low, high = codec.bounds
         return lambda value: _within(int(value), low, high, f"{operation.name}'s {argument.name}")
     if codec.code == "e":
-        return lambda value: value.item() if isinstance(value, np.generic) else value
+        return plain
     if dataclasses.is_dataclass(codec.accepts[0]):
         return _checked_record
-    return None
+    if codec.code in ("L", "G"):
+        return copy.copy
+    return plain if codec.code == "b" or (codec.code.endswith("]") and not _is_filled(argument)) else None
+
+
+def _is_filled(argument: Argument) -> bool:
+    """An array that the operation writes to."""
+    return bool(argument.cpp.array) and not argument.cpp.type.startswith("const")
+
+
+def plain(value: Any) -> Any:
+    """With Python's own numbers: NumPy's would wrap in the arithmetic on sizes."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return tuple(map(plain, value))
+    if hasattr(type(value), "__dataclass_fields__"):
+        record = copy.copy(value)
+        vars(record).update({name: plain(field) for name, field in vars(value).items()})
+        return record
+    if isinstance(value, tensors.Tensor):
+        return copy.copy(value)
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _within(value: int, low: int, high: int, what: str) -> int:
@@ -116,7 +140,8 @@ def _within(value: int, low: int, high: int, what: str) -> int:
     return value
 
 
-def _checked_record(value: Any) -> Any:
+def _checked_record(given: Any) -> Any:
+    value = plain(given)
     for name, (low, high) in _field_bounds(value.__class__):
         _within(int(getattr(value, name)), low, high, f"{type(value).__name__}.{name}")
     return value
@@ -180,58 +205,18 @@ def _resolve(name: str, overloads: Sequence[Operation], args: Sequence[Any], kwa
     raise TypeError(f"no form of {name} takes ({', '.join(given)}). Its forms: {forms}")
 
 
-def _identity(value: Any) -> Hashable:
-    """What an argument of a reusable call is known by."""
-    if isinstance(value, tensors.LocalTensor):
-        return value.dtype, value.position, value.offset, value.limit
-    if isinstance(value, int):
-        return value
-    if isinstance(value, list | tuple | np.ndarray):
-        return tuple(map(_identity, value))
-    if dataclasses.is_dataclass(value):
-        return tuple(map(_identity, vars(value).values()))
-    return value if value else repr(value)  # tells -0.0 from 0.0
-
-
 def _function(name: str, overloads: Sequence[Operation], module: str) -> Callable[..., Any]:
-    bindings: dict[Hashable, _Binding] = {}
+    dispatch = Dispatcher(partial(_resolve, name, overloads)).call
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        core = running_core()
-        pattern = (core.arch, *map(type, args), *kwargs, *map(type, kwargs.values()))
-        binding = bindings.get(pattern)
-        if binding is None:
-            binding = bindings[pattern] = _resolve(name, overloads, args, kwargs)
-        operation, prepared, key = binding.operation, core.storage.prepared, None
-        if operation.reusable:
-            key = (binding, core.site, *map(_identity, args), *map(_identity, kwargs.values()))
-            if known := prepared.get(key):
-                return _outward(known[0](core, *known[1]), core)
-        values = binding.values(args, kwargs)
-        if not operation.admit(core, values):
-            return None
-        function = operation.function
-        if operation.is_instruction:
-            function, values = operation.issuing(core, values)
-            key = None if core.consulted else key
-        elif any(isinstance(value, tensors.Tensor) or dataclasses.is_dataclass(value) for value in values):
-            key = None  # the kernel may change these objects later
-        if key is not None:
-            if len(prepared) > _MOST_PREPARED:
-                prepared.clear()
-            prepared[key] = (function, values)
-        return _outward(function(core, *values), core)
+        result = dispatch(running_core(), args, kwargs)
+        if type(result) is tensors.Pointer:
+            from ascendsim.asc._tensors import GlobalAddress
+
+            return GlobalAddress(result.address, result.dtype)
+        return result
 
     call.__name__ = call.__qualname__ = name
     call.__module__ = module
     call.__doc__ = "\n".join(operation.prototype for operation in overloads)
     return call
-
-
-def _outward(result: Any, core: Core) -> Any:
-    core.count_step()
-    if type(result) is tensors.Pointer:
-        from ascendsim.asc._tensors import GlobalAddress
-
-        return GlobalAddress(result.address, result.dtype)
-    return result

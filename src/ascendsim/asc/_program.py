@@ -75,7 +75,9 @@ def _raising_site(error: BaseException) -> Site | None:
     trace = error.__traceback__
     while trace is not None:
         code = trace.tb_frame.f_code
-        if is_users(code) and "-packages/" not in code.co_filename:
+        # A compiled module's frames name their file by a relative path.
+        is_ours = str(trace.tb_frame.f_globals.get("__name__")).startswith("ascendsim.")
+        if is_users(code) and not is_ours and "-packages/" not in code.co_filename:
             frames.insert(0, Frame(code.co_filename, trace.tb_lineno, code.co_name))
         trace = trace.tb_next
     return Site(*frames) if frames else None

@@ -141,6 +141,7 @@ class TBuf:
         if self._start is None:
             queues.misused(core, QueueMisuse.NO_BUFFERS, self._position, self._position, 0)
         assert self._start is not None
+        size, buf_offset = int(size), int(buf_offset)
         allocation.require_room(core, buf_offset + dtype.bytes_of(size), self._size)
         return LocalTensor(dtype, self._position, self._start + buf_offset, size)
 
@@ -160,7 +161,7 @@ class _BufferSource:
         target._place(self._reserve(running_core(), target._position, int(count), int(size)), int(count), int(size))
 
     def init_buf_pool(self, buf_pool: TBufPool, len: int = 0, share_buf: TBufPool | None = None) -> None:
-        core = running_core()
+        core, len = running_core(), int(len)
         if share_buf is not None:
             allocation.require_room(core, len, share_buf._size)
         buf_pool._start = self._reserve(core, buf_pool._position, 0, len) if share_buf is None else share_buf._start

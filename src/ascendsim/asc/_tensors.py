@@ -43,6 +43,16 @@ class _Shaped:
     __slots__ = ()
     _shape_info: ShapeInfo
 
+    def __copy__(self) -> Self:
+        tensor: Self = self.viewed(self.dtype)  # type: ignore[attr-defined]
+        for name in ("_shape_info", "_tag"):
+            if hasattr(self, name):
+                setattr(tensor, name, getattr(self, name))
+        return tensor
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
+
     def set_shape_info(self, shape_info: ShapeInfo) -> None:
         object.__setattr__(self, "_shape_info", shape_info)
 
@@ -157,16 +167,16 @@ class LocalTensor(tensors.LocalTensor, _Shaped):
         return self.get_length() * 8 // self.dtype.bits
 
     def set_buffer_len(self, data_len: int) -> None:
-        self.limit = self.offset + data_len
+        self.limit = self.offset + int(data_len)
 
     def set_size(self, size: int) -> None:
-        self.set_buffer_len(self.dtype.bytes_of(size))
+        self.set_buffer_len(self.dtype.bytes_of(int(size)))
 
     def reinterpret_cast(self, dtype: DataType) -> Self:
         return self.viewed(dtype)
 
     def set_addr_with_offset(self, src: LocalTensor, offset: int) -> None:
-        self.position, self.offset, self.limit = src.position, src.shifted(offset).offset, src.limit
+        self.position, self.offset, self.limit = src.position, src.shifted(int(offset)).offset, src.limit
 
     def set_user_tag(self, tag: int = 0) -> None:
         self._tag = tag
@@ -185,7 +195,7 @@ class LocalTensorAuto(LocalTensor):
     __slots__ = ()
 
     def __init__(self, dtype: DataType, shape: int | Sequence[int]) -> None:
-        count = shape if isinstance(shape, int) else prod(shape)
+        count = int(prod(shape) if isinstance(shape, Sequence) else shape)
         size = round_up(dtype.bytes_of(count), BLOCK)
         core = running_core()
         offset = core.state(allocation.Allocations).array(BufferKind.UB, core.site, size, BLOCK)
@@ -204,5 +214,5 @@ class LocalMemAllocator:
         if BUFFER_OF.get(pos) is not self._kind:
             raise ValueError(f"this allocator serves {DEFAULT_POSITION[self._kind].name}'s buffer, not {pos.name}'s")
         tensor = LocalTensor(data_type, pos, self._head, tile_size)
-        self._head += round_up(data_type.bytes_of(tile_size), BLOCK)
+        self._head += round_up(data_type.bytes_of(int(tile_size)), BLOCK)
         return tensor

@@ -8,19 +8,19 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Collection, Hashable, Sequence
+from typing import Final
 
 import numpy as np
 
 from ascendsim.check.accesses import Access
-from ascendsim.check.clocks import Clock, Knowledge
+from ascendsim.check.clocks import NEVER, Clock, Knowledge
 from ascendsim.check.flags import LINE_SHIFT
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Findings, Kind, Severity
 from ascendsim.machine.regions import Region, Space
 
-LINE = 1 << LINE_SHIFT
-_CAPACITY = 512  # lines
-_NEVER = float("inf")
+LINE: Final = 1 << LINE_SHIFT
+_CAPACITY: Final = 512  # lines
 _CLEAN = "DataCacheCleanAndInvalid"
 
 
@@ -34,7 +34,7 @@ class Cache:
         self.whole_write_backs: list[int] = []
         self.fences: list[int] = []
 
-    def written_back(self, store: Access, line: int) -> float:
+    def written_back(self, store: Access, line: int) -> int:
         if not store.cached:
             return store.tick
         ticks = self.line_write_backs.get((store.region.space, line), ())
@@ -83,7 +83,7 @@ class Caches:
         """Its agent ends without writing back. Whoever reads those stores later is told."""
         cache = cache_of(clock)
         for store in cache.stores:
-            if any(cache.written_back(store, line) == _NEVER for line in lines_of(store.region)):
+            if any(cache.written_back(store, line) == NEVER for line in lines_of(store.region)):
                 store.region.space.notes.setdefault(self, {})[store.region.key] = (store, severity)
 
     def check_abandoned(self, agent: Agent, access: Access, *, is_flag: bool = False) -> None:
@@ -114,7 +114,7 @@ class Caches:
         if (
             cache is not None
             and write.lane is write.lane.group.lanes[-1]
-            and (known := now.tick_of(write.lane)) != _NEVER
+            and (known := now.tick_of(write.lane)) != NEVER
         ):
             last = max(cache.written_back(write, line) for line in lines)
             if last > known:
@@ -194,6 +194,6 @@ def _told_by(write: Access, now: Knowledge) -> bool:
     return write.flag or (write.release is not None and now.tick_of(write.lane) == write.release.tick_of(write.lane))
 
 
-def _first_after(ticks: Sequence[int], tick: float) -> float:
+def _first_after(ticks: Sequence[int], tick: int) -> int:
     index = bisect_right(ticks, tick)
-    return ticks[index] if index < len(ticks) else _NEVER
+    return ticks[index] if index < len(ticks) else NEVER

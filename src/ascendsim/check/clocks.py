@@ -7,7 +7,7 @@ whole task counts as one tick of its queue's lane, so the lanes of finished task
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Final
 
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.instructions import PipeId
@@ -40,22 +40,24 @@ class Group:
 
 
 Shared = dict[Lane, int]
+NEVER: Final = 1 << 61  # later than any tick
 
 
-class Knowledge(NamedTuple):
-    group: Group | None
-    local: Sequence[int]
-    shared: Shared
+class Knowledge:
+    __slots__ = ("group", "local", "shared")
+
+    def __init__(self, group: Group | None, local: list[int], shared: Shared) -> None:
+        self.group, self.local, self.shared = group, local, shared
 
     def covers(self, lane: Lane, tick: int) -> bool:
         return self.tick_of(lane) >= tick
 
-    def tick_of(self, lane: Lane) -> float:
+    def tick_of(self, lane: Lane) -> int:
         group = lane.group
         if group is self.group:
             return self.local[lane.index]
         if group.queue is not None and self.shared.get(group.queue, 0) >= group.task_tick:
-            return float("inf")
+            return NEVER
         return self.shared.get(lane, 0)
 
     def flattened(self) -> Shared:
@@ -69,29 +71,34 @@ class Clock:
 
     def __init__(self, lane: Lane, shared: Shared) -> None:
         self.lane, self.group = lane, lane.group
-        self.local: Sequence[int] = [0] * len(lane.group.lanes)  # replaced, never changed
+        self.local = [0] * len(lane.group.lanes)  # replaced, never changed
         self.shared = shared
         self.tick = 0  # of its latest access, complete or not
         self.store_tick = 0
 
     def now(self) -> Knowledge:
         """What its next access comes after."""
-        return _new(Knowledge, (self.group, self.local, self.shared))
+        return Knowledge(self.group, self.local, self.shared)
 
     def signal(self) -> Knowledge:
         """That, and all its own accesses."""
         local, index = self.local, self.lane.index
         if local[index] != self.tick:
-            local = [*local]
+            local = local.copy()
             local[index] = self.tick
-        return _new(Knowledge, (self.group, local, self.shared))
+        return Knowledge(self.group, local, self.shared)
 
     def learn(self, other: Knowledge) -> None:
-        group, local, shared = other
-        if group is self.group:
-            self.local = _later_ticks(self.local, local) if len(local) == 8 else [*map(max, self.local, local)]
-            if shared is not self.shared:
-                self.shared = merged(self.shared, shared)
+        if other.group is self.group:
+            ours, theirs = self.local, other.local
+            for index, tick in enumerate(theirs):
+                if tick > ours[index]:
+                    if ours is self.local:
+                        ours = ours.copy()
+                    ours[index] = tick
+            self.local = ours
+            if other.shared is not self.shared:
+                self.shared = merged(self.shared, other.shared)
             return
         shared = other.flattened()
         self.shared = merged(self.shared, shared)
@@ -99,27 +106,8 @@ class Clock:
 
     def raise_to(self, index: int, tick: int) -> None:
         if self.local[index] < tick:
-            self.local = local = [*self.local]
+            self.local = local = self.local.copy()
             local[index] = tick
-
-
-_new = tuple.__new__  # a NamedTuple's own constructor costs three times as much
-
-
-def _later_ticks(ours: Sequence[int], theirs: Sequence[int]) -> Sequence[int]:
-    """For a core's eight lanes. Written out, it takes a third of a loop's time, and every flag needs it."""
-    a, b, c, d, e, f, g, h = ours
-    s, t, u, v, w, x, y, z = theirs
-    return (
-        a if a > s else s,
-        b if b > t else t,
-        c if c > u else u,
-        d if d > v else v,
-        e if e > w else w,
-        f if f > x else x,
-        g if g > y else y,
-        h if h > z else z,
-    )
 
 
 def start_group(group: Group, agents: Sequence[Agent], shared: Shared) -> None:
@@ -150,7 +138,7 @@ def joined(signals: Iterable[Knowledge]) -> Knowledge:
         for lane, tick in ticks:
             if shared.get(lane, 0) < tick:
                 shared[lane] = tick
-    return Knowledge(None, (), shared)
+    return Knowledge(None, [], shared)
 
 
 def pruned(shared: Shared) -> Shared:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,8 @@ from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 from ascendsim.support.ranges import RangeSet
 
-LINE_SHIFT = 6
-_BUCKET_SHIFT = 9
+LINE_SHIFT: Final = 6
+_BUCKET_SHIFT: Final = 9
 _MOST_PER_BUCKET, _MOST_BUCKETS = 512, 4096
 
 

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterator
+from typing import Final
 
 from ascendsim.check.accesses import Access
 from ascendsim.check.clocks import Lane, Shared
 
-_MOST_UNSORTED = 1 << 15
+_MOST_UNSORTED: Final = 1 << 15
 
 
 class _Entry:

@@ -5,18 +5,29 @@ A kernel uses few footprints, over and over. So each gets a cell, which lists on
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Hashable
+from typing import Final
 
+from ascendsim.check.accesses import Access
 from ascendsim.check.clocks import Lane
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.regions import Region
 
-Mark = tuple[Lane, int, Instruction]  # who, at which tick, by what
+_PAGE_SHIFT: Final = 7
+_SMALL: Final = 1024
+_MOST_CELLS: Final = 1 << 15
 
-_PAGE_SHIFT = 7
-_SMALL = 1024
-_MOST_CELLS = 1 << 15
+
+class Mark:
+    """Who made an access, at which tick, by what."""
+
+    __slots__ = ("instruction", "lane", "tick")
+
+    def __init__(self, lane: Lane, tick: int, instruction: Instruction) -> None:
+        self.lane, self.tick, self.instruction = lane, tick, instruction
+
+    def access(self, cell: Cell, write: bool) -> Access:
+        return Access(self.lane, self.tick, self.instruction, cell.region, write)
 
 
 class Cell:
@@ -26,40 +37,55 @@ class Cell:
         self.region = region
         self.overlapping = [self]
         self.write: Mark | None = None
-        self.reads: dict[Lane, Mark] = {}  # since that write
+        self.reads: list[Mark] = []  # each lane's latest since that write
+
+    def read(self, mark: Mark) -> None:
+        for index, other in enumerate(self.reads):
+            if other.lane is mark.lane:
+                self.reads[index] = mark
+                return
+        self.reads.append(mark)
+
+    def written(self, mark: Mark) -> None:
+        self.write = mark
+        if self.reads:
+            self.reads = []
 
 
-class OnChipHistory(dict[Hashable, Cell]):
-    """By Region.key."""
-
+class OnChipHistory:
     def __init__(self) -> None:
-        super().__init__()
-        self._pages: dict[int, list[Cell]] = defaultdict(list)
+        self._cells: dict[Hashable, Cell] = {}  # by Region.key
+        self._pages: dict[int, list[Cell]] = {}
         self._large: list[Cell] = []
 
-    def add(self, region: Region) -> Cell:
-        if len(self) >= _MOST_CELLS:
+    def cell_of(self, region: Region) -> Cell:
+        cell = self._cells.get(region.key)
+        return self._add(region) if cell is None else cell
+
+    def _add(self, region: Region) -> Cell:
+        if len(self._cells) >= _MOST_CELLS:
             self._forget_older_half()
-        cell = self[region.key] = Cell(region)
+        cell = self._cells[region.key] = Cell(region)
         start, end = region.start, region.end
-        pages = range(start >> _PAGE_SHIFT, (end - 1 >> _PAGE_SHIFT) + 1)
-        near = [other for page in pages for other in self._pages.get(page, ())] if self._pages else []
-        for other in dict.fromkeys(near + self._large):
+        first, last = start >> _PAGE_SHIFT, end - 1 >> _PAGE_SHIFT
+        if last - first < len(self._pages):
+            pages = [self._pages[page] for page in range(first, last + 1) if page in self._pages]
+        else:
+            pages = [self._pages[page] for page in sorted(self._pages) if first <= page <= last]
+        for other in dict.fromkeys([other for page in pages for other in page] + self._large):
             if other.region.start < end and start < other.region.end and region.overlaps(other.region):
                 cell.overlapping.append(other)
                 other.overlapping.append(cell)
         if end - start > _SMALL:
             self._large.append(cell)
         else:
-            for page in pages:
-                self._pages[page].append(cell)
+            for page in range(first, last + 1):
+                self._pages.setdefault(page, []).append(cell)
         return cell
 
     def _forget_older_half(self) -> None:
-        kept = list(self.values())[len(self) // 2 :]
-        self.clear()
-        self._pages.clear()
-        self._large.clear()
+        kept = list(self._cells.values())[len(self._cells) // 2 :]
+        self._cells, self._pages, self._large = {}, {}, []
         for old in kept:
-            cell = self.add(old.region)
+            cell = self._add(old.region)
             cell.write, cell.reads = old.write, old.reads

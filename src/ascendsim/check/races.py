@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,7 @@ from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 
 Afterwards = Callable[[], None]
-_NO_FILLS: dict[int, Knowledge] = {}
+_NO_FILLS: Final[dict[int, Knowledge]] = {}
 
 
 class Races:
@@ -43,14 +44,16 @@ class Races:
             write_lane = clock.group.lanes[-1]
             clock.store_tick = write_tick = clock.store_tick + 1
         steps: list[Afterwards | None] = []
+        mark = Mark(lane, tick, instruction)
         for region in instruction.reads:
             if region.space.on_chip:
-                self._on_chip(agent, (lane, tick, instruction), region, False)
+                self._on_chip(agent, mark, region, False)
             elif region.width and not (instruction.atomic and _is_among(region, instruction.writes)):
                 steps.append(self._read(agent, Access(lane, tick, instruction, region, False), instruction))
         for region in instruction.writes:
             if region.space.on_chip:
-                self._on_chip(agent, (write_lane, write_tick, instruction), region, True)
+                written = mark if write_lane is lane else Mark(write_lane, write_tick, instruction)
+                self._on_chip(agent, written, region, True)
                 if self._other_cores_writes:
                     write = Access(write_lane, write_tick, instruction, region, True)
                     rivals, self._other_cores_writes = self._other_cores_writes, []
@@ -107,36 +110,37 @@ class Races:
         history: OnChipHistory | None = region.space.notes.get(self)
         if history is None:
             history = region.space.notes[self] = OnChipHistory()
-        cell = history.get(region.key) or history.add(region)
-        clock = agent.clock
+        cell = history.cell_of(region)
+        clock: Clock = agent.clock
         group = clock.group
         for other in cell.overlapping:
             if write and other.reads:  # first, as they came after the write
-                for read in other.reads.values():
-                    if read[0].group is not group or clock.local[read[0].index] < read[1]:
+                for read in other.reads:
+                    if read.lane.group is not group or clock.local[read.lane.index] < read.tick:
                         self._weigh(agent, read, other, False, mark, cell, write)
             last = other.write
-            if last is not None and (last[0].group is not group or clock.local[last[0].index] < last[1]):
+            if last is not None and (last.lane.group is not group or clock.local[last.lane.index] < last.tick):
                 self._weigh(agent, last, other, True, mark, cell, write)
         if write:
-            cell.write = mark
-            cell.reads.clear()
+            cell.written(mark)
         else:
-            cell.reads[mark[0]] = mark
+            cell.read(mark)
 
     def _weigh(self, agent: Agent, last: Mark, other: Cell, wrote: bool, mark: Mark, cell: Cell, write: bool) -> None:
-        (lane, tick, earlier), later = last, mark[2]
-        if lane is agent.clock.lane and tick == agent.clock.tick:
+        lane, tick, earlier, later = last.lane, last.tick, last.instruction, mark.instruction
+        clock: Clock = agent.clock
+        if lane is clock.lane and tick == clock.tick:
             return  # this very instruction
         if not is_ordered(agent, later, lane, tick, earlier.tensors) and not (earlier.atomic and later.atomic):
-            if wrote and write and lane.group is not agent.clock.group:
-                self._other_cores_writes.append(Access(*last, other.region, wrote))  # their bytes may be equal
+            if wrote and write and lane.group is not clock.group:
+                self._other_cores_writes.append(last.access(other, wrote))  # their bytes may be equal
             else:
-                self.reports.race(agent, Access(*last, other.region, wrote), Access(*mark, cell.region, write))
+                self.reports.race(agent, last.access(other, wrote), mark.access(cell, write))
 
     def _read(self, agent: Agent, read: Access, instruction: Instruction) -> Afterwards | None:
-        clock, region = agent.clock, read.region
-        history = region.space.notes.get(self) or self._start_history(region.space)
+        clock: Clock = agent.clock
+        region = read.region
+        history: MemoryHistory = region.space.notes.get(self) or self._start_history(region.space)
         fills = self._caches.touch(clock, region) if read.cached and agent.core is not None else _NO_FILLS
         if self._caches in region.space.notes:
             self._caches.check_abandoned(agent, read, is_flag=self._flags.is_flag(read))
@@ -161,8 +165,9 @@ class Races:
         return self._flags.hold_back(clock, region) if may_poll and region.size <= POLL_BYTES else None
 
     def _write(self, agent: Agent, write: Access, instruction: Instruction) -> Afterwards | None:
-        clock, region, atomic = agent.clock, write.region, instruction.atomic
-        history = region.space.notes.get(self) or self._start_history(region.space)
+        clock: Clock = agent.clock
+        region, atomic = write.region, instruction.atomic
+        history: MemoryHistory = region.space.notes.get(self) or self._start_history(region.space)
         if atomic and instruction.consumes:
             self._flags.acquire_atomics(clock, region)
         fills = self._caches.touch(clock, region) if write.cached and agent.core is not None else _NO_FILLS
@@ -195,7 +200,8 @@ class Races:
     def _rivals(
         self, agent: Agent, write: Access, instruction: Instruction, near: list[Access], fills: dict[int, Knowledge]
     ) -> list[Access]:
-        clock, rivals = agent.clock, []
+        clock: Clock = agent.clock
+        rivals = []
         for other in near:
             if _one_scalar_unit(other, clock) or (other.lane is clock.lane and other.tick == clock.tick):
                 continue

@@ -49,5 +49,5 @@ def complete(clock: Clock) -> None:
 
 def with_stores(clock: Clock) -> Knowledge:
     """A scalar unit's signal through memory: it follows the earlier stores, complete or not."""
-    group, local, shared = clock.signal()
-    return Knowledge(group, [*local[:-1], clock.store_tick], shared)
+    signal = clock.signal()
+    return Knowledge(signal.group, [*signal.local[:-1], clock.store_tick], signal.shared)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
+from typing import Final
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ascendsim.machine.regions import Region, Space
 from ascendsim.support.ranges import RangeSet
 
 _BYTES_PER_PIECE = 2048  # of a mask, that cost as much as removing one range
-_ORIGINS_KEPT = 32
+_ORIGINS_KEPT: Final = 32
 
 
 class _Shadow(RangeSet):

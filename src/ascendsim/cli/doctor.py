@@ -13,6 +13,7 @@ from pathlib import Path
 
 import click
 
+from ascendsim._compiled import why_interpreted
 from ascendsim.remote import jobs
 from ascendsim.support.cache import cache_root
 from ascendsim.support.compilers import find_compiler, run_tool
@@ -44,6 +45,7 @@ def doctor(context: click.Context, /) -> None:
         ("cache", "", _cache),
         ("job folder", "", lambda: str(jobs.private_folder())),
         ("device memory", "", _device_memory),
+        ("fast modules", "twice the speed", _compiled_modules),
         ("compiler", "Ascend C and C++ programs", _compiler),
         ("addr2line", "source lines of compiled code", _tool("addr2line", "binutils")),
         ("cmake", "CMake projects", _tool("cmake", "cmake")),
@@ -104,6 +106,12 @@ def _device_memory() -> str:
 
     System(DEFAULT_CHIPS[Arch.DAV_2201], 1).close()
     return "can be mapped"
+
+
+def _compiled_modules() -> str:
+    if reason := why_interpreted():
+        raise _Missing(f"{reason}; with gcc and python3-dev, installing ascendsim again compiles them")
+    return "compiled"
 
 
 def _compiler() -> str:

@@ -40,12 +40,12 @@ class Transit(Allocation):
     def __init__(self, run: TaskRun, size: int) -> None:
         array = np.empty(size, np.uint8)
         super().__init__("data between ranks", array.ctypes.data, size, size, run.stream.device, run.site)
-        self.array = array
+        self.hold(array)
         run.system.observer.allocate(self, defined=True)
 
     def release(self) -> None:
         """The checks keep a space until a host has waited, and its bytes need not last that long."""
-        self.array = np.empty(0, np.uint8)
+        self.hold(np.empty(0, np.uint8))
 
 
 def carry(run: TaskRun, destination: Region, source: Region, how: Reduction | None = None) -> None:

@@ -19,9 +19,7 @@ A `scalar_call` does as it likes: it may issue, wait and return numbers.
 
 from __future__ import annotations
 
-import copy
 import inspect
-from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -37,7 +35,6 @@ from ascendsim.machine.instructions import Instruction
 from ascendsim.support.signatures import Parameter, Signature, parse_signature
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_MOST_SETTINGS = 4
 Choice = DataType | tuple[DataType, ...]
 
 
@@ -127,6 +124,14 @@ class Operation:
     def reusable(self) -> bool:
         return all(argument.codec.fixed for argument in self.arguments)
 
+    @cached_property
+    def varying(self) -> int:
+        """Which argument may differ between calls that share prepared work: its one address, or else its one number."""
+        codecs = [argument.codec for argument in self.arguments]
+        found = [index for index, codec in enumerate(codecs) if not codec.fixed]
+        found = found or [index for index, codec in enumerate(codecs) if codec.code == "e"]
+        return found[0] if self.is_instruction and len(found) == 1 and codecs[found[0]].code in ("G", "P", "e") else -1
+
     def supported(self, arch: Arch) -> bool:
         return arch in self.archs and (self.types is None or bool(self.types.by_arch[arch]))
 
@@ -145,19 +150,12 @@ class Operation:
 
     def prepare(self, core: Core, values: Sequence[Any]) -> Instruction | None:
         """The work of an admitted instruction."""
-        core.consulted = False
+        core.consulted, core.located = False, 0
         core.modes.read = {}
         work: Instruction | None = self.function(core, *values)
         if work is not None:
             work.site = core.site
         return work
-
-    def issuing(self, core: Core, values: Sequence[Any]) -> tuple[Callable[..., None], list[Any]]:
-        """A function of a core that issues it, and its other arguments. Reusable if `core.consulted` is then False."""
-        work = self.prepare(core, values)
-        if core.modes.read and not core.consulted:
-            return _ByModes(self, values, core, work), []
-        return _issue_if_any if work is None else Core.issue, [work]
 
     @cached_property
     def _typed(self) -> list[int]:
@@ -176,34 +174,6 @@ class Operation:
             f"{self.name} does not take {describe_types(chosen)} on {core.arch.label}",
             help=f"it takes {', '.join(map(describe_types, allowed))}",
         )
-
-
-def _issue_if_any(core: Core, work: Instruction | None) -> None:
-    if work is not None:
-        core.issue(work)
-
-
-class _ByModes:
-    """A call whose work depends on the core's modes. It keeps the work for each setting that it has met."""
-
-    def __init__(self, operation: Operation, values: Sequence[Any], core: Core, work: Instruction | None) -> None:
-        self._operation = operation
-        self._values = list(map(copy.copy, values))  # a Python kernel may change its records later
-        self._known: deque[tuple[list[tuple[str, object, object]], Instruction | None]] = deque(maxlen=_MOST_SETTINGS)
-        self._keep(core, work)
-
-    def __call__(self, core: Core) -> None:
-        for setting, work in self._known:
-            if all(core.modes.peek(name, default) == value for name, default, value in setting):
-                return _issue_if_any(core, work)
-        work = self._operation.prepare(core, self._values)
-        if not core.consulted:
-            self._keep(core, work)
-        return _issue_if_any(core, work)
-
-    def _keep(self, core: Core, work: Instruction | None) -> None:
-        setting = [(name, default, core.modes.peek(name, default)) for name, default in core.modes.read.items()]
-        self._known.appendleft((setting, work))
 
 
 _OPERATIONS: dict[str, list[Operation]] = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from typing import Any
 
 import ml_dtypes
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 Scalar = int | float
+_FLOAT = struct.Struct("<f4x")
 
 
 class DataType:
@@ -61,6 +63,8 @@ class DataType:
         return self.numpy.type(value)
 
     def from_bits(self, bits: int) -> Scalar:
+        if self is float32:
+            return float(_FLOAT.unpack(bits.to_bytes(8, "little"))[0])
         value: Scalar = np.frombuffer(bits.to_bytes(8, "little"), self.numpy, 1)[0].item()
         return value
 

@@ -2,25 +2,41 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
+from mypy_extensions import mypyc_attr
 from numpy.typing import NDArray
 
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.positions import BUFFER_OF, DEFAULT_POSITION, TPosition
 from ascendsim.machine.buffers import Buffer
 from ascendsim.machine.chips import BufferKind
-from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind, Note
 from ascendsim.machine.memory import BLOCK, Allocation
 from ascendsim.machine.regions import Region
+from ascendsim.machine.system import System
 from ascendsim.support.mapping import round_up
 
 HANDED_OUT = "handed out"  # in a buffer's notes: where the last of a TPipe's buffers in it ends
 _FRACTAL_BUFFERS = (BufferKind.L0A, BufferKind.L0B, BufferKind.L0C, BufferKind.BT)
 
 
+class Accessor(Protocol):
+    """A core, or a thread that stands in for one."""
+
+    system: System
+    consulted: bool
+    located: int
+
+    def buffer(self, kind: BufferKind) -> Buffer: ...
+
+    def buffer_at(self, address: int) -> Buffer | None: ...
+
+    def report(self, kind: Kind, message: str, *notes: Note, warning: bool = False, help: str = "") -> None: ...
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Tensor:
     """What the two kinds share. Offsets, widths and strides are bytes; `dims` are as for Region.strided."""
 
@@ -29,22 +45,23 @@ class Tensor:
     limit: int  # where it was declared to end; 0 if it never was
 
     def region(
-        self, core: Core, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0
+        self, core: Accessor, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0
     ) -> Region:
         """Bytes from the tensor's start. `align` is what that start must be a multiple of, if not the usual."""
         raise NotImplementedError
 
     def scattered(
-        self, core: Core, offsets: NDArray[np.integer[Any]], width: int, *, write: bool = False, align: int = 0
+        self, core: Accessor, offsets: NDArray[np.integer[Any]], width: int, *, write: bool = False, align: int = 0
     ) -> Region:
         raise NotImplementedError
 
-    def elements(self, core: Core, count: int, *, write: bool = False, align: int = 0) -> Region:
+    def elements(self, core: Accessor, count: int, *, write: bool = False, align: int = 0) -> Region:
         if count < 0:
             raise Fault(Kind.INVALID_ARGUMENT, f"a count of {count} elements")
         return self.region(core, (count * self.dtype.bits + 7) // 8, write=write, align=align)
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class LocalTensor(Tensor):
     __slots__ = ("offset", "position")
     position: TPosition
@@ -52,7 +69,7 @@ class LocalTensor(Tensor):
 
     @classmethod
     def at(cls, dtype: DataType, position: TPosition, offset: int, limit: int = 0) -> Self:
-        tensor = object.__new__(cls)
+        tensor = cls.__new__(cls)
         tensor.dtype, tensor.position, tensor.offset, tensor.limit = dtype, position, offset, limit
         return tensor
 
@@ -81,7 +98,7 @@ class LocalTensor(Tensor):
         return self.at(dtype, self.position, self.offset, self.limit)
 
     def region(
-        self, core: Core, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0
+        self, core: Accessor, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0
     ) -> Region:
         buffer = self._aligned_buffer(core, align)
         start = self.offset + offset
@@ -89,14 +106,14 @@ class LocalTensor(Tensor):
         return self._checked(core, buffer, region, write)
 
     def scattered(
-        self, core: Core, offsets: NDArray[np.integer[Any]], width: int, *, write: bool = False, align: int = 0
+        self, core: Accessor, offsets: NDArray[np.integer[Any]], width: int, *, write: bool = False, align: int = 0
     ) -> Region:
         buffer = self._aligned_buffer(core, align)
         return self._checked(
             core, buffer, Region.scattered(buffer, offsets.astype(np.int64) + self.offset, width), write
         )
 
-    def _aligned_buffer(self, core: Core, align: int) -> Buffer:
+    def _aligned_buffer(self, core: Accessor, align: int) -> Buffer:
         buffer = core.buffer(self.kind)
         if self.offset % (align or buffer.alignment):
             raise Fault(
@@ -106,12 +123,14 @@ class LocalTensor(Tensor):
             )
         return buffer
 
-    def _checked(self, core: Core, buffer: Buffer, region: Region, write: bool) -> Region:
+    def _checked(self, core: Accessor, buffer: Buffer, region: Region, write: bool) -> Region:
         if region.start < 0 or region.end > buffer.size:
             buffer.checked(region, write=write)
         if region.end > self.limit > 0 and region.end > round_up(self.limit, BLOCK) and region.width:
-            if buffer.kind in _FRACTAL_BUFFERS and self.limit >= buffer.notes.get(HANDED_OUT, 0):
-                # The cube works in whole fractals, and kernels leave their padding out of a tensor's size.
+            # The cube works in whole fractals, and kernels leave their padding out of a tensor's size. And the
+            # reference does not say whether the size of a tensor of 4-bit floats counts numbers or pairs.
+            is_vague = buffer.kind in _FRACTAL_BUFFERS or (buffer.kind is BufferKind.L1 and "float4" in self.dtype.name)
+            if is_vague and self.limit >= buffer.notes.get(HANDED_OUT, 0):
                 core.consulted = True
                 return region
             core.report(
@@ -122,13 +141,14 @@ class LocalTensor(Tensor):
         return region
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class GlobalTensor(Tensor):
     __slots__ = ("address",)
     address: int
 
     @classmethod
     def at(cls, dtype: DataType, address: int, limit: int = 0) -> Self:
-        tensor = object.__new__(cls)
+        tensor = cls.__new__(cls)
         tensor.dtype, tensor.address, tensor.limit = dtype, address, limit
         return tensor
 
@@ -142,7 +162,7 @@ class GlobalTensor(Tensor):
         return self.at(dtype, self.address, self.limit)
 
     def region(
-        self, core: Core, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0
+        self, core: Accessor, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0
     ) -> Region:
         allocation = self._aligned_allocation(core, align)
         start = self.address + offset - allocation.address
@@ -162,15 +182,15 @@ class GlobalTensor(Tensor):
         return region
 
     def scattered(
-        self, core: Core, offsets: NDArray[np.integer[Any]], width: int, *, write: bool = False, align: int = 0
+        self, core: Accessor, offsets: NDArray[np.integer[Any]], width: int, *, write: bool = False, align: int = 0
     ) -> Region:
         allocation = self._aligned_allocation(core, align)
         region = Region.scattered(allocation, offsets.astype(np.int64) + (self.address - allocation.address), width)
         check_overrun(core, allocation, region, write=write)
         return region
 
-    def _aligned_allocation(self, core: Core, align: int) -> Allocation:
-        core.consulted = True
+    def _aligned_allocation(self, core: Accessor, align: int) -> Allocation:
+        core.located = max(core.located, align or self.dtype.itemsize)
         allocation = core.system.memory.locate(self.address)
         if self.address % (align or self.dtype.itemsize):
             raise Fault(
@@ -181,6 +201,7 @@ class GlobalTensor(Tensor):
         return allocation
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Pointer:
     """A raw pointer, into device memory or on chip."""
 
@@ -192,14 +213,14 @@ class Pointer:
     def __repr__(self) -> str:
         return f"<{self.dtype} pointer {self.address:#x}>"
 
-    def tensor(self, core: Core) -> LocalTensor | GlobalTensor:
+    def tensor(self, core: Accessor) -> LocalTensor | GlobalTensor:
         buffer = core.buffer_at(self.address)
         if buffer is None:
             return GlobalTensor.at(self.dtype, self.address)
         return LocalTensor.at(self.dtype, DEFAULT_POSITION[buffer.kind], self.address - buffer.address)
 
 
-def check_overrun(core: Core, allocation: Allocation, region: Region, *, write: bool) -> None:
+def check_overrun(core: Accessor, allocation: Allocation, region: Region, *, write: bool) -> None:
     allocation.checked(region, write=write)
     if write and region.end > allocation.size:
         core.report(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, Final
 
 from ascendsim.machine.chips import Arch, BufferKind, Chip
 from ascendsim.machine.findings import Fault, Kind
@@ -13,8 +13,8 @@ from ascendsim.machine.regions import POISON, Region, Space
 from ascendsim.support.mapping import map_at
 
 # A buffer starts at base + (kind << 24), and bases are 4 GiB apart: a truncated pointer is an offset, as on the chip.
-KIND_SHIFT = 24
-_STORAGE_STEP = 1 << 32
+KIND_SHIFT: Final = 24
+_STORAGE_STEP: Final = 1 << 32
 FIRST_STORAGE, LAST_STORAGE = LAST_BASE, 0x5000_0000_0000
 
 ALIGNMENT = {BufferKind.L0A: 512, BufferKind.L0B: 512, BufferKind.L0C: 64, BufferKind.BT: 64, BufferKind.FB: 64}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Final, Protocol, TypeVar
 
 from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.buffers import KIND_SHIFT, Buffer, Storage
@@ -27,10 +27,12 @@ if TYPE_CHECKING:
 _State = TypeVar("_State")
 
 # The pipes that the compiler synchronises with a vector core's scalar unit.
-AUTO_SYNCED_PIPES = (PipeId.V, PipeId.MTE2, PipeId.MTE3)
-_STEPS_BETWEEN_LOOKS = 512
-_LOOKS_PER_TURN = 64
-_LONGEST_BACKLOG = 100_000
+AUTO_SYNCED_PIPES: Final = (PipeId.V, PipeId.MTE2, PipeId.MTE3)
+_KINDS: Final = list(BufferKind)
+_PIPES: Final = list(PipeId)
+_STEPS_BETWEEN_LOOKS: Final = 512
+_LOOKS_PER_TURN: Final = 64
+_LONGEST_BACKLOG: Final = 100_000
 
 
 # Each greenlet has its own context, so on a scalar unit's this is its core.
@@ -64,7 +66,7 @@ class Core:
         self.auto_sync = self.launch.kernel.auto_sync and self.kind is CoreKind.VECTOR
         self.vector_in_order = self.arch is Arch.DAV_3510
         self.shuffled = self.scheduler.random is not None
-        self.pipes = [Pipe(self, pipe) for pipe in PipeId]
+        self.pipes = [Pipe(self, pipe) for pipe in _PIPES]
         for pipe in self.pipes:
             pipe.time = start
         peers = self.chip.cube_cores if self.kind is CoreKind.CUBE else self.chip.vector_cores
@@ -79,6 +81,7 @@ class Core:
         self.at_exit: list[Callable[[], None]] = []  # called once the program has ended and its pipes are drained
         # Set when preparing an instruction used more than its arguments, so that it must not be reused.
         self.consulted = False
+        self.located = 0  # the alignment that it then asked of an address in device memory, if it used one
         self.recording: list[Instruction] | None = None  # takes what is issued, while a loop is being copied
         self._states: dict[object, Any] = {}
         self._issued_after: Stamp | None = None
@@ -113,7 +116,7 @@ class Core:
     def buffer_at(self, address: int) -> Buffer | None:
         """The buffer that a raw pointer points into, if it is an on-chip one."""
         index = (address - self.storage.base) >> KIND_SHIFT
-        return self.buffer(BufferKind(index)) if 0 <= index < len(BufferKind) else None
+        return self.buffer(_KINDS[index]) if 0 <= index < len(_KINDS) else None
 
     def region(self, address: int, width: int, *dims: tuple[int, int], write: bool = False) -> Region:
         """A checked region at a raw pointer, on chip or in device memory."""
@@ -140,8 +143,8 @@ class Core:
         if self.recording is not None:
             self.recording.append(instruction)
         if instruction.modes:
-            self.modes.values.update(instruction.modes)
-            self.modes.sites.update(dict.fromkeys(instruction.modes, instruction.site))
+            for name, value in instruction.modes.items():
+                self.modes.values[name], self.modes.sites[name] = value, instruction.site
         if instruction.pipe is SCALAR:
             self.access(instruction)
             return

@@ -3,34 +3,37 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import Final
 
 from ascendsim.machine.chips import Arch, Chip
 from ascendsim.machine.instructions import SCALAR, VECTOR, Instruction, PipeId
 from ascendsim.machine.regions import Region, Space
 
 # Fitted to published times; cycles unless named otherwise.
-LAUNCH_NANOSECONDS = 5000.0
+LAUNCH_NANOSECONDS: Final = 5000.0
 _READ_LATENCY, _WRITE_LATENCY = 275, 170
 _REQUEST_BYTES = 600  # of memory bandwidth, that a transfer costs whatever its size
-_ON_CHIP_LATENCY = 22
-_SCALAR_CYCLES_PER_BYTE = 4
+_ON_CHIP_LATENCY: Final = 22
+_SCALAR_CYCLES_PER_BYTE: Final = 4
 
 # From the vendor's tables, in bytes a cycle.
 _READ_RATE, _WRITE_RATE = 110, 64
-_RATES = {PipeId.V: 256, PipeId.M: 256, PipeId.MTE1: 256}
-_OTHER_RATE = 128
-_SLOW_VECTOR_RATE = {Arch.DAV_2201: 128, Arch.DAV_3510: 64}
+_RATES = {PipeId.V: 256.0, PipeId.M: 256.0, PipeId.MTE1: 256.0}
+_OTHER_RATE: Final = 128.0
+_SLOW_VECTOR_RATE = {Arch.DAV_2201: 128.0, Arch.DAV_3510: 64.0}
 _SLOW_VECTOR_NAMES = frozenset(("Div", "Exp", "Ln", "Sqrt", "Rsqrt", "Reciprocal"))
-_REDUCTION_RATE = 256 / 7
+_REDUCTION_RATE: Final = 256 / 7
 
-_HOST_LINK_BYTES_PER_NANOSECOND = 25  # a guess: no figure is published
+_HOST_LINK_BYTES_PER_NANOSECOND: Final = 25  # a guess: no figure is published
 
 
 def on_chip_cycles(chip: Chip, instruction: Instruction) -> float:
-    size = max((region.size for region in (*instruction.reads, *instruction.writes)), default=0)
+    size = 0
+    for region in instruction.reads + instruction.writes:
+        size = max(size, region.size)
     if instruction.pipe is SCALAR:
         return _SCALAR_CYCLES_PER_BYTE * size
-    rate: float = _RATES.get(instruction.pipe, _OTHER_RATE)
+    rate = _RATES.get(instruction.pipe, _OTHER_RATE)
     if instruction.pipe is VECTOR and instruction.name in _SLOW_VECTOR_NAMES:
         rate = _SLOW_VECTOR_RATE[chip.arch]
     elif instruction.pipe is VECTOR and "Reduce" in instruction.name:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from enum import IntEnum
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from ascendsim.machine.sites import UNKNOWN_SITE, Site
 ByteMask = NDArray[np.bool_]
 # Given which bytes of each read are undefined, in the region's order, says which bytes of each write become so.
 Spread = Callable[[Sequence[ByteMask]], Sequence[ByteMask]]
+RegionWork = Callable[[tuple[Region, ...], tuple[Region, ...]], object]  # of the reads and the writes
+Convert = Callable[[Any], object]
 
 
 class PipeId(IntEnum):
@@ -28,7 +30,8 @@ class PipeId(IntEnum):
 
 
 # Reaching an enumeration's member through its class is slow, and the hot paths test these.
-SCALAR, VECTOR = PipeId.S, PipeId.V
+SCALAR: Final = PipeId.S
+VECTOR: Final = PipeId.V
 
 
 def copied(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
@@ -36,28 +39,75 @@ def copied(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
     return undefined
 
 
-@dataclass(slots=True, eq=False)
 class Instruction:
     """Any access to memory: a tile instruction, a scalar load, a stream's copy, a host's. Regions are in bounds."""
 
-    name: str
-    reads: Sequence[Region] = ()
-    writes: Sequence[Region] = ()
-    run: Callable[[], object] | None = None  # None if native code has already made the access
-    pipe: PipeId = PipeId.S
-    spread: Spread | None = None  # None: what it writes is defined
-    site: Site = UNKNOWN_SITE
-    leaves_undefined: bool = False  # `spread` marks some bytes even if all that it reads is defined
-    # Reads leave the device (to the host) or steer the scalar unit: their bytes ought to be defined.
-    consumes: bool = False
-    atomic: bool = False  # its accesses to device memory do not race with other atomic ones
-    flag: bool = False  # known to be synchronisation through memory: it races with nothing
-    cached: bool = False  # goes through the scalar unit's data cache
-    tensors: bool = True  # its operands are tensors, which the compiler's automatic synchronisation can see
-    in_order: bool = False  # needs no barrier after earlier work on its own pipe
-    slides: bool = False  # `run` looks up where its regions are each time, so a loop may move them
-    previous: NDArray[np.uint8] | None = None  # without `run`: the bytes between the write's bounds, before it
-    modes: Mapping[str, object] | None = None  # core modes that issuing it sets
-    # For a footprint that depends on data: called when the instruction's turn comes, to give the real one.
-    late: Callable[[], Instruction] | None = None
-    cycles: float = 0.0  # 0 leaves it to the cost model
+    # Written out: a dataclass would not be compiled.
+    def __init__(
+        self,
+        name: str,
+        reads: Sequence[Region] = (),
+        writes: Sequence[Region] = (),
+        run: Callable[[], object] | None = None,  # None if native code has already made the access
+        pipe: PipeId = PipeId.S,
+        spread: Spread | None = None,  # None: what it writes is defined
+        site: Site = UNKNOWN_SITE,
+        leaves_undefined: bool = False,  # `spread` marks some bytes even if all that it reads is defined
+        # Reads leave the device (to the host) or steer the scalar unit: their bytes ought to be defined.
+        consumes: bool = False,
+        atomic: bool = False,  # its accesses to device memory do not race with other atomic ones
+        flag: bool = False,  # known to be synchronisation through memory: it races with nothing
+        cached: bool = False,  # goes through the scalar unit's data cache
+        tensors: bool = True,  # its operands are tensors, which the compiler's automatic synchronisation can see
+        in_order: bool = False,  # needs no barrier after earlier work on its own pipe
+        previous: NDArray[np.uint8] | None = None,  # without `run`: the bytes between the write's bounds, before it
+        modes: dict[str, object] | None = None,  # core modes that issuing it sets
+        # For a footprint that depends on data: called when the instruction's turn comes, to give the real one.
+        late: Callable[[], Instruction] | None = None,
+        cycles: float = 0.0,  # 0 leaves it to the cost model
+    ) -> None:
+        self.name, self.run, self.pipe, self.spread, self.site = name, run, pipe, spread, site
+        self.reads: tuple[Region, ...] = reads if isinstance(reads, tuple) else tuple(reads)
+        self.writes: tuple[Region, ...] = writes if isinstance(writes, tuple) else tuple(writes)
+        self.leaves_undefined, self.consumes, self.atomic, self.flag = leaves_undefined, consumes, atomic, flag
+        self.cached, self.tensors, self.in_order, self.previous = cached, tensors, in_order, previous
+        self.modes, self.late, self.cycles = modes, late, cycles
+
+    def copy(self) -> Instruction:
+        copy = Instruction(self.name, self.reads, self.writes, self.run, self.pipe, self.spread, self.site)
+        copy.leaves_undefined, copy.consumes, copy.atomic = self.leaves_undefined, self.consumes, self.atomic
+        copy.flag, copy.cached, copy.tensors, copy.in_order = self.flag, self.cached, self.tensors, self.in_order
+        copy.previous, copy.modes, copy.late, copy.cycles = self.previous, self.modes, self.late, self.cycles
+        return copy
+
+    def but(self, **changes: Any) -> Instruction:
+        """A copy with other values in some fields."""
+        copy = self.copy()
+        for name, value in changes.items():
+            setattr(copy, name, tuple(value) if name in ("reads", "writes") else value)
+        return copy
+
+
+class Movable:
+    """A `run` that goes by where its regions are now, so it serves for the same shapes at other addresses."""
+
+    def __init__(self, work: RegionWork, reads: tuple[Region, ...], writes: tuple[Region, ...]) -> None:
+        self.work, self._reads, self._writes = work, reads, writes
+
+    def __call__(self) -> None:
+        self.work(self._reads, self._writes)
+
+
+class WithNumber:
+    """A `run` that is `function(*arguments)`. The one at `index` is the call's one number, as `convert` gives it."""
+
+    def __init__(self, function: Callable[..., object], arguments: list[Any], index: int, convert: Convert) -> None:
+        self._function, self._arguments, self._index, self._convert = function, arguments, index, convert
+
+    def __call__(self) -> None:
+        self._function(*self._arguments)
+
+    def given(self, number: object) -> WithNumber:
+        arguments = self._arguments.copy()
+        arguments[self._index] = self._convert(number)
+        return WithNumber(self._function, arguments, self._index, self._convert)

@@ -8,12 +8,11 @@ for each copy. If anything could depend on the order of those accesses, the loop
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 from ascendsim.machine.core import Core
-from ascendsim.machine.instructions import SCALAR, Instruction
+from ascendsim.machine.instructions import SCALAR, Instruction, Movable
 from ascendsim.machine.regions import Region
 
 _NO_TIME = 1e-9  # cycles; the caller adds the loop's time
@@ -40,7 +39,7 @@ def skip_turns(core: Core, steps: Sequence[TurnStep], turns: int) -> bool:
             return False
         regions = [(each, False) for each in work.reads] + [(each, True) for each in work.writes]
         outside = [(region, write) for region, write in regions if not region.space.on_chip]
-        if outside and (len(outside) > 1 or not work.slides or outside[0][0].offsets is not None):
+        if outside and (len(outside) > 1 or not isinstance(work.run, Movable) or outside[0][0].offsets is not None):
             return False
         sweeps += [_Sweep(step, region, _swept(region, step.stride, turns), write) for region, write in outside]
     if any(pipe.backlog for pipe in core.pipes) or not _independent(sweeps):
@@ -94,7 +93,7 @@ def _independent(sweeps: Sequence[_Sweep]) -> bool:
 
 def _summary(sweep: _Sweep) -> Instruction:
     reads, writes = ((), [sweep.whole]) if sweep.write else ([sweep.whole], ())
-    return replace(sweep.step.instruction, reads=reads, writes=writes, run=None, spread=None, cycles=_NO_TIME)
+    return sweep.step.instruction.but(reads=reads, writes=writes, run=None, spread=None, cycles=_NO_TIME)
 
 
 def _on_chip_reads(work: Instruction) -> Instruction:

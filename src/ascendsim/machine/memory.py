@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 from bisect import bisect_left, bisect_right
 from collections import deque
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
+
+from mypy_extensions import mypyc_attr
 
 from ascendsim.machine.chips import GIB, KIB
 from ascendsim.machine.findings import Fault, Kind, Note
@@ -19,18 +21,19 @@ if TYPE_CHECKING:
 
 # Clear of where Linux and the address sanitizer put things; there is room for eight machines in a process.
 FIRST_BASE, MAPPING_BYTES, LAST_BASE = 0x2000_0000_0000, 2048 * GIB, 0x3000_0000_0000
-PINNED_OFFSET = 1536 * GIB  # pinned host memory is the mapping from here on
+PINNED_OFFSET: Final = 1536 * GIB  # pinned host memory is the mapping from here on
 
-BLOCK = 32
+BLOCK: Final = 32
 _GUARD = 64 * KIB  # unused addresses after each allocation, so that an overrun lands in no other
-_POISON_AT_ONCE = 64 * KIB
-_REMEMBERED_FREES = 4096
+_POISON_AT_ONCE: Final = 64 * KIB
+_REMEMBERED_FREES: Final = 4096
 
 
 class OutOfMemoryError(Exception):
     pass
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Allocation(Space):
     """`size` bytes as asked for, and up to `capacity` the slack that aclrtMalloc documents."""
 
@@ -123,6 +126,7 @@ class Memory:
         slack: bool = True,
         zeroed: bool = False,
         alignment: int = PAGE,
+        kind: type[Allocation] = Allocation,
     ) -> Allocation:
         """Device memory, or with `device` None pinned host memory, whose bytes count as defined."""
         capacity = round_up(size, BLOCK) + BLOCK if slack and device is not None else size
@@ -132,7 +136,7 @@ class Memory:
         arena = self._pinned_arena if device is None else self._device_arena
         address = self._place(arena, capacity, max(alignment, PAGE))
         name = name or ("pinned host memory" if device is None else "device memory")
-        allocation = Allocation(name, address, size, capacity, device, site)
+        allocation = kind(name, address, size, capacity, device, site)
         index = bisect_left(self._starts, address)
         self._starts.insert(index, address)
         self._allocations.insert(index, allocation)
@@ -191,6 +195,8 @@ class Memory:
 
     def close(self) -> None:
         if self.fd >= 0:
+            for allocation in self._allocations:  # a prepared instruction may keep one, and should keep no history
+                allocation.notes.clear()
             unmap(self.base, MAPPING_BYTES)
             os.close(self.fd)
             self.fd = -1

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from mypy_extensions import mypyc_attr
+
 from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.findings import Fault, Note
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from ascendsim.machine.core import Core
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Semaphore(Condition):
     """Signals given and not yet taken. Events, queue slots, locks and cross-core flags are built on it."""
 

@@ -10,7 +10,7 @@ read, and one that keeps writing the same bytes, such as its own flag. They are 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from ascendsim.machine.findings import Note
 from ascendsim.machine.instructions import SCALAR, Instruction
@@ -21,10 +21,10 @@ from ascendsim.machine.sites import Site
 if TYPE_CHECKING:
     from ascendsim.machine.core import Core
 
-FLAG_BYTES = 512  # the largest write that may be a flag
-POLL_BYTES = 16384  # the largest read that may poll some
-_MOST_WATCHED = 4096
-_CACHED_READS_PER_LOOK = 64
+FLAG_BYTES: Final = 512  # the largest write that may be a flag
+POLL_BYTES: Final = 16384  # the largest read that may poll some
+_MOST_WATCHED: Final = 4096
+_CACHED_READS_PER_LOOK: Final = 64
 _LOOKS_AT_CACHED_LOOP, _TURNS_OF_WRITING_LOOP = 256, 64
 # A poll that counts its tries may be bounded. With nothing else left to run, the cores that poll share this many.
 _PATIENCE, _LEAST_PATIENCE, _TRIES_PER_NUDGE = 60_000, 1000, 250

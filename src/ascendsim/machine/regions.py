@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from math import prod
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
+from mypy_extensions import mypyc_attr
 from numpy.typing import DTypeLike, NDArray
 
 from ascendsim.support.mapping import array_at
 
-POISON = 0xFF  # fresh memory: a NaN in every float type that has one
+POISON: Final = 0xFF  # fresh memory: a NaN in every float type that has one
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Space:
     """An allocation of device memory, or one core's on-chip buffer."""
 
-    __slots__ = ("address", "array", "name", "notes", "on_chip", "ready", "size", "watcher")
+    __slots__ = ("address", "array", "bytes", "name", "notes", "on_chip", "ready", "size", "watcher")
 
     def __init__(self, name: str, address: int, size: int, capacity: int, *, on_chip: bool) -> None:
         self.name = name
@@ -25,9 +26,14 @@ class Space:
         self.size = size
         self.on_chip = on_chip
         self.array = array_at(address, capacity)
+        self.bytes = self.array.data  # the same, and quicker to slice
         self.ready = True  # if not, `prepare` must come before each access
         self.notes: dict[object, Any] = {}  # for observers, each under a key of its own
         self.watcher: Callable[[Any, Any], None] | None = None
+
+    def hold(self, array: NDArray[np.uint8]) -> None:
+        """Have these bytes from now on."""
+        self.array, self.bytes = array, array.data
 
     def watch(self, watcher: Callable[[Any, Any], None]) -> None:
         """Make these a device's registers: `watcher(agent, instruction)` is called after each write to them."""
@@ -90,6 +96,14 @@ class Region:
             region.start, region.end = int(flat.min()), int(flat.max()) + width
         return region
 
+    def moved(self, space: Space, distance: int) -> Region:
+        """The same grid, that far on, in `space`."""
+        region = Region(space, self.origin + distance, self.width)
+        if self.dims:
+            region.dims, region.key = self.dims, (region.origin, self.width, self.dims)
+            region.start, region.end = self.start + distance, self.end + distance
+        return region
+
     @property
     def dense(self) -> bool:
         return not self.dims and self.offsets is None
@@ -99,7 +113,10 @@ class Region:
         """Bytes in all the pieces."""
         if self.offsets is not None:
             return self.width * len(self.offsets)
-        return self.width * prod(count for count, _ in self.dims) if self.dims else self.width
+        size = self.width
+        for count, _ in self.dims:
+            size *= count
+        return size
 
     @property
     def address(self) -> int:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from greenlet import GreenletExit, getcurrent, greenlet
+from mypy_extensions import mypyc_attr
 
 from ascendsim.machine.findings import Note
 from ascendsim.machine.sites import Site
@@ -102,6 +103,7 @@ class Process:
         self._scheduler.processes.pop(self, None)
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Condition:
     """Something that processes wait for with `Scheduler.wait_until`."""
 

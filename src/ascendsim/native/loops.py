@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +13,11 @@ from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.loops import TurnStep, skip_turns
 from ascendsim.native.module import NativeModule
-from ascendsim.native.records import RECORD_HEAD, CallFunction, execute, operation_at
+from ascendsim.native.records import RECORD_HEAD, CallFunction, execute, operation_at, record_words
 
-_LEAST_WORDS = 1024
-_RECORDS_SEARCHED = 192
-_MOST_ANCHORS = 4
+_LEAST_WORDS: Final = 1024
+_RECORDS_SEARCHED: Final = 192
+_MOST_ANCHORS: Final = 4
 # Turns that are issued as usual: one to fill the pipes, one to copy, and two to leave the clocks as they would be.
 _WARM, _TAIL, _LEAST_SKIPPED = 2, 2, 4
 
@@ -40,7 +39,7 @@ def execute_with_loops(core: Core, module: NativeModule, batch: bytes, call_func
 
     done, searched, result = 0, _RECORDS_SEARCHED, None
     while done < len(words):
-        starts = list(_record_starts(batch, done, len(words), searched))
+        starts = _record_starts(batch, done, len(words), searched)
         loop = _find_loop(words, starts[:_RECORDS_SEARCHED])
         if loop is None:
             end = starts[-1] + int(words[starts[-1]])
@@ -51,18 +50,19 @@ def execute_with_loops(core: Core, module: NativeModule, batch: bytes, call_func
     return result
 
 
-def _record_starts(batch: bytes, start: int, end: int, most: int = 1 << 30) -> Iterator[int]:
-    lengths = memoryview(batch).cast("Q")
-    while start < end and most:
-        yield start
-        start, most = start + lengths[start], most - 1
+def _record_starts(batch: bytes, start: int, end: int, most: int = 1 << 30) -> list[int]:
+    starts: list[int] = []
+    while start < end and len(starts) < most:
+        starts.append(start)
+        start += record_words(batch, 8 * start)
+    return starts
 
 
 def _find_loop(words: NDArray[np.int64], starts: list[int]) -> _Loop | None:
     """The first stretch in which every word changes by the same amount from turn to turn."""
-    by_site = defaultdict(list)
-    for start, pc in zip(starts, words[np.add(starts, 1)].tolist(), strict=True):
-        by_site[pc].append(start)
+    by_site: dict[int, list[int]] = {}
+    for index, pc in enumerate(words[1:].take(starts).tolist()):
+        by_site.setdefault(pc, []).append(starts[index])
     for first, *later in [places for places in by_site.values() if len(places) > 2][:_MOST_ANCHORS]:
         # The very first turn may lack its waits.
         for start, others in ((first, later), (later[0], later[1:])):
@@ -75,10 +75,12 @@ def _find_loop(words: NDArray[np.int64], starts: list[int]) -> _Loop | None:
 def _turns(words: NDArray[np.int64], period: int) -> int:
     least = _WARM + _LEAST_SKIPPED + _TAIL
     rows = words[: len(words) // period * period].reshape(-1, period)
-    if len(rows) < least or (rows[2] - rows[1] != rows[1] - rows[0]).any():
+    if len(rows) < least or (rows[2] - rows[1]).tobytes() != (rows[1] - rows[0]).tobytes():
         return 0
-    steady = (np.diff(rows, axis=0) == rows[1] - rows[0]).all(axis=1)
-    turns = len(rows) if steady.all() else int(steady.argmin()) + 1
+    changes = rows[1:] - rows[:-1]
+    unsteady = (changes != changes[0]).reshape(-1)
+    first = int(unsteady.argmax())
+    turns = first // period + 1 if unsteady[first] else len(rows)
     return turns if turns >= least else 0
 
 

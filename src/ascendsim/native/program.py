@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Final
 
 from ascendsim.isa.basic.allocation import Allocations
 from ascendsim.machine.chips import BufferKind, CoreKind
@@ -16,7 +17,10 @@ from ascendsim.native.raw_access import RawAccesses
 from ascendsim.native.records import answer, crash
 from ascendsim.native.vector_functions import NativeFunctions, outside_threads
 
-_STEPS_PER_STALL = 4096
+_STEPS_PER_STALL: Final = 4096
+_STALLED: Final[int] = Reason.STALLED
+_MISS: Final[int] = Reason.MISS
+_CALL: Final[int] = Reason.CALL
 
 
 @dataclass(frozen=True)
@@ -54,17 +58,17 @@ class NativeProgram:
 
 
 def _drive(core: Core, module: NativeModule, fiber: Fiber, functions: NativeFunctions) -> None:
-    box = fiber.mailbox
+    box, call_function = fiber.mailbox, functions.call
     raw = RawAccesses(core, module, fiber)
     while True:
         reason = fiber.resume()
-        raw.settle(stalled=reason == Reason.STALLED and not box.used_words)
-        batch = bytes(fiber.words[: box.used_words * 8])
-        result = execute_with_loops(core, module, batch, functions.call) if batch else None
-        if reason == Reason.MISS:
+        used: int = box.used_words
+        raw.settle(stalled=reason == _STALLED and not used)
+        result = execute_with_loops(core, module, fiber.words[: used * 8].tobytes(), call_function) if used else None
+        if reason == _MISS:
             core.count_step()
             raw.grant()
-        elif reason == Reason.CALL:
+        elif reason == _CALL:
             answer(box, result)
             core.count_step()
         elif reason == Reason.ENDED:

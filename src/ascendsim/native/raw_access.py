@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +17,8 @@ from ascendsim.machine.regions import Region, Space
 from ascendsim.native.fiber import BULK, FOOTPRINT_WORDS, TENSOR, VOLATILE, WINDOWS, WRITE, Fiber
 from ascendsim.native.module import NativeModule
 
-_FIRST_WINDOW = 4096
-_LARGEST_SNAPSHOT = 1 << 16
+_FIRST_WINDOW: Final = 4096
+_LARGEST_SNAPSHOT: Final = 1 << 16
 _MANY_FOOTPRINTS, _FEW_PIECES, _SHORT_PIECE_BYTES = 48, 16, 64
 
 
@@ -75,7 +74,7 @@ class RawAccesses:
                 self._snapshots[slot] = _Snapshot(space, start, space.array[start:end].copy())
             else:
                 self._snapshots.pop(slot, None)
-        box.windows[2 * slot : 2 * slot + 2] = [space.address + start, space.address + end]
+        box.windows[2 * slot], box.windows[2 * slot + 1] = space.address + start, space.address + end
         box.granted = 1
 
     def settle(self, *, stalled: bool) -> None:
@@ -87,10 +86,13 @@ class RawAccesses:
         count = self._mailbox.used_footprints
         if not count:
             return
-        prints = np.frombuffer(self._fiber.footprints, np.uint64, count * FOOTPRINT_WORDS).reshape(count, -1)
-        many = count > _MANY_FOOTPRINTS
-        regions = self._gathered(prints.view(np.int64)) if many else map(self._region_of, prints.tolist())
-        accesses = [self._access(*each) for each in regions]
+        words = self._fiber.footprints[: count * FOOTPRINT_WORDS]
+        if count > _MANY_FOOTPRINTS:
+            found = list(self._gathered(np.frombuffer(words, np.int64).reshape(count, -1)))
+        else:
+            starts = range(0, len(words), FOOTPRINT_WORDS)
+            found = [self._region_of(words[at : at + FOOTPRINT_WORDS].tolist()) for at in starts]
+        accesses = [self._access(pc, flags, region) for pc, flags, region in found]
         for access in _in_checking_order(accesses):
             self._core.site = access.site
             if access.flag:
@@ -166,7 +168,7 @@ def _places(counts: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.asarray(np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts))
 
 
-def _in_checking_order(accesses: list[Instruction]) -> Iterable[Instruction]:
+def _in_checking_order(accesses: list[Instruction]) -> list[Instruction]:
     """Footprints are in the order of their first access. The rest of a read may have come after a later write."""
     if len(accesses) == 1:
         return accesses
@@ -176,6 +178,6 @@ def _in_checking_order(accesses: list[Instruction]) -> Iterable[Instruction]:
             later = (write for other in accesses[index + 1 :] for write in other.writes if write.space is read.space)
             if any(write.start < read.end and read.start < write.end for write in later):
                 deferred.append(access)
-                access = replace(access, reads=[Region(read.space, read.origin, 1)])
+                access = access.but(reads=[Region(read.space, read.origin, 1)])
         ordered.append(access)
     return ordered + deferred

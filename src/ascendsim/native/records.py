@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ctypes
 import signal
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from typing import Any, Final
 
 from ascendsim.isa.declare import Operation, operation_for
+from ascendsim.isa.prepared import Call, InstructionCall, keep, run_first
 from ascendsim.isa.tensors import Pointer
-from ascendsim.isa.wire import Words, result_words
+from ascendsim.isa.wire import result_words
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.launch import Trap
@@ -17,21 +18,32 @@ from ascendsim.machine.sites import Site
 from ascendsim.native.fiber import Mailbox
 from ascendsim.native.module import NativeModule
 
-_MOST_PREPARED = 8192
-RECORD_HEAD = 3
+RECORD_HEAD: Final = 3
 
 # Takes the rest of a record that has no key: a call of a vector function.
 CallFunction = Callable[[bytes], None]
 
 
-class _CallSite(NamedTuple):
-    operation: Operation
-    site: Site
-    decoders: Sequence[Callable[[Words], Any]]
+class _CallSite:
+    def __init__(self, operation: Operation, site: Site) -> None:
+        self.operation, self.site = operation, site
+        self.decoders = [each.codec.decode for each in operation.arguments]
+        self.reusable: bool = operation.reusable
+        self.varying: int = operation.varying
+        self.first = self._blank_from = self._blank_to = 0  # the varying argument's word, and its bytes that vary
+        if self.varying >= 0:
+            self.first = RECORD_HEAD + sum(len(each.codec.words("")) for each in operation.arguments[: self.varying])
+            # Its type stays: in the last byte of a global tensor, and in the first word of the others.
+            is_tensor = operation.arguments[self.varying].codec.code == "G"
+            self._blank_from, self._blank_to = 8 * self.first + 8 * (not is_tensor), 8 * self.first + 16 - is_tensor
+
+    def pattern(self, record: bytes) -> bytes | None:
+        """Equal for records that differ only in the varying argument, and equal to no record."""
+        return record[: self._blank_from] + record[self._blank_to :] if self.varying >= 0 else None
 
 
 # By code address, which is unique: modules stay loaded.
-_call_sites: dict[int, _CallSite] = {}
+_call_sites: Final[dict[int, _CallSite]] = {}
 
 
 def crash(box: Mailbox) -> Exception:
@@ -53,51 +65,48 @@ def answer(box: Mailbox, result: Any) -> None:
 
 def execute(core: Core, module: NativeModule, batch: bytes, call_function: CallFunction) -> Any:
     """Execute a batch of records, and return what the last one does."""
-    words = memoryview(batch).cast("Q")
-    prepared = core.storage.prepared
-    start, size, result = 0, len(batch), None
-    while start < size:
-        end = start + 8 * words[start >> 3]
+    calls: dict[Hashable, Call] = core.storage.prepared
+    start, result = 0, None
+    while start < len(batch):
+        end = start + 8 * record_words(batch, start)
         record = batch[start:end]
-        known = prepared.get(record)
-        if known is None and not words[(start >> 3) + 2]:
-            core.site = module.site(words[(start >> 3) + 1])
-            call_function(record[8 * RECORD_HEAD :])
-        elif known is None:
-            result = _execute_new(core, module, record, words[start >> 3 : end >> 3].tolist())
+        known = calls.get(record)
+        if known is not None:
+            core.site = known.site
+            result = known.run(core)
+        elif (words := memoryview(record).cast("Q").tolist())[2]:
+            result = _execute_new(core, module, record, words)
         else:
-            function, arguments, core.site = known
-            result = function(core, *arguments)
+            core.site = module.site(words[1])
+            call_function(record[8 * RECORD_HEAD :])
         start = end
     return result
 
 
+def record_words(batch: bytes, start: int) -> int:
+    """The length of the record at that byte: its first word, which is at most 2**16."""
+    return batch[start] | batch[start + 1] << 8 | batch[start + 2] << 16
+
+
 def _execute_new(core: Core, module: NativeModule, record: bytes, words: list[int]) -> Any:
-    operation, site, decoders = _call_sites.get(words[1]) or _call_site(core, module, words[1], words[2])
-    core.site = site
+    call_site = _call_sites.get(words[1]) or _call_site(core, module, words[1], words[2])
+    core.site = call_site.site
+    pattern = call_site.pattern(record)
+    alike = None if pattern is None else core.storage.prepared.get(pattern)
+    if isinstance(alike, InstructionCall):
+        return alike.run_with(core, call_site.decoders[call_site.varying](iter(words[call_site.first :])))
     rest = iter(words[RECORD_HEAD:])
-    values = [decode(rest) for decode in decoders]
-    function, reusable = operation.function, operation.reusable
-    if not operation.admit(core, values):
-        function, values = _skip, []
-    elif operation.is_instruction:
-        function, values = operation.issuing(core, values)
-        reusable = reusable and not core.consulted
-    if reusable:
-        prepared = core.storage.prepared
-        if len(prepared) > _MOST_PREPARED:
-            prepared.clear()
-        prepared[record] = (function, tuple(values), site)
-    return function(core, *values)
+    values = [decode(rest) for decode in call_site.decoders]
+    exact = record if call_site.reusable else None
+    if call_site.operation.admit(core, values):
+        return run_first(core, call_site.operation, values, exact, pattern)
+    keep(core, exact, Call(core.site))
+    return 0
 
 
 def operation_at(pc: int) -> Operation | None:
     """Of a record that has been executed."""
     return _call_sites[pc].operation if pc in _call_sites else None
-
-
-def _skip(core: Core) -> int:
-    return 0
 
 
 def _call_site(core: Core, module: NativeModule, pc: int, key_address: int) -> _CallSite:
@@ -106,5 +115,5 @@ def _call_site(core: Core, module: NativeModule, pc: int, key_address: int) -> _
     operation = operation_for(key)
     if operation is None:
         raise Trap(f"this ascendsim has no operation `{key}`: rebuild the program")
-    found = _call_sites[pc] = _CallSite(operation, core.site, [each.codec.decode for each in operation.arguments])
+    found = _call_sites[pc] = _CallSite(operation, core.site)
     return found

@@ -27,6 +27,8 @@ class RangeSet:
 
     def intersects(self, start: int, end: int) -> bool:
         edges = self.edges
+        if not edges or end <= edges[0] or start >= edges[-1]:
+            return False
         index = bisect_right(edges, start)
         return start < end and (index % 2 == 1 or (index < len(edges) and edges[index] < end))
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
-from ascendsim.asc._operations import running_core
+from ascendsim.asc._operations import plain, running_core
 from ascendsim.asc._program import KernelEnded
 from ascendsim.asc._structs import Field, Struct
 from ascendsim.asc._tensors import GlobalAddress, GlobalTensor
@@ -57,7 +57,7 @@ def _forwarded(method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
     def call(self: Matmul, *args: Any, **kwargs: Any) -> Any:
         running_core()
-        return method(self._object, *args, **kwargs)
+        return method(self._object, *plain(args), **{name: plain(value) for name, value in kwargs.items()})
 
     return call
 
@@ -149,7 +149,7 @@ class Matmul:
     def get_batch_tensor_c(self, *args: Any, **kwargs: Any) -> GlobalTensor:
         running_core()
         names = ("tensor", "batch_a", "batch_b")[not (args and isinstance(args[0], tensors.Tensor)) :]
-        given = dict(zip(names, args, strict=False)) | kwargs
+        given = _without_hints(dict(zip(names, args, strict=False)) | kwargs)
         return _as_python(self._object.get_batch_tensor_c(given["batch_a"], given["batch_b"], given.get("tensor")))
 
 
@@ -191,7 +191,9 @@ def register_matmul(pipe: object, workspace: object, matmul: Matmul, tiling: Any
 
 def _without_hints(arguments: dict[str, Any]) -> dict[str, Any]:
     """One is reserved, and the other only announces a later wait."""
-    return {name: value for name, value in arguments.items() if name not in ("matrix_stride_c", "wait_iterate_batch")}
+    return {
+        name: plain(value) for name, value in arguments.items() if name not in ("matrix_stride_c", "wait_iterate_batch")
+    }
 
 
 def _as_python(tensor: tensors.GlobalTensor) -> GlobalTensor:

@@ -68,7 +68,7 @@ class PythonBlock(RunningThread):
     noun = "SIMT"
 
     def __init__(self, core: Core, shape: BlockShape, body: Callable[[], object], *, converges: bool) -> None:
-        self.shape, self.consulted = shape, False
+        self.shape, self.consulted, self.located = shape, False, 0
         self._core, self._body, self._converges = core, body, converges
         self._reports = ThreadReports(core, shape, core.site)
         self._races = None if type(core.observer) is Observer else ThreadRaces(self._reports, shape.size)

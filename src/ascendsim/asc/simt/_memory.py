@@ -58,7 +58,7 @@ def store_vector(address: Pointer, values: Sequence[Scalar]) -> None:
 def _vector(core: Core, address: Pointer, count: int, *, write: bool) -> Region:
     if count not in (2, 4):
         raise Fault(Kind.INVALID_ARGUMENT, f"a short vector of {count} elements; it has 2 or 4")
-    size = address.dtype.bytes_of(count)
+    size = address.dtype.bytes_of(int(count))
     return address.tensor(core).region(core, size, write=write, align=size)
 
 

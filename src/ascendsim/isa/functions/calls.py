@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -153,7 +153,7 @@ class _Call:
         if batch.poll is not None and not batch.poll.region.space.on_chip:
             # Whatever the batch wrote is defined by now.
             poll = Footprint(batch.poll.site, batch.poll.region, flag=True)
-            pipe.perform(replace(self._instruction(poll), consumes=True))
+            pipe.perform(self._instruction(poll).but(consumes=True))
         for space, accesses in flags.items():
             if space.on_chip:
                 self._core.state(ChipFlags).release(pipe)

@@ -6,7 +6,6 @@ import inspect
 import itertools
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -153,4 +152,4 @@ def _clobbering(core: Core, work: Instruction, temporary: LocalTensor, most: int
         run()
         region.load().fill(POISON)
 
-    return replace(work, writes=[*work.writes, region], run=run_and_spoil, spread=spoil, leaves_undefined=True)
+    return work.but(writes=[*work.writes, region], run=run_and_spoil, spread=spoil, leaves_undefined=True)

@@ -17,7 +17,7 @@ from ascendsim.isa.basic.cube.layout import ROWS, c0_of, ceil_div
 from ascendsim.isa.basic.cube.quantise import QuantModes, convert
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.matmul.matrices import Source, Span
-from ascendsim.isa.tensors import Tensor
+from ascendsim.isa.tensors import Accessor, Tensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.regions import Region, Space
@@ -43,7 +43,7 @@ class Accumulator(Tensor):
         self._memory = _Memory(rows.size * columns.size * 4)
 
     def region(
-        self, core: Core, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0
+        self, core: Accessor, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0
     ) -> Region:
         return Region.strided(self._memory, offset, width, *dims)
 

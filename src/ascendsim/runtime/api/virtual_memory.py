@@ -134,11 +134,18 @@ def reserve(host: HostThread, size: int, alignment: int, expect_ptr: int, flags:
     try:
         alignment = max(alignment, HUGE_PAGE)
         allocation = memory.allocate(
-            size, device, host.site, name="reserved addresses", slack=False, zeroed=True, alignment=alignment
+            size,
+            device,
+            host.site,
+            name="reserved addresses",
+            slack=False,
+            zeroed=True,
+            alignment=alignment,
+            kind=Reservation,
         )
     finally:
         memory.used[device] = used
-    allocation.__class__, allocation.ready = Reservation, False
+    allocation.ready = False
     host.process.state(_reservations)[allocation.address] = cast(Reservation, allocation)
     return allocation.address
 

@@ -12,7 +12,8 @@ from numpy.typing import DTypeLike, NDArray
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Kind
-from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, Spread
+from ascendsim.machine.instructions import ByteMask, Instruction, Movable, PipeId, Spread
+from ascendsim.machine.regions import Region
 from ascendsim.support.mapping import round_up
 
 Array = NDArray[Any]
@@ -58,7 +59,11 @@ class Grid:
             )
 
     def view(self) -> Array:
-        return np.ndarray(self.shape, self.dtype, self.region.space.array, self.region.origin, self.strides)
+        return self.view_at(self.region)
+
+    def view_at(self, region: Region) -> Array:
+        """Of its own region, or of one that was moved from there."""
+        return np.ndarray(self.shape, self.dtype, region.space.array, region.origin, self.strides)
 
     def shadow(self, mask: ByteMask | None = None) -> tuple[NDArray[np.uint8], Array]:
         """Scratch bytes between the region's bounds, UNDEFINED where `mask` says so, and this grid's view of them."""
@@ -86,7 +91,15 @@ def on_grids(
 
 def transfer(name: str, pipe: PipeId, targets: Sequence[Grid], sources: Sequence[Grid]) -> Instruction:
     """Each source to the target at its index, item for item. Further targets are filled with zeros."""
-    return on_grids(name, pipe, targets, sources, _assign, _assign)
+    instruction = on_grids(name, pipe, targets, sources, _assign, _assign)
+    if all(region.space.on_chip for region in (*instruction.reads, *instruction.writes)):
+        return instruction
+
+    def work(reads: tuple[Region, ...], writes: tuple[Region, ...]) -> None:
+        _assign(_views_at(targets, writes), _views_at(sources, reads))
+
+    instruction.run = Movable(work, instruction.reads, instruction.writes)
+    return instruction
 
 
 def marked(shadow: Array) -> NDArray[np.bool_]:
@@ -97,6 +110,10 @@ def marked(shadow: Array) -> NDArray[np.bool_]:
 def mark(shadow: Array, undefined: NDArray[np.bool_]) -> None:
     bits = shadow.view(f"u{shadow.itemsize}")
     bits[...] = undefined * bits.dtype.type(np.iinfo(bits.dtype).max)
+
+
+def _views_at(grids: Sequence[Grid], regions: tuple[Region, ...]) -> list[Array]:
+    return [grid.view_at(regions[index]) for index, grid in enumerate(grids)]
 
 
 def _assign(targets: Sequence[Array], sources: Sequence[Array]) -> None:

@@ -13,11 +13,12 @@ from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.machine.chips import Arch, BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
-from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, copied
+from ascendsim.machine.instructions import ByteMask, Instruction, Movable, PipeId, RegionWork, Spread, copied
 from ascendsim.machine.regions import Region
 
 BLOCK = 32
 Dims = tuple[tuple[int, int], ...]
+Regions = tuple[Region, ...]
 # Builds a target's bytes from a source's. It also runs on masks of undefined bytes, where filler comes out False.
 Arrange = Callable[[NDArray[Any]], NDArray[Any]]
 
@@ -89,23 +90,26 @@ def goes_out(core: Core, name: str, dst: Tensor, src: LocalTensor) -> bool:
 
 def move(name: str, pipe: PipeId, target: Region, source: Region) -> Instruction:
     """The source's bytes, in order, to the target's."""
-    if target.dims or source.dims or target.offsets is not None or source.offsets is not None:
-        return Instruction(name, (source,), (target,), lambda: _move_pieces(target, source), pipe, copied, slides=True)
-
-    def run() -> None:
-        target.space.array[target.start : target.end] = source.space.array[source.start : source.end]
-
-    return Instruction(name, (source,), (target,), run, pipe, copied, slides=True)
+    return movable(name, pipe, (source,), (target,), _move_bytes, copied)
 
 
 def rearrange(name: str, pipe: PipeId, target: Region, source: Region, arrange: Arrange) -> Instruction:
     def spread(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
         return [np.ascontiguousarray(arrange(undefined[0])).reshape(-1)]
 
-    return Instruction(
-        name, (source,), (target,), lambda: target.store(arrange(source.load())), pipe, spread, slides=True
-    )
+    def work(reads: Regions, writes: Regions) -> None:
+        writes[0].store(arrange(reads[0].load()))
+
+    return movable(name, pipe, (source,), (target,), work, spread)
 
 
-def _move_pieces(target: Region, source: Region) -> None:
-    target.put(target.space.array, source.load())
+def movable(name: str, pipe: PipeId, reads: Regions, writes: Regions, work: RegionWork, spread: Spread) -> Instruction:
+    return Instruction(name, reads, writes, Movable(work, reads, writes), pipe, spread)
+
+
+def _move_bytes(reads: Regions, writes: Regions) -> None:
+    source, target = reads[0], writes[0]
+    if source.dense and target.dense:
+        target.space.bytes[target.start : target.end] = source.space.bytes[source.start : source.end]
+    else:
+        target.put(target.space.array, source.load())

@@ -220,6 +220,6 @@ def _with_side_load(work: Instruction, place: Region, source: Region) -> Instruc
             run()
         place.put(side_store(place.space), np.asarray(source.load()))
 
-    work.reads, work.run = [*work.reads, source], both
+    work.reads, work.run = (*work.reads, source), both
     work.spread = None if spread is None else lambda undefined: spread(undefined[:-1])
     return work

@@ -11,6 +11,7 @@ from ascendsim.isa.basic.vector.masks import Lanes, Mask, counted, lanes_in_repe
 from ascendsim.isa.basic.vector.operands import (
     BinaryRepeatParams,
     Formula,
+    Number,
     Operand,
     Single,
     UnaryRepeatParams,
@@ -73,8 +74,9 @@ class Family:
         return elementwise(core, self.name, lanes, formula, dst, *sources, *more)
 
     def scalar(self, core: Core, dtype: DataType, value: Scalar) -> Any:
-        if self.check is not None:
-            self.check(core, dtype, value)
+        if self.check is None:
+            return Number(value, dtype)
+        self.check(core, dtype, value)
         return dtype.convert(value)
 
 
@@ -189,7 +191,7 @@ def _declare_scalar_first(family: Family) -> None:
         core: Core, dst: LocalTensor, scalar: Scalar, src: LocalTensor, count: int, is_set_mask: bool = True
     ) -> Instruction:
         lanes = counted(core, lanes_in_repeat(dst.dtype), count, is_set_mask)
-        return family.work(core, lanes, None, Operand(dst), src.dtype.convert(scalar), Operand(src))
+        return family.work(core, lanes, None, Operand(dst), Number(scalar, src.dtype), Operand(src))
 
     def by_mask(
         core: Core,
@@ -203,7 +205,7 @@ def _declare_scalar_first(family: Family) -> None:
     ) -> Instruction:
         lanes = masked(core, lanes_in_repeat(dst.dtype), mask, repeat_times, is_set_mask)
         result, source = repeat_params.operands(dst, src)
-        return family.work(core, lanes, None, result, src.dtype.convert(scalar), source)
+        return family.work(core, lanes, None, result, Number(scalar, src.dtype), source)
 
     _declare_flexible(family, f"const S& scalar, {tensors('src', of='D')}", by_count, by_mask)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ class MaskMode(IntEnum):
     COUNTER = 1
 
 
-_DEFAULT_MODES = {MASK_MODE: MaskMode.NORMAL, MASK: FULL_MASK}
+_DEFAULT_MODES: dict[str, object] = {MASK_MODE: MaskMode.NORMAL, MASK: FULL_MASK}
 
 
 class Lanes(NamedTuple):
@@ -42,11 +42,11 @@ class Lanes(NamedTuple):
     repeats: int
     bits: int  # the active lanes of a repeat
     total: int  # active lanes in all
-    modes: Mapping[str, object] | None = None  # what the call leaves in the mask registers
+    modes: dict[str, object] | None = None  # what the call leaves in the mask registers
     by_count: bool = False
 
     @classmethod
-    def leading(cls, width: int, count: int, modes: Mapping[str, object] | None = None) -> Lanes:
+    def leading(cls, width: int, count: int, modes: dict[str, object] | None = None) -> Lanes:
         if count < 0:
             raise Fault(Kind.INVALID_ARGUMENT, f"a count of {count} elements")
         if count > _MOST_ELEMENTS:
@@ -54,12 +54,12 @@ class Lanes(NamedTuple):
         return cls(width, -(-count // width), (1 << min(count, width)) - 1, count, modes, by_count=True)
 
     @classmethod
-    def repeated(cls, width: int, repeats: int, bits: int = -1, modes: Mapping[str, object] | None = None) -> Lanes:
+    def repeated(cls, width: int, repeats: int, bits: int = -1, modes: dict[str, object] | None = None) -> Lanes:
         bits &= (1 << width) - 1
         return cls(width, repeats, bits, repeats * bits.bit_count(), modes)
 
     @classmethod
-    def long_repeats(cls, length: int, repeats: int, modes: Mapping[str, object] | None = None) -> Lanes:
+    def long_repeats(cls, length: int, repeats: int, modes: dict[str, object] | None = None) -> Lanes:
         """For the few calls whose repeats, in counter mode, run on for `length` elements."""
         if length > _MOST_ELEMENTS:
             raise Fault(Kind.INVALID_ARGUMENT, f"repeats of {length} elements, which is more than UB holds")
@@ -115,7 +115,7 @@ def masked(core: Core, width: int, mask: Mask, repeats: int, is_set_mask: bool =
     """The lanes of a call in mask form. Its mask stays in the register."""
     counter = core.modes.get(MASK_MODE, MaskMode.NORMAL) == MaskMode.COUNTER
     register = _register(mask, counter) if is_set_mask else core.modes.get(MASK, FULL_MASK)
-    modes = {MASK: register & FULL_MASK} if is_set_mask else None
+    modes: dict[str, object] | None = {MASK: register & FULL_MASK} if is_set_mask else None
     if not counter:
         if not 0 <= repeats * width <= _MOST_ELEMENTS:
             raise Fault(Kind.INVALID_ARGUMENT, f"a repeat count of {repeats}")

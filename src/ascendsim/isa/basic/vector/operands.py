@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from ascendsim.isa.basic.vector.masks import BLOCK_BYTES, Lanes
 from ascendsim.isa.cpp_types import U8, U16, record
+from ascendsim.isa.dtypes import DataType, Scalar
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
-from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, Spread
+from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, Spread, WithNumber
 from ascendsim.machine.regions import Region
 
 # Called with an array or a number for each source, then the array to fill. That array may be one of the sources.
@@ -100,13 +101,20 @@ class Single(NamedTuple):
         return self.tensor.region(core, self.tensor.dtype.itemsize, align=self.tensor.dtype.itemsize)
 
 
+class Number(NamedTuple):
+    """The call's scalar argument, exactly as it was given. Its instruction then serves for any other."""
+
+    value: Scalar
+    dtype: DataType
+
+
 def idle(name: str, lanes: Lanes) -> Instruction:
     """A call with no active lane still sets the mask registers."""
     return Instruction(name, run=tuple, pipe=PipeId.V, modes=lanes.modes)
 
 
 def elementwise(core: Core, name: str, lanes: Lanes, formula: Formula, dst: Operand, *sources: Any) -> Instruction:
-    """`formula` on each active lane. A source is an Operand, a Single, or a number that is passed on as it is."""
+    """`formula` on each active lane. A source is an Operand, a Single, a Number, or is passed on as it is."""
     if not lanes.total:
         return idle(name, lanes)
     written = dst.region(core, lanes, write=True)
@@ -118,7 +126,9 @@ def elementwise(core: Core, name: str, lanes: Lanes, formula: Formula, dst: Oper
     if lanes.repeats > 1 and _chained(core, name, lanes, dst, written, streamed):
         run = _repeat_by_repeat(lanes, formula, dst, written, sources, regions)
     elif written.dense and all(region.dense for region in streamed):
-        run = partial(formula, *[load() for load in loads], written.load(result_type))
+        arrays = [*[load() for load in loads], written.load(result_type)]
+        numbers = [(index, each.dtype.convert) for index, each in enumerate(sources) if isinstance(each, Number)]
+        run = WithNumber(formula, arrays, *numbers[0]) if numbers else partial(formula, *arrays)
     else:
         length = written.size // result_type.itemsize
 
@@ -150,6 +160,8 @@ def lane_spread(result_bytes: int, count: int, sources: Sequence[Operand | Singl
 
 
 def loader(source: Any, region: Region | None) -> Callable[[], Any]:
+    if isinstance(source, Number):
+        source = source.dtype.convert(source.value)
     return (lambda: source) if region is None else partial(region.load, source.tensor.dtype.numpy)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +31,7 @@ def rearrangement(
     writes: Sequence[Region],
     itemsize: int,
     arrange: Callable[..., Sequence[NDArray[Any]]],
-    modes: Mapping[str, object] | None = None,
+    modes: dict[str, object] | None = None,
     work: Region | None = None,
 ) -> Instruction:
     """`arrange` gives each write's elements from each read's. Undefined bytes move just as the data does.

@@ -44,6 +44,9 @@ class ReduceOrder(IntEnum):
     ORDER_ONLY_INDEX = 3
 
 
+_MAX = ReduceType.MAX
+
+
 def neutral(kind: ReduceType, dtype: DataType) -> float:
     """What a lane that is masked off counts as."""
     if kind == ReduceType.SUM:
@@ -74,10 +77,27 @@ def tree_sums(values: Array, group: int, add: Formula) -> Array:
     return values
 
 
+def tree_adder(load: Callable[[], Array], group: int, add: Formula, *, live: bool) -> Callable[[], Array]:
+    """`tree_sums` of what `load` gives. If that is always one `live` view, every level's arrays are made once."""
+    if not live or group == 1:
+        return lambda: tree_sums(load(), group, add)
+    levels, values = [], load()
+    for _ in range(group.bit_length() - 1):
+        levels.append((values[0::2], values[1::2], values := np.empty(len(values) // 2, values.dtype)))
+
+    def sums() -> Array:
+        for evens, odds, results in levels:
+            add(evens, odds, results)
+        return values
+
+    return sums
+
+
 def extreme_indices(kind: ReduceType, values: Array, group: int) -> Array:
     """Within each `group` values, the first place of the largest or smallest."""
-    rows = (halves.widen(values) if values.dtype == np.float16 else values).reshape(-1, group)
-    return np.asarray(rows.argmax(axis=1) if kind == ReduceType.MAX else rows.argmin(axis=1))
+    rows = (halves.widen(values) if values.dtype.char == "e" else values).reshape(-1, group)
+    indices: Array = rows.argmax(1) if kind == _MAX else rows.argmin(1)
+    return indices
 
 
 def with_indices(values: Array, indices: Array, order: ReduceOrder = ReduceOrder.ORDER_VALUE_INDEX) -> Array:

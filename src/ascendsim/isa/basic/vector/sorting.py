@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import MutableSequence, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -222,7 +222,7 @@ def merge_and_count(
         core, dst, sort_list, MrgSort4Info(element_count_list, is_exhausted_suspension, valid_bit, repeat_time)
     )
     if work is not None:
-        core.issue(replace(work, site=core.site))
+        core.issue(work.but(site=core.site))
         if is_exhausted_suspension:
             sorted_num[:] = merged_counts(core)
 

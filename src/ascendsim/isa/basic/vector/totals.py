@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -16,23 +17,37 @@ from ascendsim.isa.basic.vector.reducing import (
     all_lanes,
     extreme_indices,
     neutral,
+    tree_adder,
     tree_sums,
-    with_indices,
 )
 from ascendsim.isa.basic.vector.registers import registers_beside, result_of
 from ascendsim.isa.basic.vector.type_sets import FLOATS, LONGS, SIGNED, UNSIGNED
 from ascendsim.isa.declare import Types, scalar_call
 from ascendsim.isa.dtypes import DataType, Scalar, float16, int32, uint32
+from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.spreading import everywhere
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import Arch, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.regions import Region
 
 _SUM = "ReduceSum with a count"
 _OPERANDS = tensors("dst", "src", "sharedTmpBuffer")
 _REPEATS = "MASK, int32_t repeatTime, int32_t srcRepStride"
+
+
+def _is_whole(lanes: Lanes, read: Region) -> bool:
+    return read.dense and lanes.total == lanes.repeats * lanes.width
+
+
+def _lane_loader(lanes: Lanes, read: Region, dtype: DataType, filler: float) -> Callable[[], Array]:
+    """Gives whole repeats: a live view, where they lie in one piece."""
+    if _is_whole(lanes, read):
+        view = read.load(dtype.numpy)
+        return lambda: view
+    return lambda: all_lanes(lanes, read.load(dtype.numpy), filler)
 
 
 def sum_lanes(core: Core, lanes: Lanes, dst: LocalTensor, src: Operand, work: LocalTensor | None) -> Instruction:
@@ -44,17 +59,18 @@ def sum_lanes(core: Core, lanes: Lanes, dst: LocalTensor, src: Operand, work: Lo
     written = dst.elements(core, 1, write=True, align=dtype.itemsize)
     partials = [] if work is None or lanes.repeats == 1 else [work.elements(core, lanes.repeats, write=True)]
     padded = 1 << (lanes.repeats - 1).bit_length()
+    load, result = _lane_loader(lanes, read, dtype, 0), written.load(dtype.numpy)
+    sums_of_repeats = tree_adder(load, lanes.width, add, live=_is_whole(lanes, read))
+    running = np.empty(lanes.repeats, np.float32 if dtype is float16 else dtype.numpy)
 
     def run() -> None:
-        sums = tree_sums(all_lanes(lanes, read.load(dtype.numpy), 0), lanes.width, add)
+        sums = sums_of_repeats()
         if partials:
             partials[0].store(sums)
             total = tree_sums(np.concatenate([sums, np.zeros(padded - len(sums), sums.dtype)]), padded, add)
         else:
-            total = np.add.accumulate(sums, dtype=np.float32 if dtype is float16 else sums.dtype)[-1:].astype(
-                sums.dtype
-            )
-        written.store(total)
+            total = np.add.accumulate(sums, 0, running.dtype, running)[-1:].astype(sums.dtype)
+        result[...] = total
         registers_beside(read.space).results[_SUM] = total
 
     writes = [*partials, written]
@@ -112,17 +128,22 @@ def extreme_of_lanes(
     starts = np.arange(lanes.repeats) * lanes.width
     pitch = lanes.width if src.repeat_stride is None else src.repeat_stride * lanes.width // 8
 
+    load, word = _lane_loader(lanes, read, dtype, filler), f"u{dtype.itemsize}"
+    result, result_words = written.load(dtype.numpy), written.load(word)
+    pairs = [(each.load(dtype.numpy)[0::2], each.load(word)[1::2]) for each in partials]
+
     def run() -> None:
-        values = all_lanes(lanes, read.load(dtype.numpy), filler)
+        values = load()
         indices = extreme_indices(kind, values, lanes.width)
-        bests = values[starts + indices]
-        repeat = extreme_indices(kind, bests, len(bests))
-        best, place = bests[repeat], repeat * pitch + indices[repeat]
-        if partials:
-            pairs = partials[0].load(f"u{dtype.itemsize}")
-            pairs[0::2], pairs[1::2] = bests.view(pairs.dtype), indices
-        written.store(with_indices(best, place) if with_index else best)
-        registers_beside(read.space).results[EXTREME] = lambda: (best[0], int(place[0]))
+        bests = values.take(starts + indices)
+        repeat = int(extreme_indices(kind, bests, len(bests))[0])
+        best, place = bests[repeat], repeat * pitch + int(indices[repeat])
+        for partial_bests, partial_indices in pairs:
+            partial_bests[...], partial_indices[...] = bests, indices
+        result[0] = best
+        if with_index:
+            result_words[1] = place & (1 << dtype.bits) - 1
+        registers_beside(read.space).results[EXTREME] = lambda: (best, place)
 
     writes = [*partials, written]
     spread = everywhere(*(region.size for region in writes))

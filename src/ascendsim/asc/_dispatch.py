@@ -1,0 +1,77 @@
+"""The way of a Python kernel's call to its operation, by what earlier calls have left prepared."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from ascendsim.isa.declare import Operation
+from ascendsim.isa.prepared import Call, InstructionCall, run_first
+from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer
+
+
+class Binding(Protocol):
+    operation: Operation
+    reusable: bool
+    varying: int | str | slice | None  # the position or keyword of the operation's varying argument
+
+    def values(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]: ...
+
+
+class Dispatcher:
+    """For one Python name, with all its overloads."""
+
+    def __init__(self, resolve: Callable[[Sequence[Any], dict[str, Any]], Binding]) -> None:
+        self._resolve = resolve
+        self._bindings: dict[tuple[object, ...], Binding] = {}
+
+    def call(self, core: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        given = [*args, *kwargs.values()]
+        types = (core.arch, *[type(value) for value in given], *kwargs)
+        binding = self._bindings.get(types)
+        if binding is None:
+            binding = self._bindings[types] = self._resolve(args, kwargs)
+        result = _run(core, binding, given, args, kwargs)
+        core.count_step()
+        return result
+
+
+def _run(core: Any, binding: Binding, given: list[Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    operation, varying = binding.operation, binding.varying
+    calls: dict[Hashable, Call] = core.storage.prepared
+    exact: Hashable = None
+    pattern: Hashable = None
+    if binding.reusable or varying is not None:
+        key = [*[_identity(value) for value in given], binding, core.site]
+        exact = tuple(key) if binding.reusable else None
+        known = calls.get(exact)
+        if known is not None:
+            return known.run(core)
+        if varying is not None:
+            index = varying if isinstance(varying, int) else len(args) + list(kwargs).index(str(varying))
+            argument = given[index]
+            key[index] = (argument.dtype if isinstance(argument, (GlobalTensor, Pointer)) else None,)
+            pattern = tuple(key)
+            alike = calls.get(pattern)
+            if isinstance(alike, InstructionCall):
+                return alike.run_with(core, argument.item() if isinstance(argument, np.generic) else argument)
+    values = binding.values(args, kwargs)
+    return run_first(core, operation, values, exact, pattern) if operation.admit(core, values) else None
+
+
+def _identity(value: object) -> Hashable:
+    """What an argument of a reusable call is known by."""
+    if isinstance(value, LocalTensor):
+        return value.dtype, value.position, value.offset, value.limit
+    if isinstance(value, (int, GlobalTensor)):
+        return value
+    if isinstance(value, Pointer):
+        return value.dtype, value.address
+    if isinstance(value, (list, tuple, np.ndarray)):
+        return tuple([_identity(each) for each in value])
+    if dataclasses.is_dataclass(value):
+        return tuple([_identity(each) for each in vars(value).values()])
+    return value if value else repr(value)  # tells -0.0 from 0.0
