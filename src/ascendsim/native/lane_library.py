@@ -6,7 +6,6 @@ import ctypes
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +23,6 @@ _EXTENSIONS = ("avx2", "f16c", "fma")
 _COMPUTED_AS = dict.fromkeys(table.FLOATS, "float") | dict.fromkeys(table.COMPLEX, "Complex")
 
 
-@cache
 def entry_points() -> tuple[int, ...]:
     """The addresses of `run` and `noteScalar` of device/register_link.h."""
     sources = sorted(Path(__file__).with_name("lanes").glob("*.cpp"))

@@ -6,6 +6,7 @@ import struct
 from array import array
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cache
 
 from ascendsim.isa.basic.vector.masks import FULL_MASK, MASK
 from ascendsim.isa.basic.vector.saturation import control_register
@@ -42,11 +43,16 @@ class _Problem(IntEnum):
 
 def settings(core: Core) -> bytes:
     """The modes are those at the call, however much later the vector pipe gets there."""
-    from ascendsim.native.lane_library import entry_points
-
     ub, mask = core.buffer(BufferKind.UB), core.modes.peek(MASK, FULL_MASK)
     mask_bytes = (mask if isinstance(mask, int) else FULL_MASK).to_bytes(16, "little")
-    return _SETTINGS.pack(ub.address, ub.size, control_register(core), mask_bytes, *entry_points())
+    return _SETTINGS.pack(ub.address, ub.size, control_register(core), mask_bytes, *_entry_points())
+
+
+@cache
+def _entry_points() -> tuple[int, ...]:
+    from ascendsim.native.lane_library import entry_points
+
+    return entry_points()
 
 
 class UndefinedLanes:

@@ -12,7 +12,7 @@ from ascendsim.check.threads import ThreadAccess, ThreadReports
 from ascendsim.isa.functions.calls import Batch, Footprint, Poll, call_function
 from ascendsim.isa.simt.blocks import BlockShape, Dim3, KernelArrays, array_offset, shape_of_call, shape_of_kernel
 from ascendsim.isa.tensors import check_overrun
-from ascendsim.machine.chips import MIB
+from ascendsim.machine.chips import MIB, BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import PipeId
@@ -109,6 +109,10 @@ class _NativeFunction:
             for allocation, write in self._core.block.run.state(_whole_windows) if shape else ():
                 if allocation.ready:
                     self._open(allocation, 0, allocation.size if write else allocation.capacity, write=write)
+            if self._core.launch.threads is None:  # all of UB is open to it, so spare it the asking
+                ub = self._core.buffer(BufferKind.UB)
+                self._open(ub, 0, ub.size, write=False)
+                self._open(ub, 0, ub.size, write=True)
             if self._settings is not None:
                 self._undefined = UndefinedLanes(self._core, fiber, self._settings)
         try:

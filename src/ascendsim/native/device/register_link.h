@@ -9,6 +9,7 @@ struct Shadows;
 namespace ascendsim::device {
 
 constexpr uint32_t kMostExtents = 96, kUnknownExtent = 1 << 18;  // the latter reaches past the end of UB
+constexpr int kMemoryRoutines = 16;  // the first operations of isa/registers/table.py, which alone need a path
 
 // What outlasts one function.
 struct CoreRegisters {

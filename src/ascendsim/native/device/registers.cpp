@@ -45,7 +45,7 @@ ASCENDSIM_EXPORT void ascendsim_lanes(uint64_t word, ...)
     va_start(list, word);
     for (uint64_t& operand : operands) operand = va_arg(list, uint64_t);
     va_end(list);
-    uint64_t path = PathFrom(static_cast<const uint64_t*>(__builtin_frame_address(0)));
+    uint64_t path = uint8_t(word) < kMemoryRoutines ? PathFrom(static_cast<const uint64_t*>(__builtin_frame_address(0))) : 0;
     call->registers.run(call->registers, word, operands, ASCENDSIM_CALLER, path);
 }
 

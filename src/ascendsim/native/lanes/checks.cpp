@@ -46,6 +46,22 @@ inline void Remember(Mark& mark, Mark latest)
     mark = latest;
 }
 
+// What most loads come to: whole blocks, of which no store since the last barrier has changed any.
+inline bool CheckPlainLoad(Step& step, uint64_t address, uint64_t size, uint64_t home, uint64_t time, uint64_t pc)
+{
+    if ((address | size) % kBlock) return false;
+    auto *first = &blocks[(address - step.call.ub) / kBlock], *end = first + size / kBlock;
+    uint64_t fenced = std::min(barriers[kVectorStore][kVectorLoad], barriers[kScalarStore][kVectorLoad]), latest = 0;
+    for (auto* block = first; block < end; ++block) latest = std::max(latest, (*block)[0].time);
+    if (latest > fenced) return false;
+    for (auto* block = first; block < end; ++block) {
+        auto& [store, load] = *block;
+        if (store.home == home && store.time < time) store.bytes = 0;
+        if (time >= load.time) load = {time, pc, home, ~0u, kVectorLoad};
+    }
+    return true;
+}
+
 // `stored` is null for a load, or if the new bytes are not known.
 __attribute__((always_inline)) inline void Check(Step& step, Access access, uint64_t address, uint64_t size, uint64_t home, uint64_t time, uint64_t pc, const uint8_t* stored)
 {
@@ -141,7 +157,7 @@ void ReportStrayLanes(Step& step)
 void NoteLoad(Step& step, uint64_t address, uint64_t size, uint64_t home, uint64_t time, uint64_t pc)
 {
     step.call.touch(reinterpret_cast<void*>(address), size, 0, pc);
-    if (step.call.checked) Check(step, kVectorLoad, address, size, home, time, pc, nullptr);
+    if (step.call.checked && !CheckPlainLoad(step, address, size, home, time, pc)) Check(step, kVectorLoad, address, size, home, time, pc, nullptr);
 }
 
 void StoreBytes(Step& step, uint64_t address, const void* bytes, uint64_t size, uint64_t home)

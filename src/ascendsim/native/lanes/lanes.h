@@ -25,6 +25,7 @@ struct Shape {
     bool IsInteger() const { return kIntegerTypes >> type & 1; }
 };
 
+static_assert(device::kMemoryRoutines == kScatter + 1);
 constexpr uint32_t kNeverWritten = ~0u;
 
 // What an operation may overwrite, and following its undefined bytes needs.
@@ -91,8 +92,12 @@ struct Active {
     Active(Step& step, const Mask* mask, int stride) : stride(stride)
     {
         if (mask != nullptr) step.after = std::max(step.after, mask->after);
+        if (mask == nullptr || !(~(mask->bits[0] & mask->bits[1] & mask->bits[2] & mask->bits[3]) & FirstBits(stride))) {
+            bits[0] = bits[1] = bits[2] = bits[3] = ~0ull, top = kBytes;
+            return;
+        }
         for (int i = 0; i < 4; ++i) {
-            bits[i] = mask == nullptr ? ~0ull : (mask->bits[i] & FirstBits(stride)) * ((1 << stride) - 1);
+            bits[i] = (mask->bits[i] & FirstBits(stride)) * ((1 << stride) - 1);
             if (bits[i]) top = 64 * i + 64 - __builtin_clzll(bits[i]);
         }
     }

@@ -43,6 +43,7 @@ void CheckStore(Step& step, uint64_t address, uint64_t size, uint64_t alignment,
 // The active elements of `width` bytes, from `first` to before `last`.
 void StoreActive(Step& step, uint64_t address, const uint8_t* bytes, const Active& active, int width, int first, int last, uint64_t home)
 {
+    if (active.All()) return StoreBytes(step, address, bytes + first * width, (last - first) * width, home);
     int count = 0;
     for (uint64_t word : active.bits) count += __builtin_popcountll(word);
     for (int start = first, end; start < last; start = end + 1) {

@@ -141,7 +141,8 @@ template <typename Convert> void ConvertLanes(Step& step, const uint8_t* bytes, 
 void Widen(Type type, const void* from, float* to, int count)
 {
     const auto* halves = static_cast<const uint16_t*>(from);
-    if (type == kFloat32) std::memcpy(to, from, 4 * count);
+    if (type == kFloat32 && count == kBytes / 4) CopyRegister(to, from);
+    else if (type == kFloat32) std::memcpy(to, from, 4 * count);
     else if (type == kFloat16) std::transform(halves, halves + count, to, [](uint16_t bits) { return FromHalf(bits); });
     else std::transform(halves, halves + count, to, [](uint32_t bits) { return AsFloat(bits << 16); });
 }
