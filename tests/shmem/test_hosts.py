@@ -4,7 +4,7 @@ import ctypes
 
 import numpy as np
 import pytest
-from helpers.kernels import DAV_3510, bugs, expecting
+from helpers.kernels import DAV_3510, bugs, expecting, gm
 from helpers.pes import ENGINE, HEAP, attributes, gathered, job, on_each
 
 from ascendsim import acl, asc, shmem
@@ -208,6 +208,40 @@ def test_instances_have_their_own_numbers_and_heaps():
 
     with job(__file__) as pes:
         assert pes.each(use) == [[1, False, 0, -2], [0, False, 1, -2]]
+
+
+@pytest.mark.parametrize("case", ["clean", "no_such_instance"])
+def test_a_kernel_chooses_its_instance(case):
+    @asc.jit
+    def kernel(numbers):
+        gm(numbers).set_value(0, sh.my_pe())
+        sh.instance_ctx_set(0 if case == "clean" else 3)  # ~ no_such_instance: invalid-argument
+        gm(numbers).set_value(1, sh.my_pe())
+
+    def use(pe):
+        second = {"my_pe": 1 - pe, "n_pes": 2, "ip_port": "tcp://127.0.0.1:0", "local_mem_size": HEAP, "instance_id": 7}
+        shmem.aclshmemx_init_attr(1, second | {"option_attr": vars(shmem.OptionalAttr())})
+
+    with job(__file__, case) as pes:
+        numbers = pes.zeros(2)
+        pes.each(use)
+        try:
+            pes.run(kernel, numbers)
+        finally:
+            pes.each(lambda pe: shmem.aclshmemx_finalize(7))
+        np.testing.assert_array_equal(gathered(numbers), [[1, 0], [0, 1]])
+
+
+def test_a_copy_may_call_the_host_side_heap_the_devices():
+    def use(pe):
+        block, values, back = shmem.aclshmemx_malloc(64, 0), np.arange(16, dtype=np.int32) + pe, np.zeros(16, np.int32)
+        statuses = [acl.rt.memcpy(block, 64, values.ctypes.data, 64, 1)]
+        statuses.append(acl.rt.memcpy(back.ctypes.data, 64, block, 64, 2))
+        shmem.aclshmemx_free(block, 0)
+        return statuses, back.tolist()
+
+    with job(__file__) as pes:
+        assert pes.each(use) == [([0, 0], list(range(pe, 16 + pe))) for pe in (0, 1)]
 
 
 @pytest.mark.parametrize("case", ["clean", "other_cores_notify"])

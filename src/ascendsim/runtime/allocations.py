@@ -23,6 +23,7 @@ class Allocations:
         self._memory = process.runtime.system.memory
         self.live: dict[int, Allocation] = {}
         self.managed: set[int] = set()  # host memory that devices use too, and that aclrtFree frees
+        self.two_sided: set[int] = set()  # other host memory that a copy's kind may call the device's
         self.machine_owned: set[int] = set()  # arrays of the Python layer, which are no leaks
         self.ended_in_order = False  # a program that stops early is not told about leaks
         self._reclaimed: dict[int, Allocation] = {}  # by a reset of their device, never by the program

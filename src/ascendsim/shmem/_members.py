@@ -16,7 +16,7 @@ from ascendsim.isa.shmem.world import Members, Pe
 from ascendsim.machine.agents import Stamp
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.memory import Allocation
-from ascendsim.runtime.allocations import HUGE_PAGE, Orphans
+from ascendsim.runtime.allocations import HUGE_PAGE, Allocations, Orphans
 from ascendsim.runtime.api.notifies import Counter, Notify
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostProcess, HostThread
@@ -74,7 +74,7 @@ class Member:
 
     def activate(self) -> None:
         self.process.state(Instances).active[self.device] = self
-        self.pe.device.notes[Pe, self.process] = self.pe
+        self.pe.device.notes[Pe, self.process] = self.pe.device.notes[Pe, self.process, self.instance] = self.pe
 
     def agree(self, host: HostThread, deed: str) -> None:
         self.job.agree(host, self.pe.number, deed, self.patience)
@@ -82,6 +82,7 @@ class Member:
     def add_host_heap(self, host: HostThread) -> Heap:
         name = f"the symmetric host heap of PE {self.pe.number}"
         self.pe.host_heap = Heap(self._allocate_on_host(host, self.pe.heap.memory.size, name))
+        self.process.state(Allocations).two_sided.add(self.pe.host_heap.memory.address)
         self._state.host_heap_base = self.pe.host_heap.memory.address
         return self.pe.host_heap
 
@@ -134,6 +135,7 @@ class Member:
     def _leave(self) -> None:
         instances = self.process.state(Instances)
         instances.members.pop((self.device, self.instance), None)
+        self.pe.device.notes.pop((Pe, self.process, self.instance), None)
         if instances.active.get(self.device) is self:
             del instances.active[self.device], self.pe.device.notes[Pe, self.process]
             if default := instances.members.get((self.device, 0)):

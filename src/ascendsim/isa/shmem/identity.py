@@ -11,12 +11,18 @@ from ascendsim.isa.basic.sync.pipes import drain_all
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.shmem.definitions import TEAM_WORLD, Engine
 from ascendsim.isa.shmem.mte import GENERIC
-from ascendsim.isa.shmem.world import Pe, pe_of
+from ascendsim.isa.shmem.world import ChosenInstance, Pe, pe_of
 from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 
 PROFILED_BLOCKS, PROFILED_FRAMES = 64, 1024
+
+
+@scalar_call("int aclshmemx_instance_ctx_set(uint64_t instance_id)", namespace="", python="instance_ctx_set")
+def choose_instance(core: Core, instance_id: int) -> int:
+    core.state(ChosenInstance).choose(core, instance_id)
+    return 0
 
 
 @scalar_call("int aclshmem_my_pe()", namespace="", python="my_pe")

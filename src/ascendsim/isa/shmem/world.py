@@ -138,8 +138,20 @@ def name_pes(numbers: list[int]) -> str:
     return f"PE{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:8]))}{' and more' * (len(numbers) > 8)}"
 
 
+class ChosenInstance:
+    """A kernel may choose one itself, in place of its host's."""
+
+    def __init__(self, core: Core) -> None:
+        self.pe: Pe | None = None
+
+    def choose(self, core: Core, instance: int) -> None:
+        self.pe = core.device.notes.get((Pe, core.task.queue.owner, instance))
+        if self.pe is None:
+            raise Fault(Kind.INVALID_ARGUMENT, f"there is no SHMEM instance {instance} on device {core.device.index}")
+
+
 def pe_of(core: Core) -> Pe:
-    pe: Pe | None = core.device.notes.get((Pe, core.task.queue.owner))
+    pe: Pe | None = core.state(ChosenInstance).pe or core.device.notes.get((Pe, core.task.queue.owner))
     if pe is None:
         raise Fault(
             Kind.API_MISUSE,

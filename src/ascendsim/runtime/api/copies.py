@@ -44,9 +44,9 @@ def _check_direction(host: HostThread, destination: int, source: int, kind: Copy
         require(kind is not reverse, f"the kind is ACL_MEMCPY_{kind.name}, and the pointers go from {found}")
     elif kind not in (CopyKind.HOST_TO_HOST, CopyKind.DEFAULT):
         blocks = [memory.find(destination), memory.find(source)]
-        managed = host.process.state(Allocations).managed
-        is_managed = any(block is not None and block.address in managed for block in blocks)
-        require(is_managed, f"the kind is ACL_MEMCPY_{kind.name}, and both pointers are host memory")
+        known = host.process.state(Allocations)
+        either = any(block and (block.address in known.managed or block.address in known.two_sided) for block in blocks)
+        require(either, f"the kind is ACL_MEMCPY_{kind.name}, and both pointers are host memory")
 
 
 def _check_peers(host: HostThread, destination: int, source: int) -> None:

@@ -157,7 +157,7 @@ def finalize_instance(host: HostThread, instance_id: int) -> None:
 
 @host_call(
     "int aclshmemx_instance_ctx_set(uint64_t instance_id)",
-    HOST,
+    BOTH_SIDES,
     c_body=_and_host_state("aclshmemx_instance_ctx_set", "instance_id"),
 )
 def set_instance(host: HostThread, instance_id: int) -> None:
