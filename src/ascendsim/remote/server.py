@@ -33,6 +33,7 @@ from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, Protocol
 from ascendsim.report import document, terminal
 from ascendsim.runtime.calls import host_calls
 from ascendsim.runtime.host_memory import BadHostAddress
+from ascendsim.support.mapping import keep_freed_memory
 from ascendsim.support.options import Options
 
 _TICK_SECONDS = 0.5
@@ -244,6 +245,7 @@ def main(arguments: Sequence[str]) -> NoReturn:
     listener = socket.socket(fileno=descriptor)
     listener.set_inheritable(False)
     redirect_kernel_output()
+    keep_freed_memory()
     server = Server(folder, listener, starter)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: server.stop(interrupted=True))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 PAGE = mmap.PAGESIZE
 _MAP_NORESERVE = 0x4000
 _MAP_FIXED_NOREPLACE = 0x100000
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.mmap.restype = ctypes.c_void_p
@@ -52,3 +53,10 @@ class _Bytes:
     # Not a ctypes array: ctypes keeps a type for each length for ever.
     def __init__(self, address: int, size: int) -> None:
         self.__array_interface__ = {"data": (address, False), "shape": (size,), "typestr": "|u1", "version": 3}
+
+
+def keep_freed_memory() -> None:
+    """By default glibc hands large temporary arrays back at once, and faulting in the next costs more than its sums."""
+    if hasattr(_libc, "mallopt"):
+        _libc.mallopt(_M_MMAP_THRESHOLD, 16 << 20)
+        _libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
