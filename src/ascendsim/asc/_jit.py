@@ -50,7 +50,8 @@ class JitFunction:
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         self._function, self._options = function, options
-        clashes = set(inspect.signature(function).parameters) & (_OPTIONS | {"core_num", "stream"})
+        self._signature = inspect.signature(function)
+        clashes = set(self._signature.parameters) & (_OPTIONS | {"core_num", "stream"})
         if clashes:
             raise RuntimeError(f"{function.__name__} has a parameter named like an option: {', '.join(clashes)}")
         loop_over_blocks(function)
@@ -82,12 +83,11 @@ class JitFunction:
         options = self._options | {name: kwargs.pop(name) for name in _OPTIONS & kwargs.keys()}
         if options.get("insert_sync"):
             raise NotImplementedError("the option insert_sync is not supported: order the pipes with flags or queues")
-        signature = inspect.signature(self._function)
         lent = _host.LentArrays(_host.current_device())
         try:
             arguments = {
-                name: _argument(signature.parameters[name], value, lent if wait else None)
-                for name, value in signature.bind(*args, **kwargs).arguments.items()
+                name: _argument(self._signature.parameters[name], value, lent if wait else None)
+                for name, value in self._signature.bind(*args, **kwargs).arguments.items()
             }
             launch = Launch(
                 self._kernel(options), blocks, arguments, batch_mode=bool(options.get("batch_mode")), **shape
@@ -136,7 +136,7 @@ def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 
 
 def _argument(parameter: inspect.Parameter, value: Any, lent: _host.LentArrays | None) -> Any:
-    if "ConstExpr" in str(parameter.annotation) or isinstance(value, int | GlobalAddress):
+    if isinstance(value, int | GlobalAddress) or "ConstExpr" in str(parameter.annotation):
         return value
     if isinstance(value, np.generic):
         return value.item()
