@@ -9,8 +9,10 @@ import mmap
 import os
 import resource
 import select
+import signal
 import sys
 import threading
+import time
 from contextlib import suppress
 from typing import NoReturn
 
@@ -26,6 +28,7 @@ _MAP_NORESERVE, _MAP_FIXED_NOREPLACE = 0x4000, 0x100000
 _PR_SET_NAME = 15
 _WORKER_STACK_BYTES = 8 << 20
 _HOOK_SECONDS = 10
+_SECONDS_FOR_THE_MACHINE_TO_DIE = 0.5
 
 
 class StartError(Exception):
@@ -35,6 +38,7 @@ class StartError(Exception):
 def main() -> NoReturn:
     settings = Settings.from_argument(sys.argv[1])
     journal = Journal(settings)
+    signal.signal(signal.SIGTERM, lambda *_: _terminate(settings))
     try:
         last_words = _wait_for_the_end(_start(settings, journal))
     except (StartError, OSError, RuntimeError, LinkClosed) as error:
@@ -116,7 +120,20 @@ def _wait_for_the_end(scheduler: Scheduler) -> str:
                 return "told to shut down"
             else:
                 daemon.send(Kind.READY)  # its heartbeat
+    _remove_folder(settings)
+    return "the machine is gone"
+
+
+def _terminate(settings: Settings) -> None:
+    """A signal to a whole job ends the machine too, which then can't tidy up."""
+    time.sleep(_SECONDS_FOR_THE_MACHINE_TO_DIE)
+    if os.getppid() != settings.machine_pid:
+        _remove_folder(settings)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.raise_signal(signal.SIGTERM)
+
+
+def _remove_folder(settings: Settings) -> None:
     import shutil
 
-    shutil.rmtree(settings.folder, ignore_errors=True)  # nobody else is left to do it
-    return "the machine is gone"
+    shutil.rmtree(settings.folder, ignore_errors=True)

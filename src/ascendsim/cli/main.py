@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -48,6 +49,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"ascendsim: {error.format_message()}", file=sys.stderr)
         return USAGE_ERROR
     except click.Abort:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C would only add a traceback
+        print("ascendsim: stopped by SIGINT", file=sys.stderr)
         return _INTERRUPTED
     except BrokenPipeError:  # as in `ascendsim api | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ascendsim.check.checker import Checker
 from ascendsim.machine.chips import DEFAULT_CHIPS, Arch, Chip, chip_named
+from ascendsim.machine.findings import Findings, Kind
 from ascendsim.machine.system import System
 from ascendsim.machine.timeline import Timeline
 from ascendsim.remote import jobs
@@ -17,6 +18,8 @@ from ascendsim.report.progress import Progress
 from ascendsim.report.reporter import Reporter, Show, show_on_standard_error
 from ascendsim.runtime.runtime import Runtime
 from ascendsim.support.options import Options
+
+_OF_HASTE = (Kind.DEADLOCK, Kind.API_MISUSE, Kind.USE_AFTER_FREE, Kind.LEAK)
 
 
 def choose_chip(options: Options, suits: str) -> Chip:
@@ -31,10 +34,18 @@ def job_report(options: Options) -> Path | None:
     return folder / f"{time.monotonic_ns():020}-{os.getpid()}.json" if folder else options.report
 
 
+def _overlook_what_an_interrupt_causes(findings: Findings, sign: Path) -> None:
+    """Ranks that Ctrl-C cuts short leave each other waiting, and tidy up while work is queued. That is no bug."""
+    is_accepted = findings.is_suppressed
+    findings.is_suppressed = lambda finding: is_accepted(finding) or (finding.kind in _OF_HASTE and sign.exists())
+
+
 class Assembly:
     def __init__(self, options: Options, chip: Chip, report: Path | None, show: Show = show_on_standard_error) -> None:
         self.system = System(chip, options.devices, options.seed, Checker if options.check else None)
         self.reporter = Reporter(self.system.findings, report, show)
+        if folder := jobs.run_folder():
+            _overlook_what_an_interrupt_causes(self.system.findings, folder / jobs.INTERRUPTED_NAME)
         self._trace = options.trace
         # Under `run` the page is made later, from this machine's JSON.
         pages = (options.report, Options.from_environment().report if jobs.run_folder() else None)

@@ -49,6 +49,7 @@ class ClientSession:
         self._threads = threading.local()
         self._channels = weakref.WeakSet([self._lifeline])
         self._left = False
+        self._losing = threading.Lock()
         threading.Thread(target=self._serve, name="ascendsim-service", daemon=True).start()
 
     def call(self, call: HostCall | PythonCall, arguments: Sequence[Any], site: Site) -> Reply:
@@ -153,7 +154,7 @@ class ClientSession:
     def _lose_machine(self) -> NoReturn:
         if self._left:  # a daemon thread's call, while the process is ending
             raise SystemExit
-        self._left = True
+        self._losing.acquire()  # a second thread stays here, while the first ends the process
         with suppress(OSError, ValueError, JobError):
             sys.stdout.flush()
             print(

@@ -10,12 +10,13 @@ from __future__ import annotations
 
 import fcntl
 import os
+import signal
 import socket
 import stat
 import sys
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from ascendsim.support.options import OptionError, Options
 JOB_VARIABLE = "ASCENDSIM_JOB"  # the folder of the `ascendsim run` that this process is under
 MACHINE_VARIABLE = "ASCENDSIM_MACHINE_OF"  # marks a job's machine, and its children
 SOCKET_NAME = "socket"
+INTERRUPTED_NAME = "interrupted"  # a file in the folder of a run that has got a signal to stop
 
 # Set by Open MPI, PMIx launchers, MPICH and torchrun in each rank, and absent from the launcher itself.
 _LAUNCHER_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID", "TORCHELASTIC_RUN_ID")
@@ -39,11 +41,8 @@ class JobError(Exception):
 class Members:
     """Call it for the processes of a job that are hosts or about to be, whether or not they have joined yet."""
 
-    def __init__(self, folder: Path, starter: int) -> None:
+    def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._under_run = run_folder() is not None
-        self._launcher = None if self._under_run else _launcher(starter)
-        self._group = processes.group(starter)
         self._known: list[int] = []
         self._listed_at = -_MEMBERS_SECONDS
 
@@ -54,17 +53,24 @@ class Members:
         return self._known
 
     def _candidates(self) -> list[int]:
-        if self._under_run:
+        if run_folder() is not None:
             return programs_of(self._folder)
-        if self._launcher:
-            return processes.descendants(self._launcher)
-        return [pid for pid in processes.others() if processes.group(pid) == self._group]
+        kind, owner, _ = self._folder.name.split("-", 2)  # the host that started the machine may be gone by now
+        if kind == "launcher":
+            # A rank that has lost its launcher takes init for it, whose other descendants are not its job.
+            return [pid for pid in processes.descendants(int(owner)) if _is_of_this_launch(processes.environment(pid))]
+        return [pid for pid in processes.others() if processes.group(pid) == int(owner)]
 
     @staticmethod
     def _is_host(pid: int) -> bool:
         variables = processes.environment(pid).keys()
         is_rank = not variables.isdisjoint(("RANK", *_LAUNCHER_VARIABLES))
         return MACHINE_VARIABLE not in variables and (is_rank or processes.has_loaded(pid, "libascendcl.so"))
+
+
+def _is_of_this_launch(variables: Mapping[str, str]) -> bool:
+    is_rank = any(name in variables for name in _LAUNCHER_VARIABLES)
+    return is_rank and variables.get("PMIX_NAMESPACE") == os.environ.get("PMIX_NAMESPACE")
 
 
 def is_launched() -> bool:
@@ -197,7 +203,7 @@ def find_machine(host: int) -> Path:
 
 def _job_name(host: int, options: Options) -> str:
     launcher = _launcher(host)
-    owner = f"launcher-{launcher}" if launcher else f"group-{os.getpgid(host)}"
+    owner = f"launcher-{launcher}" if launcher else f"group-{max(processes.group(host), 0)}"
     # Containers may share a folder, and programs that ask for different machines can't share one.
     apart = f"{Path('/proc/self/ns/pid').readlink()} {options} {sys.prefix}"
     return f"{owner}-{zlib.crc32(os.fsencode(apart)):08x}"
@@ -230,6 +236,8 @@ def _start_machine(folder: Path, host: int, *, bare: bool) -> None:
 
 def _main(arguments: Sequence[str]) -> int:
     """`find PID` prints the path of that process's machine; `sweep` tidies up after a machine that died."""
+    for number in (signal.SIGINT, signal.SIGPIPE):  # either means that the host is ending
+        signal.signal(number, signal.SIG_DFL)
     try:
         if arguments[0] == "find":
             sys.stdout.buffer.write(os.fsencode(find_machine(int(arguments[1])) / SOCKET_NAME))

@@ -44,7 +44,7 @@ class Server:
         self._folder, self._listener, self._starter = folder, listener, starter
         self._options = Options.from_environment()
         self._under_run = jobs.run_folder() is not None
-        self._members = jobs.Members(folder, starter)
+        self._members = jobs.Members(folder)
         self._lock = threading.RLock()  # for joining, leaving and ending
         self._machine: Assembly | None = None
         self._guests: dict[int, Guest] = {}

@@ -21,6 +21,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _MACHINE_LOST = 1
 _SECONDS_AFTER_A_RANK_FAILS = 8.0  # for the machine to tell the others, and for them to end by themselves
 _SECONDS_TO_END = 3.0  # for each step from asking a process to end to killing it
+_SECONDS_TO_TIDY = 1.0  # for the AI CPU schedulers, which remove their folder when the machine has gone
 _GDB_SETTINGS = (
     "set breakpoint pending on",
     "set confirm off",
@@ -147,6 +148,8 @@ class Job:
         def hear(number: int, _: object) -> None:
             if number != signal.SIGCHLD and not (number == signal.SIGINT and self._options.gdb):
                 self._stopped_by = self._stopped_by or number
+                with suppress(OSError):
+                    (self._folder / jobs.INTERRUPTED_NAME).touch()
 
         def wait(seconds: float | None) -> None:
             if select.select([reader], [], [], seconds)[0]:
@@ -222,12 +225,13 @@ class Job:
                     self._machine.wait()
                 seconds = jobs.seconds_to_close(interrupted=self._stopped_by is not None) + _SECONDS_TO_END
                 select.select([connection], [], [], seconds)  # it answers by ending
-        if left := remaining():
-            _send(left, signal.SIGKILL)
-            _wait_for_none(remaining, _SECONDS_TO_END)
         if self._machine is not None:
             self._machine.kill()
             self._machine.wait()
+            _wait_for_none(remaining, _SECONDS_TO_TIDY)
+        if left := remaining():
+            _send(left, signal.SIGKILL)
+            _wait_for_none(remaining, _SECONDS_TO_END)
 
 
 def _wait_for_none(remaining: Callable[[], list[int]], seconds: float) -> bool:

@@ -197,6 +197,10 @@ class Station:
         return process
 
     def process(self, run: TaskRun, *, custom: bool = False) -> SchedulerProcess:
+        last = self.processes.get(custom)
+        if last is not None and not last.ended and not last.is_alive:
+            news = f"{last.settings.name} ended while it was idle; a new one starts, with fresh globals"
+            run.task.queue.output(f"ascendsim: {news}\n", error=True)
         try:
             process = self.start(custom=custom)
             if process.qos is not None:
