@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -5,6 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from helpers.hosts import add_to, ok, pattern, raises
+from helpers.programs import run
 
 import ascendsim
 from ascendsim import acl
@@ -75,3 +77,43 @@ def test_util_converts_between_objects_and_addresses():
 def test_importing_the_package_stays_light():
     code = "import sys, ascendsim; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_numpy_takes_a_device_array_for_its_values():
+    with ascendsim.Machine() as machine:
+        np.testing.assert_array_equal(machine.array(pattern()), pattern(), strict=True)
+
+
+def test_a_machine_follows_the_options_of_the_run_and_reports_to_it(tmp_path):
+    (tmp_path / "own.py").write_text(
+        "import acl, ascendsim\n"
+        "with ascendsim.Machine(devices=3) as machine:\n"
+        "    print(acl.get_soc_name(), acl.rt.get_device_count()[0])\n"
+        "    array = machine.empty(8)\n"
+        "    array.free()\n"
+        "    acl.rt.free(array.address)\n"
+    )
+    outcome = run("--soc", "Ascend910B4", "--devices", 2, "--trace", "trace.json", "own.py", cwd=tmp_path)
+    assert (outcome.status, outcome.out, outcome.kinds) == (66, "Ascend910B4 3\n", ["use-after-free"]), outcome
+    assert (tmp_path / "trace.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "said"),
+    [
+        (lambda: ascendsim.Machine(devices="2"), "devices must be a whole number"),
+        (lambda: acl.rt.memcpy(0, 16, pattern(), 16, 1), "src must be an address, not ndarray"),
+        (lambda: acl.rt.malloc(64.0, 0), "size must be an integer, not float"),
+        (lambda: acl.rt.synchronise_stream, "did you mean synchronize_stream"),
+    ],
+)
+def test_a_mistake_is_named(ascendsim_machine, mistake, said):
+    with pytest.raises((TypeError, ValueError, AttributeError), match=said):
+        mistake()
+
+
+def test_a_path_may_be_a_path_object_in_any_encoding(ascendsim_machine, tmp_path):
+    path = tmp_path / os.fsdecode("配置.json".encode("gbk"))
+    assert acl.init(path) != 0 and f"{path}: No such file" in acl.get_recent_err_msg()
+    path.write_text("{}")
+    assert acl.init(path) == 0

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ascendsim.scripting import Finding, Machine
 
 _MARKERS = (
-    "ascendsim(soc=None, devices=8, seed=None, check=True): give the test a fresh machine with these options",
+    "ascendsim(soc, devices, seed, check): give the test a fresh machine with these options",
     "expect_finding(kind, severity=None): the test's machine must make such a finding, which then doesn't fail it",
 )
 
@@ -80,6 +80,7 @@ def ascendsim_machine(request: pytest.FixtureRequest) -> Iterator[Machine]:
 
     trial = _Trial(Machine(**_machine_options(request.node)), _expectations(request.node))
     request.node.stash[_TRIAL] = trial
+    trial.machine._reports_to_run = False  # the test's verdict covers its findings
     with suppress(CallFailed), trial.machine:  # what the test left queued was judged with it
         yield trial.machine
     del request.node.stash[_TRIAL]
@@ -112,10 +113,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 
 
 def _machine_options(item: pytest.Item) -> dict[str, Any]:
-    from ascendsim.support.options import Options
-
-    options = Options.from_environment()
-    chosen = {"soc": options.soc, "devices": options.devices, "seed": options.seed, "check": options.check}
+    chosen: dict[str, Any] = dict.fromkeys(("soc", "devices", "seed", "check"))
     for marker in reversed(list(item.iter_markers("ascendsim"))):
         if marker.args or marker.kwargs.keys() - chosen.keys():
             _fail_for([f"the ascendsim marker takes only the keywords {', '.join(chosen)}"])

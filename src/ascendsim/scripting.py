@@ -6,7 +6,7 @@ import math
 import operator
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import Any, NamedTuple, Self
 
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ascendsim.remote import session
+from ascendsim.remote.assembly import job_report
 from ascendsim.remote.calling import CallFailed as CallFailed
 from ascendsim.remote.calling import checked_call
 from ascendsim.remote.embedded import EmbeddedSession
@@ -51,10 +52,16 @@ class Machine:
     """A fresh machine. Within its `with` block, kernel launches and `acl` calls on any thread go to it.
 
     Leaving the block waits for queued work and closes the machine. `findings` stays readable afterwards.
+    An option that is left out follows its variable, and so the flag of `ascendsim run`.
     """
 
-    def __init__(self, soc: str | None = None, devices: int = 8, seed: int | None = None, check: bool = True) -> None:
-        self._options = Options(soc=soc, devices=devices, seed=seed, check=check)
+    def __init__(
+        self, soc: str | None = None, devices: int | None = None, seed: int | None = None, check: bool | None = None
+    ) -> None:
+        given: dict[str, Any] = {"soc": soc, "devices": devices, "seed": seed, "check": check}
+        chosen = {name: value for name, value in given.items() if value is not None}
+        self._options = replace(Options.from_environment(), report=None, **chosen)
+        self._reports_to_run = True
         self._session: EmbeddedSession | None = None
         self._is_open = False
         self._exit_stack = ExitStack()
@@ -62,7 +69,8 @@ class Machine:
     def __enter__(self) -> Self:
         if self._session is not None:
             raise RuntimeError("a Machine can be entered only once: make a new one")
-        self._session, self._is_open = EmbeddedSession(self._options), True
+        report = job_report(self._options) if self._reports_to_run else None
+        self._session, self._is_open = EmbeddedSession(replace(self._options, report=report)), True
         self._exit_stack.callback(self._session.close)
         self._exit_stack.enter_context(session.using(self._session))
         return self
@@ -136,6 +144,11 @@ class DeviceArray:
         self._machine._call("synchronize process", self.device)
         self._machine._call("read array", values.ctypes.data, self.address, self.nbytes)
         return values
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a DeviceArray reaches the host only as a copy")
+        return np.asarray(self.numpy(), dtype)
 
     def copy_from(self, values: ArrayLike) -> None:
         """Wait for the device's queued work, and overwrite the array with values of its shape."""

@@ -16,7 +16,7 @@ def command(capsys, tmp_path, monkeypatch):
     return lambda line: (main(line.split()), "".join(capsys.readouterr()))
 
 
-@pytest.mark.parametrize("name", ["", "run", "env", "info", "api", "explain", "doctor"])
+@pytest.mark.parametrize("name", ["", "run", "new", "env", "info", "api", "explain", "doctor"])
 def test_each_help_has_an_example(command, name):
     status, text = command(f"{name} --help")
     assert status == 0 and f"ascendsim {name}" in text.partition("Example")[2]
@@ -100,3 +100,13 @@ def test_a_build_error_is_status_2_with_the_users_line_and_a_report(tmp_path):
     outcome = run(tmp_path / "broken.c")
     assert (outcome.status, outcome.findings) == (2, []) and "broken.c:2:" in outcome.err, outcome
     assert [path.name for path in tmp_path.iterdir()] == ["broken.c"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [("int helper() { return 0; }", "no source defines main"), ("int f(); int main() { f(); }", "`f'")],
+)
+def test_a_link_error_is_short(tmp_path, text, said):
+    (tmp_path / "a.c").write_text(text)
+    outcome = run(tmp_path / "a.c")
+    assert outcome.status == 2 and said in outcome.err and outcome.err.count("\n") < 6, outcome

@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -164,3 +165,42 @@ def test_a_folder_that_others_can_enter_is_refused(jobs_folder, monkeypatch):
     jobs.private_folder().chmod(0o755)
     with pytest.raises(jobs.JobError, match="not private"):
         jobs.private_folder()
+
+
+def test_ctrl_c_makes_no_finding_of_ranks_that_it_cuts_short(env, jobs_folder):
+    process = start(
+        ["env", "--default-signal=INT", *ASCENDSIM, "run", "-n", 2, PYTHON_HOST, "--", "leave_late"], env=env
+    )
+    assert [process.stdout.readline() for _ in range(2)] == ["ready\n"] * 2
+    os.killpg(process.pid, signal.SIGINT)
+    outcome = finish(process)
+    assert outcome.status == 130 and "error[" not in outcome.err and "warning[" not in outcome.err, outcome
+    assert_nothing_is_left(jobs_folder)
+
+
+@pytest.mark.parametrize("victim", ["scheduler", "run"])
+def test_an_ai_cpu_scheduler_is_missed_and_leaves_nothing(victim, env, jobs_folder, tmp_path):
+    command = [*ASCENDSIM, "run", PYTHON_HOST, "--", "use_the_ai_cpu"]
+    process = start(command, env=env | {"TMPDIR": tmp_path}, stdin=subprocess.PIPE)
+    scheduler = int(process.stdout.readline())
+    if victim == "run":
+        process.terminate()
+        process.wait()
+    else:
+        os.kill(scheduler, signal.SIGKILL)
+        while processes.is_alive(scheduler) or len(list(Path(f"/proc/{scheduler}/task").glob("*"))) > 1:
+            time.sleep(0.01)
+    outcome = finish(process, text="")
+    assert ("stopped by SIGTERM" if victim == "run" else "ended while it was idle") in outcome.err, outcome
+    assert_nothing_is_left(jobs_folder)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_rank_whose_launcher_has_gone_waits_for_no_stranger(demo, env, jobs_folder):
+    with start(["sleep", 600], env={"RANK": 0}) as stranger:
+        try:
+            script = '(sleep 0.5; PMIX_RANK=0 PMIX_NAMESPACE=lost exec "$0" status) &'
+            assert "RESULT RIGHT" in finish(start(["sh", "-c", script, demo], env=env)).out
+            assert_nothing_is_left(jobs_folder)
+        finally:
+            stranger.kill()

@@ -95,3 +95,13 @@ def test_a_library_follows_its_headers(tmp_path):
         header.write_text(f"#define VALUE {value}")
         library = build_shared_library("libvalue.so", [source], generated={"two.h": "#define TWO 2"})
         assert ctypes.CDLL(library).value() == 2 * value
+
+
+def test_a_library_follows_its_compiler(tmp_path, monkeypatch):
+    (source := tmp_path / "a.cpp").write_text('extern "C" int value() { return VALUE; }')
+    real = find_compiler().path
+    for value in (3, 4):
+        (compiler := tmp_path / f"c++{value}").write_text(f'#!/bin/sh\nexec {real} -DVALUE={value} "$@"\n')
+        compiler.chmod(0o755)
+        monkeypatch.setenv("ASCENDSIM_CXX", str(compiler))
+        assert ctypes.CDLL(build_shared_library("libcompiler.so", [source])).value() == value

@@ -129,3 +129,22 @@ assert acl is ascendsim.acl and acl.rt is ascendsim.acl.rt and asc is ascendsim.
     """
     outcome = finish(start(["sh", "-c", script], cwd=tmp_path))
     assert outcome.status == 0, outcome
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])
+def test_findings_keep_their_lines_in_a_file_as_people_save_it(tmp_path, encoding):
+    examples = HERE.parents[1] / "examples"
+    text = (examples / "first_race.asc").read_text().replace("TILE);\n", "TILE);  // 搬运 k<<<1>>>()\n")
+    text = text.replace("<<<BLOCKS, nullptr, ", "<<<BLOCKS,\n nullptr,\n ")
+    (source := tmp_path / "竞争.asc").write_text(text, encoding, newline="\r\n")
+    outcome = run(f"--cflags=-I{shlex.quote(str(examples))}", source, "--", "racy", env={"LC_ALL": "C"})
+    sites = [(site["line"], site["code"]) for site in outcome.findings[0]["sites"]]
+    assert sites == [(20, "DataCopy(in, x, TILE);"), (25, "Muls(out, in, 2.0f, TILE);")], outcome
+    assert "RESULT RIGHT" in outcome.out and "竞争.asc:20" in outcome.err
+
+
+def test_an_error_in_a_kernel_names_it_plainly(tmp_path):
+    (source := tmp_path / "a.asc").write_text(KERNEL.replace("1;", "missing;"))
+    with pytest.raises(BuildError) as caught:
+        build_target([source])
+    assert "ascendsim_kernel" not in str(caught.value)

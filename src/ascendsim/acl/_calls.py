@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import itertools
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -45,7 +46,8 @@ def look_up(module: str, name: str, namespace: dict[str, Any]) -> Any:
         raise AttributeError(name)
     call = _by_python_name().get(f"{module}.{name}")
     if call is None and name not in declared_constants():
-        raise AttributeError(f"{module}.{name} is not supported by ascendsim")
+        near = "".join(f"; did you mean {each}?" for each in difflib.get_close_matches(name, names_in(module), 1, 0.85))
+        raise AttributeError(f"{module}.{name} is not supported by ascendsim{near}")
     namespace[name] = declared_constants()[name] if call is None else python_function(call, name)
     return namespace[name]
 

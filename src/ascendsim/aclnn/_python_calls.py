@@ -34,7 +34,7 @@ class Tensor:
     def __init__(
         self,
         memory: Memory,
-        shape: Sequence[int] | None = None,
+        shape: int | Sequence[int] | None = None,
         dtype: DTypeLike | None = None,
         *,
         strides: Sequence[int] | None = None,
@@ -45,7 +45,8 @@ class Tensor:
         address = _address(memory)
         if (shape is None or dtype is None) and not hasattr(memory, "address"):
             raise TypeError("a tensor at a bare address needs its shape and dtype")
-        self.shape = tuple(map(operator.index, memory.shape if shape is None else shape))
+        extents = memory.shape if shape is None else shape
+        self.shape = tuple(map(operator.index, extents if isinstance(extents, Iterable) else [extents]))
         self.dtype = np.dtype(memory.dtype if dtype is None else dtype)
         try:
             code = code_of(self.dtype)
@@ -125,6 +126,8 @@ class Executor:
 
 def plan(operator: str | Operator | CompositeOperator, *arguments: object) -> Executor:
     """Phase 1. A tensor may be a DeviceArray, a list a Python list, and a scalar, array or type a Python one."""
+    if not isinstance(operator, str) and not hasattr(operator, "_definition"):
+        raise TypeError(f"expected an operator's name or an aclnn.Operator, not {type(operator).__name__}")
     which = operator.removeprefix("aclnn") if isinstance(operator, str) else operator._definition
     return Executor(*_call("aclnn.plan", which, [_sendable(argument) for argument in arguments]))
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 from ascendsim.machine.chips import CHIPS, DEFAULT_CHIPS, GIB, KIB, MIB, Chip, UnknownChipError, chip_named
+from ascendsim.runtime.streams import MOST_STREAMS
 
 
 @click.command(short_help="List the chips, or describe one.")
@@ -38,7 +39,7 @@ def info(soc: str | None) -> None:
             ("Device memory", f"{chip.hbm_bytes // GIB} GiB"),
             ("L2 cache", f"{chip.l2_bytes // MIB} MiB"),
             *((kind.name, f"{size // KIB} KiB") for kind, size in chip.buffer_bytes.items() if size),
-            ("Streams", chip.stream_limit),
+            ("Streams", MOST_STREAMS),
         ]
     )
 

@@ -40,7 +40,7 @@ class _RunCommand(click.Command):
 @click.option("--soc", metavar="NAME", help="The chip. Default: Ascend910B1, or Ascend950PR_9599 for dav-3510 code.")
 @click.option("--devices", type=int, metavar="N", help="How many devices the machine has. Default: 8.")
 @click.option("-n", "ranks", type=int, metavar="N", help="Start N processes, with RANK, LOCAL_RANK and WORLD_SIZE set.")
-@click.option("--cflags", metavar="FLAGS", multiple=True, help="Further compiler flags, as in --cflags='-DN=4 -Iinc'.")
+@click.option("--cflags", metavar="FLAGS", multiple=True, help="Compiler flags, as in --cflags='-DTILES=4 -Iinc'.")
 @click.option("--report", type=click.Path(path_type=Path), metavar="FILE", help="Write findings as .json or .html.")
 @click.option("--trace", type=click.Path(path_type=Path), metavar="FILE", help="Write a timeline for Perfetto.")
 @click.option("--seed", type=int, metavar="N", help="Pick another legal order of cores and pipes.")

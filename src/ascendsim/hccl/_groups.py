@@ -196,7 +196,7 @@ class Member(Resource, StateHolder):
         if stream is None:
             raise CallError(Result.E_PTR, "stream is null")
         where = f"{stream.label} is on device {stream.device}, but rank {self.rank} is on device {self.device}"
-        require(stream.device == self.device, where)
+        require(stream.device == self.device, f"{where}: give a stream of that device")
         return stream
 
     def destroy(self, host: HostThread) -> None:

@@ -202,7 +202,7 @@ class Communicator:
     def broadcast(
         self, buffer: Address, count: int, dtype: DTypeLike, root: int = 0, stream: StreamHandle = None
     ) -> None:
-        self._queue("HcclBroadcast", stream, address_of(buffer), count, type_code(dtype), root)
+        self._queue("HcclBroadcast", stream, *_one(buffer, count, dtype), root)
 
     def scatter(
         self, send: Address, recv: Address, count: int, dtype: DTypeLike, root: int = 0, stream: StreamHandle = None
@@ -232,8 +232,7 @@ class Communicator:
         self, send: Address, recv: Address, count: int, dtype: DTypeLike, stream: StreamHandle = None
     ) -> None:
         """Each rank sends `count` elements to each."""
-        code = type_code(dtype)
-        self._queue("HcclAlltoAll", stream, address_of(send), count, code, address_of(recv), count, code)
+        self._queue("HcclAlltoAll", stream, *_one(send, count, dtype), *_one(recv, count, dtype))
 
     def all_to_all_v(
         self,
@@ -259,10 +258,10 @@ class Communicator:
             self._queue("HcclAlltoAllVC", stream, address_of(send), matrix, code, address_of(recv), code)
 
     def send(self, buffer: Address, count: int, dtype: DTypeLike, peer: int, stream: StreamHandle = None) -> None:
-        self._queue("HcclSend", stream, address_of(buffer), count, type_code(dtype), peer)
+        self._queue("HcclSend", stream, *_one(buffer, count, dtype), peer)
 
     def recv(self, buffer: Address, count: int, dtype: DTypeLike, peer: int, stream: StreamHandle = None) -> None:
-        self._queue("HcclRecv", stream, address_of(buffer), count, type_code(dtype), peer)
+        self._queue("HcclRecv", stream, *_one(buffer, count, dtype), peer)
 
     def batch_send_recv(
         self, sends: Sequence[Message], receives: Sequence[Message], stream: StreamHandle = None
@@ -350,5 +349,9 @@ class Communicator:
         yield [array.ctypes.data for array in arrays]
 
 
+def _one(buffer: Address, count: int, dtype: DTypeLike) -> tuple[int, ...]:
+    return address_of(buffer), natural(count, "a count"), type_code(dtype)
+
+
 def _both(send: Address, recv: Address, count: int, dtype: DTypeLike) -> tuple[int, ...]:
-    return address_of(send), address_of(recv), natural(count, "a count"), type_code(dtype)
+    return address_of(send), *_one(recv, count, dtype)

@@ -64,6 +64,9 @@ def verify(
         raise ValueError(f"definition is one of {', '.join(DEFINITIONS)}, not {definition!r}")
     if callable(collective) == (symbol is not None):
         raise ValueError("give a Python function, or a shared library and its symbol")
+    for name, values in {"ranks": ranks, "counts": counts, "dtypes": dtypes, "ops": ops}.items():
+        if isinstance(values, str) or not isinstance(values, Sequence):
+            raise TypeError(f"{name} must be a list, not {type(values).__name__}")
     if not (ranks and counts and dtypes and ops) or min(*ranks, *counts, repeats) < 1:
         raise ValueError("ranks, counts, dtypes and ops need an entry each, and every number must be at least 1")
     for dtype, op in itertools.product(dtypes, ops):

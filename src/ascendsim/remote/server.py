@@ -52,6 +52,7 @@ class Server:
         self._departed: set[int] = set()
         self._listening = True
         self._shown_work = False
+        self._showing = threading.RLock()
 
     def run(self) -> NoReturn:
         had_news = False
@@ -82,10 +83,11 @@ class Server:
     def _show_running_work(self) -> None:
         """Once, however many ranks are cut short."""
         machine = self._machine
-        if machine is not None and not self._shown_work and (text := describe_running_work(machine.system)):
-            self._shown_work = True
-            machine.reporter.update()
-            machine.reporter.say(text)
+        with self._showing:
+            if machine is not None and not self._shown_work and (text := describe_running_work(machine.system)):
+                self._shown_work = True
+                machine.reporter.update()
+                machine.reporter.say(text)
 
     def _is_abandoned(self) -> bool:
         if self._under_run:

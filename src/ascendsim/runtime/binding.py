@@ -83,8 +83,8 @@ def decoder(slot: Slot, annotation: object, library: Library) -> Decoder:
 
 
 def _read_string(host: HostThread, given: Any, *_: object) -> str:
-    if isinstance(given, str):
-        return given
+    if isinstance(given, str | os.PathLike):
+        return os.fsdecode(given)
     return host.memory.read_string(operator.index(given))
 
 
@@ -122,7 +122,11 @@ def _value_decoder(slot: Slot, annotation: object, library: Library) -> Decoder:
     mask, bias = 2**bits - 1, 2 ** (bits - 1) if layout in _SIGNED else 0
 
     def integer(host: HostThread, given: Any, _: object) -> int:
-        return 0 if given is None else ((operator.index(given) + bias) & mask) - bias
+        try:
+            return 0 if given is None else ((operator.index(given) + bias) & mask) - bias
+        except TypeError:
+            wanted = "an address" if slot.c_type.endswith("*") else "an integer"
+            raise TypeError(f"{name} must be {wanted}, not {type(given).__name__}") from None
 
     def resource(host: HostThread, given: Any, _: object) -> Any:
         handle = 0 if given is None else operator.index(given)

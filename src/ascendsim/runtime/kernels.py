@@ -23,6 +23,9 @@ from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.task_runs import TaskRun
 from ascendsim.runtime.transfers import load_bytes, store_bytes
 
+MOST_ARGUMENT_BYTES = 1 << 16
+_MOST_PLACEHOLDER_BYTES = 1 << 16  # which follow the arguments
+
 Extents = tuple[int, int, int]
 
 
@@ -171,6 +174,10 @@ class CoreFunction(Function):
     ) -> None:
         size = arguments.size or len(arguments.data)
         require(size >= self._least_bytes, f"{self.name} takes {self._least_bytes} bytes of arguments, not {size}")
+        if max(self._least_bytes, size - _MOST_PLACEHOLDER_BYTES) > MOST_ARGUMENT_BYTES:
+            raise CallError(
+                RtCode.PARAM_INVALID, f"a kernel takes {MOST_ARGUMENT_BYTES} bytes of arguments at most, not {size}"
+            )
         launch = Launch(
             self.kernel,
             blocks,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 
 MOST_DEVICES = 256
@@ -47,6 +48,9 @@ class Options:
     log: bool = False
 
     def __post_init__(self) -> None:
+        for name in ("devices", "ranks", "seed"):
+            if not isinstance(value := getattr(self, name), Integral | None):
+                raise OptionError(f"{name} must be a whole number, not {value!r}")
         if not 1 <= self.devices <= MOST_DEVICES:
             raise OptionError(f"the number of devices must be from 1 to {MOST_DEVICES}, not {self.devices}")
         if self.ranks is not None and not 1 <= self.ranks <= MOST_RANKS:

@@ -16,6 +16,7 @@ _DEVICE_CODE = re.compile(
     rb"|(\b__global__\b|\b__aicore__\b|(?<!operator)<<<)",
     re.DOTALL,
 )
+_OPENED_FILE = re.compile(r"[^:]*\.(o|a|so)[.\d]*\)?")
 _COMPILER_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 
 
@@ -45,11 +46,20 @@ def build_target(targets: Sequence[Path], cflags: Sequence[str] = (), arch: int 
         from ascendsim.toolchain import driver
 
         # The linker lists what it opened, so that a rebuilt static library relinks the program.
-        opened = driver.link([*line, "-Wl,--trace"], str(folder / targets[0].stem), arguments, toolkit)
+        try:
+            opened = driver.link([*line, "-Wl,--trace"], str(folder / targets[0].stem), arguments, toolkit)
+        except BuildError as error:
+            raise BuildError(_link_errors(str(error))) from None
         return [Path(name) for name in opened.splitlines() if name.endswith(".a") and not name.startswith("/usr/lib")]
 
     files = [Path(word) for word in line if word.endswith(".o") and Path(word).is_file()]
     return cached_folder("programs", content_key(*context, targets[0].stem, *line, *files), link, 300) / targets[0].stem
+
+
+def _link_errors(output: str) -> str:
+    if re.search(r"undefined (reference to .|symbol: )main\b", output):
+        return "no source defines main(); name the host program's source too"
+    return "\n".join(line for line in output.splitlines() if not _OPENED_FILE.fullmatch(line))
 
 
 def _cached_object(source: Input, arguments: Arguments, toolkit: Toolkit, context: list[str]) -> Path:

@@ -20,12 +20,13 @@ from ascendsim.toolchain.translator.tokens import LINE_MARKER
 HOST = "host"
 HOST_MAIN = "ascendsim_host_main"  # in a device pass, where it must not count as used
 _PREFIX = re.compile(r"^#pragma ascendsim (?:begin|end)_prefix$", re.MULTILINE)
+_KERNEL_BODY = re.compile(r"In static member function .*::ascendsim_kernel::(\w+)\(.*(?=:$)", re.MULTILINE)
 _MOST_PRECOMPILED_HEADERS = 16  # each takes some 60 MB
 
 # At higher levels the optimiser deletes polling loops, merges call sites and copies memory with no hook.
 _DEVICE_FLAGS = """-fsanitize=thread -fno-builtin -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
     -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-strict-aliasing -fwrapv -ffp-contract=off
-    -fno-threadsafe-statics -fno-stack-protector -U_FORTIFY_SOURCE -w"""
+    -fno-threadsafe-statics -fno-stack-protector -fstack-clash-protection -U_FORTIFY_SOURCE -w"""
 # Even -Og would take a poll's second load for its first, and loop for ever.
 _GCC_DEVICE_FLAGS = """-Og -fno-tree-fre -fno-gnu-unique -fpermissive --param=tsan-distinguish-volatile=1
     --param=tsan-instrument-func-entry-exit=0"""
@@ -95,7 +96,7 @@ class Pass:
             # In English, since some errors are recognised by their words.
             return run_tool([self._compiler.path, *self._flags, *words], env={**os.environ, "LANGUAGE": "en"})
         except BuildError as error:
-            raise BuildError(str(error).replace(HOST_MAIN, "main")) from None
+            raise BuildError(_KERNEL_BODY.sub(r"In kernel \1", str(error).replace(HOST_MAIN, "main"))) from None
 
     def _standard(self) -> str:
         standard = self._arguments.standard or "c++17"

@@ -113,6 +113,30 @@ def hang():
     time.sleep(600)
 
 
+def leave_late():
+    """On Ctrl-C, rank 1 leaves the collective that rank 0 has queued."""
+    from ascendsim import hccl
+
+    ok(acl.rt.set_device(int(os.environ["RANK"])))
+    with hccl.init() as comm:
+        if comm.rank == 0:
+            comm.barrier()
+        try:
+            print("ready", flush=True)
+            time.sleep(600)
+        finally:
+            time.sleep(0.5)
+
+
+def use_the_ai_cpu():
+    from ascendsim import aicpu
+
+    kernel = aicpu.kernel(lambda: print(os.getpid(), flush=True))
+    kernel[1]()
+    sys.stdin.read()
+    kernel[1]()
+
+
 LIBRARY = ctypes.CDLL(sys.argv[2]) if sys.argv[1] == "mixed" else None
 atexit.register(lambda: print("exit handler's status:", acl.finalize()))
 ok(acl.init())
