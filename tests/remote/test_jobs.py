@@ -204,3 +204,16 @@ def test_a_rank_whose_launcher_has_gone_waits_for_no_stranger(demo, env, jobs_fo
             assert_nothing_is_left(jobs_folder)
         finally:
             stranger.kill()
+
+
+def test_findings_that_a_full_disk_loses_never_pass_for_none(env, jobs_folder):
+    script = """
+import acl, resource
+acl.rt.set_device(0)
+memory, _ = acl.rt.malloc(64, 0)
+resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+acl.rt.free(memory), acl.rt.free(memory)
+"""
+    outcome = finish(start([*ASCENDSIM, "run", "--", sys.executable, "-Bc", script], env=env))
+    assert outcome.status == 2 and "findings may be missing" in outcome.err and "was killed" not in outcome.err, outcome
+    assert_nothing_is_left(jobs_folder)

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from ascendsim.support.cache import CacheError, cache_root, cached_folder, content_key
-from ascendsim.support.compilers import BuildError, build_shared_library, find_compiler
+from ascendsim.support.compilers import BuildError, build_shared_library, find_compiler, run_tool
 
 
 @pytest.fixture(autouse=True)
@@ -105,3 +105,9 @@ def test_a_library_follows_its_compiler(tmp_path, monkeypatch):
         compiler.chmod(0o755)
         monkeypatch.setenv("ASCENDSIM_CXX", str(compiler))
         assert ctypes.CDLL(build_shared_library("libcompiler.so", [source])).value() == value
+
+
+def test_a_tool_that_fails_on_a_nearly_full_disk_says_so(monkeypatch):
+    monkeypatch.setattr("ascendsim.support.compilers._BYTES_FOR_A_BUILD", 1 << 62)
+    with pytest.raises(BuildError, match="MiB free; free some space or set TMPDIR"):
+        run_tool(["false"])

@@ -43,12 +43,13 @@ def _overlook_what_an_interrupt_causes(findings: Findings, sign: Path) -> None:
 class Assembly:
     def __init__(self, options: Options, chip: Chip, report: Path | None, show: Show = show_on_standard_error) -> None:
         self.system = System(chip, options.devices, options.seed, Checker if options.check else None)
-        self.reporter = Reporter(self.system.findings, report, show)
-        if folder := jobs.run_folder():
+        folder = jobs.run_folder()
+        self.reporter = Reporter(self.system.findings, report, show, folder / jobs.UNSAVED_NAME if folder else None)
+        if folder:
             _overlook_what_an_interrupt_causes(self.system.findings, folder / jobs.INTERRUPTED_NAME)
         self._trace = options.trace
         # Under `run` the page is made later, from this machine's JSON.
-        pages = (options.report, Options.from_environment().report if jobs.run_folder() else None)
+        pages = (options.report, Options.from_environment().report if folder else None)
         if options.trace is not None or any(page is not None and page.suffix == ".html" for page in pages):
             self.system.timeline = self.reporter.timeline = Timeline()
         self.system.scheduler.after_run = Progress(self.system, show).after_slice

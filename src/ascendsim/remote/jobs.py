@@ -26,7 +26,8 @@ from ascendsim.support.options import OptionError, Options
 JOB_VARIABLE = "ASCENDSIM_JOB"  # the folder of the `ascendsim run` that this process is under
 MACHINE_VARIABLE = "ASCENDSIM_MACHINE_OF"  # marks a job's machine, and its children
 SOCKET_NAME = "socket"
-INTERRUPTED_NAME = "interrupted"  # a file in the folder of a run that has got a signal to stop
+# Empty files in a run's folder: it has got a signal to stop; a machine could not save its findings there.
+INTERRUPTED_NAME, UNSAVED_NAME = "interrupted", "unsaved"
 
 # Set by Open MPI, PMIx launchers, MPICH and torchrun in each rank, and absent from the launcher itself.
 _LAUNCHER_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID", "TORCHELASTIC_RUN_ID")

@@ -47,19 +47,26 @@ class Job:
     def __enter__(self) -> Job:
         if self._options.report is not None and self._options.report.is_file():
             self._options.report.resolve().unlink()  # an earlier run's must never pass for this one's
-        with jobs.exclusively(self._folder):
-            jobs.sweep(self._folder.parent)
-            self._held = jobs.hold(self._folder)
+        try:
+            with jobs.exclusively(self._folder):
+                jobs.sweep(self._folder.parent)
+                self._held = jobs.hold(self._folder)
+        except OSError as error:
+            raise JobError(
+                f"can't make {self._folder}: {error.strerror}; set XDG_RUNTIME_DIR to another folder"
+            ) from None
         self._guardian, self._leash = self._start_guardian()
         os.environ.update(self._options.to_environment() | {jobs.JOB_VARIABLE: str(self._folder), "ASCENDSIM_N": ""})
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._hearing_signals():
-            self._finish()
-            with suppress(OSError):
-                os.write(self._leash, b"done")
-            os.waitpid(self._guardian, 0)
+            try:
+                self._finish()
+            finally:
+                with suppress(OSError):
+                    os.write(self._leash, b"done")
+                os.waitpid(self._guardian, 0)
 
     def prepare_machine(self, environment: Mapping[str, str]) -> None:
         """Start it now, rather than at the first call, so that it is ready by the time the program is."""
@@ -188,6 +195,7 @@ class Job:
         self._end_programs()
         self._stop_machine()
         entries = document.merge(entry for path in sorted(self._folder.glob("*.json")) for entry in document.read(path))
+        is_whole = not (self._folder / jobs.UNSAVED_NAME).exists()
         with jobs.exclusively(self._folder):
             jobs.remove(self._folder)
         os.close(self._held)
@@ -199,6 +207,8 @@ class Job:
                 document.write(self._options.report, entries)
             except OSError as error:
                 raise JobError(f"can't write the report {self._options.report}: {error.strerror}") from None
+        if not is_whole and not self.errors_found:
+            raise JobError(f"findings may be missing: free some space in {self._folder.parent}, or set XDG_RUNTIME_DIR")
 
     def _end_programs(self) -> None:
         def remaining() -> list[int]:

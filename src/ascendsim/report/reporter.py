@@ -28,8 +28,15 @@ def show_on_standard_error(text: Callable[[bool], str]) -> None:
 
 
 class Reporter:
-    def __init__(self, findings: Findings, report: Path | None, show: Show = show_on_standard_error) -> None:
-        self._findings, self._report, self._show = findings, report, show
+    def __init__(
+        self,
+        findings: Findings,
+        report: Path | None,
+        show: Show = show_on_standard_error,
+        if_unsaved: Path | None = None,
+    ) -> None:
+        """`if_unsaved` is an empty file to make if the report can't be written, which a full disk still allows."""
+        self._findings, self._report, self._show, self._if_unsaved = findings, report, show, if_unsaved
         self.timeline: Timeline | None = None
         self._sources = Sources()
         self._lock = threading.RLock()
@@ -86,6 +93,9 @@ class Reporter:
                 document.write(self._report, entries)
             except OSError as error:
                 self.say(f"ascendsim: can't write the report {self._report}: {error.strerror}\n")
+                if self._if_unsaved is not None:
+                    with suppress(OSError):
+                        self._if_unsaved.touch()
 
     def _is_suppressed(self, finding: Finding) -> bool:
         return any(finding.kind in self._sources.suppressed_kinds(*note.site.place) for note in finding.notes)

@@ -4,12 +4,16 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ascendsim.support.cache import cached_folder, content_key
+from ascendsim.support.cache import CacheError, cache_root, cached_folder, content_key
+
+_BYTES_FOR_A_BUILD = 100 << 20
 
 
 class BuildError(Exception):
@@ -55,8 +59,18 @@ def run_tool(command: Sequence[str | Path], cwd: Path | None = None, env: Mappin
         raise BuildError(f"can't run {command[0]}: {error.strerror}") from None
     output = result.stdout.decode(errors="replace")
     if result.returncode:
-        raise BuildError(output.rstrip() or f"{command[0]} failed with status {result.returncode}")
+        raise BuildError((output.rstrip() or f"{command[0]} failed with status {result.returncode}") + _full_disks())
     return output
+
+
+def _full_disks() -> str:
+    """Compilers give misleading reasons for a write that fails."""
+    notes = ""
+    with suppress(OSError, CacheError):
+        for folder, variable in ((tempfile.gettempdir(), "TMPDIR"), (cache_root(), "ASCENDSIM_CACHE_DIR")):
+            if (free := shutil.disk_usage(folder).free) < _BYTES_FOR_A_BUILD:
+                notes += f"\nnote: {folder} has only {free >> 20} MiB free; free some space or set {variable}"
+    return notes
 
 
 def read_dependencies(path: Path) -> list[Path]:
