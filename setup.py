@@ -1,4 +1,7 @@
-"""Compiles the modules that every instruction passes through. pyproject.toml has the rest of the build."""
+"""Compiles the modules that every instruction passes through. pyproject.toml has the rest of the build.
+
+If that fails, as it does with no C compiler or no Python headers, the install still works and runs the sources.
+"""
 
 import os
 import runpy
@@ -9,13 +12,19 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("src/ascendsim")
+BUILDING = {"bdist_wheel", "editable_wheel", "build", "build_ext"}  # pip also runs this file only to ask questions
+# Other packages' types stay out of it, so that a new NumPy cannot break an install.
+MYPY_FLAGS = ["--config-file=", "--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent"]
 compiled = runpy.run_path(str(PACKAGE / "_compiled/__init__.py"))
 DIGEST = compiled["sources_digest"]()
 
 
-class BuildCompiled(build_ext):
-    """Without a C compiler or Python's headers the install still works, and ascendsim runs its sources."""
+def give_up(error: BaseException) -> list[Extension]:
+    print(f"ascendsim's hot modules were not compiled, so it will be slower: {error}", file=sys.stderr)
+    return []
 
+
+class BuildCompiled(build_ext):
     def run(self) -> None:
         folder = PACKAGE if self.editable_mode or self.inplace else Path(self.build_lib, "ascendsim")
         stamp = folder / "_compiled" / compiled["STAMP"]
@@ -26,23 +35,21 @@ class BuildCompiled(build_ext):
         try:
             super().run()
         except Exception as error:
-            print(f"ascendsim's hot modules were not compiled, so it will be slower: {error}", file=sys.stderr)
-            self.extensions = []
-        else:
+            self.extensions = give_up(error)
+        if self.extensions:
             stamp.write_text(DIGEST)
 
 
 def extensions() -> list[Extension]:
-    if os.environ.get(compiled["INTERPRETED"]):
+    if os.environ.get(compiled["INTERPRETED"]) or not BUILDING & set(sys.argv):
         return []
     from mypyc.build import mypycify
 
-    built = mypycify(
-        ["--follow-imports=silent", "--cache-dir=build/mypy", *map(str, compiled["sources"]())],
-        opt_level="1",
-        debug_level="0",
-        group_name="ascendsim._compiled.all",
-    )
+    arguments = [*MYPY_FLAGS, "--cache-dir=build/mypy", *map(str, compiled["sources"]())]
+    try:
+        built = mypycify(arguments, opt_level="1", debug_level="0", group_name="ascendsim._compiled.all")
+    except (Exception, SystemExit) as error:
+        return give_up(error)
     # Not beside their sources, where Python would prefer them even after an edit.
     for extension in built:
         if not extension.name.startswith("ascendsim._compiled."):

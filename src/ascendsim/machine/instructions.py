@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from typing import Any, Final
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
 
-ByteMask = NDArray[np.bool_]
+ByteMask: TypeAlias = NDArray[np.bool_]
 # Given which bytes of each read are undefined, in the region's order, says which bytes of each write become so.
 Spread = Callable[[Sequence[ByteMask]], Sequence[ByteMask]]
 RegionWork = Callable[[tuple[Region, ...], tuple[Region, ...]], object]  # of the reads and the writes

@@ -8,12 +8,11 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ascendsim.isa.declare import Operation
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.loops import TurnStep, skip_turns
 from ascendsim.native.module import NativeModule
-from ascendsim.native.records import RECORD_HEAD, CallFunction, execute, operation_at, record_words
+from ascendsim.native.records import CallFunction, execute, record_words, stride_of
 
 _LEAST_WORDS: Final = 1024
 _RECORDS_SEARCHED: Final = 192
@@ -109,34 +108,19 @@ def _copy_turn(
     core: Core, batch: bytes, words: NDArray[np.int64], first: int, period: int, run: Callable[[int, int], Any]
 ) -> list[TurnStep] | None:
     """Execute a turn and keep its instructions. None if its turns differ in more than device addresses."""
-    changes = (words[first + period : first + 2 * period] - words[first : first + period]).tolist()
+    turn: list[int] = words[first : first + period].tolist()
+    changes: list[int] = (words[first + period : first + 2 * period] - words[first : first + period]).tolist()
     steps: list[TurnStep] = []
     regular = True
     for start in _record_starts(batch, first, first + period):
-        end = start + int(words[start])
+        end = start + turn[start - first]
         issued: list[Instruction] = []
         core.recording = issued
         try:
             run(start, end)
         finally:
             core.recording = None
-        operation = operation_at(int(words[start + 1]))
-        stride = None if operation is None else _stride(operation, changes[start - first : end - first])
+        stride = stride_of(turn[start - first + 1], changes[start - first : end - first])
         regular = regular and stride is not None
         steps += [TurnStep(instruction, stride or 0) for instruction in issued]
     return steps if regular else None
-
-
-def _stride(operation: Operation, changes: list[int]) -> int | None:
-    """How far a record's one global tensor moves in a turn; None if anything else about it changes."""
-    if not operation.is_instruction and not operation.orders_only:
-        return None
-    if not any(changes):
-        return 0
-    index = RECORD_HEAD
-    for argument in operation.arguments:
-        if argument.codec.code == "G":
-            others = changes[:index] + changes[index + 2 :]
-            return None if any(others) else changes[index]
-        index += len(argument.codec.words(""))
-    return None

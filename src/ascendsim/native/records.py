@@ -31,11 +31,12 @@ class _CallSite:
         self.reusable: bool = operation.reusable
         self.varying: int = operation.varying
         self.first = self._blank_from = self._blank_to = 0  # the varying argument's word, and its bytes that vary
+        self.may_loop: bool = operation.is_instruction or operation.orders_only
+        self.moves: bool = self.varying >= 0 and operation.arguments[self.varying].codec.code == "G"
         if self.varying >= 0:
             self.first = RECORD_HEAD + sum(len(each.codec.words("")) for each in operation.arguments[: self.varying])
             # Its type stays: in the last byte of a global tensor, and in the first word of the others.
-            is_tensor = operation.arguments[self.varying].codec.code == "G"
-            self._blank_from, self._blank_to = 8 * self.first + 8 * (not is_tensor), 8 * self.first + 16 - is_tensor
+            self._blank_from, self._blank_to = 8 * self.first + 8 * (not self.moves), 8 * self.first + 16 - self.moves
 
     def pattern(self, record: bytes) -> bytes | None:
         """Equal for records that differ only in the varying argument, and equal to no record."""
@@ -104,9 +105,15 @@ def _execute_new(core: Core, module: NativeModule, record: bytes, words: list[in
     return 0
 
 
-def operation_at(pc: int) -> Operation | None:
-    """Of a record that has been executed."""
-    return _call_sites[pc].operation if pc in _call_sites else None
+def stride_of(pc: int, changes: list[int]) -> int | None:
+    """How far the global tensor of an executed record moves, if its words change by these. None if more changes."""
+    call_site = _call_sites.get(pc)
+    if call_site is None or not call_site.may_loop:
+        return None
+    first = call_site.first if call_site.moves else len(changes)
+    if any(changes[:first]) or any(changes[first + 2 :]):
+        return None
+    return changes[first] if call_site.moves else 0
 
 
 def _call_site(core: Core, module: NativeModule, pc: int, key_address: int) -> _CallSite:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -16,7 +16,7 @@ from ascendsim.machine.instructions import ByteMask, Instruction, Movable, PipeI
 from ascendsim.machine.regions import Region
 from ascendsim.support.mapping import round_up
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 # Fills views of the targets from views of the sources.
 Work = Callable[[Sequence[Array], Sequence[Array]], object]
 UNDEFINED = 0xFF
