@@ -1,5 +1,6 @@
 """Mistakes in register-level functions, each beside a clean twin."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -32,3 +33,22 @@ def test_the_older_chip_refuses_at_the_line(tmp_path):
 def test_api_knows_the_names():
     outcome = ascendsim("api", "AscendC::MicroAPI::Mull")
     assert outcome.status == 0 and "dav-2201: not on this chip" in outcome.out and "int32" in outcome.out, outcome
+
+
+@pytest.mark.skipif(not shutil.which("clang++"), reason="no clang++")
+def test_a_template_may_have_a_static_cast_trait(tmp_path):
+    """g++ 12 crashes on it."""
+    (source := tmp_path / "trait.asc").write_text("""#include "kernel_operator.h"
+using namespace AscendC::Reg;
+template <typename T> __simd_vf__ void Widen(T)
+{
+    static constexpr CastTrait even = {RegLayout::ZERO};
+    RegTensor<float> wide;
+    RegTensor<half> narrow;
+    if constexpr (AscendC::Std::IsSame<T, int>::value) Cast<float, half, even>(wide, narrow, CreateMask<half>());
+}
+__global__ __vector__ void k() { asc_vf_call<Widen<int>>(1); }
+int main() {}
+""")
+    outcome = run("--cflags=--npu-arch=dav-3510", source)
+    assert outcome.status == 0, outcome

@@ -22,6 +22,7 @@ _NAME_CLASH = re.compile(r"ambiguous|redefinition|redeclared|conflict", re.IGNOR
 _ONLY_CLANG_ACCEPTS = re.compile(
     r"explicit specialization in non-namespace scope|designator order|non-trivial designated initializers"
     r"|attributes are not allowed on a function-definition|error: .(__builtin_\w+|__fp16). (was not|does not)"
+    r"|internal compiler error"  # as on a template's static CastTrait
     # A call with template arguments that only its arguments' namespace declares.
     r"|error: .(?P<name>\w+). was not declared in this scope.*\n.*\|.*\b(?P=name) *<(?:.*\n)+?.*AscendC::(?P=name)\b"
 )

@@ -26,6 +26,7 @@ using std::declval, std::forward, std::move, std::index_sequence, std::integer_s
 using std::forward_as_tuple, std::get, std::ignore, std::make_tuple, std::tie, std::tuple;
 
 template <size_t value> using Int = integral_constant<size_t, value>;
+template <typename T, typename U> using IsSame = is_same<T, U>;
 template <typename T, T... values> using IntegerSequence = integer_sequence<T, values...>;
 template <typename T, T size> using MakeIntegerSequence = std::make_integer_sequence<T, size>;
 template <typename T> using remove_cvref_t = remove_cv_t<remove_reference_t<T>>;
