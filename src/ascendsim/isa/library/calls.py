@@ -22,7 +22,7 @@ from ascendsim.machine.instructions import ByteMask, Instruction
 from ascendsim.machine.memory import BLOCK
 from ascendsim.machine.regions import POISON, any_overlap
 from ascendsim.support.mapping import round_up
-from ascendsim.support.signatures import parse_signature
+from ascendsim.support.signatures import snake_case
 
 TMP = "<|, uint8_t@ tempBuffer|>"
 REUSE = "bool isReuseSource = false"
@@ -34,6 +34,7 @@ _HINTS = {"isReuseSource", "reuseSource", "isBasicBlock", "basicBlock", "isReuse
 _HINTS |= {"highPrecision", "highPerformance", "taylorExpandLevel", "unusedTiling", "unusedShape"}
 _HINTS |= {"reservedNz", "reservedConfig", "reservedOffset"}  # the reference gives these no meaning yet
 _OPTIONAL, _ADDED = re.compile(r"<\|(.*?)\|>"), re.compile(r"\[\[(.*?)\]\]")
+_LOWER_CASE_WORD = re.compile(r"\b[a-z]\w*")
 _Function = Callable[..., Instruction | None]
 Need = Callable[[Core, SimpleNamespace], int]  # bytes of temporary buffer, from the function's arguments
 
@@ -56,13 +57,13 @@ def library_call(
     current, released = _ADDED.sub(r"\1", prototype), _ADDED.sub("", prototype)
 
     def declare(function: _Function) -> _Function:
-        options: dict[str, Any] = {"group": "library", "on": CoreKind.VECTOR, "hints": _HINTS, "namespace": namespace}
+        options: dict[str, Any] = {"group": "library", "on": CoreKind.VECTOR, "types": types, "namespace": namespace}
         for index, (form, old) in enumerate(zip(_forms(current), _forms(released), strict=True)):
             added = _names(form) - _names(old)
             call = _call(form, function, added, need, apart)
-            instruction(form, python=() if index else python, types=types, **options)(call)
+            instruction(form, python=() if index else python, hints=_hints(form), **options)(call)
             if added:
-                instruction(old, by_hand=True, types=types, **options)(_call(old, function, (), None, False))
+                instruction(old, by_hand=True, hints=_hints(old), **options)(_call(old, function, (), None, False))
         return function
 
     return declare
@@ -78,17 +79,21 @@ def _forms(prototype: str) -> list[str]:
 
 
 def _names(form: str) -> set[str]:
-    signature = parse_signature(form)
-    return {each.python_name for each in (*signature.template, *signature.parameters)}
+    """Those of its parameters, among other words. Parsing every prototype would slow each start."""
+    return set(map(snake_case, _LOWER_CASE_WORD.findall(form)))
+
+
+def _hints(form: str) -> list[str]:
+    return [word for word in _LOWER_CASE_WORD.findall(form) if word in _HINTS]
 
 
 def _call(form: str, function: _Function, added: Collection[str], need: Need | None, apart: bool) -> _Function:
     core, *own = inspect.signature(function).parameters.values()
-    defaults = {each.name: each.default for each in own}
+    defaults, present = {each.name: each.default for each in own}, _names(form)
     extras = {"temp_buffer": None, "is_sized": True}
     own += [inspect.Parameter(name, core.kind, default=value) for name, value in extras.items() if name not in defaults]
     # What was added comes last, so that Python's positional arguments stay where they were.
-    parameters = sorted((each for each in own if each.name in _names(form)), key=lambda each: each.name in added)
+    parameters = sorted((each for each in own if each.name in present), key=lambda each: each.name in added)
 
     def call(core: Core, *values: Any) -> Instruction | None:
         named = {each.name: value for each, value in zip(parameters, values, strict=True)}
