@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ascendsim import _compiled
+from ascendsim.support.lazy_names import lazy_names
 
 if TYPE_CHECKING:
-    from ascendsim.scripting import CallFailed, DeviceArray, Finding, Machine, Stream
+    from ascendsim.scripting import CallFailed, DeviceArray, Finding, Machine, SourceLine, Stream
 
-__all__ = ["CallFailed", "DeviceArray", "Finding", "Machine", "Stream"]
+__all__ = ["CallFailed", "DeviceArray", "Finding", "Machine", "SourceLine", "Stream"]
 
 _compiled.prefer_compiled()
 
-
-def __getattr__(name: str) -> Any:
-    """Loads NumPy and the machine only when they are first asked for."""
-    if name not in __all__:
-        raise AttributeError(f"module 'ascendsim' has no attribute {name!r}")
-    import importlib
-
-    return getattr(importlib.import_module("ascendsim.scripting"), name)
+__getattr__, __dir__ = lazy_names(globals(), "scripting")  # NumPy and the machine load on first use

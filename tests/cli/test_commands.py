@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -13,6 +14,7 @@ def command(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.py").touch()
     (tmp_path / "notes.txt").touch()
+    (tmp_path / "run.sh").touch(0o755)
     return lambda line: (main(line.split()), "".join(capsys.readouterr()))
 
 
@@ -38,6 +40,10 @@ def test_each_help_has_an_example(command, name):
         ("run --report a.py a.py", "must be a .json or .html file"),
         ("run --report no/r.json a.py", "folder is missing"),
         ("run --trace missing/t.json a.py", "can't write the trace"),
+        ("run --trace a.py a.py", "must be a .json file"),
+        ("run --trace t.json --report t.json a.py", "can't both be"),
+        ("run a.py --count 3", "own arguments go after --"),
+        ("run run.sh", "run -- bash run.sh"),
         ("info Ascend1", "unknown SoC"),
         ("explain rase", "did you mean race?"),
         ("fly", "No such command"),
@@ -45,7 +51,7 @@ def test_each_help_has_an_example(command, name):
 )
 def test_a_usage_error_names_its_cause(command, line, cause):
     status, text = command(line)
-    assert status == 2 and cause in text
+    assert status == 2 and cause in text and "ASCENDSIM_JOB" not in os.environ
 
 
 def test_cc_has_the_drivers_help():
@@ -104,9 +110,13 @@ def test_a_build_error_is_status_2_with_the_users_line_and_a_report(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [("int helper() { return 0; }", "no source defines main"), ("int f(); int main() { f(); }", "`f'")],
+    [
+        ("int helper() { return 0; }", "no source defines main"),
+        ('#include "ge/ge_api.h"', "does not provide ge/ge_api.h"),
+        ("int f(); int main() { f(); }", "`f'"),
+    ],
 )
-def test_a_link_error_is_short(tmp_path, text, said):
+def test_a_build_error_is_short(tmp_path, text, said):
     (tmp_path / "a.c").write_text(text)
     outcome = run(tmp_path / "a.c")
-    assert outcome.status == 2 and said in outcome.err and outcome.err.count("\n") < 6, outcome
+    assert outcome.status == 2 and said in outcome.err and outcome.err.count("\n") < 8, outcome

@@ -15,7 +15,7 @@ import pytest
 from helpers.fuzzing import damaged, rounds
 from helpers.programs import clean_environment
 
-from ascendsim.remote import jobs
+from ascendsim.remote import job_folders, jobs
 from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message, encode
 from ascendsim.runtime.c_types import plain_type
 from ascendsim.runtime.calls import host_calls
@@ -23,9 +23,9 @@ from ascendsim.runtime.calls import host_calls
 SECONDS = 60
 ARENA, ARENA_BYTES = 0x10000, 0x10000
 NUMBERS = [0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 4, 8, 32, 64, 4096, 2**21, 2**63, 2**64 - 1]
-# These rightly wait for another thread or rank, end the job, or differ from one that is kept only by a type.
+# These rightly wait for another thread or rank, end the job, are made only by our own headers, or repeat for a type.
 LEFT_OUT = re.compile(
-    r"aclrtProcess|acltdt(Send|Receive|Enqueue|Dequeue)|HcclCommInitRootInfo|aclshmemx_init_attr|global_exit"
+    r"aclrtProcess|acltdt(Send|Receive|Enqueue|Dequeue)|HcclCommInitRootInfo|aclshmemx_init_attr|global_exit|^ascendsim"
     r"|aclshmem_(char|double|float|u?int(8|16|64)|uint32)_|aclshmem_i?(get|put)(8|16|64|128)"
 )
 
@@ -35,8 +35,8 @@ def machine(tmp_path, monkeypatch):
     """The folder of a running machine's socket."""
     monkeypatch.chdir(tmp_path)  # calls that write files do it there
     folder = Path(tempfile.mkdtemp(prefix="fuzz", dir="/tmp"), "job")
-    held, log = jobs.hold(folder), tmp_path / "machine.log"
-    with jobs.listen(folder) as listener, log.open("wb") as errors:
+    held, log = job_folders.hold(folder), tmp_path / "machine.log"
+    with job_folders.listen(folder) as listener, log.open("wb") as errors:
         command = ["prlimit", f"--data={2 << 30}", *jobs.machine_command(folder, listener, os.getpid())]
         environment = clean_environment(ASCENDSIM_JOB=folder, ASCENDSIM_DEVICES=2)
         process = subprocess.Popen(command, env=environment, pass_fds=[listener.fileno()], stderr=errors)
@@ -67,7 +67,7 @@ class Host:
         self.thread = self.connect(Message(Kind.THREAD, self.greeting))
 
     def connect(self, greeting):
-        channel = Channel(jobs.connect(self.folder))
+        channel = Channel(job_folders.connect(self.folder))
         channel.socket.settimeout(SECONDS)
         channel.send(greeting)
         self.channels.append(channel)
@@ -158,7 +158,7 @@ def test_frames_of_any_shape(machine):
             if frame[2:4] == struct.pack("<H", Kind.STOP):
                 continue
             greeting = encode(Message(Kind.THREAD, [host.greeting[0], 3, 3, Language.C])) * chance.randrange(2)
-            with jobs.connect(machine) as connection, suppress(Disconnected):
+            with job_folders.connect(machine) as connection, suppress(Disconnected):
                 connection.settimeout(SECONDS)
                 connection.sendall(greeting + frame)
                 connection.shutdown(1)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from helpers.programs import ASCENDSIM, SECONDS, finish, start
 
-from ascendsim.remote import jobs, processes
+from ascendsim.remote import job_folders, processes
 from ascendsim.remote.wire import Channel, Kind, Message
 
 PYTHON_HOST = Path(__file__).with_name("programs") / "host.py"
@@ -152,7 +152,7 @@ def test_the_machine_is_private_and_outlives_a_malformed_client(demo, env, jobs_
     )
     assert sockets <= {line.split()[6] for line in Path(f"/proc/{machine}/net/unix").read_text().splitlines()}
     for greeting in (Message(Kind.JOIN), Message(Kind.THREAD, [1]), Message(Kind.RETURN), b"x" * 40):
-        with jobs.connect(folder) as connection:
+        with job_folders.connect(folder) as connection:
             channel = Channel(connection)
             connection.sendall(greeting) if isinstance(greeting, bytes) else channel.send(greeting)
             assert channel.receive().kind is Kind.REFUSED
@@ -162,9 +162,9 @@ def test_the_machine_is_private_and_outlives_a_malformed_client(demo, env, jobs_
 
 def test_a_folder_that_others_can_enter_is_refused(jobs_folder, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(jobs_folder))
-    jobs.private_folder().chmod(0o755)
-    with pytest.raises(jobs.JobError, match="not private"):
-        jobs.private_folder()
+    job_folders.private_folder().chmod(0o755)
+    with pytest.raises(job_folders.JobError, match="not private"):
+        job_folders.private_folder()
 
 
 def test_ctrl_c_makes_no_finding_of_ranks_that_it_cuts_short(env, jobs_folder):

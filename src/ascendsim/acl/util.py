@@ -13,6 +13,16 @@ from numpy.typing import NDArray
 from ascendsim.runtime.errors import AclCode
 from ascendsim.runtime.host_memory import BadHostAddress, LocalMemory
 
+__all__ = [
+    "bytes_to_ptr",
+    "numpy_contiguous_to_ptr",
+    "numpy_to_ptr",
+    "ptr_to_bytes",
+    "ptr_to_numpy",
+    "start_thread",
+    "stop_thread",
+]
+
 _TYPES_BY_NUMBER = {np.dtype(code).num: np.dtype(code) for code in "?bBhHiIlLqQefdFD"}
 _threads: dict[int, threading.Thread] = {}
 

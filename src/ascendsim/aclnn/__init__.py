@@ -6,8 +6,9 @@ executor.run(workspace, stream)               # phase 2
 
 from __future__ import annotations
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from ascendsim.support.lazy_names import lazy_names
 
 if TYPE_CHECKING:
     from ascendsim.aclnn._l0 import L0
@@ -26,16 +27,6 @@ __all__ = [
     "plan",
     "run",
 ]
-_HOMES = {"L0": "_l0"} | dict.fromkeys(("CompositeOperator", "Operator", "Tiling"), "_python_operators")
 
-
-def __getattr__(name: str) -> Any:
-    """Late, since AI CPU kernels and the machine import this package and need little of it."""
-    if name not in __all__:
-        raise AttributeError(f"ascendsim.aclnn has no attribute {name}")
-    globals()[name] = getattr(importlib.import_module(f"{__name__}.{_HOMES.get(name, '_python_calls')}"), name)
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return __all__
+# AI CPU kernels and the machine import this package, and need little of it.
+__getattr__, __dir__ = lazy_names(globals(), "_python_calls", "_l0", "_python_operators")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import faulthandler
 import json
-import mmap
 import os
 import resource
 import select
@@ -23,8 +22,8 @@ from ascendsim.aicpusd.monitor import TICK_SECONDS
 from ascendsim.aicpusd.scheduler import Scheduler
 from ascendsim.aicpusd.settings import Settings
 from ascendsim.aicpusd.workers import Worker, cpus_for
+from ascendsim.support.mapping import map_at
 
-_MAP_NORESERVE, _MAP_FIXED_NOREPLACE = 0x4000, 0x100000
 _PR_SET_NAME = 15
 _WORKER_STACK_BYTES = 8 << 20
 _HOOK_SECONDS = 10
@@ -53,8 +52,7 @@ def _start(settings: Settings, journal: Journal) -> Scheduler:
     def step(text: str) -> None:
         journal.record("start", text)
 
-    libc = ctypes.CDLL(None, use_errno=True)
-    libc.prctl(_PR_SET_NAME, b"aicpusd-custom" if settings.custom else b"aicpusd", 0, 0, 0)
+    ctypes.CDLL(None).prctl(_PR_SET_NAME, b"aicpusd-custom" if settings.custom else b"aicpusd", 0, 0, 0)
     step(f"{settings.name}, pid {os.getpid()}: read its arguments, set the log level")
     step(_join_cgroup(settings.cgroup_hook))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would span all of device memory
@@ -72,7 +70,8 @@ def _start(settings: Settings, journal: Journal) -> Scheduler:
     for index in range(len(settings.worker_fds)):
         Worker(scheduler, index, cpus[index] if cpus else None).start()
     step(f"started {len(settings.worker_fds)} workers, " + (f"pinned to CPUs {cpus}" if cpus else "not pinned"))
-    _attach_memory(libc, settings)
+    if not map_at(settings.memory_base, settings.memory_size, settings.memory_fd):
+        raise StartError(f"can't attach device memory: {os.strerror(ctypes.get_errno())}")
     step(f"attached device memory at {settings.memory_base:#x}")
     daemon.send(Kind.QOS, json.dumps({"workers": len(settings.worker_fds), "cpus": cpus}).encode())
     step("reported QoS")
@@ -93,17 +92,6 @@ def _join_cgroup(hook: str) -> str:
     if status:
         raise StartError(f"the cgroup hook {hook} failed with status {status}")
     return f"joined its cgroup through {hook}"
-
-
-def _attach_memory(libc: ctypes.CDLL, settings: Settings) -> None:
-    libc.mmap.restype = ctypes.c_size_t
-    libc.mmap.argtypes = [ctypes.c_size_t, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64]
-    access, flags = mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_SHARED | _MAP_NORESERVE | _MAP_FIXED_NOREPLACE
-    if (
-        libc.mmap(settings.memory_base, settings.memory_size, access, flags, settings.memory_fd, 0)
-        != settings.memory_base
-    ):
-        raise StartError(f"can't attach device memory: {os.strerror(ctypes.get_errno())}")
 
 
 def _wait_for_the_end(scheduler: Scheduler) -> str:

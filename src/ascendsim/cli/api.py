@@ -136,7 +136,7 @@ def _in_headers(name: str) -> Iterator[_Item]:
         f"^ *(?:{_TYPE}|{_ALIAS}|{_MADE_BY_MACRO}|{_FUNCTION})".format(name=re.escape(member)), re.M
     )
     for path, text in _header_texts():
-        for found in definition.finditer(text) if member in text else ():
+        for found in definition.finditer(text) if member in text and member.isidentifier() else ():
             is_made = re.match(_MADE_BY_MACRO.format(name=member), found[0])
             declaration = (
                 f"class {member}" if is_made else " ".join(re.sub(r"\bASCENDSIM_\w+|public:", "", found[0]).split())

@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 
 from ascendsim._compiled import why_interpreted
-from ascendsim.remote import jobs
+from ascendsim.remote import job_folders
 from ascendsim.support.cache import cache_root
 from ascendsim.support.compilers import find_compiler, run_tool
 from ascendsim.support.options import Options
@@ -43,7 +43,7 @@ def doctor(context: click.Context, /) -> None:
         ("packages", "", _packages),
         ("options", "", _options),
         ("cache", "", _cache),
-        ("job folder", "", lambda: str(jobs.private_folder())),
+        ("job folder", "", lambda: str(job_folders.private_folder())),
         ("device memory", "", _device_memory),
         ("fast modules", "twice the speed", _compiled_modules),
         ("compiler", "Ascend C and C++ programs", _compiler),

@@ -19,6 +19,7 @@ def explain(kind: str | None) -> None:
       ascendsim explain race
     """
     known = explanations()
+    kind = kind and kind.rpartition("[")[2].partition("]")[0]  # as copied from a finding
     if kind is None:
         width = max(map(len, known))
         for name, explanation in known.items():

@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from ascendsim.machine.chips import UnknownChipError, chip_named
-from ascendsim.remote.jobs import JobError
+from ascendsim.remote.job_folders import JobError
 from ascendsim.remote.supervisor import Job
 from ascendsim.report import document
 from ascendsim.support.cache import CacheError
@@ -32,7 +32,11 @@ class _RunCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         split = args.index("--") if "--" in args else len(args)
         ctx.meta[_AFTER_DASHES] = args[split + 1 :]
-        return super().parse_args(ctx, args[:split])
+        try:
+            return super().parse_args(ctx, args[:split])
+        except click.NoSuchOption as error:
+            advice = "A program's own arguments go after --, and compiler flags in --cflags='...'."
+            raise click.UsageError(f"{error.format_message()} {advice}", ctx) from None
 
 
 @click.command(cls=_RunCommand, short_help="Build and run a program, and report its bugs.")
@@ -42,7 +46,7 @@ class _RunCommand(click.Command):
 @click.option("-n", "ranks", type=int, metavar="N", help="Start N processes, with RANK, LOCAL_RANK and WORLD_SIZE set.")
 @click.option("--cflags", metavar="FLAGS", multiple=True, help="Compiler flags, as in --cflags='-DTILES=4 -Iinc'.")
 @click.option("--report", type=click.Path(path_type=Path), metavar="FILE", help="Write findings as .json or .html.")
-@click.option("--trace", type=click.Path(path_type=Path), metavar="FILE", help="Write a timeline for Perfetto.")
+@click.option("--trace", type=click.Path(path_type=Path), metavar="FILE", help="Write a .json timeline for Perfetto.")
 @click.option("--seed", type=int, metavar="N", help="Pick another legal order of cores and pipes.")
 @click.option("--no-check", is_flag=True, help="Run without the checks, for speed.")
 @click.option("--log", is_flag=True, help="Show each task's way through the queues and the AI CPU scheduler.")
@@ -148,6 +152,11 @@ def _kind_of(targets: Sequence[Path]) -> str:
         return "sources"
     if first.suffix == ".py":
         return "script"
+    if first.name == "CMakeLists.txt":
+        raise OptionError(f"name the project's folder, as in `run {first.parent}`")
+    if first.suffix == ".sh" and not (os.access(first, os.X_OK) and first.read_bytes().startswith(b"#!")):
+        raise OptionError(f"{first} can't run by itself; name its shell, as in `run -- bash {first}`")
     if not os.access(first, os.X_OK):
-        raise OptionError(f"{first} is not a Python script, a source file, a CMake project folder or an executable")
+        sources = ", ".join(_SOURCE_SUFFIXES)
+        raise OptionError(f"{first} is not a Python script, a source ({sources}), a CMake folder or an executable")
     return "executable"

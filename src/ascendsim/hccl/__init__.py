@@ -6,8 +6,9 @@ comm.all_reduce(send, recv, count, np.float32, "sum")  # queued on a stream, lik
 
 from __future__ import annotations
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from ascendsim.support.lazy_names import lazy_names
 
 if TYPE_CHECKING:
     from ascendsim.hccl._calling import HcclError
@@ -40,14 +41,5 @@ __all__ = [
     "verify",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    """The lightest module first: an AI CPU kernel needs only channels and threads."""
-    for module in ("_python_engine", "_python_comms", "_verify") if name in __all__ else ():
-        if (found := getattr(importlib.import_module(f"{__name__}.{module}"), name, None)) is not None:
-            return found
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+# The lightest first: an AI CPU kernel needs only channels and threads.
+__getattr__, __dir__ = lazy_names(globals(), "_python_engine", "_python_comms", "_verify")

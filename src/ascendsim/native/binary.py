@@ -10,7 +10,6 @@ import json
 import struct
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -101,10 +100,6 @@ def embedded_binaries(data: bytes) -> Iterator[KernelBinary]:
     while start >= 0:
         yield _parse(data, start)
         start = data.find(_MAGIC, start + 1)
-
-
-def binary_archs(path: Path) -> set[int]:
-    return {binary.arch for binary in embedded_binaries(path.read_bytes())}
 
 
 def _parse(data: bytes, start: int) -> KernelBinary:

@@ -11,7 +11,7 @@ from ascendsim.machine.chips import DEFAULT_CHIPS, Arch, Chip, chip_named
 from ascendsim.machine.findings import Findings, Kind
 from ascendsim.machine.system import System
 from ascendsim.machine.timeline import Timeline
-from ascendsim.remote import jobs
+from ascendsim.remote import job_folders, jobs
 from ascendsim.report import trace
 from ascendsim.report.document import Entry
 from ascendsim.report.progress import Progress
@@ -44,9 +44,11 @@ class Assembly:
     def __init__(self, options: Options, chip: Chip, report: Path | None, show: Show = show_on_standard_error) -> None:
         self.system = System(chip, options.devices, options.seed, Checker if options.check else None)
         folder = jobs.run_folder()
-        self.reporter = Reporter(self.system.findings, report, show, folder / jobs.UNSAVED_NAME if folder else None)
+        self.reporter = Reporter(
+            self.system.findings, report, show, folder / job_folders.UNSAVED_NAME if folder else None
+        )
         if folder:
-            _overlook_what_an_interrupt_causes(self.system.findings, folder / jobs.INTERRUPTED_NAME)
+            _overlook_what_an_interrupt_causes(self.system.findings, folder / job_folders.INTERRUPTED_NAME)
         self._trace = options.trace
         # Under `run` the page is made later, from this machine's JSON.
         pages = (options.report, Options.from_environment().report if folder else None)

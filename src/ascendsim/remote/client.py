@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import mmap
 import os
 import pickle
 import sys
@@ -16,21 +15,19 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ascendsim.machine.sites import Site
-from ascendsim.remote import jobs
-from ascendsim.remote.jobs import JobError
+from ascendsim.remote import job_folders, jobs
+from ascendsim.remote.job_folders import JobError
 from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message
 from ascendsim.runtime.calls import HostCall, PythonCall, Reply
 from ascendsim.runtime.host_memory import BadHostAddress, LocalMemory
+from ascendsim.support.mapping import map_at
 from ascendsim.support.pickling import pickle_with_code
 
 _JOIN_ATTEMPTS = 4
 _MACHINE_LOST = 1
 _PR_SET_PTRACER = 0x59616D61
-_MAP_FIXED, _MAP_NORESERVE, _MAP_FIXED_NOREPLACE = 0x10, 0x4000, 0x100000
 
 _libc = ctypes.CDLL(None, use_errno=True)
-_libc.mmap.restype = ctypes.c_void_p
-_libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64]
 _libc.pread.restype = _libc.pwrite.restype = ctypes.c_ssize_t
 _libc.pread.argtypes = _libc.pwrite.argtypes = [ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int64]
 
@@ -40,7 +37,7 @@ class ClientSession:
         """`suits` is a chip or an architecture. A `forked` process gives up its copy of its parent's machine."""
         self._folder, self._lifeline, welcome, self._file = _join(suits)
         self._number, self._base, size, machine, is_mapped = welcome.words
-        if not is_mapped and not _map(self._base, size, None, _MAP_FIXED if forked else _MAP_FIXED_NOREPLACE):
+        if not is_mapped and not map_at(self._base, size, faults=True, over=forked):
             self._lifeline.close()
             os.close(self._file)
             raise JobError("this process has a machine of its own, so it can't also use its job's; close that first")
@@ -88,7 +85,7 @@ class ClientSession:
         os.close(self._file)
 
     def _open(self, kind: Kind) -> Channel:
-        connection = jobs.connect(self._folder)
+        connection = job_folders.connect(self._folder)
         if connection is None:
             raise Disconnected
         channel = self._threads.channel = Channel(connection)
@@ -111,7 +108,7 @@ class ClientSession:
                 self._local.write(request.words[0], request.blobs[0])
             elif request.kind is Kind.MAP:
                 address, size, accessible = request.words
-                _map(address, size, (self._file, address - self._base) if accessible else None, _MAP_FIXED)
+                map_at(address, size, self._file, address - self._base, faults=not accessible, over=True)
             else:
                 try:
                     result = self._answer(request)
@@ -160,8 +157,8 @@ class ClientSession:
             print(
                 f"ascendsim: the machine has ended, so process {os.getpid()} can't go on", file=sys.stderr, flush=True
             )
-            with jobs.exclusively(self._folder):
-                jobs.sweep(self._folder.parent)
+            with job_folders.exclusively(self._folder):
+                job_folders.sweep(self._folder.parent)
         os._exit(_MACHINE_LOST)
 
 
@@ -169,7 +166,7 @@ def _join(suits: str) -> tuple[Path, Channel, Message, int]:
     environment = b"".join(b"%s=%s\0" % pair for pair in os.environb.items())
     for _ in range(_JOIN_ATTEMPTS):  # a machine ends when its last host leaves, which may be just now
         folder = jobs.find_machine(os.getpid())
-        if (connection := jobs.connect(folder)) is None:
+        if (connection := job_folders.connect(folder)) is None:
             continue
         channel = Channel(connection)
         with suppress(Disconnected):
@@ -184,12 +181,3 @@ def _join(suits: str) -> tuple[Path, Channel, Message, int]:
             return folder, channel, welcome, file
         channel.close()
     raise JobError("the machine did not start; `ascendsim doctor` may say why")
-
-
-def _map(address: int, size: int, backing: tuple[int, int] | None, placement: int) -> bool:
-    """Map part of a file, or with no `backing` make the range fault."""
-    if backing is None:
-        flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE
-        return bool(_libc.mmap(address, size, 0, flags | placement, -1, 0) == address)
-    access = mmap.PROT_READ | mmap.PROT_WRITE
-    return bool(_libc.mmap(address, size, access, mmap.MAP_SHARED | placement, *backing) == address)

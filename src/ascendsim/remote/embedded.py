@@ -11,7 +11,7 @@ from typing import Any
 
 from ascendsim.machine.sites import Site
 from ascendsim.remote.assembly import Assembly, choose_chip
-from ascendsim.remote.jobs import JobError
+from ascendsim.remote.job_folders import JobError
 from ascendsim.report.document import Entry
 from ascendsim.report.reporter import Show, show_on_standard_error
 from ascendsim.runtime.calls import HostCall, PythonCall, Reply

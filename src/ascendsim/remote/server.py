@@ -23,7 +23,7 @@ from typing import NoReturn
 
 from ascendsim.machine.chips import UnknownChipError
 from ascendsim.machine.memory import OutOfMemoryError
-from ascendsim.remote import jobs, processes
+from ascendsim.remote import job_folders, jobs, processes
 from ascendsim.remote.assembly import Assembly, choose_chip, job_report
 from ascendsim.remote.guests import Guest, GuestThread, internal_error, refusal
 from ascendsim.remote.kernel_output import redirect_kernel_output
@@ -91,7 +91,7 @@ class Server:
 
     def _is_abandoned(self) -> bool:
         if self._under_run:
-            return not jobs.is_held(self._folder)
+            return not job_folders.is_held(self._folder)
         if self._guests or self._awaits_ranks():
             return False
         return bool(self._departed) or not processes.is_alive(self._starter)
@@ -198,9 +198,9 @@ class Server:
 
     def _stop_listening(self) -> None:
         """A host that had connected but not joined then starts a machine of its own."""
-        if self._listening and not (self._under_run and jobs.is_held(self._folder)):
-            with jobs.exclusively(self._folder):
-                jobs.remove(self._folder)
+        if self._listening and not (self._under_run and job_folders.is_held(self._folder)):
+            with job_folders.exclusively(self._folder):
+                job_folders.remove(self._folder)
         self._listening = False
 
     def _close_machine(self) -> None:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ascendsim.machine.chips import UnknownChipError
-from ascendsim.remote import jobs, processes
+from ascendsim.remote import job_folders, jobs, processes
 from ascendsim.report import document, terminal
 from ascendsim.support.options import OptionError, Options
 
@@ -81,7 +81,7 @@ def _start() -> Session:
     with _state.lock:
         try:
             return _state.embedded or _state.client or _open(Options.from_environment())
-        except (OptionError, UnknownChipError, jobs.JobError) as error:
+        except (OptionError, UnknownChipError, job_folders.JobError) as error:
             # The cause is in the environment, so the program's traceback would only hide it.
             print(f"ascendsim: {error}", file=sys.stderr)
             raise SystemExit(_USAGE_ERROR) from None

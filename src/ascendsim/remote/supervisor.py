@@ -11,11 +11,12 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
-from ascendsim.remote import jobs, processes
-from ascendsim.remote.jobs import JobError
+from ascendsim.remote import job_folders, jobs, processes
+from ascendsim.remote.job_folders import JobError
 from ascendsim.remote.wire import Channel, Disconnected, Kind, Message
 from ascendsim.report import document, terminal
 from ascendsim.support.options import Options
+from ascendsim.support.signals import signal_name
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _MACHINE_LOST = 1
@@ -38,7 +39,7 @@ class Job:
 
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._folder = jobs.private_folder() / f"run-{os.getpid()}-{os.urandom(4).hex()}"
+        self._folder = job_folders.private_folder() / f"run-{os.getpid()}-{os.urandom(4).hex()}"
         self._machine: subprocess.Popen[bytes] | None = None
         self._programs: list[subprocess.Popen[bytes]] = []
         self._stopped_by: int | None = None
@@ -48,14 +49,15 @@ class Job:
         if self._options.report is not None and self._options.report.is_file():
             self._options.report.resolve().unlink()  # an earlier run's must never pass for this one's
         try:
-            with jobs.exclusively(self._folder):
-                jobs.sweep(self._folder.parent)
-                self._held = jobs.hold(self._folder)
+            with job_folders.exclusively(self._folder):
+                job_folders.sweep(self._folder.parent)
+                self._held = job_folders.hold(self._folder)
         except OSError as error:
             raise JobError(
                 f"can't make {self._folder}: {error.strerror}; set XDG_RUNTIME_DIR to another folder"
             ) from None
         self._guardian, self._leash = self._start_guardian()
+        self._environment_before = dict(os.environ)
         os.environ.update(self._options.to_environment() | {jobs.JOB_VARIABLE: str(self._folder), "ASCENDSIM_N": ""})
         return self
 
@@ -67,6 +69,8 @@ class Job:
                 with suppress(OSError):
                     os.write(self._leash, b"done")
                 os.waitpid(self._guardian, 0)
+                os.environ.clear()
+                os.environ.update(self._environment_before)
 
     def prepare_machine(self, environment: Mapping[str, str]) -> None:
         """Start it now, rather than at the first call, so that it is ready by the time the program is."""
@@ -75,7 +79,7 @@ class Job:
 
     def _start_machine(self, environment: Mapping[str, str]) -> None:
         variables = {**os.environ, **environment, jobs.MACHINE_VARIABLE: str(self._folder)}
-        with jobs.listen(self._folder) as listener:
+        with job_folders.listen(self._folder) as listener:
             command = jobs.machine_command(self._folder, listener, os.getpid())
             if self._options.gdb:
                 command = ["gdb", "-q", *(f"-iex={setting}" for setting in _GDB_SETTINGS), "--args", *command]
@@ -112,7 +116,7 @@ class Job:
                     self._stopped_by = signal.SIGTERM
                     return status
                 wait(None if deadline is None else 0.1)
-            _say(f"stopped by {signal.Signals(self._stopped_by).name}")
+            _say(f"stopped by {signal_name(self._stopped_by)}")
             return 128 + self._stopped_by
 
     def _start_program(
@@ -138,7 +142,7 @@ class Job:
         if self._machine is None or self._machine.poll() is None:
             return False
         status = self._machine.returncode
-        how = f"was killed by {_signal_name(-status)}" if status < 0 else f"ended with status {status}"
+        how = f"was killed by {signal_name(-status)}" if status < 0 else f"ended with status {status}"
         _say("gdb has ended" if self._options.gdb else f"the machine {how}")
         self._stopped_by = signal.SIGTERM
         return True
@@ -146,7 +150,7 @@ class Job:
     def _say_if_killed(self, program: subprocess.Popen[bytes]) -> None:
         if program.returncode < 0 and -program.returncode not in (signal.SIGINT, signal.SIGPIPE):
             who = "the program" if self._options.ranks is None else f"rank {self._programs.index(program)}"
-            _say(f"{who} was killed by {_signal_name(-program.returncode)}")
+            _say(f"{who} was killed by {signal_name(-program.returncode)}")
 
     @contextmanager
     def _hearing_signals(self) -> Iterator[Callable[[float | None], None]]:
@@ -156,7 +160,7 @@ class Job:
             if number != signal.SIGCHLD and not (number == signal.SIGINT and self._options.gdb):
                 self._stopped_by = self._stopped_by or number
                 with suppress(OSError):
-                    (self._folder / jobs.INTERRUPTED_NAME).touch()
+                    (self._folder / job_folders.INTERRUPTED_NAME).touch()
 
         def wait(seconds: float | None) -> None:
             if select.select([reader], [], [], seconds)[0]:
@@ -195,9 +199,9 @@ class Job:
         self._end_programs()
         self._stop_machine()
         entries = document.merge(entry for path in sorted(self._folder.glob("*.json")) for entry in document.read(path))
-        is_whole = not (self._folder / jobs.UNSAVED_NAME).exists()
-        with jobs.exclusively(self._folder):
-            jobs.remove(self._folder)
+        is_whole = not (self._folder / job_folders.UNSAVED_NAME).exists()
+        with job_folders.exclusively(self._folder):
+            job_folders.remove(self._folder)
         os.close(self._held)
         self.errors_found = document.count_errors(entries) > 0
         with suppress(OSError):
@@ -228,7 +232,7 @@ class Job:
             return processes.started_with(jobs.MACHINE_VARIABLE, str(self._folder))
 
         has_served = any(self._folder.glob("*.json")) and (self._machine is None or self._machine.poll() is None)
-        if has_served and (connection := jobs.connect(self._folder)):
+        if has_served and (connection := job_folders.connect(self._folder)):
             with connection, suppress(Disconnected):
                 Channel(connection).send(Message(Kind.STOP, [self._stopped_by is not None]))
                 if self._options.gdb and self._machine is not None and self._stopped_by is None:
@@ -261,10 +265,6 @@ def _send(pids: Sequence[int], number: int) -> None:
 
 def _shell_status(returncode: int) -> int:
     return 128 - returncode if returncode < 0 else returncode
-
-
-def _signal_name(number: int) -> str:
-    return signal.Signals(number).name if number in set(signal.Signals) else f"signal {number}"
 
 
 def _say(text: str) -> None:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import mmap
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 PAGE = mmap.PAGESIZE
 _MAP_NORESERVE = 0x4000
-_MAP_FIXED_NOREPLACE = 0x100000
+_MAP_FIXED, _MAP_FIXED_NOREPLACE = 0x10, 0x100000
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -20,11 +22,11 @@ _libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 _libc.madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
 
 
-def map_at(address: int, size: int, fd: int = -1, offset: int = 0) -> bool:
-    """Map a file shared, or private zero pages, exactly at `address`. False if the place is taken."""
+def map_at(address: int, size: int, fd: int = -1, offset: int = 0, *, faults: bool = False, over: bool = False) -> bool:
+    """Map a file shared, or private zero pages, exactly at `address`. False if the place is taken, unless `over`."""
     sharing = mmap.MAP_SHARED if fd >= 0 else mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
-    flags = sharing | _MAP_NORESERVE | _MAP_FIXED_NOREPLACE
-    placed = _libc.mmap(address, size, mmap.PROT_READ | mmap.PROT_WRITE, flags, fd, offset)
+    flags = sharing | _MAP_NORESERVE | (_MAP_FIXED if over else _MAP_FIXED_NOREPLACE)
+    placed = _libc.mmap(address, size, 0 if faults else mmap.PROT_READ | mmap.PROT_WRITE, flags, fd, offset)
     if placed not in (address, ctypes.c_void_p(-1).value):
         unmap(placed, size)  # kernels before 4.17 take the address as a hint
     return bool(placed == address)
@@ -42,6 +44,8 @@ def release_pages(address: int, size: int) -> None:
 
 
 def array_at(address: int, size: int) -> NDArray[np.uint8]:
+    import numpy as np  # the AI CPU scheduler maps memory without it
+
     return np.asarray(_Bytes(address, size))
 
 

@@ -77,11 +77,13 @@ class Options:
 
     def check_destinations(self) -> None:
         """Refuse at the start a file that could not be written at the end."""
-        for what, path, suffixes in (("report", self.report, (".json", ".html")), ("trace", self.trace, ())):
+        if self.report is not None and self.report == self.trace:
+            raise OptionError(f"the report and the trace can't both be {self.report}")
+        for what, path, suffixes in (("report", self.report, (".json", ".html")), ("trace", self.trace, (".json",))):
             if path is None:
                 continue
-            if path.is_dir() or (suffixes and path.suffix not in suffixes and not path.is_char_device()):
-                raise OptionError(f"the {what} must be a {' or '.join(suffixes) or 'JSON'} file, not {path}")
+            if path.is_dir() or (path.suffix not in suffixes and not path.is_char_device()):
+                raise OptionError(f"the {what} must be a {' or '.join(suffixes)} file, not {path}")
             if not os.access(path if path.is_char_device() else path.parent, os.W_OK):
                 raise OptionError(f"can't write the {what} {path}: its folder is missing or read-only")
 

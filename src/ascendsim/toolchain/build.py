@@ -43,11 +43,11 @@ def build_target(targets: Sequence[Path], cflags: Sequence[str] = (), arch: int 
     ]
 
     def link(folder: Path) -> list[Path]:
-        from ascendsim.toolchain import driver
+        from ascendsim.toolchain import objects
 
         # The linker lists what it opened, so that a rebuilt static library relinks the program.
         try:
-            opened = driver.link([*line, "-Wl,--trace"], str(folder / targets[0].stem), arguments, toolkit)
+            opened = objects.link([*line, "-Wl,--trace"], str(folder / targets[0].stem), arguments, toolkit)
         except BuildError as error:
             raise BuildError(_link_errors(str(error))) from None
         return [Path(name) for name in opened.splitlines() if name.endswith(".a") and not name.startswith("/usr/lib")]
@@ -64,11 +64,11 @@ def _link_errors(output: str) -> str:
 
 def _cached_object(source: Input, arguments: Arguments, toolkit: Toolkit, context: list[str]) -> Path:
     def build(folder: Path) -> list[Path]:
-        from ascendsim.toolchain import driver
+        from ascendsim.toolchain import objects
 
         has_kernels = source.language == "c++" and any(map(any, _DEVICE_CODE.findall(Path(source.path).read_bytes())))
         as_compiled = Input(source.path, ASCEND_C) if has_kernels else source
-        compiled = driver.compile_source(as_compiled, folder / "object.o", arguments, toolkit)
+        compiled = objects.compile_source(as_compiled, folder / "object.o", arguments, toolkit)
         print(compiled.warnings, end="", file=sys.stderr)
         return compiled.read
 

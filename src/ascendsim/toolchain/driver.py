@@ -10,13 +10,13 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from ascendsim.native.binary import BinaryError, KernelBinary, embedded_binaries
+from ascendsim.native.binary import BinaryError
 from ascendsim.support.cache import CacheError
-from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
-from ascendsim.toolchain.aicpu import build_aicpu_library, compile_aicpu, preprocessor_command
+from ascendsim.support.compilers import BuildError, run_tool
+from ascendsim.toolchain.aicpu import build_aicpu_library, preprocessor_command
 from ascendsim.toolchain.arguments import AICPU, ASCEND_C, Arguments, Goal, Input, parse_arguments
-from ascendsim.toolchain.ascend_c import CORES, Compiled, binary_assembly, compile_ascend_c
-from ascendsim.toolchain.device_images import link_image, with_images
+from ascendsim.toolchain.ascend_c import CORES
+from ascendsim.toolchain.objects import binaries_in, compile_source, link, link_separate_device_code, plain_command
 from ascendsim.toolchain.passes import HOST, Pass
 from ascendsim.toolchain.toolkit import Toolkit, ensure_toolkit
 
@@ -34,8 +34,6 @@ Compiles Ascend C (.asc, or after -x asc), AI CPU sources (.aicpu), C and C++ fo
   --cce-no-dcache-flush          no write-back of the scalar cache when a kernel ends
 
 Other options go to the C++ compiler. Example: bisheng add.asc -o add --npu-arch=dav-2201"""
-# How each language with device code becomes an object.
-_COMPILERS = {ASCEND_C: compile_ascend_c, AICPU: compile_aicpu}
 
 
 def main(words: Sequence[str]) -> int:
@@ -50,35 +48,6 @@ def main(words: Sequence[str]) -> int:
         return BUILD_FAILED
     except KeyboardInterrupt:
         return 130
-
-
-def compile_source(source: Input, output: Path, arguments: Arguments, toolkit: Toolkit) -> Compiled:
-    """Compile one source in any language to an object."""
-    if not Path(source.path).exists() and source.path != "-":
-        raise BuildError(f"no such file: {source.path}")
-    with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
-        if compiler := _COMPILERS.get(source.language):
-            return compiler(source.path, output, arguments, toolkit, Path(folder))
-        rule = Path(folder, "rule.d")
-        warnings = run_tool([*_plain_command(source, arguments, toolkit), "-MD", "-MF", rule, "-c", "-o", output])
-        return Compiled(read_dependencies(rule) if rule.exists() else [Path(source.path)], warnings)
-
-
-def link(objects: Sequence[str], output: str, arguments: Arguments, toolkit: Toolkit) -> str:
-    """Link a program or a library. `objects` is the link line, with an object in place of each source."""
-    with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
-        extra = []
-        if binary := _link_separate_device_code(_binaries_in(objects), toolkit, Path(folder)):
-            (path := Path(folder, "kernels.bin")).write_bytes(binary.to_bytes())
-            symbol = "ascendsim_linked_binary"
-            exports = "".join(f".globl {name}\n.hidden {name}\n" for name in (symbol, f"{symbol}_size"))
-            stack = '.section .note.GNU-stack,"",%progbits\n'
-            (assembly := Path(folder, "kernels.s")).write_text(exports + stack + binary_assembly(symbol, path))
-            extra = [str(assembly)]
-        libraries = toolkit.root / "lib64"
-        defaults = ["-Wl,--as-needed", "-lascendcl", "-ldl", "-pthread"]
-        search = [f"-L{libraries}", "-Wl,--enable-new-dtags", "-Xlinker", "-rpath", "-Xlinker", str(libraries)]
-        return run_tool([toolkit.compiler.path, *arguments.host, *objects, *extra, *search, *defaults, "-o", output])
 
 
 def _drive(arguments: Arguments, toolkit: Toolkit) -> int:
@@ -108,7 +77,7 @@ def _run_step(source: Input, arguments: Arguments, toolkit: Toolkit) -> int:
     step = [] if arguments.goal is Goal.DEPENDENCIES else [arguments.goal.value]
     step += [*arguments.dependencies, *(["-o", arguments.output] if arguments.output else [])]
     if source.language not in (ASCEND_C, AICPU):
-        return subprocess.run([*_plain_command(source, arguments, toolkit), *step]).returncode
+        return subprocess.run([*plain_command(source, arguments, toolkit), *step]).returncode
     if arguments.goal is not Goal.OBJECT and source.language == AICPU:
         return subprocess.run([*preprocessor_command(arguments, toolkit), source.path, *step]).returncode
     if arguments.goal is not Goal.OBJECT:
@@ -149,8 +118,8 @@ def _compile_and_link(arguments: Arguments, toolkit: Toolkit) -> int:
 def _write_kernel_binary(arguments: Arguments, toolkit: Toolkit) -> int:
     with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
         objects = _compile_all(replace(arguments, relocatable=len(arguments.link_line) > 1), toolkit, Path(folder))
-        binaries = _binaries_in(objects)
-        binary = _link_separate_device_code(binaries, toolkit, Path(folder))
+        binaries = binaries_in(objects)
+        binary = link_separate_device_code(binaries, toolkit, Path(folder))
     if binary is None:
         if len(binaries) != 1:
             raise BuildError(
@@ -159,44 +128,6 @@ def _write_kernel_binary(arguments: Arguments, toolkit: Toolkit) -> int:
         binary = binaries[0]
     Path(arguments.output or "a.o").write_bytes(binary.to_bytes())
     return 0
-
-
-def _binaries_in(objects: Sequence[str]) -> list[KernelBinary]:
-    files = dict.fromkeys(Path(word) for word in objects if word.endswith((".o", ".a")) and Path(word).is_file())
-    return [binary for file in files for binary in embedded_binaries(file.read_bytes())]
-
-
-def _link_separate_device_code(binaries: list[KernelBinary], toolkit: Toolkit, work: Path) -> KernelBinary | None:
-    """Join the device code of the objects that were built with -dc, if there are any."""
-    parts = [binary for binary in binaries if binary.relocatable]
-    if not parts:
-        return None
-    if len({(part.arch, part.auto_sync, part.flush_dcache) for part in parts}) > 1:
-        raise BuildError("objects built with -dc must agree on --npu-arch, --cce-auto-sync and --cce-no-dcache-flush")
-    images = {}
-    for core in CORES:
-        paths = [work / f"{core}.{number}.o" for number in range(len(parts))]
-        for path, part in zip(paths, parts, strict=True):
-            path.write_bytes(part.images[core])
-        images[core] = link_image(core, paths, toolkit, work)
-    return with_images(parts[0], images)
-
-
-def _plain_command(source: Input, arguments: Arguments, toolkit: Toolkit) -> list[str]:
-    is_cpp_standard = "++" in (arguments.standard or "")
-    fits = arguments.standard and is_cpp_standard == source.language.startswith("c++")
-    standard = [f"-std={arguments.standard}"] if fits else ["-std=gnu++17"] * (source.language == "c++")
-    host = [flag for flag in arguments.host if flag != "-g0"]
-    flags = ["-g1", *standard, *host, *arguments.plain_only, *arguments.preprocessor]
-    return [
-        toolkit.compiler.path,
-        *flags,
-        "-isystem",
-        str(toolkit.root / "include"),
-        "-x",
-        source.language,
-        source.path,
-    ]
 
 
 def _write_rule(output: Path, read: list[Path], options: list[str]) -> None:

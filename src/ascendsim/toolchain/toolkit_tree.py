@@ -34,7 +34,16 @@ _GENERATORS = (
 )
 _HAND_WRITTEN = PACKAGE / "native" / "include"
 _TOOLCHAIN = PACKAGE / "toolchain"
-_DRIVER_FILES = ("aicpu.py", "translator", "arguments.py", "ascend_c.py", "device_images.py", "driver.py", "passes.py")
+_DRIVER_FILES = (
+    "aicpu.py",
+    "translator",
+    "arguments.py",
+    "ascend_c.py",
+    "device_images.py",
+    "driver.py",
+    "objects.py",
+    "passes.py",
+)
 # Projects link these by name. Each is libascendcl.so again, which has the calls of them all.
 _LINKED_NAMES = """acl_rt acl_rt_impl acl_mdl acl_op_executor acl_op_compiler acl_rtc acl_tdt_channel acl_tdt_queue
     ascend_dump ascend_hal ascendalog ascendc_runtime c_sec ccl_kernel error_manager exe_graph ge_runner gert graph

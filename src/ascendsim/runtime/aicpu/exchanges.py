@@ -25,11 +25,12 @@ from ascendsim.machine.tasks import Failure, TaskFailed
 from ascendsim.runtime.aicpu.accesses import Windows, held_back, load, store
 from ascendsim.runtime.aicpu.device_calls import AicpuCaller, UnknownCall, perform_call, support_libraries
 from ascendsim.runtime.aicpu.polls import Poll
-from ascendsim.runtime.aicpu.processes import SchedulerLost, SchedulerProcess, signal_name
+from ascendsim.runtime.aicpu.processes import SchedulerLost, SchedulerProcess
 from ascendsim.runtime.host_memory import BadHostAddress
 from ascendsim.runtime.task_runs import TaskRun
 from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError
+from ascendsim.support.signals import signal_name
 
 _WORD = struct.Struct("<Q")
 _LARGEST_SCALAR = 8

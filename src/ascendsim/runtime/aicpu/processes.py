@@ -6,7 +6,6 @@ import fcntl
 import json
 import os
 import select
-import signal
 import socket
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from ascendsim.aicpusd.link import Frame, Kind, Link, LinkClosed
 from ascendsim.aicpusd.settings import Settings, worker_count
 from ascendsim.machine.scheduler import Condition, Scheduler
 from ascendsim.runtime.aicpu.sites import Sites
+from ascendsim.support.signals import signal_name
 
 # Without `site` it starts faster and smaller. It must be this very copy of ascendsim.
 _PROGRAM = (
@@ -169,7 +169,3 @@ class SchedulerProcess:
     def _close_descriptors(self) -> None:
         while self._fds:
             os.close(self._fds.pop())
-
-
-def signal_name(number: int) -> str:
-    return next((known.name for known in signal.Signals if known == number), f"signal {number}")

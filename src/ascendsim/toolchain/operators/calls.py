@@ -11,7 +11,7 @@ from typing import Any
 from ascendsim.aclnn._descriptions import OPTIONAL, Argument, Record, arguments_of, rows_of, setting
 from ascendsim.support.compilers import BuildError
 from ascendsim.toolchain.arguments import parse_arguments
-from ascendsim.toolchain.driver import compile_source, link
+from ascendsim.toolchain.objects import compile_source, link
 from ascendsim.toolchain.toolkit import Toolkit
 
 DESCRIPTIONS = "operators.json"

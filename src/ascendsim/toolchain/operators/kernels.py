@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from ascendsim.aclnn._descriptions import ARCHS, Record, Row, Variant, rows_of, setting, write_archive
 from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.arguments import parse_arguments
-from ascendsim.toolchain.driver import compile_source
+from ascendsim.toolchain.objects import compile_source
 from ascendsim.toolchain.operators.calls import snake_case
 from ascendsim.toolchain.operators.headers import FORMAT_CODES
 from ascendsim.toolchain.operators.templates import CPP_TYPES, Instance, marks, number, template_instances
