@@ -112,6 +112,7 @@ inline uint64_t Digest(uint64_t address, uint64_t size)
 {
     const auto* bytes = reinterpret_cast<const uint8_t*>(address);
     uint64_t digest = 0;
+    if (size == 4) return std::memcpy(&digest, bytes, 4), digest;
     for (uint32_t word; size >= 4; bytes += 4, size -= 4) {
         std::memcpy(&word, bytes, 4);
         digest = (digest << 32 | digest >> 32) * 0x9e3779b97f4a7c15 + word;
@@ -250,7 +251,7 @@ template <bool write> __attribute__((noinline)) static void PlainAccess(Call& ca
     Space& space = *site.space;
     ++thread.accesses;
     if (write) {
-        SettleWrite(call);
+        if (call.pending.size) SettleWrite(call);
         BeforeWrite(call, site, address, size);
     } else {
         Watch(call, site, address, size);
@@ -265,12 +266,17 @@ template <bool write> __attribute__((noinline)) static void PlainAccess(Call& ca
     if (write || !own) Record(call, site, address, address + size);
 }
 
+__attribute__((noinline)) static void SuspectedPoll(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+{
+    NoteState(call);  // before any frame of ours is in its stack
+    Access(call, address, size, flags, pc);
+}
+
 void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
 {
     const Thread* thread = call.thread;
-    if (address == call.suspect && thread != nullptr) {
-        NoteState(call);  // before any frame of ours is in its stack
-    } else if (thread != nullptr && !(flags & ~(kWrite | kBulk)) && thread->accesses + 1 < kAccessesPerTurn && size != 0) {
+    if (address == call.suspect && thread != nullptr) return SuspectedPoll(call, address, size, flags, pc);
+    if (thread != nullptr && !(flags & ~(kWrite | kBulk)) && thread->accesses + 1 < kAccessesPerTurn && size != 0) {
         Site* site = KnownSite(call, address, size, flags, pc);
         if (site != nullptr && !site->polled && (flags & kBulk || !(address & (size - 1)))) {
             if (flags & kWrite && !thread->justFenced) return PlainAccess<true>(call, *site, address, size);

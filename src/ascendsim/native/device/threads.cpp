@@ -40,7 +40,7 @@ struct Block {
     char* stackBase;
     jmp_buf scheduler;
     Warp warps[kMostThreads / kWarpSize];
-    Thread threads[kMostThreads];
+    Thread threads[kMostThreads], unused;  // copying the latter is faster than what g++ makes of clearing one
     Extents indices[kMostThreads], indicesFor;
     std::vector<Waiter> waiters;
     uint32_t depths[kMostThreads];
@@ -195,7 +195,7 @@ bool Choose(Call& call)
             block.lane = (lane + 1) % kWarpSize;
             call.thread = &block.threads[index];
             ascendsim_thread_place[0] = block.indices[index];
-            if (fresh) *call.thread = {index}, block.depths[index] = 0;
+            if (fresh) *call.thread = block.unused, call.thread->index = index, block.depths[index] = 0;
             return fresh;
         }
         block.lane = 0;
@@ -393,7 +393,7 @@ ASCENDSIM_EXPORT int ascendsim_call_thread(Fiber* fiber) { return fiber->call->t
 
 // What follows is called by threads, through ascendsim/simt.h.
 
-ASCENDSIM_EXPORT int ascendsim_thread_rank() { return current->call ? ascendsim_call_thread(current) : -1; }
+ASCENDSIM_EXPORT int ascendsim_thread_rank() { return current->call && current->call->thread ? int(current->call->thread->index) : -1; }
 
 ASCENDSIM_EXPORT void ascendsim_thread_bound(uint32_t most)
 {

@@ -196,13 +196,23 @@ template <typename Kernel, typename... Parameters> struct KernelRegistration<Ker
         constexpr auto body = Kernel::Body();
         body(Argument<index, std::decay_t<Parameters>>(packed)...);
     }
+    // Unpacked once, and not by each thread.
+    template <size_t... index> static auto ForThreads(const char* packed, std::index_sequence<index...>)
+    {
+        return [](auto... arguments) {
+            return [=] {
+                constexpr auto body = Kernel::Body();
+                body(const_cast<std::decay_t<Parameters>&>(arguments)...);
+            };
+        }(Argument<index, std::decay_t<Parameters>>(packed)...);
+    }
     __attribute__((used)) static void Entry(const void* arguments)
     {
         const char* packed = static_cast<const char*>(arguments);
         if constexpr (Kernel::Traits().isSimt) {
             SimtShape shape;
             __builtin_memcpy(&shape, packed + layout.bytes, sizeof(shape));
-            RunSimtKernel(shape, [packed] { Call(packed, std::index_sequence_for<Parameters...>()); });
+            RunSimtKernel(shape, ForThreads(packed, std::index_sequence_for<Parameters...>()));
         } else {
             Call(packed, std::index_sequence_for<Parameters...>());
         }
