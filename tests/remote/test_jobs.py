@@ -183,6 +183,7 @@ def test_an_ai_cpu_scheduler_is_missed_and_leaves_nothing(victim, env, jobs_fold
     command = [*ASCENDSIM, "run", PYTHON_HOST, "--", "use_the_ai_cpu"]
     process = start(command, env=env | {"TMPDIR": tmp_path}, stdin=subprocess.PIPE)
     scheduler = int(process.stdout.readline())
+    assert process.stdout.readline() == "idle\n"
     if victim == "run":
         process.terminate()
         process.wait()

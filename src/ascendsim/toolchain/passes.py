@@ -24,9 +24,10 @@ _KERNEL_BODY = re.compile(r"In static member function .*::ascendsim_kernel::(\w+
 _MOST_PRECOMPILED_HEADERS = 16  # each takes some 60 MB
 
 # At higher levels the optimiser deletes polling loops, merges call sites and copies memory with no hook.
+# A PLT stub has no source line to show for a kernel that is interrupted in it.
 _DEVICE_FLAGS = """-fsanitize=thread -fno-builtin -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
     -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-strict-aliasing -fwrapv -ffp-contract=off
-    -fno-threadsafe-statics -fno-stack-protector -fstack-clash-protection -U_FORTIFY_SOURCE -w"""
+    -fno-threadsafe-statics -fno-stack-protector -fstack-clash-protection -fno-plt -U_FORTIFY_SOURCE -w"""
 # Even -Og would take a poll's second load for its first, and loop for ever.
 _GCC_DEVICE_FLAGS = """-Og -fno-tree-fre -fno-gnu-unique -fpermissive --param=tsan-distinguish-volatile=1
     --param=tsan-instrument-func-entry-exit=0"""

@@ -133,6 +133,7 @@ def use_the_ai_cpu():
 
     kernel = aicpu.kernel(lambda: print(os.getpid(), flush=True))
     kernel[1]()
+    print("idle", flush=True)
     sys.stdin.read()
     kernel[1]()
 
