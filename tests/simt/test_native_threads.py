@@ -77,6 +77,6 @@ def test_dav_2201_refuses_simt_by_name(tmp_path):
     assert outcome.status == 2 and "old_chip.asc:2: error: SIMT exists on dav-3510, not on dav-2201" in outcome.err
 
 
-@pytest.mark.parametrize("case", ["poll", "branches", "overlapping"])
+@pytest.mark.parametrize("case", ["poll", "branches", "overlapping", "gathered_apart", "gathered"])
 def test_shapes(case):
     Program(PROGRAM.sources[0].with_name("shapes.asc"), options=PROGRAM.options).check(case)

@@ -7,6 +7,7 @@ import struct
 from enum import IntEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ascendsim.check.threads import ThreadAccess, ThreadReports
 from ascendsim.isa.functions.calls import Batch, Footprint, Poll, call_function
@@ -233,7 +234,7 @@ class _NativeFunction:
         at += _EIGHT_WORDS.size
         space = self._spaces[address]
         if listed:
-            region = Region.scattered(space, np.frombuffer(data, np.int64, listed, at), width)
+            region = _listed(space, np.frombuffer(data, np.int64, listed, at), width, start, stride, count)
         else:
             region = Region.strided(space, start, width, (count, stride)) if count > 1 else Region(space, start, width)
         (kept,) = _WORD.unpack_from(data, at + 8 * listed)
@@ -245,6 +246,13 @@ class _NativeFunction:
         if kept:
             footprint.previous = np.frombuffer(data, np.uint8, kept, at).copy()
         return footprint, at + -(-kept // 8) * 8
+
+
+def _listed(space: Space, offsets: NDArray[np.int64], width: int, start: int, end: int, digest: int) -> Region:
+    """As `Region.scattered`, without going over the offsets again."""
+    region = Region(space, int(offsets[0]), width)
+    region.offsets, region.start, region.end, region.key = offsets, start, end, (width, len(offsets), digest)
+    return region
 
 
 def _whole_windows(run: KernelRun) -> dict[tuple[Allocation, bool], None]:

@@ -13,6 +13,7 @@ constexpr size_t kMostLines = 1 << 17;
 // Threads that stride through an array take turns, so that they share the host's cache as they would the chip's.
 constexpr uint32_t kAccessesPerTurn = 128;
 constexpr uint32_t kLongestWatch = 1024;
+constexpr uint32_t kJumpsOfAGather = 64;
 constexpr size_t kMostSites = 1 << 12, kUndoneWrites = 128;
 
 struct Extents {
@@ -35,6 +36,7 @@ struct Site {
     Site* next;  // with the same hash
     bool polled;
     size_t compactAt;
+    uint32_t jumps;  // how many of its latest reads in a row have followed no run and no stride
     Line* line;  // that it last accessed, perhaps; see LineOf
     size_t lineEpoch;
     std::vector<Run> runs;                   // since the last handover
@@ -67,7 +69,7 @@ struct Space {
 struct Thread {
     uint32_t index, accesses;
     uint32_t knowsWarpUpTo, acquiredAt;  // in the call's time
-    bool justFenced;
+    bool justFenced, hasWaited;
     // A read that it may be repeating, and what it has read since: a poll comes back to it by the same way.
     struct {
         const Site* site;

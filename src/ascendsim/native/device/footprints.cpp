@@ -25,7 +25,11 @@ __attribute__((always_inline)) inline void Record(Call& call, Site& site, uint64
                 site.compactAt = std::max(site.compactAt, 2 * runs.size());
             }
             index = runs.size();
+            bool strides = index > 1 && start - runs[index - 1].start == runs[index - 1].start - runs[index - 2].start;
+            site.jumps = strides ? 0 : site.jumps + 1;
             runs.emplace_back().start = start;
+        } else {
+            site.jumps = 0;
         }
     }
     if (end < runs[index].end) return;
@@ -73,7 +77,7 @@ Site& SiteIn(Call& call, Space& space, uint64_t flags, uint64_t pc)
     }
     Site& site = NextOf(call.sites, call.usedSites);
     site.pc = pc, site.flags = flags, site.number = call.usedSites - 1;
-    site.space = &space, site.next = first, site.polled = false, site.compactAt = kFirstCompaction, site.lineEpoch = 0;
+    site.space = &space, site.next = first, site.polled = false, site.compactAt = kFirstCompaction, site.lineEpoch = site.jumps = 0;
     site.runs.clear();
     site.undo.clear();
     return *(first = &site);
@@ -255,15 +259,21 @@ template <bool write> __attribute__((noinline)) static void PlainAccess(Call& ca
         BeforeWrite(call, site, address, size);
     } else {
         Watch(call, site, address, size);
-        if (!site.runs.empty() && address != site.runs.back().end) PrefetchGather(thread, address, size);
+        if (site.jumps) PrefetchGather(thread, address, size);
     }
     bool own = call.checked && space.written && Written(call, site, address, address + size, write);
-    if (call.checked) {
+    if (!call.checked) {
+        if (!write) thread.lastRead = address, thread.lastReadSite = &site;
+    } else {
         bool mayRace = space.marked || (write ? own || space.read : space.written);
         if (mayRace || site.number >= kMostSites || !Postpone(call, site, address, size)) CheckThread(call, site, address, size, write && own);
         else if (!write) space.read = true, thread.lastRead = address, thread.lastReadSite = &site;
     }
-    if (write || !own) Record(call, site, address, address + size);
+    if (!write && own) return;
+    // Looking for a run that a gather's read continues would be in vain.
+    if (write || site.jumps < kJumpsOfAGather || site.runs.size() >= kMostThreads) return Record(call, site, address, address + size);
+    Run& run = site.runs.emplace_back();
+    run.start = address, run.end = address + size;
 }
 
 __attribute__((noinline)) static void SuspectedPoll(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)

@@ -50,7 +50,7 @@ void HandOverPrevious(const Site& site, std::vector<uint64_t>& words)
     }
 }
 
-// Pieces of one width: evenly spaced, or else each at a listed offset in the space.
+// Pieces of one width: evenly spaced, or else each at a listed offset in the space, with their bounds and a digest.
 void HandOver(Site& site, std::vector<uint64_t>& words)
 {
     std::vector<Run>& runs = site.runs;
@@ -75,12 +75,16 @@ void HandOver(Site& site, std::vector<uint64_t>& words)
         if (length != width && (width & (width - 1) || length & (width - 1))) width = std::gcd(width, length);
         bytes += length;
     }
-    words.insert(words.end(), {site.pc, flags, base, width, 0, 0, 0, bytes / width});
-    words.resize(words.size() + bytes / width);
-    uint64_t* offset = &words[words.size() - bytes / width];
+    size_t head = words.size();
+    words.resize(head + 8 + bytes / width);
+    uint64_t *offset = &words[head + 8], low = ~uint64_t{0}, high = 0, digest = 0;
     for (const Run& run : runs) {
         for (uint64_t at = run.start; at < run.end; at += width) *offset++ = at - base;
+        low = std::min(low, run.start), high = std::max(high, run.end);
+        digest = ((digest << 29 | digest >> 35) ^ (run.start + (run.end << 32))) * 0x9e3779b97f4a7c15;
     }
+    std::initializer_list<uint64_t> fields = {site.pc, flags, base, width, low - base, high - base, digest, bytes / width};
+    std::copy(fields.begin(), fields.end(), &words[head]);
     HandOverPrevious(site, words);
 }
 
@@ -126,7 +130,7 @@ void HandOverSites(Call& call)
         Site& site = *call.sites[i];
         if (site.runs.size() >= kRunsWorthPooling && !site.Synchronises()) Pool(call, site);
         if (!site.runs.empty()) HandOver(site, call.handover);
-        site.runs.clear();
+        site.runs.clear(), site.jumps = 0;
         site.undo.clear();
     }
 }

@@ -83,6 +83,7 @@ __attribute__((noinline)) void Wait(Call& call, uint32_t Warp::*state, uint64_t 
     uint32_t index = call.thread->index;
     if (block.waiters.size() < call.threads) block.waiters.resize(call.threads);
     Waiter& waiter = block.waiters[index];
+    call.thread->hasWaited = true;
     waiter.pc = pc, waiter.offer = offer, waiter.depth = block.depths[index];
     block.warps[index / kWarpSize].*state |= LaneBit(*call.thread);
     if (_setjmp(waiter.registers) == 0) SetStackAside(block, waiter);
@@ -181,6 +182,18 @@ void EndPass(Call& call)
     }
 }
 
+inline void TakeLane(Call& call, uint32_t lane, bool fresh)
+{
+    Block& block = *call.block;
+    Warp& warp = block.warps[block.warp];
+    uint32_t index = block.warp * kWarpSize + lane;
+    warp.ready &= ~(1u << lane), warp.unstarted &= ~(1u << lane);
+    block.lane = (lane + 1) % kWarpSize;
+    call.thread = &block.threads[index];
+    ascendsim_thread_place[0] = block.indices[index];
+    if (fresh) *call.thread = block.unused, call.thread->index = index, block.depths[index] = 0;
+}
+
 // Chooses the next thread, and says whether it has yet to start.
 bool Choose(Call& call)
 {
@@ -189,13 +202,8 @@ bool Choose(Call& call)
         Warp& warp = block.warps[block.warp];
         if (uint32_t lanes = warp.ready | warp.unstarted) {
             uint32_t later = lanes & (~0u << block.lane), bit = later ? later & -later : lanes & -lanes;
-            uint32_t lane = __builtin_ctz(bit), index = block.warp * kWarpSize + lane;
             bool fresh = warp.unstarted & bit;
-            warp.ready &= ~bit, warp.unstarted &= ~bit;
-            block.lane = (lane + 1) % kWarpSize;
-            call.thread = &block.threads[index];
-            ascendsim_thread_place[0] = block.indices[index];
-            if (fresh) *call.thread = block.unused, call.thread->index = index, block.depths[index] = 0;
+            TakeLane(call, __builtin_ctz(bit), fresh);
             return fresh;
         }
         block.lane = 0;
@@ -213,15 +221,18 @@ bool Choose(Call& call)
     }
 }
 
+// And the rest of its warp, while there is no other choice.
 __attribute__((noinline)) void RunThread(Call& call, const void* arguments)
 {
-    current->function(arguments);
-    Block& block = *call.block;
-    --block.live;
-    // The frames above are gone if it has waited.
-    if (call.thread->index < block.waiters.size() && !block.waiters[call.thread->index].stack.empty()) {
-        block.waiters[call.thread->index].stack.clear();
-        _longjmp(block.scheduler, 1);
+    for (Block& block = *call.block;;) {
+        current->function(arguments);
+        --block.live;
+        // The frames above are gone if it has waited.
+        if (call.thread->hasWaited) _longjmp(block.scheduler, 1);
+        const Warp& warp = block.warps[block.warp];
+        if (warp.ready || !warp.unstarted) return;
+        SettleWrite(call);
+        TakeLane(call, __builtin_ctz(warp.unstarted), true);
     }
 }
 
@@ -371,7 +382,6 @@ ASCENDSIM_EXPORT void ascendsim_call_start(Fiber* fiber, Fiber* scalar, void (*f
         for (uint32_t i = 0; i < call.threads; ++i) block.indices[i] = {i % shape[0], i / shape[0] % shape[1], i / shape[0] / shape[1]};
         block.indicesFor = block.shape[0];
     }
-    if (block.live) block.waiters.clear();  // the last call was cut short
     block.live = call.threads, block.warpCount = (call.threads + kWarpSize - 1) / kWarpSize;
     block.warp = block.lane = block.passes = block.freeTries = 0, block.lenient = false;
     for (uint32_t i = 0; i < block.warpCount; ++i) {
