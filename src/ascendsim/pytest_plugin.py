@@ -25,7 +25,7 @@ _MARKERS = (
 
 @dataclass(frozen=True)
 class _Expectation:
-    kind: str
+    kind: str = ""
     severity: str | None = None
 
     def is_met_by(self, finding: Finding) -> bool:

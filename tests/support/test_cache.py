@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from ascendsim.support.cache import CacheError, cache_root, cached_folder, content_key
+from ascendsim.support.cache import CacheError, cache_root, cached_folder, content_key, work_folder
 from ascendsim.support.compilers import BuildError, build_shared_library, find_compiler, run_tool
 
 
@@ -111,3 +111,15 @@ def test_a_tool_that_fails_on_a_nearly_full_disk_says_so(monkeypatch):
     monkeypatch.setattr("ascendsim.support.compilers._BYTES_FOR_A_BUILD", 1 << 62)
     with pytest.raises(BuildError, match="MiB free; free some space or set TMPDIR"):
         run_tool(["false"])
+
+
+def test_a_work_folder_lasts_until_its_code_is_damaged():
+    def use():
+        with work_folder("kind", "key") as folder:
+            was_kept = (folder / "a.o").exists()
+            (folder / "a.o").write_text("whole")
+        return folder, was_kept
+
+    (folder, first), (_, second) = use(), use()
+    (folder / "a.o").write_text("wrong")
+    assert (first, second, use()[1]) == (False, True, False)

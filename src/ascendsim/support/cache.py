@@ -67,15 +67,38 @@ def cached_folder(kind: str, key: str, build: Builder, most_entries: int = 2000)
     manifest_path = cache_root() / kind / f"{key}.json"
     if folder := _current_folder(manifest_path):
         return folder
-    with locked(kind, key):
+    with _locked(kind, key):
         folder = _current_folder(manifest_path) or _build_entry(manifest_path, build)
     _drop_unused(manifest_path.parent, most_entries)
     return folder
 
 
 @contextmanager
-def locked(kind: str, key: str) -> Iterator[Path]:
-    """Exclude other threads and processes from one key. Yields a path that the holder may keep a work folder at."""
+def work_folder(kind: str, key: str, most_entries: int = 100) -> Iterator[Path]:
+    """A folder for a tool that builds incrementally. It is emptied if the code in it has changed since its last use."""
+    manifest_path = cache_root() / kind / f"{key}.json"
+    folder = _generation_folder(manifest_path, 0)
+    with _locked(kind, key):
+        try:
+            if not _current_folder(manifest_path):
+                shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(exist_ok=True)
+            try:
+                yield folder
+            finally:  # after an error too, so that the next try keeps what did build
+                _write_manifest(manifest_path, 0, [name for name in _file_names(folder) if _is_code(folder / name)], {})
+        except OSError as error:
+            raise _unusable(folder.parent, error) from error
+    _drop_unused(manifest_path.parent, most_entries)
+
+
+def _is_code(path: Path) -> bool:
+    return path.is_file() and (path.suffix in (".o", ".a", ".so") or os.access(path, os.X_OK))
+
+
+@contextmanager
+def _locked(kind: str, key: str) -> Iterator[None]:
+    """Exclude other threads and processes from one key."""
     import filelock
 
     shelf = cache_root() / kind
@@ -86,7 +109,7 @@ def locked(kind: str, key: str) -> Iterator[Path]:
     except OSError as error:
         raise _unusable(shelf, error) from None
     try:
-        yield shelf / key
+        yield
     finally:
         lock.release()
 
@@ -176,21 +199,23 @@ def _build_entry(manifest_path: Path, build: Builder) -> Path:
         folder.mkdir()
         start = time.time_ns()
         inputs = {path.absolute() for path in build(folder) or ()}
-        manifest = {
-            "version": _MANIFEST_VERSION,
-            "generation": generation,
-            "outputs": {name: _output_state(folder / name) for name in _file_names(folder)},
-            "inputs": {str(path): _input_state(path, start) for path in inputs if path.is_file()},
-        }
-        draft = manifest_path.with_suffix(".draft")
-        draft.write_text(json.dumps(manifest))
-        draft.replace(manifest_path)
+        states = {str(path): _input_state(path, start) for path in inputs if path.is_file()}
+        _write_manifest(manifest_path, generation, _file_names(folder), states)
     except BaseException as error:
         shutil.rmtree(folder, ignore_errors=True)
         if isinstance(error, OSError):
             raise _unusable(folder.parent, error) from error
         raise
     return folder
+
+
+def _write_manifest(path: Path, generation: int, outputs: list[str], inputs: dict[str, tuple[int, str]]) -> None:
+    folder = _generation_folder(path, generation)
+    states = {name: _output_state(folder / name) for name in outputs}
+    manifest = {"version": _MANIFEST_VERSION, "generation": generation, "outputs": states, "inputs": inputs}
+    draft = path.with_suffix(".draft")
+    draft.write_text(json.dumps(manifest))
+    draft.replace(path)
 
 
 def _drop_unused(shelf: Path, most_entries: int) -> None:

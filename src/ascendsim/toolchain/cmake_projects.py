@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ascendsim.support.cache import content_key, locked
+from ascendsim.support.cache import content_key, work_folder
 from ascendsim.support.compilers import BuildError, run_tool
 from ascendsim.toolchain.toolkit import DEFAULT_SOCS, Toolkit
 
@@ -20,7 +20,7 @@ def build_project(project: Path, cflags: Sequence[str], arch: int | None, toolki
     environment = {**os.environ, **toolkit.environment(), **({"SOC_VERSION": DEFAULT_SOCS[arch]} if arch else {})}
     environment.setdefault("CXX", toolkit.compiler.path)
     settings = _settings(cflags, arch, environment["SOC_VERSION"], toolkit)
-    with locked("projects", content_key(str(project), toolkit.key, environment["CXX"], *settings)) as build:
+    with work_folder("projects", content_key(str(project), toolkit.key, environment["CXX"], *settings)) as build:
         configured = build / "configured"
         if not configured.exists():
             shutil.rmtree(build, ignore_errors=True)
