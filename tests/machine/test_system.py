@@ -19,6 +19,8 @@ def test_the_chips():
     assert (chip.cube_cores, chip.vector_cores, chip.buffer_bytes[BufferKind.UB]) == (36, 72, 256 * 1024)
     with pytest.raises(UnknownChipError, match="did you mean Ascend910B"):
         chip_named("Ascend910B")
+    with pytest.raises(UnknownChipError, match="Ascend310P3 is not modelled"):
+        chip_named("Ascend310P3")
 
 
 def test_each_device_has_its_own_capacity(system):

@@ -18,7 +18,7 @@ from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.observer import Observer
 from ascendsim.machine.polling import POLL_BYTES
-from ascendsim.machine.regions import Region
+from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Task, TaskQueue
 
@@ -101,6 +101,9 @@ class Checker(Observer):
 
     def define(self, region: Region) -> None:
         self._undefined.define(region)
+
+    def undefined_edges(self, space: Space) -> Sequence[int]:
+        return self._undefined.edges(space)
 
     def free(self, allocation: Allocation, site: Site) -> None:
         self._races.reports.judge()

@@ -66,6 +66,10 @@ class Undefined:
         if (shadow := region.space.notes.get(self)) is not None:
             shadow.define(region)
 
+    def edges(self, space: Space) -> Sequence[int]:
+        shadow: _Shadow | None = space.notes.get(self)
+        return () if shadow is None else shadow.edges
+
     def is_defined(self, regions: Sequence[Region]) -> bool:
         shadows = ((region, region.space.notes.get(self)) for region in regions)
         return not any(shadow and shadow.intersects(r.start, r.end) and shadow.of(r).any() for r, shadow in shadows)

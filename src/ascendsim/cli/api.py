@@ -26,6 +26,8 @@ from ascendsim.machine.chips import Arch
 from ascendsim.runtime.calls import HostCall, host_calls
 from ascendsim.toolchain.register_headers import prototype
 
+_MODULES = {"simt": "asc.simt", "shmem": "shmem.device", "library": "asc.adv", "matmul": "asc.adv"}
+_PYTHON_ONLY = "  (Python only)"
 _NOT_SUPPORTED = 1
 _PYTHON_MODULES = ("acl", "asc", "aclnn", "aicpu", "hccl", "shmem")
 _TYPE = r"(?:template *<.*> *)?(?:class|struct) {name}\b[^;{{]*(?={{)"
@@ -67,7 +69,8 @@ def api(context: click.Context, /, name: str | None) -> None:
         return
     wanted = name.removeprefix("AscendC::").removeprefix("ascendsim.")
     found = [item for item in items if wanted in (item.name, *item.other_names)]
-    found = found or list(_in_python(wanted) if "." in wanted else _in_headers(wanted))
+    if not found or any(_PYTHON_ONLY in item.text for item in found):
+        found += _in_python(wanted) if "." in wanted and not found else _in_headers(wanted)
     if found:
         click.echo("\n\n".join(dict.fromkeys(item.text for item in found)))
     else:
@@ -88,9 +91,10 @@ def _public_calls() -> list[HostCall]:
 
 
 def _operation(operation: Operation) -> _Item:
-    module = {"simt": "asc.simt", "shmem": "shmem.device"}.get(operation.group, "asc")
+    module = _MODULES.get(operation.group, "asc")
     python = tuple(f"{module}.{name}" for name in operation.python_names)
-    lines = [" ".join(operation.prototype.split()) + ("" if operation.cpp else "  (Python only)")]
+    in_cpp = operation.cpp and not operation.namespace.endswith("detail_")  # a header wraps those in another form
+    lines = [" ".join(operation.prototype.split()) + ("" if in_cpp else _PYTHON_ONLY)]
     lines += _summary(operation.function)
     for arch in Arch:
         choices = operation.types.by_arch[arch] if operation.types else ()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, IntEnum
@@ -60,10 +61,6 @@ class Chip:
     def reported_ub_bytes(self) -> int:
         """What the platform file tells tiling code; dav-3510 holds back its reserves."""
         return (248 if self.arch is Arch.DAV_3510 else 192) * KIB
-
-    @property
-    def stream_limit(self) -> int:
-        return 65535 if self.arch is Arch.DAV_3510 else 32768
 
     @property
     def queue_depth(self) -> int:
@@ -142,6 +139,10 @@ def chip_named(name: str) -> Chip:
     by_lower_name = {known.lower(): chip for known, chip in CHIPS.items()}
     if name.lower() in by_lower_name:
         return by_lower_name[name.lower()]
+    if re.match(r"ascend(310|610|910(a|pro|premium))|kirin", name.lower()):
+        raise UnknownChipError(
+            f"{name} is not modelled: only dav-2201 and dav-3510 are; `ascendsim info` lists their chips"
+        )
     close = difflib.get_close_matches(name, CHIPS, n=1)
     guess = f" (did you mean {close[0]}?)" if close else ""
     raise UnknownChipError(f"unknown SoC {name!r}{guess}; `ascendsim info` lists the chips")

@@ -105,6 +105,11 @@ class Core:
             state = self._states[make] = make(self)
         return state
 
+    def retire(self) -> None:
+        """It has ended well. Dropping what refers back to it spares the cycle collector most of its work."""
+        self.pipes, self.at_exit, self._states = [], [], {}
+        self.process = None
+
     def has(self, kind: BufferKind) -> bool:
         return kind in self.storage.buffers
 

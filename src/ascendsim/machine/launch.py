@@ -98,9 +98,11 @@ class Block:
             core.modes.leave_behind()
             physical.free_at = max(pipe.time for pipe in core.pipes)
             self.run.end_time = max(self.run.end_time, physical.free_at)
+            if not self._running:
+                core.retire()
         for storage in self._storages:
             POOL.release(task.system.chip, storage)
-        self.cores, self._storages = [], []
+        self.cores, self.processes, self._storages = [], [], []
         task.queue.device.release(self.place)
         self.run.block_ended(self)
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ascendsim.machine.findings import Note
     from ascendsim.machine.instructions import Instruction
     from ascendsim.machine.memory import Allocation
-    from ascendsim.machine.regions import Region
+    from ascendsim.machine.regions import Region, Space
     from ascendsim.machine.sites import Site
     from ascendsim.machine.tasks import Task
 
@@ -72,6 +72,10 @@ class Observer:
 
     def define(self, region: Region) -> None:
         """Code that cannot be watched may have written `region`. That is no access, but its bytes count as defined."""
+
+    def undefined_edges(self, space: Space) -> Sequence[int]:
+        """Where each run of undefined bytes starts and ends, for native code that follows them itself."""
+        return ()
 
     def free(self, allocation: Allocation, site: Site) -> None:
         pass

@@ -18,7 +18,6 @@ from ascendsim.machine.sites import Site
 from ascendsim.native.fiber import CallFiber, Mailbox
 from ascendsim.native.module import NativeModule
 from ascendsim.support.mapping import array_at
-from ascendsim.support.ranges import RangeSet
 
 _SETTINGS = struct.Struct("<3Q16s2Q")  # the start of RegisterCall, in device/register_link.h
 _EDGES = struct.Struct("<2Q")  # what follows there
@@ -60,9 +59,7 @@ class UndefinedLanes:
 
     def __init__(self, core: Core, fiber: CallFiber, settings: bytes) -> None:
         self._ub, self._fiber = core.buffer(BufferKind.UB), fiber
-        # The check of undefined bytes keeps them as the buffer's one set of ranges.
-        ranges = next((note for note in self._ub.notes.values() if isinstance(note, RangeSet)), RangeSet())
-        self._edges = array("Q", ranges.edges)  # the function reads them at its first operation
+        self._edges = array("Q", core.observer.undefined_edges(self._ub))  # read at the function's first operation
         fiber.use_registers(settings + _EDGES.pack(*self._edges.buffer_info()))
 
     def mark(self, footprints: Sequence[Footprint]) -> None:

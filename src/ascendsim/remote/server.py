@@ -7,6 +7,7 @@ stop; otherwise until its last host has left.
 from __future__ import annotations
 
 import faulthandler
+import gc
 import itertools
 import os
 import resource
@@ -252,6 +253,7 @@ def main(arguments: Sequence[str]) -> NoReturn:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: server.stop(interrupted=True))
     host_calls("ascendsim.runtime.api")  # imported while the program is still being built
+    gc.freeze()  # or every full collection would go over the modules
     server.run()
 
 
