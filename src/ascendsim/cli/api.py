@@ -145,7 +145,8 @@ def _in_headers(name: str) -> Iterator[_Item]:
             declaration = (
                 f"class {member}" if is_made else " ".join(re.sub(r"\bASCENDSIM_\w+|public:", "", found[0]).split())
             )
-            yield _Item("", member, (), True, f"{declaration}\n  supported; defined in {path}")
+            if "[[maybe_unused]]" not in declaration:  # generated from a declaration, which is listed itself
+                yield _Item("", member, (), True, f"{declaration}\n  supported; defined in {path}")
 
 
 def _header_texts() -> Iterator[tuple[str, str]]:

@@ -16,6 +16,7 @@ from ascendsim.toolchain.translator.kernels import (
 from ascendsim.toolchain.translator.keywords import KEYWORD_PATTERN, drop_keywords, route_library_calls
 from ascendsim.toolchain.translator.launches import rewrite_launches
 from ascendsim.toolchain.translator.onchip import rewrite_casts, rewrite_variables
+from ascendsim.toolchain.translator.patterns import rename_pattern_namespace
 from ascendsim.toolchain.translator.registers import rewrite_register_functions
 from ascendsim.toolchain.translator.simt import rewrite_threads, route_clock, write_launch_bounds
 from ascendsim.toolchain.translator.tokens import Tokens
@@ -67,6 +68,7 @@ class Source:
         separate_twins(self.tokens, self.functions, other_side)
         route_library_calls(self.tokens, self.functions)
         pass_loop_counters(self.tokens)
+        rename_pattern_namespace(self.tokens)
         rewrite_casts(self.tokens)
         rewrite_variables(self.tokens, self.functions)
         rewrite_launches(self.tokens, aicpu_kernel_names(self.tokens, self.functions))

@@ -56,14 +56,15 @@ constexpr SinCosConfig DEFAULT_SINCOS_CONFIG = {};
 using LogicalOrsConfig = LogicalAndsConfig;
 constexpr LogicalAndsConfig DEFAULT_LOGICAL_ANDS_CONFIG = {}, DEFAULT_LOGICAL_ORS_CONFIG = {};
 
-namespace Pattern::Reduce {
+// Programs call it Pattern; toolchain/translator/patterns.py says why it has another name here.
+namespace Pattern_::Reduce {
 struct AR {
     static constexpr bool kLastAxis = true;
 };
 struct RA {
     static constexpr bool kLastAxis = false;
 };
-}  // namespace Pattern::Reduce
+}  // namespace Pattern_::Reduce
 
 }  // namespace AscendC
 
