@@ -48,8 +48,11 @@ def measure() -> Iterator[Figure]:
         baseline, bare, seconds = (min(batch(call) for _ in range(5)) for call in (uncached, two_phases, reused))
         yield ratio("A reused executor, with three new addresses", seconds, baseline, 1 / 3, "x an uncached call")
         yield ratio("The same, if the uncached call keeps its tensors", seconds, bare, None, "x its two phases")
-        before = resident_megabytes()
-        for _ in range(REUSES // BATCH):
-            batch(reused)
-        yield Figure(f"Growth over {REUSES:,} reuses", resident_megabytes() - before, 1, "MB")
+        sizes = [resident_megabytes()]
+        for _ in range(2):  # the first lets Python's allocator reach its high-water mark
+            for _ in range(REUSES // BATCH):
+                batch(reused)
+            sizes.append(resident_megabytes())
+        first = f"{sizes[1] - sizes[0]:.1f} MB over the first {REUSES:,}"
+        yield Figure(f"Growth over a second {REUSES:,} reuses", sizes[2] - sizes[1], 1, "MB", first)
         executor.destroy()

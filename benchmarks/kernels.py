@@ -9,7 +9,7 @@ from harness import PROGRAMS, best_of, ratio, run_program
 import ascendsim
 
 TOTAL = 4 << 20
-ROUNDS = 5
+ROUNDS = 20
 
 
 def native(name, total=TOTAL, tile=8192, rounds=ROUNDS):
@@ -43,4 +43,4 @@ def measure():
     matrix = x[: 1 << 20].reshape(1024, 1024)
     baseline = best_of(lambda: numpy_softmax(matrix), 20)
     yield ratio("Softmax 1024 x 1024, a row to a tile, Ascend C", native("softmax", matrix.size), baseline, 20)
-    yield ratio("A scalar loop over 4 Mi floats by GetValue and SetValue", native("scalar"), add(), 60)
+    yield ratio("A scalar loop over 4 Mi floats by GetValue and SetValue", native("scalar", rounds=5), add(), 60)

@@ -8,7 +8,7 @@ import pytest
 from helpers.hosts import found, kinds, line, ok
 
 from ascendsim import acl, asc
-from ascendsim.machine.sites import python_site
+from ascendsim.machine.python_sites import python_site
 from ascendsim.runtime import driver, parking
 from ascendsim.runtime.calls import PythonCall
 from ascendsim.runtime.errors import ACL

@@ -20,10 +20,11 @@ STAMP = f"digest{EXTENSION_SUFFIXES[0]}.txt"
 _BY_PACKAGE = {
     "support": "ranges",
     "machine": "agents buffers core costs instructions loops memory modes "
-    "observer pipes polling regions scheduler system",
+    "observer pipes polling python_sites regions scheduler system",
     "check": "accesses caches checker clocks flags memory_history onchip_history races rules undefined",
     "isa": "prepared tensors",
     "isa.basic.copy": "grids moves",
+    "isa.basic.sync": "slots",
     "asc": "_dispatch",
     "native": "loops program raw_access records",
 }

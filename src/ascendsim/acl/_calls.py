@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from ascendsim.machine.sites import python_site
+from ascendsim.machine.python_sites import python_site
 from ascendsim.remote import session
 from ascendsim.runtime.c_types import declared_constants, is_callback
 from ascendsim.runtime.calls import HostCall, host_calls

@@ -20,7 +20,7 @@ from ascendsim.isa.declare import Argument, Operation, operations
 from ascendsim.isa.wire import codec_for, element_type
 from ascendsim.machine.core import RUNNING_CORE, Core
 from ascendsim.machine.findings import Fault, Kind
-from ascendsim.machine.sites import python_site
+from ascendsim.machine.python_sites import python_site
 
 _UNSET = inspect.Parameter.empty
 

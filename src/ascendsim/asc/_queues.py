@@ -12,6 +12,7 @@ from ascendsim.isa.basic import allocation
 from ascendsim.isa.basic.sync import queues
 from ascendsim.isa.basic.sync.events import HardEvent
 from ascendsim.isa.basic.sync.queues import QueueMisuse
+from ascendsim.isa.basic.sync.slots import route
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.positions import TPosition
 from ascendsim.machine.core import Core
@@ -26,7 +27,7 @@ class TQueBind:
         self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0
     ) -> None:
         self._src, self._dst, self._depth = TPosition(src), TPosition(dst), depth
-        self._position = queues.route(self._src, self._dst).position
+        self._position = route(self._src, self._dst).position
         self._place(0, 0, 0)
 
     def _place(self, start: int, count: int, size: int) -> None:
@@ -96,7 +97,7 @@ class TQueBind:
         return len(self._queued) < self._depth
 
     def _ends(self, src: TPosition | None, dst: TPosition | None) -> tuple[TPosition, TPosition]:
-        return self._src if src is None else src, self._dst if dst is None else dst
+        return self._src if src is None else TPosition(src), self._dst if dst is None else TPosition(dst)
 
     def _tensor(self, dtype: DataType | LocalTensor, offset: int) -> LocalTensor:
         if isinstance(dtype, DataType):

@@ -11,8 +11,7 @@ from typing import Any, Final
 
 from ascendsim.isa.declare import Operation
 from ascendsim.isa.tensors import GlobalTensor, Pointer
-from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.core import Core, scalar_unit
 from ascendsim.machine.instructions import Instruction, Movable, WithNumber
 from ascendsim.machine.memory import BLOCK, Allocation
 from ascendsim.machine.regions import Region
@@ -96,7 +95,7 @@ class InstructionCall(Call):
         self._forms: list[_Form] = []
 
     def run(self, core: Any) -> None:
-        own = _scalar_unit(core)
+        own = scalar_unit(core)
         for form in self._forms:
             if form.suits(own):
                 _issue(own, form.work)
@@ -105,7 +104,7 @@ class InstructionCall(Call):
 
     def run_with(self, core: Any, argument: object) -> None:
         """As `run`, with another value for the operation's varying argument."""
-        own = _scalar_unit(core)
+        own = scalar_unit(core)
         for form in self._forms:
             if form.suits(own):
                 work = form.with_argument(own, argument)
@@ -139,7 +138,7 @@ def run_first(core: Any, operation: Operation, values: list[Any], exact: Hashabl
         call = ScalarCall(core.site, operation.function, values)
         keep(core, exact, call)
         return call.run(core)
-    own = _scalar_unit(core)
+    own = scalar_unit(core)
     same = InstructionCall(own.site, operation, values)
     work = same.prepare(own)
     keep(own, exact, same)
@@ -158,12 +157,6 @@ def keep(core: Any, key: Hashable, call: Call) -> None:
         if len(calls) > _MOST_KEPT:
             calls.clear()
         calls[key] = call
-
-
-def _scalar_unit(core: object) -> Core:
-    if not isinstance(core, Core):
-        raise Fault(Kind.INVALID_ARGUMENT, "a thread uses an operation that only the scalar unit has")
-    return core
 
 
 def _issue(core: Core, work: Instruction | None) -> None:

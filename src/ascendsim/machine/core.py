@@ -289,6 +289,13 @@ class Core:
             self.scheduler.pause()
 
 
+def scalar_unit(core: object) -> Core:
+    """`core`, unless that is a thread which stands in for one."""
+    if not isinstance(core, Core):
+        raise Fault(Kind.INVALID_ARGUMENT, "a thread uses an operation that only the scalar unit has")
+    return core
+
+
 def _conflict(step: Step | Instruction, access: Instruction) -> bool:
     if not isinstance(step, Instruction) or not step.tensors:
         return False

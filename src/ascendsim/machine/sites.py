@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
-from types import CodeType, FrameType
+from types import CodeType
 from typing import NamedTuple
 
 _PACKAGE = f"{Path(__file__).parent.parent}/"
@@ -49,27 +48,6 @@ class Site:
 
 
 UNKNOWN_SITE = Site()
-
-_python_sites: dict[tuple[int, int], tuple[Site | None, CodeType]] = {}
-_MOST_PYTHON_SITES = 1 << 16
-
-
-def python_site(frame: FrameType | None = None) -> Site:
-    """The innermost Python line outside ascendsim, from `frame` or from the caller."""
-    frame = frame or sys._getframe(1)
-    while frame is not None:
-        code = frame.f_code
-        key = (id(code), frame.f_lasti)
-        known = _python_sites.get(key)
-        if known is None:
-            if len(_python_sites) > _MOST_PYTHON_SITES:
-                _python_sites.clear()
-            site = Site(Frame(code.co_filename, frame.f_lineno, code.co_name)) if is_users(code) else None
-            known = _python_sites[key] = (site, code)  # holding the code keeps its id its own
-        if known[0] is not None:
-            return known[0]
-        frame = frame.f_back
-    return UNKNOWN_SITE
 
 
 def is_users(code: CodeType) -> bool:

@@ -23,7 +23,7 @@ def checked_call(
     name: str, *arguments: object, error: type[CallFailed] = CallFailed, machine: Session | None = None
 ) -> Any:
     """Gives the call's one output, or a tuple of them."""
-    from ascendsim.machine.sites import python_site
+    from ascendsim.machine.python_sites import python_site
     from ascendsim.remote import session
     from ascendsim.runtime.calls import find_call
 

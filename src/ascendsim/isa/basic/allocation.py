@@ -8,7 +8,7 @@ from typing import Any
 
 from ascendsim.isa.basic.sync.events import EVENT_IDS, HardEvent, set_flag, wait_flag
 from ascendsim.isa.basic.sync.pipes import drain_all
-from ascendsim.isa.basic.sync.queues import Slots, route
+from ascendsim.isa.basic.sync.slots import Slots, route
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.positions import BUFFER_OF, TPosition
 from ascendsim.isa.tensors import HANDED_OUT
