@@ -113,6 +113,8 @@ def _imagine_repaired(agent: Agent, earlier: Access, cause: Hashable) -> None:
     clock: Clock = agent.clock
     if agent.core is None or earlier.lane.group is not clock.group or earlier.lane.pipe is None:
         return
+    if not agent.core.pipes:  # a suspect, judged after its core has retired: no access is left to explain
+        return
     told = with_stores(agent.core.pipes[earlier.lane.pipe].clock)
     imagined = {}
     for lane, known, tick in zip(clock.group.lanes, clock.local, told.local, strict=True):
