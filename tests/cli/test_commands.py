@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 
 import pytest
@@ -16,6 +17,19 @@ def command(capsys, tmp_path, monkeypatch):
     (tmp_path / "notes.txt").touch()
     (tmp_path / "run.sh").touch(0o755)
     return lambda line: (main(line.split()), "".join(capsys.readouterr()))
+
+
+@pytest.mark.parametrize("module", ["click", "ascendsim.cli.info"])
+def test_ctrl_c_while_the_command_loads_gives_no_traceback(module):
+    program = f"""
+import runpy, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(lambda event, given: event == "exec" and is_loading() and signal.raise_signal(signal.SIGINT))
+is_loading = lambda: {module!r} in sys.modules
+runpy.run_module("ascendsim", run_name="__main__")
+"""
+    done = subprocess.run([sys.executable, "-c", program, "info"], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr.strip()) == (130, "ascendsim: stopped by SIGINT")
 
 
 @pytest.mark.parametrize("name", ["", "run", "new", "env", "info", "api", "explain", "doctor"])

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import importlib
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
 import click
 
 USAGE_ERROR = 2
-_INTERRUPTED = 130
 
 # Each is the function of that name in the module of that name.
 _COMMANDS = ("run", "new", "env", "cc", "info", "api", "explain", "doctor")
@@ -49,9 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"ascendsim: {error.format_message()}", file=sys.stderr)
         return USAGE_ERROR
     except click.Abort:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C would only add a traceback
-        print("ascendsim: stopped by SIGINT", file=sys.stderr)
-        return _INTERRUPTED
+        raise KeyboardInterrupt from None
     except BrokenPipeError:  # as in `ascendsim api | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
