@@ -19,7 +19,7 @@ from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from ascendsim.aicpusd.python_kernels import RunningKernel, pack_arguments, pack_library
+from ascendsim.host.aicpu.daemon.python_kernels import RunningKernel, pack_arguments, pack_library
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike

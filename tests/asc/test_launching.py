@@ -125,7 +125,7 @@ def endless(touches_the_machine: bool):
 
 @pytest.mark.parametrize("touches_the_machine", [True, False])
 def test_a_timeout_stops_an_endless_kernel_at_its_line(touches_the_machine, capfd, monkeypatch):
-    monkeypatch.setattr("ascendsim.runtime.api.launches._TIMEOUT_STEP", 1)  # the chip's own step is seconds long
+    monkeypatch.setattr("ascendsim.host.acl.launches._TIMEOUT_STEP", 1)  # the chip's own step is seconds long
     with expecting(__file__, "clean"):
         assert acl.rt.set_op_execute_time_out_v2(20)[1] == 0
         with pytest.raises(asc.KernelError) as raised:

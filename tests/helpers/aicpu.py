@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 import ascendsim
-from ascendsim.aicpusd.link import Kind
+from ascendsim.host.aicpu.daemon.link import Kind
 from ascendsim.asc._host import call, current_device
-from ascendsim.runtime.aicpu.stations import KernelCall, station_of
-from ascendsim.runtime.calls import python_call
+from ascendsim.host.aicpu.dispatcher import KernelCall, station_of
+from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.kernels import Arguments
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.streams import Stream

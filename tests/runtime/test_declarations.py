@@ -6,7 +6,7 @@ from helpers.hosts import ok
 
 from ascendsim import acl
 from ascendsim.runtime.c_types import build, layout_of, plain_data
-from ascendsim.runtime.calls import host_calls
+from ascendsim.runtime.host_calls import host_calls
 
 
 def test_every_function_binds_to_its_prototype():

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from helpers.programs import ASCENDSIM, Program, ascendsim, finish, run, start
 
-from ascendsim.native.binary import load_binary
+from ascendsim.executor.binary import load_binary
 from ascendsim.support.compilers import BuildError
 from ascendsim.toolchain.build import build_target
 

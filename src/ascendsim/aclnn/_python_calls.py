@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ascendsim.aclnn._api.python import Handle, WholeArray
-from ascendsim.aclnn._objects import FORMAT_ND
-from ascendsim.aclnn._types import code_of
+from ascendsim.host.ops.api.python import Handle, WholeArray
+from ascendsim.host.ops.objects import FORMAT_ND
+from ascendsim.host.ops.dtypes import code_of
 from ascendsim.remote.calling import CallFailed, checked_call
 from ascendsim.runtime.errors import CallError
 

@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ascendsim import aicpu
-from ascendsim.aclnn._headers import Status, require
-from ascendsim.aclnn._kernels import Operand, add_kernel, members
-from ascendsim.aclnn._l0 import L0
-from ascendsim.aclnn._operators import Definition, Parameter, Role
-from ascendsim.aclnn._plans import Bases, View
+from ascendsim.host.ops.headers import Status, require
+from ascendsim.host.ops.kernels import Operand, add_kernel, members
+from ascendsim.host.ops.l0 import L0
+from ascendsim.host.ops.operators import Definition, Parameter, Role
+from ascendsim.host.ops.plans import Bases, View
 from ascendsim.isa.dtypes import from_numpy
 from ascendsim.machine.launch import MOST_BLOCKS, Launch
-from ascendsim.runtime.api.aicpu import launch_python
+from ascendsim.host.acl.aicpu import launch_python
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.kernels import submit_kernel

@@ -7,7 +7,7 @@ Two accesses by different threads, one a write, race unless one of these came be
 - a fence and then a flag by the first one's warp, and a read of a flag by the second thread. A read needs no fence.
 
 Flags are atomics, volatile and polled accesses, and the first store after a fence. They do not race with each other,
-and neither does a write that changes nothing. For C++ threads native/device/thread_races.cpp applies the same rules.
+and neither does a write that changes nothing. For C++ threads executor/device/thread_races.cpp applies the same rules.
 """
 
 from __future__ import annotations

@@ -17,14 +17,15 @@ from typing import NamedTuple
 
 import click
 
-from ascendsim import native, toolchain
+from ascendsim import executor as native
+from ascendsim import toolchain
 from ascendsim.acl._calls import python_name
 from ascendsim.isa.declare import Operation, all_operations, describe_types
-from ascendsim.isa.registers.functions import Function, functions
-from ascendsim.isa.registers.table import ANY
+from ascendsim.isa.reg.functions import Function, functions
+from ascendsim.isa.reg.table import ANY
 from ascendsim.machine.chips import Arch
-from ascendsim.runtime.calls import HostCall, host_calls
-from ascendsim.toolchain.register_headers import prototype
+from ascendsim.runtime.host_calls import HostCall, host_calls
+from ascendsim.isa.reg.codegen import prototype
 
 _MODULES = {"simt": "asc.simt", "shmem": "shmem.device", "library": "asc.adv", "matmul": "asc.adv"}
 _PYTHON_ONLY = "  (Python only)"

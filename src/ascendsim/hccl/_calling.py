@@ -51,7 +51,7 @@ def stream_handle(stream: StreamHandle) -> int:
 def type_code(dtype: DTypeLike) -> int:
     import numpy as np
 
-    from ascendsim.hccl._elements import NUMPY_TYPES
+    from ascendsim.host.hccl.elements import NUMPY_TYPES
 
     for code, known in NUMPY_TYPES.items():
         if known == np.dtype(dtype):

@@ -23,8 +23,8 @@ from ascendsim.hccl._calling import (
     stream_handle,
     type_code,
 )
-from ascendsim.hccl._channels import STAGING_TAG
-from ascendsim.hccl._headers import (
+from ascendsim.host.hccl.channels import STAGING_TAG
+from ascendsim.host.hccl.headers import (
     CONFIG,
     CONFIG_MAGIC_WORD,
     LONGEST_NAME,
@@ -36,7 +36,7 @@ from ascendsim.hccl._headers import (
     Result,
 )
 from ascendsim.hccl._python_engine import Buffer, Channel, Thread
-from ascendsim.hccl._settings import CONFIG_START
+from ascendsim.host.hccl.settings import CONFIG_START
 from ascendsim.runtime.c_types import build
 
 EngineName = Literal["aiv", "aicpu", "host"]

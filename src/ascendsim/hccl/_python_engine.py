@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascendsim import aicpu
-from ascendsim.aicpusd.python_kernels import RunningKernel
+from ascendsim.host.aicpu.daemon.python_kernels import RunningKernel
 from ascendsim.hccl._calling import Address, HcclError, Reduction, address_of, call, reduction_code, type_code
 
 if TYPE_CHECKING:

@@ -25,7 +25,7 @@ def checked_call(
     """Gives the call's one output, or a tuple of them."""
     from ascendsim.machine.python_sites import python_site
     from ascendsim.remote import session
-    from ascendsim.runtime.calls import find_call
+    from ascendsim.runtime.host_calls import find_call
 
     declared = find_call(name)
     assert declared is not None

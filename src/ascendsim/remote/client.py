@@ -18,7 +18,7 @@ from ascendsim.machine.sites import Site
 from ascendsim.remote import job_folders, jobs
 from ascendsim.remote.job_folders import JobError
 from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message
-from ascendsim.runtime.calls import HostCall, PythonCall, Reply
+from ascendsim.runtime.host_calls import HostCall, PythonCall, Reply
 from ascendsim.runtime.host_memory import BadHostAddress, LocalMemory
 from ascendsim.support.mapping import map_at
 from ascendsim.support.pickling import pickle_with_code

@@ -14,7 +14,7 @@ from ascendsim.remote.assembly import Assembly, choose_chip
 from ascendsim.remote.job_folders import JobError
 from ascendsim.report.document import Entry
 from ascendsim.report.reporter import Show, show_on_standard_error
-from ascendsim.runtime.calls import HostCall, PythonCall, Reply
+from ascendsim.runtime.host_calls import HostCall, PythonCall, Reply
 from ascendsim.runtime.host_memory import LocalMemory
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.support.options import Options

@@ -26,13 +26,13 @@ from ascendsim.machine.chips import UnknownChipError
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.remote import job_folders, jobs, processes
 from ascendsim.remote.assembly import Assembly, choose_chip, job_report
-from ascendsim.remote.guests import Guest, GuestThread, internal_error, refusal
+from ascendsim.remote.connections import Guest, GuestThread, internal_error, refusal
 from ascendsim.remote.kernel_output import redirect_kernel_output
 from ascendsim.remote.remote_memory import RemoteMemory
-from ascendsim.remote.standing import describe_running_work
+from ascendsim.remote.running_work import describe_running_work
 from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError, expect
 from ascendsim.report import document, terminal
-from ascendsim.runtime.calls import host_calls
+from ascendsim.runtime.host_calls import host_calls
 from ascendsim.runtime.host_memory import BadHostAddress
 from ascendsim.support.mapping import keep_freed_memory
 from ascendsim.support.options import Options
@@ -252,7 +252,7 @@ def main(arguments: Sequence[str]) -> NoReturn:
     server = Server(folder, listener, starter)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: server.stop(interrupted=True))
-    host_calls("ascendsim.runtime.api")  # imported while the program is still being built
+    host_calls("ascendsim.host.acl")  # imported while the program is still being built
     gc.freeze()  # or every full collection would go over the modules
     server.run()
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ascendsim.machine.sites import Site
     from ascendsim.remote.client import ClientSession
     from ascendsim.remote.embedded import EmbeddedSession
-    from ascendsim.runtime.calls import HostCall, PythonCall, Reply
+    from ascendsim.runtime.host_calls import HostCall, PythonCall, Reply
 
 _USAGE_ERROR = 2
 _AFTER_OTHER_FINALIZERS = -1000
@@ -135,7 +135,7 @@ def _end_session() -> None:
     if _state.client is not None:
         status = _state.client.leave(interrupted=interrupted)
     elif _state.embedded is not None:
-        from ascendsim.remote.standing import describe_running_work
+        from ascendsim.remote.running_work import describe_running_work
 
         reporter = _state.embedded.reporter
         if interrupted:

@@ -1,4 +1,4 @@
-"""The messages between a host and its machine. `native/client/wire.h` is the other end.
+"""The messages between a host and its machine. `remote/libascendcl/wire.h` is the other end.
 
 A message is a header, then its words, the size of each blob, and the blobs. Calls travel by name, so a client that was
 built against an older release keeps working. Change the meaning of a message only together with `VERSION`.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ascendsim.machine.agents import Stamp
 from ascendsim.machine.scheduler import Condition
-from ascendsim.runtime.bell import Bell
+from ascendsim.runtime.wakeup import Bell
 from ascendsim.runtime.host_memory import BadHostAddress
 from ascendsim.runtime.hosts import HostProcess
 from ascendsim.runtime.runtime import Runtime

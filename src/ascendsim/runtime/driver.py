@@ -14,7 +14,7 @@ from ascendsim.machine.deadlock import declare_deadlock, hopeless_tasks
 from ascendsim.machine.scheduler import Wait
 from ascendsim.machine.tasks import Failure, TaskFailed
 from ascendsim.runtime import watchdog
-from ascendsim.runtime.bell import Bell
+from ascendsim.runtime.wakeup import Bell
 from ascendsim.runtime.errors import CallError, RtCode
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ascendsim.machine.sites import UNKNOWN_SITE
-from ascendsim.runtime.bell import Bell
+from ascendsim.runtime.wakeup import Bell
 from ascendsim.runtime.driver import HostWait
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.host_memory import HostMemory

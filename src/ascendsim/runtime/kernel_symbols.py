@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ascendsim.native.binary import BinaryError, embedded_binaries
+from ascendsim.executor.binary import BinaryError, embedded_binaries
 from ascendsim.runtime.errors import CallError, RtCode
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.kernels import CoreBinary, Function

@@ -14,8 +14,8 @@ from ascendsim.machine.findings import Fault
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
 from ascendsim.machine.system import System
-from ascendsim.runtime.bell import Bell
-from ascendsim.runtime.calls import HostCall, NotSupported, PythonCall, Reply, status_of
+from ascendsim.runtime.wakeup import Bell
+from ascendsim.runtime.host_calls import HostCall, NotSupported, PythonCall, Reply, status_of
 from ascendsim.runtime.driver import Driver
 from ascendsim.runtime.errors import AclCode, CallError, RtCode
 from ascendsim.runtime.host_memory import BadHostAddress, HostMemory, LocalMemory

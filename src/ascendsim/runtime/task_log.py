@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from typing import TYPE_CHECKING
 
-from ascendsim.aicpusd.log_lines import log_line
+from ascendsim.support.log_lines import log_line
 
 if TYPE_CHECKING:
     from ascendsim.runtime.errors import CallError

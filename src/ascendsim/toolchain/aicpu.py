@@ -7,7 +7,7 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-from ascendsim.native.aicpu_image import pack_image
+from ascendsim.host.aicpu.image import pack_image
 from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.arguments import Arguments
 from ascendsim.toolchain.ascend_c import Compiled

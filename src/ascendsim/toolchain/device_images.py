@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ascendsim.native.binary import KernelBinary, KernelInfo
+from ascendsim.executor.binary import KernelBinary, KernelInfo
 from ascendsim.support.compilers import BuildError, run_tool
 from ascendsim.toolchain.passes import HOST_MAIN
 from ascendsim.toolchain.toolkit import Toolkit

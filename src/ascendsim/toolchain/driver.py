@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from ascendsim.native.binary import BinaryError
+from ascendsim.executor.binary import BinaryError
 from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError, run_tool
 from ascendsim.toolchain.aicpu import build_aicpu_library, preprocessor_command

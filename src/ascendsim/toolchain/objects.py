@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ascendsim.native.binary import KernelBinary, embedded_binaries
+from ascendsim.executor.binary import KernelBinary, embedded_binaries
 from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.aicpu import compile_aicpu
 from ascendsim.toolchain.arguments import AICPU, ASCEND_C, Arguments, Input

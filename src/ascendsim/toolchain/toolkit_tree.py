@@ -11,26 +11,26 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ascendsim.native.program import device_library
-from ascendsim.native.sites import HEADER_SHELF
+from ascendsim.executor.program import device_library
+from ascendsim.executor.sites import HEADER_SHELF
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import find_compiler
-from ascendsim.toolchain import host_headers
+from ascendsim.remote import codegen as host_headers
 from ascendsim.toolchain.toolkit import DEFAULT_ARCH, DEFAULT_SOCS, PACKAGE, SEARCH_PATHS, toolkit_variables
 
 # Modules whose `generate()` maps paths in the toolkit to their text.
 # The first to name a path has it, and the host's stay last.
 _GENERATORS = (
-    "ascendsim.toolchain.device_headers",
-    "ascendsim.toolchain.forwarding_headers",
-    "ascendsim.toolchain.register_headers",
-    "ascendsim.toolchain.shmem_headers",
-    "ascendsim.toolchain.c_api_headers",
-    "ascendsim.toolchain.simt_headers",
-    "ascendsim.toolchain.tiling_headers",
-    "ascendsim.toolchain.library_headers",
-    "ascendsim.toolchain.operators.headers",
-    "ascendsim.toolchain.host_headers",
+    "ascendsim.isa.codegen",
+    "ascendsim.isa.basic.codegen",
+    "ascendsim.isa.reg.codegen",
+    "ascendsim.host.shmem.codegen",
+    "ascendsim.isa.c_api.codegen",
+    "ascendsim.isa.simt.codegen",
+    "ascendsim.host.tiling.codegen.matmul",
+    "ascendsim.host.tiling.codegen.library",
+    "ascendsim.host.ops.codegen",
+    "ascendsim.remote.codegen",
 )
 _HAND_WRITTEN = PACKAGE / "native" / "include"
 _TOOLCHAIN = PACKAGE / "toolchain"

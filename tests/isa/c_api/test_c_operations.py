@@ -1,7 +1,10 @@
 import re
 
 import pytest
-from helpers.c_api_cases import PRELUDE, moves, registers, vector
+from isa.c_api.cases import moves
+from isa.c_api.cases import registers
+from isa.c_api.cases import vector
+from isa.c_api.cases import PRELUDE
 from helpers.operation_table import Table
 
 from ascendsim.isa.declare import operations

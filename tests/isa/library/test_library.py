@@ -4,9 +4,15 @@ import math
 
 import numpy as np
 import pytest
-from helpers.library_cases import case, layouts, maths, ordering, quantised, softmax, statistics
+from isa.library.cases import layouts
+from isa.library.cases import maths
+from isa.library.cases import ordering
+from isa.library.cases import quantised
+from isa.library.cases import softmax
+from isa.library.cases import statistics
+from isa.library.cases import case
 from helpers.operation_table import Table, blank
-from helpers.vector_cases.lanes import F32, I16, I32, NEW, OLD, U8, data
+from isa.basic.vector.cases.lanes import F32, I16, I32, NEW, OLD, U8, data
 
 from ascendsim.asc.lib import host
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
-from helpers.cube_cases import nibbles, nz, times, whole, word, zz
+from isa.basic.cube.cases import nibbles, nz, times, whole, word, zz
 from helpers.operation_table import SOCS
 from helpers.programs import Program
 

@@ -8,7 +8,7 @@ from typing import Any
 from ascendsim.asc.lib import _library_tiling
 from ascendsim.asc.lib.runtime import current_platform
 from ascendsim.machine.chips import chip_named
-from ascendsim.runtime.tiling.matmul import (
+from ascendsim.host.tiling.matmul import (
     BatchMatmulTiling,
     CubeFormat,
     DataType,
@@ -22,7 +22,7 @@ from ascendsim.runtime.tiling.matmul import (
     ScheduleType,
     TPosition,
 )
-from ascendsim.runtime.tiling.platform import CoreMemType, PlatformAscendC, ReservedSize, SocVersion
+from ascendsim.host.tiling.platform import CoreMemType, PlatformAscendC, ReservedSize, SocVersion
 
 __all__ = [
     "BatchMatmulTiling",

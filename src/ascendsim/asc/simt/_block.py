@@ -1,4 +1,4 @@
-"""A block of Python threads, each on a greenlet. It follows the same order as native/device/threads.cpp."""
+"""A block of Python threads, each on a greenlet. It follows the same order as executor/device/threads.cpp."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ascendsim.asc._program import as_trap
 from ascendsim.asc.simt._footprints import Footprints
 from ascendsim.asc.simt._positions import Position, counting_rounds, position
 from ascendsim.check.threads import ThreadRaces, ThreadReports, Use
-from ascendsim.isa.functions.calls import Batch, Poll
+from ascendsim.isa.functions.function_call import Batch, Poll
 from ascendsim.isa.simt.blocks import WARP_SIZE, BlockShape, KernelArrays
 from ascendsim.isa.simt.operations import RunningThread
 from ascendsim.machine.core import RUNNING_CORE, Core

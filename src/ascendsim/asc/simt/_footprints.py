@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from ascendsim.check.threads import Use
-from ascendsim.isa.functions.calls import Footprint
+from ascendsim.isa.functions.function_call import Footprint
 from ascendsim.machine.regions import Region, Space
 
 _UNDONE_EXTENT = 4096

@@ -13,7 +13,7 @@ from ascendsim.asc._operations import running_core
 from ascendsim.asc._program import PythonProgram
 from ascendsim.asc.simt._block import PythonBlock
 from ascendsim.check.threads import ThreadReports
-from ascendsim.isa.functions.calls import call_function
+from ascendsim.isa.functions.function_call import call_function
 from ascendsim.isa.simt.blocks import DEFAULT_BOUND, MOST_THREADS, BlockShape, Dim3, shape_of_call, shape_of_kernel
 from ascendsim.isa.simt.operations import RunningThread
 from ascendsim.machine.core import Core

@@ -14,7 +14,7 @@ from ascendsim.isa.basic.vector.type_sets import BYTES, FLOATS, REALS, WORDS
 from ascendsim.isa.cpp_types import enumeration, record
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import float32, int16, int32, uint8
-from ascendsim.isa.library.calls import BEHIND_A_TEMPLATE, REUSE, TMP, library_call
+from ascendsim.isa.library.declaring import BEHIND_A_TEMPLATE, REUSE, TMP, library_call
 from ascendsim.isa.library.matrices import computed, reading, whole_blocks, writing
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor as Tensor

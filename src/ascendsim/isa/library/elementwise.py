@@ -15,7 +15,7 @@ from ascendsim.isa.basic.vector.type_sets import ARITHMETIC, FLOATS, HALFWORDS, 
 from ascendsim.isa.cpp_types import I8, record
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import Scalar, bfloat16, bool8, float16, float32, int32
-from ascendsim.isa.library.calls import REUSE, TMP, library_call
+from ascendsim.isa.library.declaring import REUSE, TMP, library_call
 from ascendsim.isa.library.matrices import Matrix, computed, reading, size_of, writing
 from ascendsim.isa.numbers.conversions import RoundMode, round_to_integers
 from ascendsim.isa.numbers.halves import Array

@@ -11,7 +11,7 @@ from ascendsim.isa.basic.vector.type_sets import FLOATS
 from ascendsim.isa.cpp_types import F32, U32, record
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import float16, float32
-from ascendsim.isa.library.calls import TMP, library_call
+from ascendsim.isa.library.declaring import TMP, library_call
 from ascendsim.isa.library.matrices import computed, require
 from ascendsim.isa.library.softmax import SETTINGS, TAIL, Rows, SoftmaxConfig, SoftmaxMode, exponentials, maxima_bytes
 from ascendsim.isa.numbers.halves import Array

@@ -11,7 +11,7 @@ from ascendsim.isa.basic.vector.type_sets import FLOATS
 from ascendsim.isa.cpp_types import I32, record
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import bfloat16
-from ascendsim.isa.library.calls import REUSE, TMP, library_call
+from ascendsim.isa.library.declaring import REUSE, TMP, library_call
 from ascendsim.isa.library.matrices import Matrix, computed, per_block, reading, require, writing
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.positions import DataFormat

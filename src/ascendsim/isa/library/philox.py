@@ -9,7 +9,7 @@ import numpy as np
 
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import float32, int32, uint32
-from ascendsim.isa.library.calls import BEHIND_A_TEMPLATE, library_call
+from ascendsim.isa.library.declaring import BEHIND_A_TEMPLATE, library_call
 from ascendsim.isa.library.matrices import require
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor

@@ -10,7 +10,7 @@ from ascendsim.isa.basic.vector.type_sets import FLOAT4S, FLOATS
 from ascendsim.isa.cpp_types import I32, enumeration, record
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import bfloat16, float32, int32
-from ascendsim.isa.library.calls import REUSE, TMP, library_call
+from ascendsim.isa.library.declaring import REUSE, TMP, library_call
 from ascendsim.isa.library.matrices import require
 from ascendsim.isa.library.scaling import QUANTISED, Formula, Parts, quantising, rescaled, restoring
 from ascendsim.isa.numbers.conversions import RoundMode

@@ -11,7 +11,7 @@ from ascendsim.isa.basic.vector.type_sets import FLOAT4S, FLOATS
 from ascendsim.isa.cpp_types import I32, U32, enumeration, record
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import bfloat16, float16, float32, int4, int8
-from ascendsim.isa.library.calls import REUSE, TMP, library_call
+from ascendsim.isa.library.declaring import REUSE, TMP, library_call
 from ascendsim.isa.library.matrices import computed, per_block, reading, require, size_of, whole_blocks, writing
 from ascendsim.isa.library.scaling import QUANTISED, Parts, as_floats, in_halves, quantising, rescaled, restoring
 from ascendsim.isa.numbers.conversions import RoundMode

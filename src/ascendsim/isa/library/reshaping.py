@@ -9,7 +9,7 @@ import numpy as np
 from ascendsim.isa.basic.vector.type_sets import FLOATS, SIGNED, UNSIGNED
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import bfloat16
-from ascendsim.isa.library.calls import TMP, library_call
+from ascendsim.isa.library.declaring import TMP, library_call
 from ascendsim.isa.library.matrices import computed, per_block, reading, writing
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor as Tensor

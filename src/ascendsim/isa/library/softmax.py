@@ -13,7 +13,7 @@ from ascendsim.isa.basic.vector.type_sets import FLOATS
 from ascendsim.isa.cpp_types import U32, enumeration, record
 from ascendsim.isa.declare import Types, scalar_call
 from ascendsim.isa.dtypes import Scalar
-from ascendsim.isa.library.calls import SIZED, TMP, library_call
+from ascendsim.isa.library.declaring import SIZED, TMP, library_call
 from ascendsim.isa.library.matrices import Matrix, computed, per_block, reading, require, writing
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor

@@ -11,7 +11,7 @@ from ascendsim.isa.basic.vector.sorting import RECORD_BYTES
 from ascendsim.isa.basic.vector.type_sets import FLOATS, LONGS, REALS
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import int32, uint32
-from ascendsim.isa.library.calls import REUSE, TMP, library_call
+from ascendsim.isa.library.declaring import REUSE, TMP, library_call
 from ascendsim.isa.library.matrices import computed, reading, require, whole_blocks, writing
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor as Tensor

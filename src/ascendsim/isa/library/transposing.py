@@ -13,7 +13,7 @@ from ascendsim.isa.basic.vector.transposing import TransposeType as Kind
 from ascendsim.isa.basic.vector.type_sets import BYTES, FLOATS, HALFWORDS, SIGNED, UNSIGNED, WORDS
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import bfloat16, float16
-from ascendsim.isa.library.calls import BEHIND_A_TEMPLATE, TMP, library_call
+from ascendsim.isa.library.declaring import BEHIND_A_TEMPLATE, TMP, library_call
 from ascendsim.isa.library.matrices import from_nz, padded, require, to_nz
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.positions import DataFormat

@@ -12,7 +12,7 @@ from ascendsim.isa.basic.vector.type_sets import FLOATS
 from ascendsim.isa.cpp_types import record
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import bfloat16, float32
-from ascendsim.isa.library.calls import REUSE, TMP, library_call
+from ascendsim.isa.library.declaring import REUSE, TMP, library_call
 from ascendsim.isa.library.matrices import computed, per_block, reading, require, writing
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.spreading import undefined_elements

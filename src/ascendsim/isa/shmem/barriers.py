@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ascendsim.isa.basic.sync.meetings import meet
+from ascendsim.isa.basic.sync.rendezvous import meet
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.shmem import engines, mte
 from ascendsim.isa.shmem.definitions import TEAM_WORLD, Engine

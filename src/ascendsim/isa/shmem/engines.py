@@ -14,7 +14,7 @@ from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.shmem import mte
 from ascendsim.isa.shmem.definitions import Engine
-from ascendsim.isa.shmem.lanes import prepare_post
+from ascendsim.isa.shmem.engine_queues import prepare_post
 from ascendsim.isa.shmem.places import GLOBAL, LOCAL, Ends, Place, Rows, ends_of, local_region, remote_element
 from ascendsim.isa.shmem.udma_entries import MOST_BYTES, Opcode, WorkEntry
 from ascendsim.isa.shmem.udma_queues import QueuePairs

@@ -28,7 +28,7 @@ from ascendsim.machine.sites import Site
 
 DEPTH = 32768  # of each ring
 
-# As native/include/ascendsim/shmem_udma.h declares them.
+# As isa/shmem/include/ascendsim/shmem_udma.h declares them.
 _INFORMATION = struct.Struct("<I4x5Q")
 _SEND_CONTEXT = struct.Struct("<I4xQIIIII4xQIIQ")
 _COMPLETION_CONTEXT = struct.Struct("<I4xQIIIII4xQ")

@@ -7,7 +7,7 @@ from typing import SupportsIndex
 
 from ascendsim import shmem
 from ascendsim.shmem._calling import call
-from ascendsim.shmem._definitions import VERSION
+from ascendsim.host.shmem.definitions import VERSION
 from ascendsim.shmem.core import direct
 from ascendsim.shmem.core.direct import (
     ComparisonType,

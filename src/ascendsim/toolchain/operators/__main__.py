@@ -6,11 +6,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ascendsim.aclnn._descriptions import DescriptionError
+from ascendsim.host.ops.descriptions import DescriptionError
 from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError
 from ascendsim.toolchain.driver import BUILD_FAILED
-from ascendsim.toolchain.operators.calls import DESCRIPTIONS, generate_calls
+from ascendsim.toolchain.operators.aclnn_calls import DESCRIPTIONS, generate_calls
 from ascendsim.toolchain.operators.kernels import KernelLibrary, Rule
 from ascendsim.toolchain.operators.package import write_installer
 from ascendsim.toolchain.toolkit import ensure_toolkit

@@ -7,7 +7,7 @@ import tarfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from ascendsim.aclnn._descriptions import VERSION
+from ascendsim.host.ops.descriptions import VERSION
 from ascendsim.support.compilers import BuildError
 
 _SCRIPT = r"""#!/bin/sh

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ascendsim.support.compilers import BuildError
-from ascendsim.toolchain.operators.headers import TYPE_CODES
+from ascendsim.host.ops.codegen import TYPE_CODES
 
 _KERNEL_TYPES = {
     **{f"ASCENDC_TPL_{name}_ONLY": f"KERNEL_TYPE_{name}_ONLY" for name in ("AIV", "AIC")},

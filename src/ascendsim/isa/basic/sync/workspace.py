@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ascendsim.isa.basic.sync.meetings import meet
+from ascendsim.isa.basic.sync.rendezvous import meet
 from ascendsim.isa.basic.sync.pipes import drain_all
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor

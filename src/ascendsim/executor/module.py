@@ -1,0 +1,75 @@
+"""A device pass, loaded into the machine's process."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import struct
+from functools import cache
+
+from ascendsim.machine.launch import Trap
+from ascendsim.machine.sites import UNKNOWN_SITE, Site
+from ascendsim.executor.fiber import ModuleRecord, library
+from ascendsim.executor.sites import native_site
+
+_PT_LOAD, _PT_GNU_RELRO, _PF_W = 1, 0x6474E552, 2
+_PROGRAM_HEADER = struct.Struct("<IIQQQQQQ")
+
+
+class NativeModule:
+    """Get one from `load_module`. It stays loaded: sites and prepared instructions name its addresses."""
+
+    def __init__(self, image: bytes) -> None:
+        library()
+        descriptor = os.memfd_create("ascendsim-kernel", os.MFD_CLOEXEC)
+        with open(descriptor, "wb", closefd=False) as file:
+            file.write(image)
+        self.path = f"/proc/{os.getpid()}/fd/{descriptor}"  # gdb would read /proc/self as its own
+        try:
+            self._library = ctypes.CDLL(self.path, os.RTLD_NOW)
+        except OSError as error:
+            os.close(descriptor)
+            cause = str(error).removeprefix(f"{self.path}: ")
+            raise Trap(f"the kernel's code cannot be loaded: {cause}") from None
+        self.base = ctypes.c_uint64.from_address(self._library._handle).value  # a handle is a link_map
+        size, data_start, data_end = _layout(image)
+        data, data_bytes = self.base + data_start, data_end - data_start
+        self._initial_data = ctypes.string_at(data, data_bytes)
+        self.record = ModuleRecord(self.base, self.base + size, data, data_bytes, self._initial_data, None)
+        self._sites: dict[int, Site] = {}
+
+    def symbol(self, name: str | int) -> int:
+        """The address of an exported name, or of an offset from the load base."""
+        if isinstance(name, int):
+            return self.base + name
+        try:
+            return ctypes.cast(self._library[name], ctypes.c_void_p).value or 0
+        except AttributeError:
+            raise Trap(f"the kernel's code has no symbol {name}") from None
+
+    def site(self, pc: int) -> Site:
+        site = self._sites.get(pc)
+        if site is None:
+            inside = self.record.start <= pc < self.record.end
+            site = self._sites[pc] = native_site(self.path, [pc - self.base]) if inside else UNKNOWN_SITE
+        return site
+
+
+@cache
+def load_module(image: bytes) -> NativeModule:
+    return NativeModule(image)
+
+
+def _layout(image: bytes) -> tuple[int, int, int]:
+    """The size in memory of an ELF image that has loaded, and the bounds of what stays writable."""
+    (table,), (entry_size, count) = struct.unpack_from("<Q", image, 32), struct.unpack_from("<HH", image, 54)
+    size = data_start = data_end = read_only_end = 0
+    for index in range(count):
+        kind, flags, _, address, _, _, memory_size, _ = _PROGRAM_HEADER.unpack_from(image, table + index * entry_size)
+        if kind == _PT_GNU_RELRO:
+            read_only_end = address + memory_size
+        elif kind == _PT_LOAD:
+            size = max(size, address + memory_size)
+            if flags & _PF_W:
+                data_start, data_end = address, address + memory_size
+    return size, min(max(data_start, read_only_end), data_end), data_end

@@ -1,0 +1,96 @@
+"""Runs a built kernel as a core's scalar unit, and executes the operations that it issues."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Final
+
+from ascendsim.isa.basic.allocation import Allocations
+from ascendsim.machine.chips import BufferKind, CoreKind
+from ascendsim.machine.core import Core
+from ascendsim.executor.fiber import Fiber, Mailbox, Reason
+from ascendsim.executor.fiber import device_library as device_library
+from ascendsim.executor.loops import execute_with_loops
+from ascendsim.executor.module import NativeModule, load_module
+from ascendsim.executor.raw_access import RawAccesses
+from ascendsim.executor.records import answer, crash
+from ascendsim.executor.vector_functions import NativeFunctions, outside_threads
+
+_STEPS_PER_STALL: Final = 4096
+_STALLED: Final[int] = Reason.STALLED
+_MISS: Final[int] = Reason.MISS
+_CALL: Final[int] = Reason.CALL
+
+
+@dataclass(frozen=True)
+class NativeKernel:
+    """A `Kernel.program`: for each kind of core, a device pass and its entry, by name or by offset."""
+
+    images: Mapping[CoreKind, bytes]
+    symbols: Mapping[CoreKind, str | int]
+
+    def __call__(self, arguments: bytes) -> NativeProgram:
+        return NativeProgram(self, arguments)
+
+
+class NativeProgram:
+    def __init__(self, kernel: NativeKernel, arguments: bytes) -> None:
+        self._kernel = kernel
+        self._arguments = arguments
+        self._fiber: Fiber
+
+    def run(self, core: Core) -> None:
+        module = load_module(self._kernel.images[core.kind])
+        entry = module.symbol(self._kernel.symbols[core.kind])
+        self._fiber = Fiber.start(module.record, entry, self._arguments, core.storage.base)
+        functions = NativeFunctions(core, module, self._fiber)
+        try:
+            _drive(core, module, self._fiber, functions)
+            if functions.used:
+                core.drain()  # they use this fiber's data
+        finally:
+            functions.close()
+            self._fiber.end()
+
+    def fingerprint(self) -> int:
+        return self._fiber.fingerprint()
+
+
+def _drive(core: Core, module: NativeModule, fiber: Fiber, functions: NativeFunctions) -> None:
+    box, call_function = fiber.mailbox, functions.call
+    raw = RawAccesses(core, module, fiber)
+    while True:
+        reason = fiber.resume()
+        used: int = box.used_words
+        raw.settle(stalled=reason == _STALLED and not used)
+        result = execute_with_loops(core, module, fiber.words[: used * 8].tobytes(), call_function) if used else None
+        if reason == _MISS:
+            core.count_step()
+            raw.grant()
+        elif reason == _CALL:
+            answer(box, result)
+            core.count_step()
+        elif reason == Reason.ENDED:
+            return
+        elif reason == Reason.FULL:
+            core.count_step(_STEPS_PER_STALL)
+        else:
+            core.site = module.site(box.pc)
+            fiber.close_windows()
+            _attend(core, box, Reason(reason))
+
+
+def _attend(core: Core, box: Mailbox, reason: Reason) -> None:
+    if reason is Reason.ARRAY:
+        answer(box, core.state(Allocations).array(BufferKind(box.flags & 0xFF), box.address, box.size, box.flags >> 8))
+    elif reason is Reason.STALLED:
+        core.settle()
+        core.polls.stalled(core.site)
+        core.count_step(_STEPS_PER_STALL)
+    elif reason is Reason.PREEMPTED:
+        core.scheduler.mind_the_time()
+    elif reason is Reason.NO_THREAD:
+        raise outside_threads(box)
+    else:
+        raise crash(box)

@@ -1,0 +1,183 @@
+"""A native kernel's raw loads and stores: grants windows before them, and shows them to the checks afterwards."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendsim.isa.functions.flags import ChipFlags
+from ascendsim.isa.tensors import check_overrun
+from ascendsim.machine.core import Core
+from ascendsim.machine.instructions import Instruction
+from ascendsim.machine.memory import Allocation
+from ascendsim.machine.regions import Region, Space
+from ascendsim.executor.fiber import BULK, FOOTPRINT_WORDS, TENSOR, VOLATILE, WINDOWS, WRITE, Fiber
+from ascendsim.executor.module import NativeModule
+
+_FIRST_WINDOW: Final = 4096
+_LARGEST_SNAPSHOT: Final = 1 << 16
+_MANY_FOOTPRINTS, _FEW_PIECES, _SHORT_PIECE_BYTES = 48, 16, 64
+
+
+class _Snapshot(NamedTuple):
+    space: Space
+    start: int
+    array: NDArray[np.uint8]
+
+
+class RawAccesses:
+    def __init__(self, core: Core, module: NativeModule, fiber: Fiber) -> None:
+        self._core, self._module, self._fiber = core, module, fiber
+        self._mailbox = fiber.mailbox
+        self._turn = 0
+        self._grants = 0  # since the windows were last closed
+        self._snapshots: dict[int, _Snapshot] = {}  # of write windows, so that the checks know what was overwritten
+        self._restore: Callable[[], None] | None = None
+
+    def grant(self) -> None:
+        """Open a window on the access that missed, or raise Fault."""
+        core, box = self._core, self._mailbox
+        address, size, flags = box.address, box.size, box.flags
+        write = bool(flags & WRITE)
+        core.site = self._module.site(box.pc)
+        buffer = core.buffer_at(address)
+        space = buffer or core.system.memory.locate(address)
+        access = Region(space, address - space.address, size)
+        if isinstance(space, Allocation):
+            check_overrun(core, space, access, write=write)
+        elif buffer is not None:
+            buffer.checked(access, write=write)
+        backlog = any(pipe.backlog for pipe in core.pipes)
+        if backlog and flags & TENSOR:
+            core.await_conflicts(Instruction("", (), [access]) if write else Instruction("", [access]))
+        if isinstance(space, Allocation) and not write:
+            space.prepare(access.start, access.end)
+            core.polls.read(access, core.site, scalar=True, cached=True)
+        if core.scheduler.turns != self._turn:
+            self._fiber.close_windows()  # others have run since they were granted
+        self._turn = core.scheduler.turns
+        if not box.granted:
+            self._grants = 0
+            self._snapshots.clear()
+        # With work still queued, each tensor access needs its own look at what it has to wait for.
+        start, end = (access.start, access.end) if backlog else self._window(access, write)
+        slot = write * WINDOWS + self._grants % WINDOWS
+        self._grants += 1
+        if not space.on_chip:
+            space.prepare(start, end)
+            if not write:
+                self._restore = core.observer.hold_back(core.scalar, Region(space, start, end - start), size)
+            elif end - start <= _LARGEST_SNAPSHOT:
+                self._snapshots[slot] = _Snapshot(space, start, space.array[start:end].copy())
+            else:
+                self._snapshots.pop(slot, None)
+        box.windows[2 * slot], box.windows[2 * slot + 1] = space.address + start, space.address + end
+        box.granted = 1
+
+    def settle(self, *, stalled: bool) -> None:
+        """Call it first whenever the fiber comes back. It has `stalled` if it only repeats its accesses."""
+        if self._restore is not None:
+            self._restore()
+            self._restore = None
+            self._fiber.close_windows()
+        count = self._mailbox.used_footprints
+        if not count:
+            return
+        words = self._fiber.footprints[: count * FOOTPRINT_WORDS]
+        if count > _MANY_FOOTPRINTS:
+            found = list(self._gathered(np.frombuffer(words, np.int64).reshape(count, -1)))
+        else:
+            starts = range(0, len(words), FOOTPRINT_WORDS)
+            found = [self._region_of(words[at : at + FOOTPRINT_WORDS].tolist()) for at in starts]
+        accesses = [self._access(pc, flags, region) for pc, flags, region in found]
+        for access in _in_checking_order(accesses):
+            self._core.site = access.site
+            if access.flag:
+                self._core.state(ChipFlags).scalar_access(access)
+            else:
+                self._core.access(access)
+        if stalled and all(access.flag and access.reads for access in accesses):
+            self._core.state(ChipFlags).scalar_spins([access.reads[0] for access in accesses])
+
+    def _window(self, access: Region, write: bool) -> tuple[int, int]:
+        space = access.space
+        if space.on_chip or (space.ready and not write):
+            return 0, len(space.array)
+        # Small at first, since a write window is copied and a fresh one filled; then growing with a loop's appetite.
+        span = _FIRST_WINDOW << min(self._grants, 30)
+        start = access.start // span * span
+        return start, max(min(start + span, space.size), access.end)
+
+    def _region_of(self, words: list[int]) -> tuple[int, int, Region]:
+        pc, flags, address, width, stride, count = words
+        space = self._core.buffer_at(address) or self._core.system.memory.locate(address)
+        if count == 1:
+            return pc, flags, Region(space, address - space.address, width)
+        return pc, flags, Region.strided(space, address - space.address, width, (count, stride - (stride >> 63 << 64)))
+
+    def _gathered(self, prints: NDArray[np.int64]) -> Iterator[tuple[int, int, Region]]:
+        """Scattered accesses make a footprint of every few. Each site's become one region, writes first."""
+        short = (prints[:, 5] <= _FEW_PIECES) & (prints[:, 3] <= _SHORT_PIECE_BYTES)
+        yield from map(self._region_of, prints[~short].view(np.uint64).tolist())
+        rest = prints[short]
+        rest = rest[np.argsort(~rest[:, 1] & WRITE, kind="stable")]
+        while len(rest):
+            pc, flags, first = self._region_of(rest[0].view(np.uint64).tolist())
+            space, offsets = first.space, rest[:, 2] - first.space.address
+            alike = (rest[:, 0] == pc) & (rest[:, 1] == flags) & (offsets >= 0) & (offsets < len(space.array))
+            yield pc, flags, _pieces(space, offsets[alike], *rest[alike, 3:].T)
+            rest = rest[~alike]
+
+    def _access(self, pc: int, flags: int, region: Region) -> Instruction:
+        tensor = bool(flags & TENSOR)
+        if flags & WRITE:
+            access = Instruction("SetValue" if tensor else "a store", (), [region], previous=self._overwritten(region))
+        else:
+            # A copy of a whole structure takes its padding along, which says nothing about its use.
+            access = Instruction("GetValue" if tensor else "a load", [region], consumes=not flags & BULK)
+        access.site, access.tensors, access.cached = self._module.site(pc), tensor, not region.space.on_chip
+        access.flag = bool(flags & VOLATILE) and region.space.on_chip
+        return access
+
+    def _overwritten(self, region: Region) -> NDArray[np.uint8] | None:
+        previous = None
+        for space, start, array in self._snapshots.values():
+            if space is region.space and start <= region.start and region.end <= start + len(array):
+                previous = array[region.start - start : region.end - start].copy()
+                region.put(array, region.load(), start)
+        return previous
+
+
+def _pieces(space: Space, starts: NDArray[np.int64], *shapes: NDArray[np.int64]) -> Region:
+    """Footprints, by their widths, strides and counts, as one region: the same one whatever their order."""
+    widths, strides, counts = shapes
+    starts = np.repeat(starts, counts) + _places(counts) * np.repeat(strides, counts)
+    width = int(np.gcd.reduce(widths))
+    parts = np.repeat(widths // width, counts)
+    starts = np.unique(np.repeat(starts, parts) + _places(parts) * width)
+    if (np.diff(starts) == width).all():
+        return Region(space, int(starts[0]), len(starts) * width)
+    return Region.scattered(space, starts, width)
+
+
+def _places(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """0 up to each count, one run after another."""
+    return np.asarray(np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts))
+
+
+def _in_checking_order(accesses: list[Instruction]) -> list[Instruction]:
+    """Footprints are in the order of their first access. The rest of a read may have come after a later write."""
+    if len(accesses) == 1:
+        return accesses
+    ordered, deferred = [], []
+    for index, access in enumerate(accesses):
+        for read in access.reads:
+            later = (write for other in accesses[index + 1 :] for write in other.writes if write.space is read.space)
+            if any(write.start < read.end and read.start < write.end for write in later):
+                deferred.append(access)
+                access = access.but(reads=[Region(read.space, read.origin, 1)])
+        ordered.append(access)
+    return ordered + deferred

@@ -1,0 +1,1 @@
+"""The host libraries, as the machine runs them. Internal."""

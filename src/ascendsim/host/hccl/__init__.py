@@ -1,0 +1,1 @@
+"""HCCL: communicators, collectives and channels."""

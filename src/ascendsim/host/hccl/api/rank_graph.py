@@ -1,0 +1,132 @@
+"""The rank graph. One server is one layer: a full mesh, in which every two devices are one hop apart."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+from ascendsim.host.hccl.channels import link_protocols
+from ascendsim.host.hccl.groups import Member
+from ascendsim.host.hccl.headers import ENDPOINT, HCCL, LINK, LINK_MAGIC_WORD, RANK_GRAPH, Protocol, require
+from ascendsim.host.hccl.tables import HostTables
+from ascendsim.runtime.c_types import build, declared_constants
+from ascendsim.runtime.host_calls import host_call, python_call, unsupported
+from ascendsim.runtime.hosts import HostThread
+
+_LAYER = "HcclComm comm, uint32_t netLayer"
+_INSTANCE = f"{_LAYER}, uint32_t topoInstId"
+
+
+def _check_place(layer: int, instance: int = 0) -> None:
+    require(layer == 0, f"there is no layer {layer}: one server has only layer 0")
+    require(instance == 0, f"there is no topology instance {instance}: the layer has only instance 0")
+
+
+def _endpoint(member: Member, protocol: Protocol) -> dict[str, Any]:
+    constants = declared_constants()
+    return {
+        "protocol": protocol,
+        "commAddr": {"type": constants["COMM_ADDR_TYPE_ID"], "id": member.device},
+        "loc": {"locType": constants["ENDPOINT_LOC_TYPE_DEVICE"], "device": {"devPhyId": member.device}},
+    }
+
+
+def _protocols(comm: Member, layer: int, source: int, destination: int) -> tuple[Protocol, ...]:
+    _check_place(layer)
+    is_same = comm.check_rank(source, "srcRank") == comm.check_rank(destination, "dstRank")
+    return () if is_same else link_protocols(comm.chip)
+
+
+@host_call("HcclResult HcclRankGraphGetLayers(HcclComm comm, uint32_t** netLayers, uint32_t* netLayerNum)", RANK_GRAPH)
+@host_call(
+    f"HcclResult HcclRankGraphGetTopoInstsByLayer({_LAYER}, uint32_t** topoInsts, uint32_t* topoInstNum)", RANK_GRAPH
+)
+def get_layers_or_instances(host: HostThread, comm: Member, net_layer: int = 0) -> tuple[int, int]:
+    _check_place(net_layer)
+    return comm.state(HostTables).publish_numbers(host, [0])
+
+
+@host_call(f"HcclResult HcclRankGraphGetRanksByLayer({_LAYER}, uint32_t** ranks, uint32_t* rankNum)", RANK_GRAPH)
+@host_call(f"HcclResult HcclRankGraphGetRanksByTopoInst({_INSTANCE}, uint32_t** ranks, uint32_t* rankNum)", RANK_GRAPH)
+def get_ranks(host: HostThread, comm: Member, net_layer: int, topo_inst_id: int = 0) -> tuple[int, int]:
+    _check_place(net_layer, topo_inst_id)
+    return comm.state(HostTables).publish_numbers(host, list(range(comm.size)))
+
+
+@host_call(f"HcclResult HcclRankGraphGetRankSizeByLayer({_LAYER}, uint32_t* rankNum)", RANK_GRAPH)
+def get_layer_size(host: HostThread, comm: Member, net_layer: int) -> int:
+    _check_place(net_layer)
+    return comm.size
+
+
+@host_call(
+    f"HcclResult HcclRankGraphGetInstSizeListByLayer({_LAYER}, uint32_t** instSizeList, uint32_t* listSize)", RANK_GRAPH
+)
+def get_instance_sizes(host: HostThread, comm: Member, net_layer: int) -> tuple[int, int]:
+    _check_place(net_layer)
+    return comm.state(HostTables).publish_numbers(host, [comm.size])
+
+
+@host_call(f"HcclResult HcclRankGraphGetTopoTypeByLayer({_LAYER}, CommTopo* topoType)", RANK_GRAPH)
+@host_call(f"HcclResult HcclRankGraphGetTopoType({_INSTANCE}, CommTopo* topoType)", RANK_GRAPH)
+def get_topology(host: HostThread, comm: Member, net_layer: int, topo_inst_id: int = 0) -> int:
+    _check_place(net_layer, topo_inst_id)
+    return declared_constants()["COMM_TOPO_1DMESH"]
+
+
+@host_call(
+    f"HcclResult HcclRankGraphGetLinks({_LAYER}, uint32_t srcRank, uint32_t dstRank, CommLink** links,"
+    " uint32_t* linkNum)",
+    RANK_GRAPH,
+)
+def get_links(host: HostThread, comm: Member, net_layer: int, src_rank: int, dst_rank: int) -> tuple[int, int]:
+    links = [
+        {
+            "header": {"version": 1, "magicWord": LINK_MAGIC_WORD, "size": ctypes.sizeof(LINK)},
+            "srcEndpointDesc": _endpoint(comm.group.members[src_rank], protocol),
+            "dstEndpointDesc": _endpoint(comm.group.members[dst_rank], protocol),
+            "linkAttr": {"linkProtocol": protocol, "hop": 1},
+        }
+        for protocol in _protocols(comm, net_layer, src_rank, dst_rank)
+    ]
+    return comm.state(HostTables).publish(host, b"".join(bytes(build(LINK, link)) for link in links)), len(links)
+
+
+@python_call("list links", HCCL)
+def list_links(host: HostThread, comm: int, layer: int, peer: int) -> tuple[Protocol, ...]:
+    member = Member.from_handle(host, comm)
+    return _protocols(member, layer, member.rank, peer)
+
+
+@host_call("HcclResult HcclGetHeterogMode(HcclComm comm, HcclHeterogMode* mode)", RANK_GRAPH)
+def get_mixture(host: HostThread, comm: Member) -> int:
+    return declared_constants()["HCCL_HETEROG_MODE_HOMOGENEOUS"]
+
+
+@host_call(
+    "HcclResult HcclRankGraphGetEndpointNum(HcclComm comm, uint32_t layer, uint32_t topoInstId, uint32_t* num)",
+    RANK_GRAPH,
+)
+def count_endpoints(host: HostThread, comm: Member, layer: int, topo_inst_id: int) -> int:
+    _check_place(layer, topo_inst_id)
+    return len(link_protocols(comm.chip))
+
+
+@host_call(
+    "HcclResult HcclRankGraphGetEndpointDesc(HcclComm comm, uint32_t layer, uint32_t topoInstId, uint32_t* descNum,"
+    " EndpointDesc* endpointDesc)",
+    RANK_GRAPH,
+)
+def get_endpoints(host: HostThread, comm: Member, layer: int, topo_inst_id: int, desc_num: int) -> list[Any]:
+    count = count_endpoints(host, comm, layer, topo_inst_id)
+    (room,) = host.read_records(ctypes.c_uint32, desc_num, 1)
+    require(room >= count, f"descNum is {room}, and there are {count} endpoints")
+    host.memory.write(desc_num, count.to_bytes(4, "little"))
+    return [build(ENDPOINT, _endpoint(comm, protocol)) for protocol in link_protocols(comm.chip)]
+
+
+unsupported(
+    RANK_GRAPH,
+    "HcclResult HcclRankGraphGetEndpointInfo(HcclComm comm, uint32_t rankId, const EndpointDesc* endpointDesc,"
+    " EndpointAttr endpointAttr, uint32_t infoLen, void* info)",
+)

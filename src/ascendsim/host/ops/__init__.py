@@ -1,0 +1,1 @@
+"""aclnn: executors, operator packages, L0 operators and the built-in operators."""

@@ -1,0 +1,268 @@
+"""Executors: a plan with its tensors, from phase 1 until it has run or is destroyed."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, NoReturn, Self
+
+from ascendsim.host.ops.headers import Status, require
+from ascendsim.host.ops.objects import Tensor
+from ascendsim.host.ops.plans import Plan
+from ascendsim.machine.findings import Fault, Kind, Note, Severity
+from ascendsim.machine.memory import BLOCK
+from ascendsim.machine.sites import Site
+from ascendsim.runtime.allocations import Allocations
+from ascendsim.runtime.errors import CallError
+from ascendsim.runtime.hosts import HostProcess, HostThread
+from ascendsim.runtime.resources import Resource
+from ascendsim.runtime.streams import Stream
+
+SHARED_PHASE_TWO = "ascendsimRunOperator"  # of packages and of Python
+_DEFAULT_CACHE_LIMIT = 10_000
+_REMEMBERED_RELEASES = 4096
+
+
+@dataclass
+class Operands:
+    """The caller's tensors, with lists flattened. Each declared input and output is a range of them."""
+
+    tensors: list[Tensor | None] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    inputs: list[range] = field(default_factory=list)
+    outputs: list[range] = field(default_factory=list)
+
+
+class Executors:
+    """A process's cache of plans, and what it takes to report the misuse of its executors."""
+
+    def __init__(self, process: HostProcess) -> None:
+        self._process = process
+        self._plans: OrderedDict[Hashable, Plan] = OrderedDict()
+        limit = process.environment.get("ACLNN_CACHE_LIMIT", "")
+        require(not limit or limit.isdecimal(), f"ACLNN_CACHE_LIMIT is a number of plans, not {limit!r}")
+        self._limit = int(limit or _DEFAULT_CACHE_LIMIT)
+        self.released: OrderedDict[int, tuple[Site, Site]] = OrderedDict()  # where phases 1 and 2 were
+        self.always_reports_leaks = False  # the Python layer has no orderly end to wait for
+        process.on_detach.append(self._report_leaks)
+
+    def find(self, key: Hashable) -> Plan | None:
+        if (plan := self._plans.get(key)) is not None:
+            self._plans.move_to_end(key)
+        return plan
+
+    def keep(self, key: Hashable, plan: Plan) -> None:
+        self._plans[key] = plan
+        if len(self._plans) > self._limit:
+            self._plans.popitem(last=False)
+
+    def forget_plans(self) -> None:
+        self._plans.clear()
+
+    def _report_leaks(self) -> None:
+        if not self.always_reports_leaks and not self._process.state(Allocations).ended_in_order:
+            return
+        for executor in self._process.resources.values():
+            if isinstance(executor, Executor) and executor.is_repeatable:
+                self._process.runtime.system.findings.report(
+                    Kind.LEAK,
+                    f"a repeatable executor of {executor.operator} is never destroyed",
+                    Note(executor.created_at, "created here"),
+                    severity=Severity.WARNING,
+                    help="call aclDestroyAclOpExecutor after its last run",
+                )
+
+
+class ThreadRecord:
+    def __init__(self, host: HostThread) -> None:
+        self.latest_executor = 0
+        self.uses_huge_pages = False
+
+
+class Executor(Resource):
+    noun = "executor"
+    null_code = Status.INNER_NULLPTR
+    invalid_code = Status.INNER
+    magic: ClassVar[int]
+    kind: ClassVar[str]
+
+    def __init__(self, host: HostThread, operator: str, plan: Plan, key: Hashable, operands: Operands) -> None:
+        super().__init__(host)
+        self.operator, self.plan, self.operands, self._key = operator, plan, operands, key
+        self.is_repeatable = False
+        self.addresses = [tensor.address if tensor else 0 for tensor in operands.tensors]
+        self._sizes = [tensor.layout.described_bytes if tensor else 0 for tensor in operands.tensors]
+        record = host.state(ThreadRecord)
+        record.latest_executor, self._in_huge_pages = self.handle, record.uses_huge_pages
+
+    @classmethod
+    def from_handle(cls, host: HostThread, handle: int) -> Self:
+        if host.call_name == SHARED_PHASE_TWO:
+            host.call_name = "phase 2"  # for findings: the program knows it by another name
+        if handle not in host.process.resources and (sites := host.process.state(Executors).released.get(handle)):
+            misuse(
+                host,
+                f"{host.call_name} uses a single-use executor that has already run",
+                Note(sites[1], "phase 2 released it here"),
+                Note(sites[0], "created here"),
+                help="call phase 1 again, or aclSetAclOpExecutorRepeatable before the first phase 2",
+            )
+        return super().from_handle(host, handle)
+
+    def make_repeatable(self, host: HostThread) -> None:
+        if not self.is_repeatable and (reason := self._refusal(host)):
+            message = f"the executor of {self.operator} cannot be made repeatable: {reason}"
+            host.say(message)
+            raise CallError(Status.INNER, message)
+        self.is_repeatable = True
+
+    def set_address(
+        self, host: HostThread, groups: Sequence[range], index: int, member: int | None, tensor: Tensor
+    ) -> None:
+        """`tensor` has its new address. `index` counts flattened tensors, or with `member` declared parameters."""
+        raise NotImplementedError
+
+    def run(self, host: HostThread, workspace: int, workspace_size: int, stream: Stream) -> None:
+        self._check_workspace(host, workspace, workspace_size)
+        addresses = self._current_addresses(host)
+        operands = zip(self.operands.names, self.operands.tensors, addresses, self._sizes, strict=True)
+        for name, tensor, address, size in operands:
+            if tensor is not None:
+                check_tensor(host, name, tensor, address, size)
+        bases = (0, workspace, *addresses)
+        for step in self.plan.steps:
+            step.launch(host, stream, bases)
+        if not self.is_repeatable:
+            self._release(host)
+
+    def _refusal(self, host: HostThread) -> str:
+        raise NotImplementedError
+
+    def _current_addresses(self, host: HostThread) -> Sequence[int]:
+        return self.addresses
+
+    def _release(self, host: HostThread) -> None:
+        state = host.process.state(Executors)
+        if not self.plan.invalid_because:
+            state.keep(self._key, self.plan)
+        self.retire()
+        state.released[self.handle] = (self.created_at, host.site)
+        if len(state.released) > _REMEMBERED_RELEASES:
+            state.released.popitem(last=False)
+
+    def _check_workspace(self, host: HostThread, address: int, size: int) -> None:
+        needed = self.plan.workspace_bytes
+        require(address or not size, "workspace is null, and workspaceSize is not 0", Status.PARAM_NULLPTR)
+        if size < needed:
+            message = f"{self.operator} needs {needed} bytes of workspace, and is given {size}"
+            misuse(host, message, Note(self.created_at, "phase 1 gave the size here"), code=Status.PARAM_INVALID)
+        _check_memory(host, "the workspace", address, needed, Note(self.created_at, "phase 1 gave the size here"))
+
+
+class Individual(Executor):
+    """One kernel, with Contiguous and ViewCopy around it. It keeps addresses of its own, by index."""
+
+    magic, kind = 0x19A312F588, "individual"
+
+    def __init__(self, host: HostThread, operator: str, plan: Plan, key: Hashable, operands: Operands) -> None:
+        super().__init__(host, operator, plan, key, operands)
+        host.process.state(Executors).keep(key, plan)
+
+    def set_address(
+        self, host: HostThread, groups: Sequence[range], index: int, member: int | None, tensor: Tensor
+    ) -> None:
+        if member is None:
+            slots: Sequence[int] = [slot for group in groups for slot in group]
+            member = index
+        else:
+            require(index < len(groups), f"irIndex {index} is out of range: there are {len(groups)} to choose from")
+            slots = groups[index]
+        require(member < len(slots), f"index {member} is out of range: there are {len(slots)} tensors to choose from")
+        slot = slots[member]
+        require(self.operands.tensors[slot], f"{self.operands.names[slot]} was null in phase 1")
+        self.addresses[slot] = tensor.address
+
+    def _refusal(self, host: HostThread) -> str:
+        return ""
+
+
+class Composite(Executor):
+    """A sequence of L0 operators. It reads the caller's tensor objects at each launch."""
+
+    magic, kind = 0x1F2E3D4C5B6A, "composite"
+
+    def set_address(
+        self, host: HostThread, groups: Sequence[range], index: int, member: int | None, tensor: Tensor
+    ) -> None:
+        if tensor not in self.operands.tensors:
+            host.system.findings.report(
+                Kind.API_MISUSE,
+                f"{host.call_name} has no effect on {self.operator}, whose phase 1 never saw this aclTensor",
+                Note(host.site, "used here"),
+                Note(self.created_at, "phase 1 was here"),
+                help="a composite executor ignores the index: pass the aclTensor that phase 1 was given",
+            )
+
+    def _refusal(self, host: HostThread) -> str:
+        if host.state(ThreadRecord).latest_executor != self.handle:
+            host.system.findings.report(
+                Kind.API_MISUSE,
+                f"the executor of {self.operator} is not from this thread's latest phase 1",
+                Note(host.site, "made repeatable here"),
+                Note(self.created_at, "created here"),
+                severity=Severity.WARNING,
+                help="make it repeatable straight after its phase 1: the real library checks the thread's latest",
+            )
+        if self.plan.invalid_because:
+            return f"MarkOpCacheInvalid was called for {self.plan.invalid_because}"
+        if self._in_huge_pages:
+            return "it was built in the huge-page memory pool"
+        bases = (0, -(2**62), *self._current_addresses(host))
+        in_place = any(0 < source._address(bases) == target._address(bases) for source, target in self.plan.view_copies)
+        return self.plan.unrepeatable_because or "a ViewCopy has one address as source and destination" * in_place
+
+    def _current_addresses(self, host: HostThread) -> Sequence[int]:
+        for name, tensor in zip(self.operands.names, self.operands.tensors, strict=True):
+            if tensor is not None and tensor.destroyed_at is not None:
+                message = f"{self.operator} reads its aclTensor {name}, which is destroyed"
+                misuse(host, message, Note(tensor.destroyed_at, "destroyed here"), code=Status.PARAM_INVALID)
+        return [tensor.address if tensor else 0 for tensor in self.operands.tensors]
+
+
+class CacheWrapper(Composite):
+    """What phase 1 gives when an equal call has already run."""
+
+    magic, kind = 0xAFBECDDCEBFA, "cache wrapper"
+
+    def _refusal(self, host: HostThread) -> str:
+        return "it is a wrapper of the cache, since an equal call has already run as a single-use executor"
+
+
+def misuse(host: HostThread, message: str, *notes: Note, help: str = "", code: int = Status.INNER) -> NoReturn:
+    host.system.findings.report(Kind.API_MISUSE, message, Note(host.site, "called here"), *notes, help=help)
+    raise CallError(code, message)
+
+
+def check_tensor(host: HostThread, name: str, tensor: Tensor, address: int, size: int) -> None:
+    _check_memory(host, f"the tensor {name}", address, size, Note(tensor.created_at, "described here"))
+
+
+def check_alignment(host: HostThread, address: int) -> None:
+    if address % BLOCK:
+        message = f"{host.call_name} is given an address that is {address % BLOCK} bytes past a multiple of {BLOCK}"
+        host.system.findings.report(Kind.MISALIGNED, message, Note(host.site, "called here"))
+
+
+def _check_memory(host: HostThread, what: str, address: int, size: int, origin: Note) -> None:
+    if not size:
+        return
+    try:
+        allocation = host.system.memory.locate(address)
+        if not 0 <= (start := address - allocation.address) <= allocation.size - size:
+            message = f"{size} bytes from offset {start} do not fit in {allocation.size} bytes of {allocation.name}"
+            raise Fault(Kind.OUT_OF_BOUNDS, message, Note(allocation.site, "allocated here"))
+    except Fault as fault:
+        message = f"{what}: {fault.message}"
+        host.system.findings.report(fault.kind, message, Note(host.site, "called here"), origin, *fault.notes)
+        raise CallError(Status.PARAM_INVALID, message) from None

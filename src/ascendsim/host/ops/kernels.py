@@ -1,0 +1,69 @@
+"""The plan of an individual executor: one kernel, with Contiguous before it and ViewCopy after it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ascendsim.host.ops.l0 import L0
+from ascendsim.host.ops.operators import Parameter, Role
+from ascendsim.host.ops.plans import Bases, View, temporary
+from ascendsim.runtime.hosts import HostThread
+from ascendsim.runtime.streams import Stream
+
+Operand = View | list[View] | None
+# Queues the kernel, given its operands and the workspace's address.
+Launcher = Callable[[HostThread, Stream, Bases, Sequence[Operand], int], None]
+
+
+def members(operand: Operand) -> list[View]:
+    return [] if operand is None else [operand] if isinstance(operand, View) else operand
+
+
+@dataclass(frozen=True)
+class _KernelStep:
+    name: str
+    operands: Sequence[Operand]
+    workspace: View
+    launcher: Launcher
+
+    @property
+    def views(self) -> Sequence[View]:
+        return [*(view for operand in self.operands for view in members(operand)), self.workspace]
+
+    def launch(self, host: HostThread, stream: Stream, bases: Bases) -> None:
+        self.launcher(host, stream, bases, self.operands, self.workspace._address(bases) if self.workspace.size else 0)
+
+
+def add_kernel(
+    l0: L0,
+    name: str,
+    operands: Sequence[tuple[Parameter, Operand]],
+    workspace_bytes: int,
+    launcher: Launcher,
+    fills: Mapping[int, int] | None = None,
+) -> None:
+    """`fills` has the value that some operands start with, by their index."""
+    copies: list[tuple[View, View]] = []
+
+    def dense(view: View, role: Role) -> View:
+        if view._layout.is_contiguous:
+            return view
+        copy = temporary(view.dtype, view.shape) if role is Role.OUTPUT else l0.contiguous(view)
+        if role in (Role.OUTPUT, Role.IN_PLACE):
+            copies.append((copy, view))
+        return copy
+
+    given: list[Operand] = []
+    for parameter, operand in operands:
+        views = [dense(view, parameter.role) for view in members(operand)]
+        given.append(views[0] if isinstance(operand, View) else None if operand is None else views)
+    for index, value in (fills or {}).items():
+        for view in members(given[index]):
+            l0._compute("MemSet", [], [view], partial(np.full, (), value, view.dtype), np.asarray)
+    l0._steps.append(_KernelStep(name, given, temporary(np.dtype(np.uint8), [workspace_bytes]), launcher))
+    for source, destination in copies:
+        l0.view_copy(source, destination)

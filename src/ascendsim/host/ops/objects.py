@@ -1,0 +1,140 @@
+"""What programs describe their data with: tensors, scalars, arrays and lists."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ascendsim.host.ops.headers import Status, require
+from ascendsim.host.ops.dtypes import DType, Number
+from ascendsim.machine.sites import Site
+from ascendsim.runtime.hosts import HostThread
+from ascendsim.runtime.resources import Resource
+
+Shape = tuple[int, ...]
+FORMAT_ND = 2
+MOST_DIMENSIONS = 25
+
+
+class Layout(NamedTuple):
+    """A tensor without its address. Strides and the offset count elements."""
+
+    dtype: DType
+    shape: Shape
+    strides: Shape
+    offset: int = 0
+    format: int = FORMAT_ND
+    storage_shape: Shape | None = None
+
+    @classmethod
+    def dense(cls, dtype: DType, shape: Sequence[int]) -> Layout:
+        return cls(dtype, tuple(shape), tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape))))
+
+    @classmethod
+    def checked(
+        cls,
+        dtype: DType,
+        shape: Sequence[int],
+        strides: Sequence[int] | None,
+        offset: int,
+        format: int,
+        storage_shape: Sequence[int] | None,
+    ) -> Layout:
+        require(len(shape) <= MOST_DIMENSIONS, f"a tensor has at most {MOST_DIMENSIONS} dimensions, not {len(shape)}")
+        require(min((*shape, *(storage_shape or ())), default=0) >= 0, "a dimension is negative")
+        strides = cls.dense(dtype, shape).strides if strides is None else tuple(strides)
+        require(len(strides) == len(shape), f"{len(strides)} strides do not fit {len(shape)} dimensions")
+        require(min((*strides, offset)) >= 0, "a stride or the offset is negative")
+        return cls(dtype, tuple(shape), strides, offset, format, tuple(storage_shape) if storage_shape else None)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def is_contiguous(self) -> bool:
+        dense = Layout.dense(self.dtype, self.shape).strides
+        dims = zip(self.shape, self.strides, dense, strict=True)
+        return not self.size or all(count == 1 or stride == wanted for count, stride, wanted in dims)
+
+    @property
+    def described_bytes(self) -> int:
+        """From the storage's address to the end of the view or of the storage, whichever is further."""
+        if not self.size:
+            return 0
+        last = self.offset + sum((count - 1) * stride for count, stride in zip(self.shape, self.strides, strict=True))
+        return max(last + 1, math.prod(self.storage_shape or ())) * self.dtype.itemsize
+
+
+class Description(Resource):
+    null_code = Status.PARAM_NULLPTR
+    invalid_code = Status.PARAM_INVALID
+    destroyed_at: Site | None = None
+
+    def destroy(self, host: HostThread) -> None:
+        self.destroyed_at = host.site
+        self.retire(host.site)
+
+
+class Tensor(Description):
+    noun = "aclTensor"
+
+    def __init__(self, host: HostThread, layout: Layout, address: int) -> None:
+        super().__init__(host)
+        self.layout, self.address = layout, address
+
+
+class Scalar(Description):
+    noun = "aclScalar"
+
+    def __init__(self, host: HostThread, value: Number) -> None:
+        super().__init__(host)
+        self.value = value
+
+
+class Array(Description):
+    noun = "array"
+
+    def __init__(self, host: HostThread, values: Sequence[Number]) -> None:
+        super().__init__(host)
+        self.value = tuple(values)
+
+
+class IntArray(Array):
+    noun = "aclIntArray"
+
+
+class FloatArray(Array):
+    noun = "aclFloatArray"
+
+
+class BoolArray(Array):
+    noun = "aclBoolArray"
+
+
+class _List(Description):
+    members: Sequence[Description]
+
+    def destroy(self, host: HostThread) -> None:
+        """A list owns its members."""
+        super().destroy(host)
+        for member in self.members:
+            type(member).from_handle(host, member.handle).destroy(host)
+
+
+class TensorList(_List):
+    noun = "aclTensorList"
+    members: Sequence[Tensor]
+
+    def __init__(self, host: HostThread, members: Sequence[Tensor]) -> None:
+        super().__init__(host)
+        self.members = members
+
+
+class ScalarList(_List):
+    noun = "aclScalarList"
+
+    def __init__(self, host: HostThread, members: Sequence[Scalar]) -> None:
+        super().__init__(host)
+        self.members, self.value = members, tuple(member.value for member in members)

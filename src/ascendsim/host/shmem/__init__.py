@@ -1,0 +1,1 @@
+"""SHMEM on the host: jobs, heaps and teams."""

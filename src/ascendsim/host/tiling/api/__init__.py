@@ -1,0 +1,1 @@
+"""The host calls behind the C++ tiling classes and size calls."""

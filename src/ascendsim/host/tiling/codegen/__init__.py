@@ -1,0 +1,1 @@
+"""Generates the headers of the tiling classes and size calls."""

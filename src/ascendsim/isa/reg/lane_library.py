@@ -1,0 +1,95 @@
+"""Builds the lane library from its sources and the table of operations, the first time that a program needs it."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from ascendsim.isa import dtypes
+from ascendsim.isa.dtypes import BY_CODE, DataType
+from ascendsim.isa.numbers.conversions import FORMATS
+from ascendsim.isa.numbers.formats import decode
+from ascendsim.isa.reg import table
+from ascendsim.isa.reg.table import Formula
+from ascendsim.support.compilers import build_shared_library
+
+_FLAGS = "-fvisibility=hidden -fwrapv -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math"
+_EXTENSIONS = ("avx2", "f16c", "fma")
+_COMPUTED_AS = dict.fromkeys(table.FLOATS, "float") | dict.fromkeys(table.COMPLEX, "Complex")
+
+
+def entry_points() -> tuple[int, ...]:
+    """The addresses of `run` and `noteScalar` of lanes/register_link.h."""
+    sources = sorted(Path(__file__).with_name("lanes").glob("*.cpp"))
+    # As one unit, the library compiles fastest and its small functions are inlined.
+    unit = "".join(f'#include "{source}"\n' for source in sources)
+    generated = {"tables.h": _tables(), "lanes.cpp": unit, "formulas.cpp": _formulas(sources[0].parent)}
+    flags = [*_FLAGS.split(), *_processor_flags()]
+    library = ctypes.CDLL(str(build_shared_library("libascendsim_lanes.so", [], generated=generated, flags=flags)))
+    functions = library.ascendsim_lanes_run, library.ascendsim_lanes_scalar
+    return tuple(ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions)
+
+
+def _processor_flags() -> list[str]:
+    with suppress(OSError):
+        if set(_EXTENSIONS) <= set(Path("/proc/cpuinfo").read_text().split()):
+            return [f"-m{name}" for name in _EXTENSIONS]
+    return []
+
+
+def _tables() -> str:
+    types = list(BY_CODE.values())
+
+    def chosen(test: Callable[[DataType], bool]) -> int:
+        return sum(test(dtype) << dtype.code for dtype in types)
+
+    accumulating = sum(bool(re.search(r"\bd\b", each.expression)) << i for i, each in enumerate(table.FORMULAS))
+    names = ("k" + "".join(word.capitalize() for word in dtype.name.split("_")) for dtype in types)
+    lines = [
+        "#pragma once\n#include <cstdint>\nnamespace ascendsim::lanes {",
+        f"#define ASCENDSIM_ROUTINES(X) {' '.join(f'X({name})' for name in table.ROUTINES)}",
+        table.OPERATION_ENUM,
+        f"enum Type : uint8_t {{ {', '.join(names)}, kTypes }};",
+        f"constexpr uint8_t kSizes[] = {{{', '.join(str(dtype.itemsize) for dtype in types)}}};",
+        f"constexpr uint64_t kIntegerTypes = {chosen(DataType.is_int)}, kSignedTypes = {chosen(DataType.is_signed)};",
+        f"constexpr uint64_t kNibbleTypes = {chosen(lambda dtype: dtype.bits == 4)};",
+        f"constexpr uint64_t kFirstFormula = {table.FIRST_FORMULA}, kAccumulating = {accumulating};",
+        "struct Format { int fractionBits, leastExponent; double largest, overflow; uint32_t values[256]; };",
+        f"inline constexpr Format kFormats[] = {{{', '.join(map(_format, types))}}};\n}}\n",
+    ]
+    return "\n".join(lines)
+
+
+def _format(dtype: DataType) -> str:
+    if dtype not in FORMATS:
+        return "{}"
+    values = []
+    if dtype.itemsize == 1:
+        numbers = decode(np.arange(1 << dtype.bits, dtype=np.uint8), dtype)[:: 8 // dtype.bits]
+        values = numbers.astype(np.float32).view(np.uint32).tolist()
+    fields = ", ".join(map(str, FORMATS[dtype])).replace("inf", "__builtin_inf()").replace("nan", '__builtin_nan("")')
+    return f"{{{fields}, {{{', '.join(map(str, values))}}}}}"
+
+
+def _formulas(folder: Path) -> str:
+    lines = ['#pragma GCC optimize("vect-cost-model=dynamic")', f'#include "{folder}/formulas.h"']
+    lines.append("namespace ascendsim::lanes {")
+    for formula in table.FORMULAS:
+        lines.append(f"template <typename T> T {formula.name}Lane(T a, T b, T d) {{ return {formula.expression}; }}")
+    lines.append("const Formula kFormulas[] = {")
+    for formula in table.FORMULAS:
+        traits = formula.on_bits, formula.flushes, formula.saturates, formula.is_test
+        lines.append(f"{{{{{', '.join(_kernels(formula))}}}, {', '.join(str(each).lower() for each in traits)}}},")
+    return "\n".join([*lines, "};\n}\n"])
+
+
+def _kernels(formula: Formula) -> Iterator[str]:
+    for dtype in BY_CODE.values():
+        lane = _COMPUTED_AS.get(dtype, dtype.cpp)
+        needed = dtype is dtypes.uint64 if formula.on_bits else dtype in formula.types
+        yield f"OverLanes<{lane}, {formula.name}Lane<{lane}>>" if needed else "nullptr"

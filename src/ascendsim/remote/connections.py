@@ -1,0 +1,227 @@
+"""The server's side of a host process and of its threads: turns their messages into calls of the runtime."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import sys
+import threading
+import traceback
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from ascendsim.machine.findings import Kind as FindingKind
+from ascendsim.machine.findings import Note, Severity
+from ascendsim.machine.sites import Site
+from ascendsim.executor.sites import NativeSite, ReturnAddress
+from ascendsim.remote.assembly import Assembly
+from ascendsim.remote.remote_memory import RemoteMemory, ServiceMemory
+from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError, expect
+from ascendsim.runtime.host_calls import HostCall, find_call
+from ascendsim.runtime.host_memory import BadHostAddress
+
+_SYSTEM_LIBRARIES = ("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/")
+_MOST_SITES = 1 << 14
+
+
+class _Module(NamedTuple):
+    start: int
+    end: int
+    bias: int
+    path: str
+
+
+class Guest:
+    """A host process."""
+
+    def __init__(self, machine: Assembly, pid: int, environment: dict[str, str], errors_file: int | None) -> None:
+        self.machine, self.pid, self.errors_file = machine, pid, errors_file
+        self.environment = environment  # as it was at the first call
+        self.languages: set[int] = set()  # of its clients that have joined
+        self._errors_before = self._error_hits()
+        self.service = ServiceMemory()
+        self._unprinted: deque[tuple[int, str]] = deque()
+        self._printing = threading.Lock()
+        self._modules: list[_Module] = []
+        self._sites: dict[tuple[int, ...], Site] = {}
+        self.process = machine.runtime.attach(pid, self._keep_output, self.service)
+        self.process.environment = environment
+
+    @property
+    def has_met_errors(self) -> bool:
+        """Whether the machine hit any in this process's time."""
+        return self._error_hits() > self._errors_before
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether it has work queued or running. Takes no lock."""
+        return any(stream.process is self.process for stream in list(self.machine.runtime.busy_streams))
+
+    @property
+    def has_output(self) -> bool:
+        return bool(self._unprinted)
+
+    def deliver_output(self, memory: RemoteMemory) -> None:
+        """Have the host print what its kernels did. If another of its threads is at it, wait for that one."""
+        with self._printing, suppress(BadHostAddress):
+            while self._unprinted:
+                descriptor, pieces = self._unprinted[0][0], []
+                while self._unprinted and self._unprinted[0][0] == descriptor:
+                    pieces.append(self._unprinted.popleft()[1])
+                memory.print(descriptor, "".join(pieces))
+
+    def undelivered_output(self) -> str:
+        return "".join(text for _, text in list(self._unprinted))
+
+    def set_modules(self, message: Message) -> None:
+        if len(message.words) != 3 * len(message.blobs):
+            raise ProtocolError("a host's list of modules is malformed")
+        places = zip(message.words[1::3], message.words[2::3], message.words[::3], message.blobs, strict=True)
+        modules = sorted(_Module(start, end, bias, os.fsdecode(path)) for start, end, bias, path in places)
+        modules = [module for module in modules if not module.path.startswith(_SYSTEM_LIBRARIES)]
+        if modules != self._modules:
+            self._modules, self._sites = modules, {}
+
+    def site(self, addresses: Sequence[int]) -> Site:
+        key = tuple(addresses)
+        if (site := self._sites.get(key)) is None:
+            if len(self._sites) > _MOST_SITES:
+                self._sites = {}
+            site = self._sites[key] = NativeSite(filter(None, map(self._locate, addresses)))
+        return site
+
+    def _error_hits(self) -> int:
+        return sum(each.count for each in list(self.machine.system.findings) if each.severity is Severity.ERROR)
+
+    def _locate(self, address: int) -> ReturnAddress | None:
+        modules = self._modules
+        index = bisect_right(modules, address, key=lambda module: module.start) - 1
+        if index < 0 or address > modules[index].end:
+            return None
+        return ReturnAddress(modules[index].path, address - modules[index].bias)
+
+    def _keep_output(self, text: str, *, error: bool = False) -> None:
+        self._unprinted.append((2 if error else 1, text))
+
+
+class GuestThread:
+    """A thread of a host process, on its own connection."""
+
+    def __init__(self, guest: Guest, channel: Channel, tid: int, pthread: int) -> None:
+        self._guest, self._channel = guest, channel
+        self._runtime = guest.machine.runtime
+        self.memory = RemoteMemory(guest.machine.system.memory, channel, self._serve)
+        shared = guest.process.threads.get(tid) if len(guest.languages) > 1 else None
+        self._thread = shared or guest.process.thread(tid, self.memory, pthread)
+        self._is_service = False
+
+    def become_service(self, language: int) -> None:
+        """Only the machine gives this thread work, so between its callbacks' calls it is not one to wait for."""
+        self._is_service = True
+        self._runtime.end_thread(self._thread)
+        self._guest.service.connect(language, self.memory)
+
+    @contextmanager
+    def _counted(self) -> Iterator[None]:
+        threads = self._guest.process.threads
+        if not self._is_service or self._thread.tid in threads:
+            yield
+            return
+        with self._runtime.entered():
+            threads[self._thread.tid] = self._thread
+        try:
+            yield
+        finally:
+            self._runtime.end_thread(self._thread)
+
+    def serve_until_it_ends(self) -> None:
+        try:
+            while True:
+                self._serve(self._channel.receive())
+        finally:
+            self._runtime.end_thread(self._thread)
+
+    def _serve(self, message: Message) -> None:
+        expect(message, Kind.CALL, Kind.PYTHON_CALL, Kind.FAULT, Kind.MODULES)
+        if message.kind is Kind.MODULES:
+            self._guest.set_modules(message)
+            return
+        handler = {Kind.CALL: self._call, Kind.PYTHON_CALL: self._python_call, Kind.FAULT: self._fault}[message.kind]
+        outer, self._thread.memory = self._thread.memory, self.memory  # the thread may call in both languages
+        try:
+            with self._counted():
+                reply = handler(message)
+        except (Disconnected, ProtocolError):
+            raise
+        except Exception:
+            reply = refusal(internal_error())
+        self._thread.memory, self.memory.sent_ahead = outer, {}
+        self._guest.deliver_output(self.memory)
+        self._channel.send(reply)
+
+    def _call(self, message: Message) -> Message:
+        (count, *words), (name, *blobs) = message.words, message.blobs
+        call = find_call(name.decode(errors="replace"))
+        if not isinstance(call, HostCall) or not len(call.signature.parameters) == count <= len(words):
+            return refusal(f"{name.decode(errors='replace')} is not supported by this release of ascendsim")
+        self.memory.sent_ahead = dict(zip(words[count:], blobs, strict=False))
+        result = self._runtime.call_c(self._thread, call, words[:count], self._guest.site(words[count + len(blobs) :]))
+        return Message(Kind.RETURN, [0], [result]) if isinstance(result, bytes) else Message(Kind.RETURN, [result or 0])
+
+    def _python_call(self, message: Message) -> Message:
+        name, pickled_arguments, pickled_context = message.blobs[:3]
+        outcome: object
+        try:
+            frames, import_path = pickle.loads(pickled_context)
+            sys.path += [folder for folder in import_path if folder not in sys.path]  # a kernel's modules are there
+            arguments = pickle.loads(pickled_arguments)
+            call = find_call(name.decode())
+            if call is None:
+                raise NotImplementedError(f"{name.decode()} is not supported by the job's machine")
+            outcome = self._runtime.call(self._thread, call, arguments, Site(*frames))
+        except Exception as error:
+            outcome = error
+        return Message(Kind.RETURN, [0], [_pickle_outcome(outcome)])
+
+    def _fault(self, message: Message) -> Message:
+        address, *stack = message.words
+        system = self._guest.machine.system
+        notes = [Note(self._guest.site(stack), "touched here, by the host")]
+        with self._runtime.entered():
+            allocation = system.memory.find(address)
+            if allocation is not None and allocation.freed_at is not None:
+                kind, advice = FindingKind.USE_AFTER_FREE, ""
+                what = f"{allocation.size} bytes of {allocation.name} that were already freed"
+                notes.append(Note(allocation.freed_at, "freed here"))
+            elif allocation is not None:
+                kind, advice = FindingKind.API_MISUSE, "copy it to the host with aclrtMemcpy"
+                what = f"{allocation.name} through a device pointer"
+            else:
+                kind, advice = FindingKind.OUT_OF_BOUNDS, ""
+                what = f"the address {address:#x}, which is in no allocation"
+            if allocation is not None:
+                notes.append(Note(allocation.site, "allocated here"))
+            system.findings.report(kind, f"the host touches {what}", *notes, help=advice)
+            system.findings.flush()
+        return Message(Kind.RETURN, [0])
+
+
+def refusal(why: str) -> Message:
+    return Message(Kind.REFUSED, [], [why.encode(errors="replace")])
+
+
+def internal_error() -> str:
+    return f"internal error, please report it:\n{traceback.format_exc()}"
+
+
+def _pickle_outcome(outcome: object) -> bytes:
+    try:
+        data = pickle.dumps(outcome)
+        if isinstance(outcome, Exception):
+            pickle.loads(data)  # an exception with its own constructor may not come back
+    except Exception:
+        return pickle.dumps(RuntimeError(f"{type(outcome).__name__}: {outcome}"))
+    return data

@@ -1,0 +1,71 @@
+import struct
+from pathlib import Path
+
+import pytest
+from helpers.programs import Program, run
+
+from ascendsim.host.ops.descriptions import DescriptionError, read_archive, rows_of, write_archive
+from ascendsim.support.compilers import BuildError
+from ascendsim.toolchain.operators.aclnn_calls import snake_case
+from ascendsim.toolchain.operators.templates import template_instances
+
+CALLS = Program(Path(__file__).with_name("calls.cpp"))
+EXAMPLE = Path(__file__).parents[2] / "examples" / "add_custom"
+
+
+@pytest.mark.parametrize("case", ["clean", *CALLS.bugs])
+def test_calls(case):
+    CALLS.check(case)
+
+
+def test_a_project_builds_installs_and_runs(tmp_path):
+    """The program then runs against the installed library alone."""
+    script = """set -e
+        cmake -S "$0" -B build -DCMAKE_SKIP_RPATH=ON && make -C build
+        head -c -9 build/custom_opp_*.run > cut.run
+        sh cut.run --install-path="$PWD/cut" || echo refused
+        build/custom_opp_*.run --install-path="$PWD/opp"
+        . opp/vendors/example/bin/set_env.bash
+        build/reuse"""
+    outcome = run("--", "bash", "-c", script, EXAMPLE, cwd=tmp_path)
+    assert (outcome.status, outcome.findings, "RESULT RIGHT" in outcome.out) == (0, [], True), outcome
+    assert "cut short" in outcome.err and not (tmp_path / "cut").exists()
+    vendors = tmp_path / "opp" / "vendors"
+    assert (vendors / "config.ini").read_text() == "load_priority=example\n"
+    assert (vendors / "example" / "version.info").read_text() == "ascendsim_package_format=1\n"
+    assert (vendors / "example" / "op_api" / "include" / "aclnn_add_custom.h").is_file()
+
+
+def test_an_archive_of_another_format_or_with_damage_is_refused():
+    def read(data):
+        return read_archive(lambda offset, size: data[offset : offset + size])
+
+    archive = write_archive({"name": "X"}, [], [b"one", b"two\n"])
+    assert read(archive) == ({"name": "X"}, [], [b"one", b"two\n"])
+    with pytest.raises(DescriptionError, match="format 2; upgrade"):
+        read(archive[:16] + struct.pack("<I", 2) + archive[20:])
+    with pytest.raises(DescriptionError, match="damaged"):
+        read(archive[:-1] + b"?")
+
+
+def test_type_lists_pair_up_or_cross():
+    inputs = [{"name": "x", "DataType": [[0, 1]], "Format": [[2, 29]]}, {"name": "i", "DataTypeList": [[3, 9]]}]
+    operator = {"name": "X", "inputs": inputs, "outputs": [{"name": "y", "Follow": ["x", 1]}]}
+    assert rows_of(operator, {}) == [[x, (index, 2), (x[0], 2)] for x in [(0, 2), (1, 29)] for index in (3, 9)]
+    inputs[0]["Format"] = [[2]]
+    with pytest.raises(DescriptionError, match="differ in length"):
+        rows_of(operator, {})
+
+
+def test_template_selections():
+    text = """constexpr int LAST = 9;
+        __ascendsim_parameters__(X, ASCENDC_TPL_DATATYPE_DECL(T, 1), ASCENDC_TPL_UINT_DECL(N, 8),) __ascendsim_end__
+        __ascendsim_selections__(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_DATATYPE_SEL(T, 1),
+            ASCENDC_TPL_UINT_SEL(N, ASCENDC_TPL_UI_MIX, 1, 2, 3U, LAST),),) __ascendsim_end__"""
+    assert [each.arguments for each in template_instances(text)] == ["<half, 2>", "<half, 3>", "<half, 9>"]
+    with pytest.raises(BuildError, match="not LAST"):
+        list(template_instances(text.replace("LAST = 9", "OTHER = 9")))
+
+
+def test_file_names():
+    assert [snake_case(name) for name in ("AddCustom", "ABCDef", "Conv2D")] == ["add_custom", "abc_def", "conv2_d"]
