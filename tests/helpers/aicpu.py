@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 import ascendsim
-from ascendsim.host.aicpu.daemon.link import Kind
 from ascendsim.asc._host import call, current_device
+from ascendsim.host.aicpu.daemon.link import Kind
 from ascendsim.host.aicpu.dispatcher import KernelCall, station_of
 from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.kernels import Arguments
@@ -35,7 +35,7 @@ def _act(host, action):
 @cache
 def prebuilt_library():
     """A library as any compiler builds it: with no hooks."""
-    include = Path(ascendsim.__file__).with_name("native") / "include"
+    include = Path(ascendsim.__file__).parent / "host/aicpu/include"
     source = Path(__file__).with_name("prebuilt.cpp")
     return build_shared_library("libprebuilt.so", [source], flags=["-g", f"-I{include}"]).read_bytes()
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from helpers.programs import Program
 
-from ascendsim.runtime.host_calls import headers
+from ascendsim.host.libraries import headers
 from ascendsim.toolchain.toolkit import ensure_toolkit
 
 PROGRAMS = Path(__file__).with_name("programs")

@@ -15,10 +15,10 @@ import pytest
 from helpers.fuzzing import damaged, rounds
 from helpers.programs import clean_environment
 
+from ascendsim.host.libraries import host_calls
 from ascendsim.remote import job_folders, jobs
 from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message, encode
 from ascendsim.runtime.c_types import plain_type
-from ascendsim.runtime.host_calls import host_calls
 
 SECONDS = 60
 ARENA, ARENA_BYTES = 0x10000, 0x10000

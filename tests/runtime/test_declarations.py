@@ -5,8 +5,8 @@ import pytest
 from helpers.hosts import ok
 
 from ascendsim import acl
+from ascendsim.host.libraries import host_calls
 from ascendsim.runtime.c_types import build, layout_of, plain_data
-from ascendsim.runtime.host_calls import host_calls
 
 
 def test_every_function_binds_to_its_prototype():

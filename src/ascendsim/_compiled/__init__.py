@@ -26,7 +26,7 @@ _BY_PACKAGE = {
     "isa.basic.copy": "grids moves",
     "isa.basic.sync": "slots",
     "asc": "_dispatch",
-    "native": "loops program raw_access records",
+    "executor": "loops program raw_access records",
 }
 MODULES = [f"{package}.{name}" for package, names in _BY_PACKAGE.items() for name in names.split()]
 _HERE = Path(__file__).parent

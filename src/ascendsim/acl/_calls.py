@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+from ascendsim.host.libraries import ACL_PACKAGE, host_calls
 from ascendsim.machine.python_sites import python_site
 from ascendsim.remote import session
 from ascendsim.runtime.c_types import declared_constants, is_callback
-from ascendsim.runtime.host_calls import HostCall, host_calls
 from ascendsim.runtime.errors import ACL
+from ascendsim.runtime.host_calls import HostCall
 from ascendsim.runtime.host_memory import function_number
 from ascendsim.support.signatures import snake_case
 
@@ -32,7 +33,7 @@ def python_name(call: HostCall) -> str | None:
 
 @cache
 def _by_python_name() -> dict[str | None, HostCall]:
-    return {python_name(call): call for call in host_calls("ascendsim.host.acl") if call.library is ACL}
+    return {python_name(call): call for call in host_calls(ACL_PACKAGE) if call.library is ACL}
 
 
 def names_in(module: str) -> list[str]:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from ascendsim.support.lazy_names import lazy_names
 
 if TYPE_CHECKING:
-    from ascendsim.host.ops.l0 import L0
     from ascendsim.aclnn._python_calls import AclnnError, Executor, Tensor, TensorList, plan, run
     from ascendsim.aclnn._python_operators import CompositeOperator, Operator, Tiling
+    from ascendsim.host.ops.l0 import L0
 
 __all__ = [
     "L0",

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ascendsim.host.ops.api.python import Handle, WholeArray
-from ascendsim.host.ops.objects import FORMAT_ND
 from ascendsim.host.ops.dtypes import code_of
+from ascendsim.host.ops.objects import FORMAT_ND
 from ascendsim.remote.calling import CallFailed, checked_call
 from ascendsim.runtime.errors import CallError
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ascendsim import aicpu
+from ascendsim.host.acl.aicpu import launch_python
 from ascendsim.host.ops.headers import Status, require
 from ascendsim.host.ops.kernels import Operand, add_kernel, members
 from ascendsim.host.ops.l0 import L0
@@ -20,7 +21,6 @@ from ascendsim.host.ops.operators import Definition, Parameter, Role
 from ascendsim.host.ops.plans import Bases, View
 from ascendsim.isa.dtypes import from_numpy
 from ascendsim.machine.launch import MOST_BLOCKS, Launch
-from ascendsim.host.acl.aicpu import launch_python
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.kernels import submit_kernel

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import importlib
 import inspect
 import pkgutil
 import re
@@ -12,20 +11,19 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import click
 
-from ascendsim import executor as native
-from ascendsim import toolchain
 from ascendsim.acl._calls import python_name
+from ascendsim.host.libraries import host_calls
 from ascendsim.isa.declare import Operation, all_operations, describe_types
+from ascendsim.isa.reg.codegen import prototype
 from ascendsim.isa.reg.functions import Function, functions
 from ascendsim.isa.reg.table import ANY
 from ascendsim.machine.chips import Arch
-from ascendsim.runtime.host_calls import HostCall, host_calls
-from ascendsim.isa.reg.codegen import prototype
+from ascendsim.runtime.host_calls import HostCall
+from ascendsim.toolchain.headers import header_sets
 
 _MODULES = {"simt": "asc.simt", "shmem": "shmem.device", "library": "asc.adv", "matmul": "asc.adv"}
 _PYTHON_ONLY = "  (Python only)"
@@ -151,13 +149,9 @@ def _in_headers(name: str) -> Iterator[_Item]:
 
 
 def _header_texts() -> Iterator[tuple[str, str]]:
-    include = Path(native.__file__).with_name("include")
-    for path in sorted(include.rglob("*.h")):
-        yield str(path.relative_to(include)), path.read_text(encoding="utf-8")
-    for module in pkgutil.iter_modules(toolchain.__path__):
-        if module.name.endswith("_headers"):
-            for name, text in importlib.import_module(f"{toolchain.__name__}.{module.name}").generate().items():
-                yield name.removeprefix("include/"), text
+    for texts in header_sets()[:-1]:  # the last has the host calls, which are listed from their declarations
+        for name, text in texts.items():
+            yield name.removeprefix("include/"), text
 
 
 def _in_python(name: str) -> Iterator[_Item]:

@@ -57,9 +57,9 @@ class KernelBinary(NamedTuple):
 
     def kernel(self, info: KernelInfo) -> Kernel:
         """What the machine launches."""
+        from ascendsim.executor.program import NativeKernel
         from ascendsim.machine.chips import Arch, CoreKind
         from ascendsim.machine.launch import Kernel
-        from ascendsim.executor.program import NativeKernel
 
         program = NativeKernel(
             {CoreKind(core): self.images[core] for core in info.entries},

@@ -8,11 +8,11 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ascendsim.executor.module import NativeModule
+from ascendsim.executor.records import CallFunction, execute, record_words, stride_of
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.loops import TurnStep, skip_turns
-from ascendsim.executor.module import NativeModule
-from ascendsim.executor.records import CallFunction, execute, record_words, stride_of
 
 _LEAST_WORDS: Final = 1024
 _RECORDS_SEARCHED: Final = 192

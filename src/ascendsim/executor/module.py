@@ -7,10 +7,10 @@ import os
 import struct
 from functools import cache
 
-from ascendsim.machine.launch import Trap
-from ascendsim.machine.sites import UNKNOWN_SITE, Site
 from ascendsim.executor.fiber import ModuleRecord, library
 from ascendsim.executor.sites import native_site
+from ascendsim.machine.launch import Trap
+from ascendsim.machine.sites import UNKNOWN_SITE, Site
 
 _PT_LOAD, _PT_GNU_RELRO, _PF_W = 1, 0x6474E552, 2
 _PROGRAM_HEADER = struct.Struct("<IIQQQQQQ")

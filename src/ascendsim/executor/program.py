@@ -6,9 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Final
 
-from ascendsim.isa.basic.allocation import Allocations
-from ascendsim.machine.chips import BufferKind, CoreKind
-from ascendsim.machine.core import Core
 from ascendsim.executor.fiber import Fiber, Mailbox, Reason
 from ascendsim.executor.fiber import device_library as device_library
 from ascendsim.executor.loops import execute_with_loops
@@ -16,6 +13,9 @@ from ascendsim.executor.module import NativeModule, load_module
 from ascendsim.executor.raw_access import RawAccesses
 from ascendsim.executor.records import answer, crash
 from ascendsim.executor.vector_functions import NativeFunctions, outside_threads
+from ascendsim.isa.basic.allocation import Allocations
+from ascendsim.machine.chips import BufferKind, CoreKind
+from ascendsim.machine.core import Core
 
 _STEPS_PER_STALL: Final = 4096
 _STALLED: Final[int] = Reason.STALLED

@@ -8,14 +8,14 @@ from typing import Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ascendsim.executor.fiber import BULK, FOOTPRINT_WORDS, TENSOR, VOLATILE, WINDOWS, WRITE, Fiber
+from ascendsim.executor.module import NativeModule
 from ascendsim.isa.functions.flags import ChipFlags
 from ascendsim.isa.tensors import check_overrun
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.regions import Region, Space
-from ascendsim.executor.fiber import BULK, FOOTPRINT_WORDS, TENSOR, VOLATILE, WINDOWS, WRITE, Fiber
-from ascendsim.executor.module import NativeModule
 
 _FIRST_WINDOW: Final = 4096
 _LARGEST_SNAPSHOT: Final = 1 << 16

@@ -7,6 +7,8 @@ import signal
 from collections.abc import Callable, Hashable
 from typing import Any, Final
 
+from ascendsim.executor.fiber import Mailbox
+from ascendsim.executor.module import NativeModule
 from ascendsim.isa.declare import Operation, operation_for
 from ascendsim.isa.prepared import Call, InstructionCall, keep, run_first
 from ascendsim.isa.tensors import Pointer
@@ -15,8 +17,6 @@ from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.launch import Trap
 from ascendsim.machine.sites import Site
-from ascendsim.executor.fiber import Mailbox
-from ascendsim.executor.module import NativeModule
 
 RECORD_HEAD: Final = 3
 

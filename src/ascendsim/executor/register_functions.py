@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
 
+from ascendsim.executor.fiber import CallFiber, Mailbox
+from ascendsim.executor.module import NativeModule
 from ascendsim.isa.basic.vector.masks import FULL_MASK, MASK
 from ascendsim.isa.basic.vector.saturation import control_register
 from ascendsim.isa.functions.function_call import Footprint
@@ -15,8 +17,6 @@ from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind, Note
 from ascendsim.machine.sites import Site
-from ascendsim.executor.fiber import CallFiber, Mailbox
-from ascendsim.executor.module import NativeModule
 from ascendsim.support.mapping import array_at
 
 _SETTINGS = struct.Struct("<3Q16s2Q")  # the start of RegisterCall, in lanes/register_link.h

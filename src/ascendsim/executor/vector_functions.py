@@ -10,6 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.check.threads import ThreadAccess, ThreadReports
+from ascendsim.executor.fiber import (
+    AFTER_FENCE,
+    ATOMIC,
+    BULK,
+    POLLED,
+    VOLATILE,
+    WRITE,
+    CallFiber,
+    Fiber,
+    Mailbox,
+    Reason,
+)
+from ascendsim.executor.module import NativeModule
+from ascendsim.executor.records import answer, crash, execute
+from ascendsim.executor.register_functions import UndefinedLanes, outside_functions, report_problem, settings
 from ascendsim.isa.functions.function_call import Batch, Footprint, Poll, call_function
 from ascendsim.isa.simt.blocks import BlockShape, Dim3, KernelArrays, array_offset, shape_of_call, shape_of_kernel
 from ascendsim.isa.tensors import check_overrun
@@ -21,10 +36,6 @@ from ascendsim.machine.launch import KernelRun, Trap
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.observer import Observer
 from ascendsim.machine.regions import Region, Space
-from ascendsim.executor.fiber import AFTER_FENCE, ATOMIC, BULK, POLLED, VOLATILE, WRITE, CallFiber, Fiber, Mailbox, Reason
-from ascendsim.executor.module import NativeModule
-from ascendsim.executor.records import answer, crash, execute
-from ascendsim.executor.register_functions import UndefinedLanes, outside_functions, report_problem, settings
 
 _CALL_HEAD, _SHAPE = struct.Struct("<5Q"), struct.Struct("<9I")
 _HANDOVER_HEAD, _EIGHT_WORDS, _WORD = struct.Struct("<4Q"), struct.Struct("<8Q"), struct.Struct("<Q")

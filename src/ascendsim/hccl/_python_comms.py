@@ -23,6 +23,7 @@ from ascendsim.hccl._calling import (
     stream_handle,
     type_code,
 )
+from ascendsim.hccl._python_engine import Buffer, Channel, Thread
 from ascendsim.host.hccl.channels import STAGING_TAG
 from ascendsim.host.hccl.headers import (
     CONFIG,
@@ -35,7 +36,6 @@ from ascendsim.host.hccl.headers import (
     Protocol,
     Result,
 )
-from ascendsim.hccl._python_engine import Buffer, Channel, Thread
 from ascendsim.host.hccl.settings import CONFIG_START
 from ascendsim.runtime.c_types import build
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascendsim import aicpu
-from ascendsim.host.aicpu.daemon.python_kernels import RunningKernel
 from ascendsim.hccl._calling import Address, HcclError, Reduction, address_of, call, reduction_code, type_code
+from ascendsim.host.aicpu.daemon.python_kernels import RunningKernel
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike

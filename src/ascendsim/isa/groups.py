@@ -6,9 +6,7 @@ A group is a package. All its modules are imported together, and it becomes thre
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
-from functools import cache
+from ascendsim.support.packages import import_modules
 
 GROUPS = {
     "basic": "ascendsim.isa.basic",
@@ -25,8 +23,5 @@ def group_of(module: str) -> str:
     return next((group for group, package in GROUPS.items() if f"{module}.".startswith(f"{package}.")), "basic")
 
 
-@cache
 def load_group(group: str) -> None:
-    package = importlib.import_module(GROUPS[group])
-    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        importlib.import_module(module.name)
+    import_modules(GROUPS[group])

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from ascendsim.check.checker import Checker
+from ascendsim.host.libraries import import_aicpu_calls
 from ascendsim.machine.chips import DEFAULT_CHIPS, Arch, Chip, chip_named
 from ascendsim.machine.findings import Findings, Kind
 from ascendsim.machine.system import System
@@ -55,7 +56,7 @@ class Assembly:
         if options.trace is not None or any(page is not None and page.suffix == ".html" for page in pages):
             self.system.timeline = self.reporter.timeline = Timeline()
         self.system.scheduler.after_run = Progress(self.system, show).after_slice
-        self.runtime = Runtime(self.system)
+        self.runtime = Runtime(self.system, import_aicpu_calls)
         self.runtime.logs_tasks = options.log or Options.from_environment().log
 
     def close(self) -> list[Entry]:

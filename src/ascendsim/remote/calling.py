@@ -23,9 +23,9 @@ def checked_call(
     name: str, *arguments: object, error: type[CallFailed] = CallFailed, machine: Session | None = None
 ) -> Any:
     """Gives the call's one output, or a tuple of them."""
+    from ascendsim.host.libraries import find_call
     from ascendsim.machine.python_sites import python_site
     from ascendsim.remote import session
-    from ascendsim.runtime.host_calls import find_call
 
     declared = find_call(name)
     assert declared is not None

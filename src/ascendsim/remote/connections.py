@@ -13,14 +13,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from ascendsim.executor.sites import NativeSite, ReturnAddress
+from ascendsim.host.libraries import find_call
 from ascendsim.machine.findings import Kind as FindingKind
 from ascendsim.machine.findings import Note, Severity
 from ascendsim.machine.sites import Site
-from ascendsim.executor.sites import NativeSite, ReturnAddress
 from ascendsim.remote.assembly import Assembly
 from ascendsim.remote.remote_memory import RemoteMemory, ServiceMemory
 from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError, expect
-from ascendsim.runtime.host_calls import HostCall, find_call
+from ascendsim.runtime.host_calls import HostCall
 from ascendsim.runtime.host_memory import BadHostAddress
 
 _SYSTEM_LIBRARIES = ("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/")

@@ -22,6 +22,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from ascendsim.host.libraries import ACL_PACKAGE, host_calls
 from ascendsim.machine.chips import UnknownChipError
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.remote import job_folders, jobs, processes
@@ -32,7 +33,6 @@ from ascendsim.remote.remote_memory import RemoteMemory
 from ascendsim.remote.running_work import describe_running_work
 from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError, expect
 from ascendsim.report import document, terminal
-from ascendsim.runtime.host_calls import host_calls
 from ascendsim.runtime.host_memory import BadHostAddress
 from ascendsim.support.mapping import keep_freed_memory
 from ascendsim.support.options import Options
@@ -252,7 +252,7 @@ def main(arguments: Sequence[str]) -> NoReturn:
     server = Server(folder, listener, starter)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: server.stop(interrupted=True))
-    host_calls("ascendsim.host.acl")  # imported while the program is still being built
+    host_calls(ACL_PACKAGE)  # imported while the program is still being built
     gc.freeze()  # or every full collection would go over the modules
     server.run()
 

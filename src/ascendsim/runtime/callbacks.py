@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 from ascendsim.machine.agents import Stamp
 from ascendsim.machine.scheduler import Condition
-from ascendsim.runtime.wakeup import Bell
 from ascendsim.runtime.host_memory import BadHostAddress
 from ascendsim.runtime.hosts import HostProcess
 from ascendsim.runtime.runtime import Runtime
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.task_runs import TaskRun
+from ascendsim.runtime.wakeup import Bell
 
 
 class Delivery:

@@ -14,8 +14,8 @@ from ascendsim.machine.deadlock import declare_deadlock, hopeless_tasks
 from ascendsim.machine.scheduler import Wait
 from ascendsim.machine.tasks import Failure, TaskFailed
 from ascendsim.runtime import watchdog
-from ascendsim.runtime.wakeup import Bell
 from ascendsim.runtime.errors import CallError, RtCode
+from ascendsim.runtime.wakeup import Bell
 
 if TYPE_CHECKING:
     from ascendsim.runtime.hosts import HostThread

@@ -20,9 +20,7 @@ bytes or lists. A result that is not the library's status comes first. Failure i
 from __future__ import annotations
 
 import ctypes
-import importlib
 import inspect
-import pkgutil
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,15 +29,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ascendsim.runtime import binding
 from ascendsim.runtime.binding import Slot
-from ascendsim.runtime.c_types import Header, Library, declared_headers, layout_of, plain_data
+from ascendsim.runtime.c_types import Header, Library, layout_of, plain_data
 from ascendsim.runtime.errors import ACL, AclCode, CallError, RtCode
 from ascendsim.support.signatures import Signature, parse_signature
 
 if TYPE_CHECKING:
     from ascendsim.runtime.hosts import HostThread
-
-# Packages whose every module declares host calls or headers.
-DECLARING_PACKAGES = ("ascendsim.host.acl", "ascendsim.host.ops.api", "ascendsim.host.hccl.api", "ascendsim.host.shmem.api")
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _calls: dict[str, HostCall | PythonCall] = {}
@@ -277,28 +272,11 @@ def _register(call: HostCall | PythonCall) -> None:
     _calls[call.name] = call
 
 
-def load_declarations(package_name: str) -> None:
-    package = importlib.import_module(package_name)
-    for module in pkgutil.iter_modules(getattr(package, "__path__", ())):
-        importlib.import_module(f"{package_name}.{module.name}")
-
-
-def find_call(name: str) -> HostCall | PythonCall | None:
-    """Imports only as many declaring packages as it takes."""
-    for package in DECLARING_PACKAGES:
-        if name in _calls and _calls[name].function is not None:
-            break
-        load_declarations(package)
+def declared_call(name: str) -> HostCall | PythonCall | None:
+    """The call of this name among the libraries imported so far. `host/libraries.py` imports them on demand."""
     return _calls.get(name)
 
 
-def host_calls(*packages: str) -> list[HostCall]:
-    """Every call with a C form, by name. Naming packages saves importing the others."""
-    for package in packages or DECLARING_PACKAGES:
-        load_declarations(package)
+def declared_calls() -> list[HostCall]:
+    """The calls with a C form among the libraries imported so far, by name."""
     return sorted((call for call in _calls.values() if isinstance(call, HostCall)), key=lambda call: call.name)
-
-
-def headers() -> list[Header]:
-    host_calls()
-    return sorted(declared_headers().values(), key=lambda header: header.path)

@@ -10,10 +10,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ascendsim.machine.sites import UNKNOWN_SITE
-from ascendsim.runtime.wakeup import Bell
 from ascendsim.runtime.driver import HostWait
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.host_memory import HostMemory
+from ascendsim.runtime.wakeup import Bell
 
 if TYPE_CHECKING:
     from ascendsim.runtime.contexts import Context

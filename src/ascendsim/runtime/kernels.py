@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from ascendsim.executor.binary import BinaryError, KernelBinary, KernelInfo, load_binary
 from ascendsim.isa.saturation_mode import OverflowStatus, Saturating
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.launch import MOST_BLOCKS, Kernel, Launch, run_kernel
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.tasks import Failure, TaskQueue
-from ascendsim.executor.binary import BinaryError, KernelBinary, KernelInfo, load_binary
 from ascendsim.runtime.allocations import Orphans
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.hosts import HostProcess, HostThread

@@ -14,13 +14,13 @@ from ascendsim.machine.findings import Fault
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
 from ascendsim.machine.system import System
-from ascendsim.runtime.wakeup import Bell
-from ascendsim.runtime.host_calls import HostCall, NotSupported, PythonCall, Reply, status_of
 from ascendsim.runtime.driver import Driver
 from ascendsim.runtime.errors import AclCode, CallError, RtCode
+from ascendsim.runtime.host_calls import HostCall, NotSupported, PythonCall, Reply, status_of
 from ascendsim.runtime.host_memory import BadHostAddress, HostMemory, LocalMemory
 from ascendsim.runtime.hosts import HostProcess, HostThread, StateHolder
 from ascendsim.runtime.parking import Parking
+from ascendsim.runtime.wakeup import Bell
 
 if TYPE_CHECKING:
     from ascendsim.runtime.streams import Stream
@@ -37,9 +37,10 @@ def _print_here(text: str, *, error: bool = False) -> None:
 class Runtime(StateHolder):
     """One thread at a time holds the lock: a host in a call, or the machine thread while it runs work."""
 
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: System, import_aicpu_calls: Callable[[], None]) -> None:
         super().__init__()
         self.system = system
+        self.import_aicpu_calls = import_aicpu_calls  # declares what AI CPU kernels may call, on first need
         self.lock = threading.Lock()
         self.arriving: list[None] = []  # an item for each thread that waits for the lock
         self.to_ring: list[Bell] = []

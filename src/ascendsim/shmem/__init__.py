@@ -14,8 +14,8 @@ from enum import IntEnum
 from functools import partial
 from typing import Any
 
-from ascendsim.shmem._calling import ShmemError, call
 from ascendsim.host.shmem.definitions import DEFAULT_TIMEOUT, InitStatus
+from ascendsim.shmem._calling import ShmemError, call
 
 __all__ = ["InitAttr", "InitStatus", "OpEngineType", "OptionalAttr", "ShmemError", "TeamConfig"]
 
@@ -125,7 +125,7 @@ def __getattr__(name: str) -> Any:
     if name == "_pyshmem":  # the vendor's compiled module, which has the same functions
         return sys.modules[__name__]
     if name in _RENAMED or name.startswith("aclshmem"):
-        from ascendsim.runtime.host_calls import find_call
+        from ascendsim.host.libraries import find_call
 
         # The sized forms of put_signal have an x in Python alone.
         for c_name in (_RENAMED.get(name, name), name.replace("aclshmemx_put", "aclshmem_put")):

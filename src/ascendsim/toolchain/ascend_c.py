@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascendsim.executor.binary import KernelBinary
+from ascendsim.isa.basic.codegen import BASIC_API_HEADERS
 from ascendsim.support.compilers import BuildError, compiler_named, run_tool
 from ascendsim.toolchain.arguments import Arguments
 from ascendsim.toolchain.device_images import link_image, with_images
-from ascendsim.isa.basic.codegen import BASIC_API_HEADERS
 from ascendsim.toolchain.passes import HOST, Pass, Preprocessed
 from ascendsim.toolchain.toolkit import Toolkit
 from ascendsim.toolchain.translator.kernels import CUBE, MIXED, VECTOR, KernelDefaults, infer_type

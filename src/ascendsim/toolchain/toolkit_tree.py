@@ -1,6 +1,5 @@
 """Lays out the toolkit. The tree links to its costly parts, which are cache entries keyed by their own content."""
 
-import importlib
 import json
 import platform
 import re
@@ -13,26 +12,12 @@ from pathlib import Path
 
 from ascendsim.executor.program import device_library
 from ascendsim.executor.sites import HEADER_SHELF
+from ascendsim.remote.codegen import client_library
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import find_compiler
-from ascendsim.remote import codegen as host_headers
+from ascendsim.toolchain.headers import header_sets
 from ascendsim.toolchain.toolkit import DEFAULT_ARCH, DEFAULT_SOCS, PACKAGE, SEARCH_PATHS, toolkit_variables
 
-# Modules whose `generate()` maps paths in the toolkit to their text.
-# The first to name a path has it, and the host's stay last.
-_GENERATORS = (
-    "ascendsim.isa.codegen",
-    "ascendsim.isa.basic.codegen",
-    "ascendsim.isa.reg.codegen",
-    "ascendsim.host.shmem.codegen",
-    "ascendsim.isa.c_api.codegen",
-    "ascendsim.isa.simt.codegen",
-    "ascendsim.host.tiling.codegen.matmul",
-    "ascendsim.host.tiling.codegen.library",
-    "ascendsim.host.ops.codegen",
-    "ascendsim.remote.codegen",
-)
-_HAND_WRITTEN = PACKAGE / "native" / "include"
 _TOOLCHAIN = PACKAGE / "toolchain"
 _DRIVER_FILES = (
     "aicpu.py",
@@ -73,10 +58,7 @@ _ALIASES = {
 
 def write_tree(folder: Path, root: Path) -> None:
     """Fill `folder`, which users will know as `root`."""
-    hand_written = {
-        f"include/{path.relative_to(_HAND_WRITTEN)}": path.read_text("utf-8") for path in _files(_HAND_WRITTEN)
-    }
-    texts = [hand_written, *(importlib.import_module(name).generate() for name in _GENERATORS)]
+    texts = header_sets()
     parts = [_store(part) for part in texts]
     for part in parts:
         for path in _files(part):
@@ -84,7 +66,7 @@ def write_tree(folder: Path, root: Path) -> None:
                 _link(link, path)
     with ThreadPoolExecutor(1) as pool:
         device = pool.submit(device_library)
-        client = host_headers.client_library()
+        client = client_library()
     for library in (device.result(), client):
         _link(folder / "lib64" / library.name, library)
     for name in _LINKED_NAMES.split():
@@ -103,7 +85,7 @@ def write_tree(folder: Path, root: Path) -> None:
         "includes": [str(parts[0] / "include/ascendsim/overrides"), *(str(part / "include") for part in parts)],
         "device_library": device.result().name,
         "tested_macros": sorted(_tested_macros(text for part in texts[:-1] for text in part.values())),
-        "driver_key": content_key(*(_TOOLCHAIN / name for name in _DRIVER_FILES), PACKAGE / "native" / "binary.py"),
+        "driver_key": content_key(*(_TOOLCHAIN / name for name in _DRIVER_FILES), PACKAGE / "executor" / "binary.py"),
     }
     (folder / "toolkit.json").write_text(json.dumps(description))
 

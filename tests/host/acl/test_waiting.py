@@ -10,8 +10,8 @@ from helpers.hosts import found, kinds, line, ok
 from ascendsim import acl, asc
 from ascendsim.machine.python_sites import python_site
 from ascendsim.runtime import driver, parking
-from ascendsim.runtime.host_calls import PythonCall
 from ascendsim.runtime.errors import ACL
+from ascendsim.runtime.host_calls import PythonCall
 
 
 def test_streams_that_wait_for_each_other_are_one_deadlock(machine):

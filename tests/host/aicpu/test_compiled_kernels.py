@@ -7,7 +7,7 @@ from helpers.programs import Program
 
 SOURCES = Path(__file__).with_name("programs")
 PROGRAM = Program(SOURCES / "main.asc", SOURCES / "kernels.aicpu")
-EXAMPLE = Path(__file__).parents[2] / "examples" / "device_tiling"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "device_tiling"
 
 
 def test_kernels_of_every_form():

@@ -13,7 +13,7 @@ from ascendsim import hccl
 from ascendsim.toolchain.toolkit import ensure_toolkit
 
 PROGRAMS = Path(__file__).with_name("programs")
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 JOB = Program(PROGRAMS / "job.py", options=["-n", 2])
 CALLS = Program(PROGRAMS / "calls.asc", options=["--soc", A5])
 

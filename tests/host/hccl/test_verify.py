@@ -12,7 +12,7 @@ from helpers.ranks import A5
 from ascendsim import acl, hccl
 from ascendsim.hccl import Communicator
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 QUICK = {"ranks": [3], "counts": [20], "repeats": 2}
 
 

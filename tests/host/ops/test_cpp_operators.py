@@ -10,7 +10,7 @@ from ascendsim.toolchain.operators.aclnn_calls import snake_case
 from ascendsim.toolchain.operators.templates import template_instances
 
 CALLS = Program(Path(__file__).with_name("calls.cpp"))
-EXAMPLE = Path(__file__).parents[2] / "examples" / "add_custom"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "add_custom"
 
 
 @pytest.mark.parametrize("case", ["clean", *CALLS.bugs])

@@ -7,7 +7,7 @@ import pytest
 from helpers.kernels import DAV_3510
 from helpers.programs import run
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
 def run_job(pes, source, *arguments):

@@ -1,11 +1,8 @@
 import re
 
 import pytest
-from isa.c_api.cases import moves
-from isa.c_api.cases import registers
-from isa.c_api.cases import vector
-from isa.c_api.cases import PRELUDE
 from helpers.operation_table import Table
+from isa.c_api.cases import PRELUDE, moves, registers, vector
 
 from ascendsim.isa.declare import operations
 

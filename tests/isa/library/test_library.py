@@ -4,15 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from isa.library.cases import layouts
-from isa.library.cases import maths
-from isa.library.cases import ordering
-from isa.library.cases import quantised
-from isa.library.cases import softmax
-from isa.library.cases import statistics
-from isa.library.cases import case
 from helpers.operation_table import Table, blank
 from isa.basic.vector.cases.lanes import F32, I16, I32, NEW, OLD, U8, data
+from isa.library.cases import case, layouts, maths, ordering, quantised, softmax, statistics
 
 from ascendsim.asc.lib import host
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
-from isa.basic.cube.cases import nibbles, nz, times, whole, word, zz
 from helpers.operation_table import SOCS
 from helpers.programs import Program
+from isa.basic.cube.cases import nibbles, nz, times, whole, word, zz
 
 import ascendsim
 from ascendsim import asc

@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 
 from ascendsim.asc.lib.runtime import current_platform
-from ascendsim.machine.chips import Chip, chip_named
 from ascendsim.host.tiling.library import CALLS, USUAL_ANSWERS, TilingCall, usual_calls
 from ascendsim.host.tiling.platform import PlatformAscendC
+from ascendsim.machine.chips import Chip, chip_named
 from ascendsim.support.signatures import snake_case
 
 

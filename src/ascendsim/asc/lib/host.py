@@ -7,7 +7,6 @@ from typing import Any
 
 from ascendsim.asc.lib import _library_tiling
 from ascendsim.asc.lib.runtime import current_platform
-from ascendsim.machine.chips import chip_named
 from ascendsim.host.tiling.matmul import (
     BatchMatmulTiling,
     CubeFormat,
@@ -23,6 +22,7 @@ from ascendsim.host.tiling.matmul import (
     TPosition,
 )
 from ascendsim.host.tiling.platform import CoreMemType, PlatformAscendC, ReservedSize, SocVersion
+from ascendsim.machine.chips import chip_named
 
 __all__ = [
     "BatchMatmulTiling",

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from ascendsim.host.aicpu import image as aicpu_image
 from ascendsim.host.acl.launches import report_lost_launch
-from ascendsim.runtime.host_calls import host_call, python_call
+from ascendsim.host.aicpu import image as aicpu_image
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import LAUNCH_CALLS, RT
+from ascendsim.runtime.host_calls import host_call, python_call
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.kernels import Arguments, Binary, Function
 from ascendsim.runtime.streams import Stream

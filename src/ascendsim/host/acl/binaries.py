@@ -5,9 +5,9 @@ from __future__ import annotations
 from enum import IntEnum
 
 from ascendsim.runtime.c_types import Record
-from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.errors import AclCode, RtCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.host_files import host_path, read_file
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.kernel_symbols import function_at

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ascendsim.host.acl.numbers import NUMPY_TYPES
 from ascendsim.machine.chips import Arch
 from ascendsim.machine.instructions import ByteMask, Instruction
-from ascendsim.host.acl.numbers import NUMPY_TYPES
 from ascendsim.runtime.c_types import Record
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import RT, DataType
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.streams import Stream

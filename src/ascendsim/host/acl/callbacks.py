@@ -5,9 +5,9 @@ from __future__ import annotations
 from enum import IntEnum
 
 from ascendsim.runtime.callbacks import CallHost, Inbox, ServiceInbox
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostProcess, HostThread, seconds_of
 from ascendsim.runtime.streams import Stream
 

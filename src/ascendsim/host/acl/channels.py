@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.c_types import Header
-from ascendsim.runtime.host_calls import host_call, unsupported
 from ascendsim.runtime.errors import ACL, AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import ALL_BASE
+from ascendsim.runtime.host_calls import host_call, unsupported
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.resources import Resource
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import struct
 
-from ascendsim.runtime.allocations import Allocations
 from ascendsim.host.acl.models import bound_lane, captured_lane
+from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.c_types import Record
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.capture import Model
 from ascendsim.runtime.errors import AclCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.replay import COMPARISONS, ActivateStream, Branch, Branching, SwitchLabel, SwitchStream, Target
 from ascendsim.runtime.resources import Resource

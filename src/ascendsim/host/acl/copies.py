@@ -7,9 +7,9 @@ from enum import IntEnum
 from ascendsim.runtime import capture, transfers
 from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.c_types import Record
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import AclCode, RtCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.transfers import Copy, Fill, Rows, on_device

@@ -9,9 +9,9 @@ from enum import IntEnum
 from ascendsim.machine.chips import CHIPS, Arch, BufferKind, Chip
 from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.c_types import Header
-from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.errors import ACL, AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import BASE, RT
+from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.streams import Stream
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from enum import IntEnum
 
 from ascendsim.runtime import contexts
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.contexts import Context, DeviceState, StateCallbacks
 from ascendsim.runtime.errors import RtCode, require
 from ascendsim.runtime.headers import BASE, RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread, seconds_of
 from ascendsim.runtime.streams import Stream
 

@@ -6,10 +6,10 @@ import heapq
 from enum import IntEnum
 
 from ascendsim.runtime import capture
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.events import Event, EventFlag, EventState, Milestone, RecordEvent, ResetEvent, WaitEvent
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread, seconds_of
 from ascendsim.runtime.runtime import Runtime
 from ascendsim.runtime.streams import Stream

@@ -8,10 +8,10 @@ from ascendsim.host.acl.devices import register_by_name
 from ascendsim.host.acl.streams import abort_streams
 from ascendsim.runtime.c_types import Record
 from ascendsim.runtime.callbacks import Delivery, ServiceInbox
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.contexts import contexts_on
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.kernels import Arguments, Binary, Function, RunKernel
 from ascendsim.runtime.resources import Resource

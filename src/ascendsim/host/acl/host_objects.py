@@ -6,9 +6,9 @@ import ctypes
 from enum import IntEnum
 
 from ascendsim.host.acl.streams import create_stream_with_config
-from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.errors import AclCode, CallError, require
 from ascendsim.runtime.headers import ALLOCATOR, BASE, RT
+from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.streams import Stream

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ascendsim.machine.memory import Allocation
 from ascendsim.host.acl.events import new_event
 from ascendsim.host.acl.memory import live_allocation
+from ascendsim.machine.memory import Allocation
 from ascendsim.runtime.c_types import Record
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import AclCode, require
 from ascendsim.runtime.events import Event, EventFlag, EventState
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.sharing import Exports
 

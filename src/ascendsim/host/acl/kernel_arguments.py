@@ -7,9 +7,9 @@ from typing import Self
 
 from ascendsim.machine.memory import BLOCK, Allocation
 from ascendsim.runtime.allocations import Orphans
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import AclCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.kernels import Arguments, Function
 from ascendsim.runtime.resources import Resource

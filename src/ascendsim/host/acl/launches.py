@@ -6,13 +6,13 @@ import struct
 from enum import IntEnum
 from math import prod
 
+from ascendsim.host.acl.kernel_arguments import ArgumentList, pack
 from ascendsim.machine.findings import Kind, Note
 from ascendsim.machine.launch import Launch
-from ascendsim.host.acl.kernel_arguments import ArgumentList, pack
 from ascendsim.runtime.c_types import Record
-from ascendsim.runtime.host_calls import host_call, not_supported, python_call
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import LAUNCH_CALLS, RT
+from ascendsim.runtime.host_calls import host_call, not_supported, python_call
 from ascendsim.runtime.hosts import DEFAULT_KERNEL_TIMEOUT, HostProcess, HostThread
 from ascendsim.runtime.kernel_symbols import function_at
 from ascendsim.runtime.kernels import Arguments, CoreBinary, Function, LaunchOptions, submit_kernel

@@ -5,9 +5,9 @@ from __future__ import annotations
 from enum import IntEnum
 
 from ascendsim.runtime.allocations import Allocations
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import AclCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.host_files import host_path, read_json_object
 from ascendsim.runtime.hosts import HostProcess, HostThread
 

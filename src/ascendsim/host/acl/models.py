@@ -7,11 +7,11 @@ import json
 from enum import IntEnum
 
 from ascendsim.runtime import capture, sqe
-from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.capture import Capture, CaptureMode, Captures, Lane, Model
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.events import Milestone
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.host_files import host_path
 from ascendsim.runtime.hosts import HostProcess, HostThread, seconds_of
 from ascendsim.runtime.replay import EndModel, ExecuteModel, UpdateTasks

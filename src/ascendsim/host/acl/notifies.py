@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from enum import IntEnum
 from operator import eq, ge, gt, lt
 
+from ascendsim.host.acl.events import Numbers
 from ascendsim.machine.agents import Stamp
 from ascendsim.machine.chips import Arch
 from ascendsim.machine.findings import Note
 from ascendsim.machine.regions import Region
 from ascendsim.machine.scheduler import Condition
-from ascendsim.host.acl.events import Numbers
 from ascendsim.runtime.c_types import Record
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import AclCode, RtCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.runtime import Runtime

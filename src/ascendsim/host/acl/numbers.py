@@ -7,8 +7,8 @@ import math
 import ml_dtypes
 import numpy as np
 
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.headers import BASE, DataType
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 
 NUMPY_TYPES: dict[int, np.dtype[np.generic]] = {

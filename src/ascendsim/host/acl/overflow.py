@@ -5,9 +5,9 @@ from __future__ import annotations
 from enum import IntEnum
 
 from ascendsim.machine.chips import Arch
-from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.errors import require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.overflow import STATUS_BYTES, DeviceOverflows, ReadOverflow, ResetOverflow
 from ascendsim.runtime.streams import Stream

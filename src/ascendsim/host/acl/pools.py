@@ -14,9 +14,9 @@ from ascendsim.machine.memory import Allocation
 from ascendsim.machine.regions import Region
 from ascendsim.runtime.allocations import HUGE_PAGE, Allocations
 from ascendsim.runtime.c_types import Header, Record
-from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.errors import ACL, AclCode, RtCode, require
 from ascendsim.runtime.headers import RT, LocationType
+from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.sqe import Command, SqeType, task_kind

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 from ascendsim.host.acl.channels import wait_at_most
 from ascendsim.runtime.c_types import Header
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import ACL, AclCode, RtCode, require
 from ascendsim.runtime.headers import ALL_BASE
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.transfers import load_bytes, store_bytes

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ascendsim.runtime.c_types import Header
-from ascendsim.runtime.host_calls import unsupported
 from ascendsim.runtime.errors import ACL
 from ascendsim.runtime.headers import ALL_BASE, RT
+from ascendsim.runtime.host_calls import unsupported
 
 RT.opaque("aclrtGroupInfo", "aclmdlRITaskParams", "aclrtTaskUpdateInfo", "aclrtBarrierTaskInfo")
 RT.enumerators("aclrtTsId", "ACL_TS_ID_", "AICORE AIVECTOR RESERVED")

@@ -5,14 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from enum import IntEnum
 
-from ascendsim.host.acl import copies
-from ascendsim.host.acl import device_info
-from ascendsim.host.acl import devices
-from ascendsim.host.acl import memory
-from ascendsim.host.acl import streams
+from ascendsim.host.acl import copies, device_info, devices, memory, streams
 from ascendsim.runtime.c_types import Header, Record
-from ascendsim.runtime.host_calls import host_call, not_supported, unsupported
 from ascendsim.runtime.errors import ACL, require
+from ascendsim.runtime.host_calls import host_call, not_supported, unsupported
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.kernels import Arguments, Binary, CoreBinary, Function, LaunchOptions
 from ascendsim.runtime.streams import Stream

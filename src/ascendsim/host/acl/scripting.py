@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ascendsim.host.acl.events import create_event, destroy_event, record_event, wait_event
 from ascendsim.runtime import contexts
 from ascendsim.runtime.allocations import Allocations
-from ascendsim.host.acl.events import create_event, destroy_event, record_event, wait_event
-from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.contexts import Context
+from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.transfers import Rows, copy_now

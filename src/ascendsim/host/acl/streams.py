@@ -6,10 +6,10 @@ from enum import IntEnum
 
 from ascendsim.host.acl.devices import register_by_name
 from ascendsim.runtime.c_types import Record
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.contexts import StateCallbacks, StreamState
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread, seconds_of
 from ascendsim.runtime.streams import MOST_STREAMS, Stream, StreamFlag, StreamIds
 

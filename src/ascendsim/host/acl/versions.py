@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import AclCode, require
 from ascendsim.runtime.headers import RT
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 
 CANN_VERSION = (9, 1, 0)

@@ -10,9 +10,9 @@ from ascendsim.machine.memory import Allocation, Memory
 from ascendsim.machine.sites import Site
 from ascendsim.runtime.allocations import HUGE_PAGE
 from ascendsim.runtime.c_types import Record, plain_data
-from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import RT, LocationType
+from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.sharing import Exports

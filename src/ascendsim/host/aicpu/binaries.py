@@ -6,9 +6,9 @@ import tarfile
 from contextlib import suppress
 from pathlib import Path
 
+from ascendsim.host.aicpu import image as aicpu_image
 from ascendsim.host.aicpu.daemon.descriptors import CUSTOM_TYPES, KernelType
 from ascendsim.host.aicpu.daemon.engine import FRAMEWORK_LIBRARY
-from ascendsim.host.aicpu import image as aicpu_image
 from ascendsim.host.aicpu.tasks import NO_LIBRARY, Library, Operator, manage_library, submit_aicpu_kernel
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.host_files import read_file, read_json_object

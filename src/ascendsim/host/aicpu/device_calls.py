@@ -12,7 +12,6 @@ kernel's task, after the kernel's stores were published; it may block in `caller
 from __future__ import annotations
 
 import ctypes
-import importlib
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -23,20 +22,18 @@ from ascendsim.machine.agents import Agent
 from ascendsim.machine.sites import Site
 from ascendsim.runtime import binding
 from ascendsim.runtime.c_types import Header, layout_of
-from ascendsim.runtime.host_calls import HostCall, status_of, unsupported
 from ascendsim.runtime.errors import CallError
+from ascendsim.runtime.host_calls import HostCall, status_of, unsupported
 from ascendsim.runtime.host_memory import BadHostAddress, HostMemory
 from ascendsim.runtime.hosts import HostThread
+from ascendsim.runtime.runtime import Runtime
 from ascendsim.runtime.sqe import Command
 from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.task_runs import TaskRun
 from ascendsim.support.compilers import build_shared_library
 from ascendsim.support.signatures import parse_signature
 
-# Modules that declare such calls.
-DECLARING_MODULES: tuple[str, ...] = ("ascendsim.host.hccl.api.primitives",)
-
-_SOURCES = Path(__file__).parents[2] / "native" / "aicpu"
+_SOURCES = Path(__file__).with_name("hooks")
 _MOST_PARAMETERS, _LONGEST_NAME = 16, 63
 _WORD = (1 << 64) - 1
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -89,7 +86,8 @@ def aicpu_call(
 
 def perform_call(caller: AicpuCaller, name: str, words: Sequence[int], site: Site) -> int:
     """What the kernel gets back. Raises UnknownCall, and Fault."""
-    call = _declared().get(name)
+    caller.process.runtime.import_aicpu_calls()
+    call = _calls.get(name)
     if call is None or len(words) != len(call.slots):
         raise UnknownCall(f"an AI CPU kernel cannot call {name} with {len(words)} arguments")
     caller.call_name, caller.site = name, site
@@ -103,16 +101,11 @@ def perform_call(caller: AicpuCaller, name: str, words: Sequence[int], site: Sit
     return result & _WORD if isinstance(result, int) else 0
 
 
-def support_libraries() -> bytes:
+def support_libraries(runtime: Runtime) -> bytes:
     """The paths of what a scheduler loads before any native library: the hooks, and the stubs of these calls."""
-    counts = tuple((name, len(call.signature.parameters)) for name, call in sorted(_declared().items()))
+    runtime.import_aicpu_calls()
+    counts = tuple((name, len(call.signature.parameters)) for name, call in sorted(_calls.items()))
     return b"\0".join(map(os.fsencode, (_hooks(), _stubs(counts)) if counts else (_hooks(),)))
-
-
-def _declared() -> dict[str, HostCall]:
-    for module in DECLARING_MODULES:
-        importlib.import_module(module)
-    return _calls
 
 
 def _failure(caller: AicpuCaller, call: HostCall, error: CallError) -> int | bytes | None:

@@ -11,21 +11,21 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ascendsim.host.aicpu.configuration import Configuration
 from ascendsim.host.aicpu.daemon.codes import describe_code
 from ascendsim.host.aicpu.daemon.control import EXECUTE_TIMEOUT
 from ascendsim.host.aicpu.daemon.descriptors import CUSTOM_TYPES, KERNEL, NUMBER, TASK, CustomEvent, KernelType, RunMode
 from ascendsim.host.aicpu.daemon.link import Frame, Kind, ReplyPath
-from ascendsim.support.log_lines import log_line
 from ascendsim.host.aicpu.daemon.messages import ADAPTERS, MAGIC, Meaning
 from ascendsim.host.aicpu.daemon.settings import Settings, worker_count
-from ascendsim.machine.tasks import Failure, TaskFailed
-from ascendsim.host.aicpu.configuration import Configuration
 from ascendsim.host.aicpu.exchanges import Exchange, Outcome
 from ascendsim.host.aicpu.processes import SchedulerLost, SchedulerProcess
+from ascendsim.machine.tasks import Failure, TaskFailed
 from ascendsim.runtime.errors import CallError, RtCode
 from ascendsim.runtime.kernels import Arguments
 from ascendsim.runtime.runtime import Runtime
 from ascendsim.runtime.task_runs import TaskRun
+from ascendsim.support.log_lines import log_line
 from ascendsim.support.mapping import round_up
 
 _SLOT_BYTES = 1 << 16  # of the mailbox, for each worker

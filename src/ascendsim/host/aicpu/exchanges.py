@@ -12,9 +12,13 @@ from typing import NoReturn
 
 import numpy as np
 
+from ascendsim.host.aicpu.accesses import Windows, held_back, load, store
 from ascendsim.host.aicpu.daemon import link
 from ascendsim.host.aicpu.daemon.layout import Fields
 from ascendsim.host.aicpu.daemon.link import Frame, Kind
+from ascendsim.host.aicpu.device_calls import AicpuCaller, UnknownCall, perform_call, support_libraries
+from ascendsim.host.aicpu.polls import Poll
+from ascendsim.host.aicpu.processes import SchedulerLost, SchedulerProcess
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.findings import Kind as FindingKind
@@ -22,10 +26,6 @@ from ascendsim.machine.polling import POLL_BYTES
 from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Failure, TaskFailed
-from ascendsim.host.aicpu.accesses import Windows, held_back, load, store
-from ascendsim.host.aicpu.device_calls import AicpuCaller, UnknownCall, perform_call, support_libraries
-from ascendsim.host.aicpu.polls import Poll
-from ascendsim.host.aicpu.processes import SchedulerLost, SchedulerProcess
 from ascendsim.runtime.host_memory import BadHostAddress
 from ascendsim.runtime.task_runs import TaskRun
 from ascendsim.support.cache import CacheError
@@ -245,7 +245,7 @@ class Exchange:
 
     def _support(self, frame: Frame) -> bytes | None:
         try:
-            return support_libraries()
+            return support_libraries(self.run.process.runtime)
         except (BuildError, CacheError) as error:
             self._answer(str(error).encode(), Kind.REFUSAL)
             return None

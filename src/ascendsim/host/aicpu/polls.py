@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import time
 
+from ascendsim.host.aicpu.processes import SchedulerProcess
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Note
 from ascendsim.machine.regions import Region
 from ascendsim.machine.scheduler import Wait
 from ascendsim.machine.sites import Site
-from ascendsim.host.aicpu.processes import SchedulerProcess
 
 # A fingerprint misses some state, such as an iterator or a clock. Before a deadlock, the loop runs on for this long.
 _LAST_CHANCE_SECONDS = 0.5

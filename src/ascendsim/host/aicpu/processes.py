@@ -17,8 +17,8 @@ from pathlib import Path
 
 from ascendsim.host.aicpu.daemon.link import Frame, Kind, Link, LinkClosed
 from ascendsim.host.aicpu.daemon.settings import Settings, worker_count
-from ascendsim.machine.scheduler import Condition, Scheduler
 from ascendsim.host.aicpu.sites import Sites
+from ascendsim.machine.scheduler import Condition, Scheduler
 from ascendsim.support.signals import signal_name
 
 # Without `site` it starts faster and smaller. It must be this very copy of ascendsim.

@@ -7,9 +7,9 @@ import struct
 import weakref
 from contextlib import suppress
 
+from ascendsim.executor.sites import NativeSite, ReturnAddress, forget_file
 from ascendsim.host.aicpu.daemon import link
 from ascendsim.machine.sites import Frame, Site
-from ascendsim.executor.sites import NativeSite, ReturnAddress, forget_file
 
 
 class _Module:

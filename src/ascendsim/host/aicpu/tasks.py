@@ -13,12 +13,12 @@ from greenlet import GreenletExit
 from ascendsim.host.aicpu.daemon.codes import Code, Refusal, describe_code
 from ascendsim.host.aicpu.daemon.descriptors import CUSTOM_TYPES, KFC_TYPES, LIBRARIES, LIBRARY, KernelType
 from ascendsim.host.aicpu.daemon.libraries import builtin_folder, check_name
+from ascendsim.host.aicpu.dispatcher import KernelCall, Station, station_of
+from ascendsim.host.aicpu.exchanges import Outcome
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.launch import MOST_BLOCKS
 from ascendsim.machine.scheduler import Condition
 from ascendsim.machine.tasks import Failure, TaskFailed
-from ascendsim.host.aicpu.exchanges import Outcome
-from ascendsim.host.aicpu.dispatcher import KernelCall, Station, station_of
 from ascendsim.runtime.errors import CallError, RtCode, require
 from ascendsim.runtime.hosts import DEFAULT_KERNEL_TIMEOUT, HostThread
 from ascendsim.runtime.kernels import Arguments

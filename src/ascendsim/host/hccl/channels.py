@@ -16,8 +16,8 @@ from ascendsim.machine.chips import Arch, Chip
 from ascendsim.machine.findings import Note
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.sites import Site
-from ascendsim.runtime.host_calls import not_supported
 from ascendsim.runtime.errors import CallError
+from ascendsim.runtime.host_calls import not_supported
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.resources import Resource
 

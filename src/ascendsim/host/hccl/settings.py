@@ -8,7 +8,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ascendsim.host.hccl.headers import CONFIG_MAGIC_WORD, DEFAULT_BUFFER_MEGABYTES, LONGEST_NAME, NOT_SET, Result, require
+from ascendsim.host.hccl.headers import (
+    CONFIG_MAGIC_WORD,
+    DEFAULT_BUFFER_MEGABYTES,
+    LONGEST_NAME,
+    NOT_SET,
+    Result,
+    require,
+)
 from ascendsim.machine.chips import MIB
 from ascendsim.runtime.c_types import Record
 from ascendsim.runtime.errors import CallError

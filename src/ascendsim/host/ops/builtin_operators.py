@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from ascendsim.host.ops import dtypes as types
+from ascendsim.host.ops.dtypes import DType, Number
 from ascendsim.host.ops.headers import require
 from ascendsim.host.ops.l0 import L0
 from ascendsim.host.ops.plans import View
 from ascendsim.host.ops.tasks import Values
-from ascendsim.host.ops.dtypes import DType, Number
 
 _Build = TypeVar("_Build", bound=Callable[..., None])
 _KEEP_DTYPE, _USE_FP16, _USE_HF32 = 0, 2, 3

@@ -8,8 +8,8 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ascendsim.host.ops.headers import Status, require
 from ascendsim.host.acl.numbers import NUMPY_TYPES
+from ascendsim.host.ops.headers import Status, require
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.headers import DataType
 

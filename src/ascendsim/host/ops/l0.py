@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ascendsim.host.ops import dtypes as types
+from ascendsim.host.ops.dtypes import DType, Number
 from ascendsim.host.ops.headers import Status, require
 from ascendsim.host.ops.objects import Layout, Shape
 from ascendsim.host.ops.plans import ABSOLUTE, WORKSPACE, Buffer, Plan, Step, View, place_temporaries, temporary
 from ascendsim.host.ops.tasks import Computation, Formula, Values
-from ascendsim.host.ops.dtypes import DType, Number
 from ascendsim.machine.chips import Arch
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.sqe import SqeType

@@ -6,8 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ascendsim.host.ops.headers import Status, require
 from ascendsim.host.ops.dtypes import DType, Number
+from ascendsim.host.ops.headers import Status, require
 from ascendsim.machine.sites import Site
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.resources import Resource

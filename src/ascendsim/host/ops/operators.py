@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, NamedTuple
 
-from ascendsim.host.ops.executors import CacheWrapper, Composite, Executor, Executors, Individual, Operands, check_tensor
+from ascendsim.host.ops.executors import (
+    CacheWrapper,
+    Composite,
+    Executor,
+    Executors,
+    Individual,
+    Operands,
+    check_tensor,
+)
 from ascendsim.host.ops.headers import Status
 from ascendsim.host.ops.l0 import L0
 from ascendsim.host.ops.objects import Tensor, TensorList

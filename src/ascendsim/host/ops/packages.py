@@ -10,8 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ascendsim.executor.binary import BinaryError, load_binary
+from ascendsim.host.acl.numbers import NUMPY_TYPES
 from ascendsim.host.ops import dtypes as types
-from ascendsim.host.ops.descriptions import Argument, DescriptionError, Row, Variant, arguments_of, read_archive, setting
+from ascendsim.host.ops.descriptions import (
+    Argument,
+    DescriptionError,
+    Row,
+    Variant,
+    arguments_of,
+    read_archive,
+    setting,
+)
 from ascendsim.host.ops.headers import ACLNN, Status, require
 from ascendsim.host.ops.kernels import Operand, add_kernel, members
 from ascendsim.host.ops.l0 import L0
@@ -20,10 +30,8 @@ from ascendsim.host.ops.operators import Definition, Parameter, Role
 from ascendsim.host.ops.plans import Bases, View
 from ascendsim.host.ops.tasks import Values
 from ascendsim.machine.launch import MOST_BLOCKS, Kernel, Launch
-from ascendsim.executor.binary import BinaryError, load_binary
-from ascendsim.host.acl.numbers import NUMPY_TYPES
-from ascendsim.runtime.host_calls import not_supported
 from ascendsim.runtime.errors import CallError
+from ascendsim.runtime.host_calls import not_supported
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.kernels import Arguments, submit_kernel
 from ascendsim.runtime.streams import Stream

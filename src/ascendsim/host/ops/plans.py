@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ascendsim.host.ops.objects import Layout, Shape
 from ascendsim.host.ops.dtypes import DType
+from ascendsim.host.ops.objects import Layout, Shape
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream
 from ascendsim.support.mapping import round_up

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from enum import IntEnum
 
+from ascendsim.host.shmem.definitions import DEFAULT_TIMEOUT, MOST_HEAP_BYTES, MOST_PES, MOST_TEAMS, VERSION, Code
 from ascendsim.isa.shmem.definitions import ComparisonType, Engine, SignalOp
 from ascendsim.isa.shmem.identity import PROFILED_BLOCKS, PROFILED_FRAMES
 from ascendsim.runtime.c_types import Header, Library
-from ascendsim.host.shmem.definitions import DEFAULT_TIMEOUT, MOST_HEAP_BYTES, MOST_PES, MOST_TEAMS, VERSION, Code
 
 SHMEM = Library("shmem", "int", Code.INVALID_PARAM, Code.INVALID_PARAM, Code.NOT_SUPPORTED, Code.INNER_ERROR)
 

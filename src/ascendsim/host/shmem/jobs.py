@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
+from ascendsim.host.shmem.definitions import Code
 from ascendsim.isa.shmem.world import World, name_pes
 from ascendsim.machine.findings import Kind, Note
 from ascendsim.machine.sites import Site
@@ -12,7 +13,6 @@ from ascendsim.runtime.busy_ranks import BusyRanks, Rank
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.runtime import Runtime
-from ascendsim.host.shmem.definitions import Code
 
 if TYPE_CHECKING:
     from ascendsim.host.shmem.members import Member

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ascendsim.host.shmem.members import findings_for_errors
 from ascendsim.isa.shmem.world import Pe
 from ascendsim.machine.core import Core
 from ascendsim.machine.launch import Kernel, Launch, run_kernel
@@ -14,7 +15,6 @@ from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.task_runs import TaskRun
-from ascendsim.host.shmem.members import findings_for_errors
 
 Body = Callable[[Core], object]
 

@@ -8,6 +8,10 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from ascendsim.host.acl.notifies import Counter, Notify
+from ascendsim.host.shmem.definitions import Code
+from ascendsim.host.shmem.headers import NOTIFIES, TRANSPORTS, DeviceState, InstanceContext, Profile, TeamRecord
+from ascendsim.host.shmem.jobs import Job, Jobs
 from ascendsim.isa.shmem.definitions import TEAM_WORLD, Engine
 from ascendsim.isa.shmem.heap import Heap
 from ascendsim.isa.shmem.identity import configure
@@ -17,13 +21,9 @@ from ascendsim.machine.agents import Stamp
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.memory import Allocation
 from ascendsim.runtime.allocations import HUGE_PAGE, Allocations, Orphans
-from ascendsim.host.acl.notifies import Counter, Notify
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.streams import Stream
-from ascendsim.host.shmem.definitions import Code
-from ascendsim.host.shmem.headers import NOTIFIES, TRANSPORTS, DeviceState, InstanceContext, Profile, TeamRecord
-from ascendsim.host.shmem.jobs import Job, Jobs
 from ascendsim.support.mapping import PAGE, round_up
 
 _SETTINGS = {Engine.MTE: "mte", Engine.SDMA: "sdma", Engine.ROCE: "rdma", Engine.UDMA: "udma"}

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple, TypeVar
 
-from ascendsim.isa.tiling.cube import TCubeTiling
-from ascendsim.machine.chips import DEFAULT_CHIPS, Arch
 from ascendsim.host.tiling.platform import CoreMemType, PlatformAscendC
 from ascendsim.host.tiling.splitting import Axis, Problem, TilingError, plan
+from ascendsim.isa.tiling.cube import TCubeTiling
+from ascendsim.machine.chips import DEFAULT_CHIPS, Arch
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 

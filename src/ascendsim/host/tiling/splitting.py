@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 from math import lcm, prod
 
-from ascendsim.isa.tiling.cube import TCubeTiling
 from ascendsim.host.tiling.platform import CoreMemType
+from ascendsim.isa.tiling.cube import TCubeTiling
 from ascendsim.support.mapping import round_up
 
 _FRACTAL_ROWS = 16

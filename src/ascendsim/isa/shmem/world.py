@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
 from ascendsim.isa.shmem.definitions import TEAM_WORLD, Engine
-from ascendsim.isa.shmem.heap import Heap
 from ascendsim.isa.shmem.engine_queues import Lane
+from ascendsim.isa.shmem.heap import Heap
 from ascendsim.machine.agents import Stamp, join_stamps
 from ascendsim.machine.core import Core
 from ascendsim.machine.devices import Device

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import SupportsIndex
 
 from ascendsim import shmem
-from ascendsim.shmem._calling import call
 from ascendsim.host.shmem.definitions import VERSION
+from ascendsim.shmem._calling import call
 from ascendsim.shmem.core import direct
 from ascendsim.shmem.core.direct import (
     ComparisonType,

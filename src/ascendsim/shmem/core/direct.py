@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from ascendsim.host.shmem.definitions import InitStatus
 from ascendsim.isa.shmem.definitions import ComparisonType, SignalOp
 from ascendsim.shmem._calling import call
-from ascendsim.host.shmem.definitions import InitStatus
 
 __all__ = ["ComparisonType", "InitStatus", "SignalOp", "init_status", "my_pe", "n_pes", "team_my_pe", "team_n_pes"]
 

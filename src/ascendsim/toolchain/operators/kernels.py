@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ascendsim.host.ops.codegen import FORMAT_CODES
 from ascendsim.host.ops.descriptions import ARCHS, Record, Row, Variant, rows_of, setting, write_archive
 from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.arguments import parse_arguments
 from ascendsim.toolchain.objects import compile_source
 from ascendsim.toolchain.operators.aclnn_calls import snake_case
-from ascendsim.host.ops.codegen import FORMAT_CODES
 from ascendsim.toolchain.operators.templates import CPP_TYPES, Instance, marks, number, template_instances
 from ascendsim.toolchain.passes import Pass
 from ascendsim.toolchain.toolkit import Toolkit

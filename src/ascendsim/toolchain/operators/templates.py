@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ascendsim.support.compilers import BuildError
 from ascendsim.host.ops.codegen import TYPE_CODES
+from ascendsim.support.compilers import BuildError
 
 _KERNEL_TYPES = {
     **{f"ASCENDC_TPL_{name}_ONLY": f"KERNEL_TYPE_{name}_ONLY" for name in ("AIV", "AIC")},

@@ -17,10 +17,10 @@ from ascendsim.toolchain.translator.keywords import KEYWORD_PATTERN, drop_keywor
 from ascendsim.toolchain.translator.launches import rewrite_launches
 from ascendsim.toolchain.translator.onchip import rewrite_casts, rewrite_variables
 from ascendsim.toolchain.translator.patterns import rename_pattern_namespace
+from ascendsim.toolchain.translator.qualified_overloads import DEVICE, HOST, separate_twins
 from ascendsim.toolchain.translator.registers import rewrite_register_functions
 from ascendsim.toolchain.translator.simt import rewrite_threads, route_clock, write_launch_bounds
 from ascendsim.toolchain.translator.tokens import Tokens
-from ascendsim.toolchain.translator.qualified_overloads import DEVICE, HOST, separate_twins
 
 # Hints, which clang++ rejects once the body around their loop has been dropped.
 _LOOP_PRAGMA = re.compile(r"^#pragma (?:unroll|nounroll|clang loop)\b.*", re.MULTILINE)

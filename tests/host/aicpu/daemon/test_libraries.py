@@ -9,9 +9,9 @@ import pytest
 from helpers.aicpu import Bench
 
 import ascendsim
+from ascendsim.asc._host import call
 from ascendsim.host.aicpu.daemon.libraries import builtin_folder
 from ascendsim.host.aicpu.daemon.link import Kind
-from ascendsim.asc._host import call
 
 CUSTOM, KFC, CUSTOM_KFC = 4, 5, 6
 

@@ -13,8 +13,8 @@ from helpers.aicpu import Bench
 
 import ascendsim
 from ascendsim import asc
-from ascendsim.host.aicpu.daemon.workers import cpus_for
 from ascendsim.host.aicpu.configuration import Configuration
+from ascendsim.host.aicpu.daemon.workers import cpus_for
 
 
 def is_running(pid):

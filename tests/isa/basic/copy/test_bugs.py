@@ -3,9 +3,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from isa.basic.cube import cases as cube_cases
 from helpers.operation_table import SOCS
 from helpers.programs import Program
+from isa.basic.cube import cases as cube_cases
 
 import ascendsim
 from ascendsim import asc

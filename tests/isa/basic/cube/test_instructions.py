@@ -1,6 +1,6 @@
 import pytest
-from isa.basic.cube import cases as cube_cases
 from helpers.operation_table import Table
+from isa.basic.cube import cases as cube_cases
 
 TABLE = Table(
     [*cube_cases.copies(), *cube_cases.multiplications(), *cube_cases.loads(), *cube_cases.results()],

@@ -2,11 +2,7 @@
 
 import pytest
 from helpers.operation_table import Table
-from isa.basic.vector.cases import arithmetic
-from isa.basic.vector.cases import conversions
-from isa.basic.vector.cases import movement
-from isa.basic.vector.cases import reductions
-from isa.basic.vector.cases import selection
+from isa.basic.vector.cases import arithmetic, conversions, movement, reductions, selection
 
 TABLE = Table(
     [case for module in (arithmetic, conversions, selection, reductions, movement) for case in module.cases()],

@@ -2,8 +2,8 @@
 
 import ml_dtypes
 import numpy as np
-from isa.c_api.cases import RANDOM, calls, numbers
 from helpers.operation_table import Typed, blank
+from isa.c_api.cases import RANDOM, calls, numbers
 
 from ascendsim.isa.dtypes import int4
 

@@ -1,9 +1,9 @@
 """Transpose, TransData and Broadcast. Expected results are placed element by element."""
 
 import numpy as np
-from isa.library.cases import case
 from helpers.operation_table import BOTH, blank
 from isa.basic.vector.cases.lanes import F32, I16, NEW, U8
+from isa.library.cases import case
 
 
 def numbered(dtype, *shape):

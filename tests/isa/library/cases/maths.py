@@ -1,9 +1,9 @@
 """Elementwise calls with several results or a scalar operand, random numbers, and layouts' arithmetic."""
 
 import numpy as np
-from isa.library.cases import case
 from helpers.operation_table import BOTH, blank
 from isa.basic.vector.cases.lanes import F32, I16, I32, NEW, U32, data
+from isa.library.cases import case
 
 # Known answers of Philox 4x32-10, from the Random123 library's test vectors: (counter, key, result).
 KNOWN = (

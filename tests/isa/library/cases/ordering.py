@@ -1,9 +1,9 @@
 """Sort and TopK with a config."""
 
 import numpy as np
-from isa.library.cases import case
 from helpers.operation_table import blank
 from isa.basic.vector.cases.lanes import F32, I16, I32, I64, NEW, OLD, U32, data
+from isa.library.cases import case
 
 
 def cases():

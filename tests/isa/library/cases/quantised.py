@@ -2,9 +2,9 @@
 
 import ml_dtypes
 import numpy as np
-from isa.library.cases import case
 from helpers.operation_table import Typed, blank
 from isa.basic.vector.cases.lanes import BF16, F16, F32, I8, I32, NEW, OLD, U8, data
+from isa.library.cases import case
 
 from ascendsim.isa import dtypes
 

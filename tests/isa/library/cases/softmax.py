@@ -1,9 +1,9 @@
 """The flash forms of softmax, and softmax in NZ format."""
 
 import numpy as np
-from isa.library.cases import case
 from helpers.operation_table import BOTH, blank
 from isa.basic.vector.cases.lanes import F16, F32, data
+from isa.library.cases import case
 
 ROUGH = (2e-3, 1e-4)
 

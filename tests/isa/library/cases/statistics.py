@@ -1,9 +1,9 @@
 """Welford's calls, BatchNorm and GroupNorm."""
 
 import numpy as np
-from isa.library.cases import case
 from helpers.operation_table import BOTH, blank
 from isa.basic.vector.cases.lanes import F16, F32, I32, NEW, data
+from isa.library.cases import case
 
 
 def welford():

@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ascendsim.host.aicpu.daemon.codes import Code, Refusal, require
-from ascendsim.host.aicpu.daemon.descriptors import CUSTOM_TYPES, KFC_TYPES, NUMBER, PYTHON_LIBRARY_MAGIC, KernelType, RunMode
+from ascendsim.host.aicpu.daemon.descriptors import (
+    CUSTOM_TYPES,
+    KFC_TYPES,
+    NUMBER,
+    PYTHON_LIBRARY_MAGIC,
+    KernelType,
+    RunMode,
+)
 from ascendsim.host.aicpu.daemon.layout import Fields
 from ascendsim.host.aicpu.daemon.libraries import Store, builtin_folder, check_name
 from ascendsim.host.aicpu.daemon.monitor import Watch

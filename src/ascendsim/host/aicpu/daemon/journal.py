@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ascendsim.support.log_lines import log_line
 from ascendsim.host.aicpu.daemon.settings import Settings
+from ascendsim.support.log_lines import log_line
 
 _STDERR = 2
 

@@ -8,7 +8,15 @@ from collections.abc import Callable
 
 from ascendsim.host.aicpu.daemon import descriptors
 from ascendsim.host.aicpu.daemon.codes import Code, Refusal, require
-from ascendsim.host.aicpu.daemon.descriptors import ADDRESS, NUMBER, CustomEvent, KernelType, RunMode, SchedulingMode, SubEvent
+from ascendsim.host.aicpu.daemon.descriptors import (
+    ADDRESS,
+    NUMBER,
+    CustomEvent,
+    KernelType,
+    RunMode,
+    SchedulingMode,
+    SubEvent,
+)
 from ascendsim.host.aicpu.daemon.dumps import parse_description
 from ascendsim.host.aicpu.daemon.events import Event
 from ascendsim.host.aicpu.daemon.layout import Fields

@@ -23,7 +23,7 @@ from ascendsim.host.aicpu.daemon.monitor import Watch
 if TYPE_CHECKING:
     from ascendsim.host.aicpu.daemon.engine import Call
 
-_PACKAGE = f"{Path(__file__).parent.parent}/"
+_PACKAGE = f"{Path(__file__).parents[3]}/"
 _REPEATS_IN_A_POLL, _MOST_WATCHED = 3, 4096
 _PLAIN = (int, float, str, bytes, type(None))
 _thread = threading.local()

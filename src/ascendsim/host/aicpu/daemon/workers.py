@@ -7,10 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from ascendsim.host.aicpu.daemon import control
-from ascendsim.host.aicpu.daemon import link
-from ascendsim.host.aicpu.daemon import logic_kernels
-from ascendsim.host.aicpu.daemon import sub_events
+from ascendsim.host.aicpu.daemon import control, link, logic_kernels, sub_events
 from ascendsim.host.aicpu.daemon.codes import NOT_ERRORS, Code, Refusal, acknowledged, require
 from ascendsim.host.aicpu.daemon.descriptors import KERNEL, TASK
 from ascendsim.host.aicpu.daemon.diagnostics import AICPU_ERROR

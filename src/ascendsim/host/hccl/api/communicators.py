@@ -5,14 +5,14 @@ from __future__ import annotations
 from ascendsim.host.hccl.api.grouping import GroupedCalls
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.headers import COMM, CONFIG, HCCL, NOT_SET, Result, require
-from ascendsim.host.hccl.rendezvous import Meetings, Request
 from ascendsim.host.hccl.rank_tables import read_rank_table
+from ascendsim.host.hccl.rendezvous import Meetings, Request
 from ascendsim.host.hccl.settings import read_settings, refuse_aloud
 from ascendsim.machine.findings import Kind, Note, Severity
 from ascendsim.runtime import contexts
 from ascendsim.runtime.c_types import Record, declared_constants
-from ascendsim.runtime.host_calls import host_call, python_call, unsupported
 from ascendsim.runtime.errors import CallError, RtCode
+from ascendsim.runtime.host_calls import host_call, python_call, unsupported
 from ascendsim.runtime.host_files import host_path
 from ascendsim.runtime.hosts import HostProcess, HostThread
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 
 from ascendsim.host.hccl.groups import Member, Place
 from ascendsim.host.hccl.headers import COMM, require
-from ascendsim.host.hccl.rendezvous import Meetings
 from ascendsim.host.hccl.messages import Exchange, Item
+from ascendsim.host.hccl.rendezvous import Meetings
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream

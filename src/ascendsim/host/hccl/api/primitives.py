@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from ascendsim.host.acl import notifies
+from ascendsim.host.aicpu.device_calls import AicpuCaller, aicpu_call
 from ascendsim.host.hccl.api.communicators import member_named
 from ascendsim.host.hccl.channels import Channel
 from ascendsim.host.hccl.elements import DMA_REDUCIBLE, Reduction
@@ -13,10 +15,8 @@ from ascendsim.host.hccl.headers import PRIMITIVES, DataType, ReduceOp, Result, 
 from ascendsim.host.hccl.threads import Await, Record, Thread, Transfer
 from ascendsim.machine.findings import Fault, Kind, Note
 from ascendsim.machine.sites import Site
-from ascendsim.host.aicpu.device_calls import AicpuCaller, aicpu_call
-from ascendsim.host.acl import notifies
-from ascendsim.runtime.host_calls import host_call, unsupported
 from ascendsim.runtime.errors import CallError
+from ascendsim.runtime.host_calls import host_call, unsupported
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.sqe import Command
 

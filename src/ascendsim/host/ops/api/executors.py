@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from ascendsim.host.ops.executors import SHARED_PHASE_TWO, Executor, Executors, Operands, ThreadRecord, check_alignment
 from ascendsim.host.ops.headers import BASE, INTERNAL, META, Status, require
 from ascendsim.host.ops.objects import Tensor, TensorList
-from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.errors import CallError
+from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.host_files import host_path, read_json_object
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream

@@ -14,8 +14,8 @@ from ascendsim.host.ops.executors import Executors
 from ascendsim.host.ops.headers import ACLNN, Status, require
 from ascendsim.host.ops.objects import FORMAT_ND, Layout, Tensor, TensorList
 from ascendsim.host.ops.operators import Definition, Parameter, Role, plan_call
-from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.errors import CallError
+from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.hosts import HostThread
 
 

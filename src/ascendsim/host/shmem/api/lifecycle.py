@@ -12,18 +12,18 @@ from typing import Any
 
 import numpy as np
 
+from ascendsim.host.shmem.definitions import MOST_HEAP_BYTES, MOST_PES, VERSION, Code, InitStatus
+from ascendsim.host.shmem.headers import BOTH_SIDES, HOST, SHMEM, Attributes, Bootstrap, UniqueIdRecord
+from ascendsim.host.shmem.jobs import Job, Jobs
+from ascendsim.host.shmem.members import Instances, Member, find_member, findings_for_errors, logging_errors, member_of
 from ascendsim.isa.shmem.definitions import Engine
 from ascendsim.isa.shmem.identity import PROFILED_BLOCKS, configure
 from ascendsim.machine.chips import Arch
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.runtime.c_types import Record, build
-from ascendsim.runtime.host_calls import host_call, python_call
 from ascendsim.runtime.errors import CallError, require
+from ascendsim.runtime.host_calls import host_call, python_call
 from ascendsim.runtime.hosts import HostThread
-from ascendsim.host.shmem.definitions import MOST_HEAP_BYTES, MOST_PES, VERSION, Code, InitStatus
-from ascendsim.host.shmem.headers import BOTH_SIDES, HOST, SHMEM, Attributes, Bootstrap, UniqueIdRecord
-from ascendsim.host.shmem.jobs import Job, Jobs
-from ascendsim.host.shmem.members import Instances, Member, find_member, findings_for_errors, logging_errors, member_of
 
 _ID_PREFIX = b"ascendsim shmem 1 "
 _ADDRESS = re.compile(rb"tcp6?://.+:\d+")

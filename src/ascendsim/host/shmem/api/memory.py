@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from ascendsim.isa.shmem.heap import Heap
-from ascendsim.machine.findings import Fault, Kind, Note
-from ascendsim.runtime.host_calls import host_call
-from ascendsim.runtime.errors import CallError, require
-from ascendsim.runtime.hosts import HostThread
-from ascendsim.runtime.transfers import fill
 from ascendsim.host.shmem.definitions import Code
 from ascendsim.host.shmem.headers import BOTH_SIDES, HOST, Side
 from ascendsim.host.shmem.members import Member, findings_for_errors, logging_errors, member_of
+from ascendsim.isa.shmem.heap import Heap
+from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.runtime.errors import CallError, require
+from ascendsim.runtime.host_calls import host_call
+from ascendsim.runtime.hosts import HostThread
+from ascendsim.runtime.transfers import fill
 
 _SIDE = "aclshmem_mem_type_t mem_type = DEVICE_SIDE"
 

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ascendsim.host.shmem.definitions import MOST_TEAMS, Code
+from ascendsim.host.shmem.headers import BOTH_SIDES, HOST
+from ascendsim.host.shmem.launching import launch
+from ascendsim.host.shmem.members import findings_for_errors, logging_errors, member_of
 from ascendsim.isa.shmem import engines
 from ascendsim.isa.shmem.barriers import meet_team
 from ascendsim.isa.shmem.definitions import TEAM_INVALID, TEAM_WORLD
@@ -11,13 +15,9 @@ from ascendsim.isa.shmem.world import Members, pe_of
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.runtime.c_types import Record
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import require
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
-from ascendsim.host.shmem.definitions import MOST_TEAMS, Code
-from ascendsim.host.shmem.headers import BOTH_SIDES, HOST
-from ascendsim.host.shmem.launching import launch
-from ascendsim.host.shmem.members import findings_for_errors, logging_errors, member_of
 
 _NUMBER: dict[str, Any] = {"returns_value": True, "on_error": -1}
 

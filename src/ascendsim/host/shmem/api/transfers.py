@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ascendsim.host.shmem.definitions import BITS, HOST_TYPES
+from ascendsim.host.shmem.headers import BOTH_SIDES, HOST
+from ascendsim.host.shmem.launching import launch
+from ascendsim.host.shmem.members import findings_for_errors
 from ascendsim.isa import dtypes
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.shmem import mte, signals
@@ -12,10 +16,6 @@ from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.core import Core
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
-from ascendsim.host.shmem.definitions import BITS, HOST_TYPES
-from ascendsim.host.shmem.headers import BOTH_SIDES, HOST
-from ascendsim.host.shmem.launching import launch
-from ascendsim.host.shmem.members import findings_for_errors
 
 _SIGNAL = "int32_t signal, int sig_op, int pe"
 _BY_C_TYPE = {dtype.cpp: dtype for dtype in dtypes.BY_CODE.values()} | {"char": dtypes.int8}

@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ascendsim.host.shmem.api.transfers import element_type
+from ascendsim.host.shmem.definitions import WAIT_TYPES
+from ascendsim.host.shmem.headers import BOTH_SIDES, HOST
+from ascendsim.host.shmem.launching import launch
 from ascendsim.isa import dtypes
 from ascendsim.isa.shmem import waits
 from ascendsim.isa.tensors import Pointer
@@ -12,10 +16,6 @@ from ascendsim.machine.core import Core
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.transfers import store_bytes
-from ascendsim.host.shmem.api.transfers import element_type
-from ascendsim.host.shmem.definitions import WAIT_TYPES
-from ascendsim.host.shmem.headers import BOTH_SIDES, HOST
-from ascendsim.host.shmem.launching import launch
 
 _SIGNAL = "int32_t* sig_addr, int cmp, int32_t cmp_val"
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ascendsim.host.tiling.api.matmul import TILING_CALLS
+from ascendsim.host.tiling.library import CALLS
 from ascendsim.isa.cpp_types import Record, declaration_of
 from ascendsim.isa.dtypes import BY_CODE
 from ascendsim.machine.chips import chip_named
-from ascendsim.host.tiling.api.matmul import TILING_CALLS
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import AclCode, require
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
-from ascendsim.host.tiling.library import CALLS
 
 TILING_CALLS.struct("ascendsimLibraryAnswer", "uint32_t words[64]; char error[256]")
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 from dataclasses import astuple
 from typing import Any
 
+from ascendsim.host.tiling.matmul import SETTERS, MultiCoreMatmulTiling
+from ascendsim.host.tiling.platform import CoreMemType, PlatformAscendC
 from ascendsim.isa.tiling.cube import TCubeTiling
 from ascendsim.machine.chips import UnknownChipError, chip_named
 from ascendsim.runtime.c_types import Header
-from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.errors import ACL, AclCode, CallError, require
 from ascendsim.runtime.headers import ALL_BASE
+from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
-from ascendsim.host.tiling.matmul import SETTERS, MultiCoreMatmulTiling
-from ascendsim.host.tiling.platform import CoreMemType, PlatformAscendC
 
 TILING_CALLS = Header("ascendsim/tiling_calls.h", ACL, (ALL_BASE.path,))
 # The questions that take no argument, by their C++ names less "Get".

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from enum import IntEnum
 
-from ascendsim.isa.cpp_types import Record, declaration_of
-from ascendsim.isa.tiling.cube import TCubeTiling
 from ascendsim.host.tiling.matmul import ENUMERATIONS, SETTERS, Setter
 from ascendsim.host.tiling.platform import CoreMemType, ReservedSize, SocVersion
+from ascendsim.isa.cpp_types import Record, declaration_of
+from ascendsim.isa.tiling.cube import TCubeTiling
 from ascendsim.support.signatures import parse_signature
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ascendsim.isa.basic.sync.rendezvous import Meeting, Member, meet, members
 from ascendsim.isa.basic.sync.pipes import PipeID, drain_all, single_pipe
+from ascendsim.isa.basic.sync.rendezvous import Meeting, Member, meet, members
 from ascendsim.isa.cpp_types import record
 from ascendsim.isa.declare import scalar_call
 from ascendsim.machine.chips import Arch, CoreKind

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ascendsim.isa.basic.sync.rendezvous import meet
 from ascendsim.isa.basic.sync.pipes import drain_all
+from ascendsim.isa.basic.sync.rendezvous import meet
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor
 from ascendsim.machine.chips import CoreKind

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
+from ascendsim.isa.c_api.codegen.forwards import forward
 from ascendsim.isa.dtypes import BY_CODE
 from ascendsim.isa.numbers.conversions import RoundMode
-from ascendsim.isa.c_api.codegen.forwards import forward
 
 Row = tuple[str, str]
 _WIDTHS = {8: "uint8_t", 16: "uint16_t", 32: "uint32_t"}
