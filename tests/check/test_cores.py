@@ -113,7 +113,7 @@ def test_each_way_to_meet_orders_the_cores(case, seed):
 
 @SEEDS
 @pytest.mark.parametrize("case", ["none", "wrong_pipe", "early_flag", "never_raised"])
-def test_a_meeting_that_does_not_cover_the_data(case, seed):
+def test_a_rendezvous_that_does_not_cover_the_data(case, seed):
     run_rotate(case, seed=seed)
 
 

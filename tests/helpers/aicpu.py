@@ -9,8 +9,8 @@ import numpy as np
 
 import ascendsim
 from ascendsim.asc._host import call, current_device
-from ascendsim.host.aicpu.daemon.link import Kind
-from ascendsim.host.aicpu.dispatcher import KernelCall, station_of
+from ascendsim.host.aicpu.daemon.link import FrameKind
+from ascendsim.host.aicpu.dispatcher import KernelCall, dispatcher_of
 from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.kernels import Arguments
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
@@ -46,35 +46,35 @@ class Bench:
         current_device()
 
     def act(self, action):
-        """`action(run, station)`, as a task."""
+        """`action(run, dispatcher)`, as a task."""
         results = []
-        call("act as the task scheduler", lambda run: results.append(action(run, station_of(run))))
+        call("act as the task scheduler", lambda run: results.append(action(run, dispatcher_of(run))))
         call("aclrtSynchronizeStream", 0)
         return results[0]
 
     @property
     def folder(self):
-        return self.act(lambda run, station: station.stations.folder)
+        return self.act(lambda run, dispatcher: dispatcher.dispatchers.folder)
 
     def process(self, custom=False):
-        return self.act(lambda run, station: station.process(run, custom=custom))
+        return self.act(lambda run, dispatcher: dispatcher.process(run, custom=custom))
 
     def put(self, data):
         """The address of a copy of `data` in device memory."""
         return self.machine.array(np.frombuffer(data, np.uint8)).address
 
     def send(self, kind, payload, **options):
-        return self.act(lambda run, station: station.send(run, kind, payload, **options))
+        return self.act(lambda run, dispatcher: dispatcher.send(run, kind, payload, **options))
 
     def control(self, meaning, data=b"", **fields):
-        return self.act(lambda run, station: station.control(run, meaning, data, **fields))
+        return self.act(lambda run, dispatcher: dispatcher.control(run, meaning, data, **fields))
 
     def sub_event(self, number, model_id, value=0, flag=0):
-        return self.send(Kind.SUB_EVENT, struct.pack("<I4xIII4x", model_id, value, 0, flag), detail=number)
+        return self.send(FrameKind.SUB_EVENT, struct.pack("<I4xIII4x", model_id, value, 0, flag), detail=number)
 
     def kernel(self, kernel_type, library, symbol, arguments=b""):
         kernel = KernelCall(kernel_type, library, symbol, Arguments(arguments))
-        return self.act(lambda run, station: station.run_block(run, kernel))
+        return self.act(lambda run, dispatcher: dispatcher.run_block(run, kernel))
 
     def logic(self, name, layout="", *values):
         return self.kernel(2, "", name, struct.pack("<" + layout, *values))

@@ -12,7 +12,7 @@ import pytest
 from helpers.programs import ASCENDSIM, SECONDS, finish, start
 
 from ascendsim.remote import job_folders, processes
-from ascendsim.remote.wire import Channel, Kind, Message
+from ascendsim.remote.wire import Message, MessageKind, MessageSocket
 
 PYTHON_HOST = Path(__file__).with_name("programs") / "host.py"
 
@@ -151,11 +151,16 @@ def test_the_machine_is_private_and_outlives_a_malformed_client(demo, env, jobs_
         re.findall(r"socket:\[(\d+)", " ".join(str(fd.readlink()) for fd in Path(f"/proc/{machine}/fd").iterdir()))
     )
     assert sockets <= {line.split()[6] for line in Path(f"/proc/{machine}/net/unix").read_text().splitlines()}
-    for greeting in (Message(Kind.JOIN), Message(Kind.THREAD, [1]), Message(Kind.RETURN), b"x" * 40):
+    for greeting in (
+        Message(MessageKind.JOIN),
+        Message(MessageKind.THREAD, [1]),
+        Message(MessageKind.RETURN),
+        b"x" * 40,
+    ):
         with job_folders.connect(folder) as connection:
-            channel = Channel(connection)
+            channel = MessageSocket(connection)
             connection.sendall(greeting) if isinstance(greeting, bytes) else channel.send(greeting)
-            assert channel.receive().kind is Kind.REFUSED
+            assert channel.receive().kind is MessageKind.REFUSED
     (tmp_path / "1").touch()
     assert finish(process).status == 0
 

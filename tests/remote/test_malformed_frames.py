@@ -17,7 +17,7 @@ from helpers.programs import clean_environment
 
 from ascendsim.host.libraries import host_calls
 from ascendsim.remote import job_folders, jobs
-from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message, encode
+from ascendsim.remote.wire import Disconnected, Language, Message, MessageKind, MessageSocket, encode
 from ascendsim.runtime.c_types import plain_type
 
 SECONDS = 60
@@ -57,17 +57,17 @@ class Host:
         self.folder, self.chance, self.channels = folder, chance, []
         self.known = defaultdict(list)  # what calls have given, by C type
         self.written = {}
-        self.lifeline = self.connect(Message(Kind.JOIN, [os.getpid(), Language.C], [b"", b""]))
+        self.lifeline = self.connect(Message(MessageKind.JOIN, [os.getpid(), Language.C], [b"", b""]))
         welcome, file = self.lifeline.receive_with_file()
         os.close(file)
         self.greeting = [welcome.words[0], threading.get_native_id(), 1, Language.C]
-        service = self.connect(Message(Kind.SERVICE, [welcome.words[0], 1, 2, Language.C]))
+        service = self.connect(Message(MessageKind.SERVICE, [welcome.words[0], 1, 2, Language.C]))
         service.socket.settimeout(None)
         threading.Thread(target=self.serve, args=(service,), daemon=True).start()
-        self.thread = self.connect(Message(Kind.THREAD, self.greeting))
+        self.thread = self.connect(Message(MessageKind.THREAD, self.greeting))
 
     def connect(self, greeting):
-        channel = Channel(job_folders.connect(self.folder))
+        channel = MessageSocket(job_folders.connect(self.folder))
         channel.socket.settimeout(SECONDS)
         channel.send(greeting)
         self.channels.append(channel)
@@ -78,16 +78,20 @@ class Host:
             self.reply_on(channel)
 
     def reply_on(self, channel):
-        while (request := channel.receive()).kind not in (Kind.RETURN, Kind.REFUSED):
+        while (request := channel.receive()).kind not in (MessageKind.RETURN, MessageKind.REFUSED):
             kind, words, blobs = request
-            if kind is Kind.WRITE:
+            if kind is MessageKind.WRITE:
                 self.written[words[0]] = blobs[0]
-            elif kind is not Kind.MAP:
-                size = {Kind.READ: words[-1], Kind.COPY_TO_MACHINE: words[-1], Kind.COPY_FROM_MACHINE: words[-1]}
+            elif kind is not MessageKind.MAP:
+                size = {
+                    MessageKind.READ: words[-1],
+                    MessageKind.COPY_TO_MACHINE: words[-1],
+                    MessageKind.COPY_FROM_MACHINE: words[-1],
+                }
                 is_mapped = kind not in size or not size[kind] or 0 <= words[0] - ARENA <= ARENA_BYTES - size[kind]
-                data = self.memory(size[kind]) if kind is Kind.READ and is_mapped else b""
-                data = self.chance.choice([b"\0", b"name\0", b"\xff\0"]) if kind is Kind.READ_STRING else data
-                channel.send(Message(Kind.ANSWER, [is_mapped, 0], [data]))
+                data = self.memory(size[kind]) if kind is MessageKind.READ and is_mapped else b""
+                data = self.chance.choice([b"\0", b"name\0", b"\xff\0"]) if kind is MessageKind.READ_STRING else data
+                channel.send(Message(MessageKind.ANSWER, [is_mapped, 0], [data]))
         assert b"internal error" not in b"".join(request.blobs), request.blobs[0].decode()
         return request
 
@@ -107,9 +111,9 @@ class Host:
         types = [plain_type(slot.c_type) for slot in call.slots]
         words = [*given, *map(self.word, types[len(given) :])]
         self.written.clear()
-        self.thread.send(Message(Kind.CALL, [len(words), *words], [call.name.encode()]))
+        self.thread.send(Message(MessageKind.CALL, [len(words), *words], [call.name.encode()]))
         reply = self.reply_on(self.thread)
-        assert reply.kind is Kind.RETURN, reply
+        assert reply.kind is MessageKind.RETURN, reply
         given = [(plain_type(call.signature.result), reply.words[0])]
         for c_type, word in zip(types, words, strict=True):
             if len(data := self.written.get(word, b"")) == 8:
@@ -120,8 +124,8 @@ class Host:
         return reply.words[0]
 
     def leave(self):
-        self.lifeline.send(Message(Kind.LEAVE, [False]))
-        assert self.reply_on(self.lifeline).kind is Kind.RETURN
+        self.lifeline.send(Message(MessageKind.LEAVE, [False]))
+        assert self.reply_on(self.lifeline).kind is MessageKind.RETURN
         for channel in self.channels:
             with suppress(OSError):
                 channel.socket.shutdown(2)
@@ -147,23 +151,23 @@ def test_calls_with_any_arguments(machine):
 
 def test_frames_of_any_shape(machine):
     (count,) = [call for call in host_calls() if call.name == "aclrtGetDeviceCount"]
-    kinds = [kind for kind in Kind if kind is not Kind.STOP]
+    kinds = [kind for kind in MessageKind if kind is not MessageKind.STOP]
     for chance in rounds(10):
         host = Host(machine, chance)
         for _ in range(30):
             words = chance.choices(NUMBERS, k=chance.randrange(6))
             blobs = chance.choices([b"", b"\xff", b"dav-", b"dav-1", count.name.encode()], k=chance.randrange(4))
-            frame = encode(Message(chance.choice([*kinds, *[Kind.JOIN, Kind.CALL] * 4]), words, blobs))
+            frame = encode(Message(chance.choice([*kinds, *[MessageKind.JOIN, MessageKind.CALL] * 4]), words, blobs))
             frame = damaged(chance, frame) if chance.random() < 0.2 else frame
-            if frame[2:4] == struct.pack("<H", Kind.STOP):
+            if frame[2:4] == struct.pack("<H", MessageKind.STOP):
                 continue
-            greeting = encode(Message(Kind.THREAD, [host.greeting[0], 3, 3, Language.C])) * chance.randrange(2)
+            greeting = encode(Message(MessageKind.THREAD, [host.greeting[0], 3, 3, Language.C])) * chance.randrange(2)
             with job_folders.connect(machine) as connection, suppress(Disconnected):
                 connection.settimeout(SECONDS)
                 connection.sendall(greeting + frame)
                 connection.shutdown(1)
                 while True:
-                    answer = b"".join(Channel(connection).receive().blobs)
+                    answer = b"".join(MessageSocket(connection).receive().blobs)
                     assert b"internal error" not in answer, f"{frame}\n{answer.decode()}"
         assert host.call(count, ARENA) == 0 and host.written == {ARENA: struct.pack("<I", 2)}
         host.leave()

@@ -5,11 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascendsim.remote.wire import VERSION, Channel, Disconnected, Kind, Message, ProtocolError, encode
+from ascendsim.remote.wire import VERSION, Disconnected, Message, MessageKind, MessageSocket, ProtocolError, encode
 
 QUICK = settings(max_examples=150, derandomize=True, deadline=None)
 MESSAGES = st.builds(
-    Message, st.sampled_from(Kind), st.lists(st.integers(0, 2**64 - 1)).map(tuple), st.lists(st.binary(max_size=99))
+    Message,
+    st.sampled_from(MessageKind),
+    st.lists(st.integers(0, 2**64 - 1)).map(tuple),
+    st.lists(st.binary(max_size=99)),
 )
 
 
@@ -18,7 +21,7 @@ def receive_all(data):
     with ours, theirs:
         theirs.sendall(data)
         theirs.shutdown(socket.SHUT_WR)
-        channel, received = Channel(ours), []
+        channel, received = MessageSocket(ours), []
         try:
             while True:
                 received.append(channel.receive())
@@ -45,10 +48,10 @@ def test_a_damaged_frame_is_refused_or_is_another_valid_one(message, data):
 
 
 def test_the_layout_of_version_1_stays():
-    frame = encode(Message(Kind.CALL, [1, -2], [b"ab"]))
+    frame = encode(Message(MessageKind.CALL, [1, -2], [b"ab"]))
     assert frame == struct.pack("<HHIIIQqQ2s", 1, 10, 2, 1, 26, 1, -2, 2, b"ab")
 
 
 def test_another_version_is_named():
     with pytest.raises(ProtocolError, match=f"version {VERSION + 1} "):
-        receive_all(struct.pack("<HHIII", VERSION + 1, Kind.JOIN, 0, 0, 0))
+        receive_all(struct.pack("<HHIII", VERSION + 1, MessageKind.JOIN, 0, 0, 0))

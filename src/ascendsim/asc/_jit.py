@@ -22,7 +22,7 @@ from ascendsim.asc._structs import Struct
 from ascendsim.asc._tensors import GlobalAddress
 from ascendsim.isa.dtypes import from_numpy
 from ascendsim.machine.chips import CoreKind
-from ascendsim.machine.launch import Kernel, Launch
+from ascendsim.machine.launch import CoreKernel, Launch
 
 
 class KernelType(IntEnum):
@@ -99,14 +99,14 @@ class JitFunction:
         finally:
             lent.free()
 
-    def _kernel(self, options: dict[str, Any]) -> Kernel:
+    def _kernel(self, options: dict[str, Any]) -> CoreKernel:
         chosen = options.get("kernel_type")
         if chosen is None:
             chosen = KernelType.MIX_AIC_1_0 if options.get("matmul_cube_only") else self._inferred_type
         cubes, vectors = _CORES[KernelType(getattr(chosen, "value", chosen))]
         program = functools.partial(PythonProgram, self._function)
         mixed = chosen not in (KernelType.AIV_ONLY, KernelType.AIC_ONLY)
-        return Kernel(self._function.__name__, program, cubes, vectors, mixed, bool(options.get("auto_sync", True)))
+        return CoreKernel(self._function.__name__, program, cubes, vectors, mixed, bool(options.get("auto_sync", True)))
 
     @functools.cached_property
     def _inferred_type(self) -> KernelType:

@@ -19,7 +19,7 @@ from ascendsim.acl._calls import python_name
 from ascendsim.host.libraries import host_calls
 from ascendsim.isa.declare import Operation, all_operations, describe_types
 from ascendsim.isa.reg.codegen import prototype
-from ascendsim.isa.reg.functions import Function, functions
+from ascendsim.isa.reg.functions import RegisterFunction, functions
 from ascendsim.isa.reg.table import ANY
 from ascendsim.machine.chips import Arch
 from ascendsim.runtime.host_calls import HostCall
@@ -110,7 +110,7 @@ def _operation(operation: Operation) -> _Item:
     return _Item(f"Kernel: {operation.group}", operation.name, others, True, "\n".join(lines))
 
 
-def _register_function(function: Function) -> _Item:
+def _register_function(function: RegisterFunction) -> _Item:
     types = "supported" if function.types is ANY else ", ".join(map(describe_types, function.types))
     name = f"Reg::{function.name}"
     text = prototype(function).replace(f" {function.name}(", f" {name}(")

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from ascendsim.machine.launch import Kernel
+    from ascendsim.machine.launch import CoreKernel
 
 _MAGIC = b"\x7fASCENDSIM-KERN\n"
 _VERSION = 1
@@ -55,17 +55,17 @@ class KernelBinary(NamedTuple):
         ]
         return found[0] if len(found) == 1 else None
 
-    def kernel(self, info: KernelInfo) -> Kernel:
+    def kernel(self, info: KernelInfo) -> CoreKernel:
         """What the machine launches."""
         from ascendsim.executor.program import NativeKernel
         from ascendsim.machine.chips import Arch, CoreKind
-        from ascendsim.machine.launch import Kernel
+        from ascendsim.machine.launch import CoreKernel
 
         program = NativeKernel(
             {CoreKind(core): self.images[core] for core in info.entries},
             {CoreKind(core): entry for core, entry in info.entries.items()},
         )
-        return Kernel(
+        return CoreKernel(
             info.name,
             program,
             cubes=info.cubes,

@@ -19,7 +19,7 @@ Stamp = tuple[float, Any, int | None]
 
 
 def join_stamps(system: System, stamps: Sequence[Stamp]) -> Stamp:
-    """For a meeting of many: each then waits for one stamp."""
+    """For a rendezvous of many: each then waits for one stamp."""
     time, _, latest = max(stamps, key=lambda stamp: stamp[0])
     return time, system.observer.join([stamp[1] for stamp in stamps]), latest
 

@@ -36,7 +36,7 @@ class Overdue(BaseException):
 
 
 @dataclass(frozen=True)
-class Kernel:
+class CoreKernel:
     name: str
     # Makes one core's program from the launch's arguments: packed bytes for native code, anything for Python.
     program: Callable[[Any], Program]
@@ -51,7 +51,7 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Launch:
-    kernel: Kernel
+    kernel: CoreKernel
     blocks: int
     arguments: Any = b""
     dynamic_ub_bytes: int = 0

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 from ascendsim.machine.sites import Site
 from ascendsim.remote import job_folders, jobs
 from ascendsim.remote.job_folders import JobError
-from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message
+from ascendsim.remote.wire import Disconnected, Language, Message, MessageKind, MessageSocket
 from ascendsim.runtime.host_calls import HostCall, PythonCall, Reply
 from ascendsim.runtime.host_memory import BadHostAddress, LocalMemory
 from ascendsim.support.mapping import map_at
@@ -56,8 +56,8 @@ class ClientSession:
         import_path = [str(Path(folder).absolute()) for folder in sys.path] if isinstance(call, PythonCall) else []
         blobs = [call.name.encode(), pickle_with_code(arguments), pickle.dumps((site.frames, import_path))]
         try:
-            channel = getattr(self._threads, "channel", None) or self._open(Kind.THREAD)
-            channel.send(Message(Kind.PYTHON_CALL, [], blobs))
+            channel = getattr(self._threads, "channel", None) or self._open(MessageKind.THREAD)
+            channel.send(Message(MessageKind.PYTHON_CALL, [], blobs))
             outcome: Reply | Exception = pickle.loads(self._answer_requests(channel).blobs[0])
         except Disconnected:
             self._lose_machine()
@@ -72,7 +72,7 @@ class ClientSession:
         """Returns the exit status that the process should have in place of its own, or 0."""
         self._left = True
         try:
-            self._lifeline.send(Message(Kind.LEAVE, [interrupted]))
+            self._lifeline.send(Message(MessageKind.LEAVE, [interrupted]))
             return self._answer_requests(self._lifeline).words[0]
         except Disconnected:
             self._left = False
@@ -84,11 +84,11 @@ class ClientSession:
             channel.close()
         os.close(self._file)
 
-    def _open(self, kind: Kind) -> Channel:
+    def _open(self, kind: MessageKind) -> MessageSocket:
         connection = job_folders.connect(self._folder)
         if connection is None:
             raise Disconnected
-        channel = self._threads.channel = Channel(connection)
+        channel = self._threads.channel = MessageSocket(connection)
         weakref.finalize(channel, connection.close).atexit = False
         self._channels.add(channel)
         channel.send(Message(kind, [self._number, threading.get_native_id(), threading.get_ident(), Language.PYTHON]))
@@ -96,43 +96,43 @@ class ClientSession:
 
     def _serve(self) -> None:
         with suppress(Disconnected):
-            self._answer_requests(self._open(Kind.SERVICE))
+            self._answer_requests(self._open(MessageKind.SERVICE))
         if not self._left:
             self._lose_machine()
 
-    def _answer_requests(self, channel: Channel) -> Message:
-        while (request := channel.receive()).kind is not Kind.RETURN:
-            if request.kind is Kind.REFUSED:
+    def _answer_requests(self, channel: MessageSocket) -> Message:
+        while (request := channel.receive()).kind is not MessageKind.RETURN:
+            if request.kind is MessageKind.REFUSED:
                 raise JobError(request.blobs[0].decode())
-            if request.kind is Kind.WRITE:
+            if request.kind is MessageKind.WRITE:
                 self._local.write(request.words[0], request.blobs[0])
-            elif request.kind is Kind.MAP:
+            elif request.kind is MessageKind.MAP:
                 address, size, accessible = request.words
                 map_at(address, size, self._file, address - self._base, faults=not accessible, over=True)
             else:
                 try:
                     result = self._answer(request)
                     value, data = (0, result) if isinstance(result, bytes) else (result, b"")
-                    channel.send(Message(Kind.ANSWER, [True, value], [data]))
+                    channel.send(Message(MessageKind.ANSWER, [True, value], [data]))
                 except BadHostAddress:
-                    channel.send(Message(Kind.ANSWER, [False, 0], [b""]))
+                    channel.send(Message(MessageKind.ANSWER, [False, 0], [b""]))
         return request
 
     def _answer(self, request: Message) -> int | bytes:
         kind, words, blobs = request
-        if kind is Kind.READ:
+        if kind is MessageKind.READ:
             return self._local.read(*words)
-        if kind is Kind.READ_STRING:
+        if kind is MessageKind.READ_STRING:
             return os.fsencode(self._local.read_string(words[0])) + b"\0"
-        if kind is Kind.CALLBACK:
+        if kind is MessageKind.CALLBACK:
             return self._run_callback(words)
-        if kind is Kind.PRINT:
+        if kind is MessageKind.PRINT:
             with suppress(OSError, ValueError):
                 stream = sys.stderr if words[0] == 2 else sys.stdout
                 print(blobs[0].decode(errors="replace"), end="", file=stream, flush=True)
             return 0
         host, machine, size = words
-        move = _libc.pwrite if kind is Kind.COPY_TO_MACHINE else _libc.pread
+        move = _libc.pwrite if kind is MessageKind.COPY_TO_MACHINE else _libc.pread
         while size:
             if (moved := move(self._file, host, size, machine - self._base)) <= 0:
                 raise BadHostAddress
@@ -162,16 +162,16 @@ class ClientSession:
         os._exit(_MACHINE_LOST)
 
 
-def _join(suits: str) -> tuple[Path, Channel, Message, int]:
+def _join(suits: str) -> tuple[Path, MessageSocket, Message, int]:
     environment = b"".join(b"%s=%s\0" % pair for pair in os.environb.items())
     for _ in range(_JOIN_ATTEMPTS):  # a machine ends when its last host leaves, which may be just now
         folder = jobs.find_machine(os.getpid())
         if (connection := job_folders.connect(folder)) is None:
             continue
-        channel = Channel(connection)
+        channel = MessageSocket(connection)
         with suppress(Disconnected):
             channel.send(
-                Message(Kind.JOIN, [os.getpid(), Language.PYTHON], [suits.encode(), environment]),
+                Message(MessageKind.JOIN, [os.getpid(), Language.PYTHON], [suits.encode(), environment]),
                 2 if sys.__stderr__ else None,
             )
             welcome, file = channel.receive_with_file()

@@ -76,7 +76,7 @@ def _without_defaults(call: HostCall) -> str:
 
 
 def _wire_kinds() -> str:
-    kinds = ", ".join(f"{kind.name} = {kind.value}" for kind in wire.Kind)
+    kinds = ", ".join(f"{kind.name} = {kind.value}" for kind in wire.MessageKind)
     python = "".join(f"\\{byte:03o}" for byte in os.fsencode(sys.executable))
     return f"""{_NOTICE}
 #pragma once

@@ -20,7 +20,7 @@ from ascendsim.machine.findings import Note, Severity
 from ascendsim.machine.sites import Site
 from ascendsim.remote.assembly import Assembly
 from ascendsim.remote.remote_memory import RemoteMemory, ServiceMemory
-from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError, expect
+from ascendsim.remote.wire import Disconnected, Message, MessageKind, MessageSocket, ProtocolError, expect
 from ascendsim.runtime.host_calls import HostCall
 from ascendsim.runtime.host_memory import BadHostAddress
 
@@ -35,13 +35,13 @@ class _Module(NamedTuple):
     path: str
 
 
-class Guest:
+class ConnectedProcess:
     """A host process."""
 
     def __init__(self, machine: Assembly, pid: int, environment: dict[str, str], errors_file: int | None) -> None:
         self.machine, self.pid, self.errors_file = machine, pid, errors_file
         self.environment = environment  # as it was at the first call
-        self.languages: set[int] = set()  # of its clients that have joined
+        self.languages: set[int] = set()  # of its client libraries that have joined
         self._errors_before = self._error_hits()
         self.service = ServiceMemory()
         self._unprinted: deque[tuple[int, str]] = deque()
@@ -108,26 +108,26 @@ class Guest:
         self._unprinted.append((2 if error else 1, text))
 
 
-class GuestThread:
+class ThreadConnection:
     """A thread of a host process, on its own connection."""
 
-    def __init__(self, guest: Guest, channel: Channel, tid: int, pthread: int) -> None:
-        self._guest, self._channel = guest, channel
-        self._runtime = guest.machine.runtime
-        self.memory = RemoteMemory(guest.machine.system.memory, channel, self._serve)
-        shared = guest.process.threads.get(tid) if len(guest.languages) > 1 else None
-        self._thread = shared or guest.process.thread(tid, self.memory, pthread)
+    def __init__(self, client: ConnectedProcess, channel: MessageSocket, tid: int, pthread: int) -> None:
+        self._client, self._channel = client, channel
+        self._runtime = client.machine.runtime
+        self.memory = RemoteMemory(client.machine.system.memory, channel, self._serve)
+        shared = client.process.threads.get(tid) if len(client.languages) > 1 else None
+        self._thread = shared or client.process.thread(tid, self.memory, pthread)
         self._is_service = False
 
     def become_service(self, language: int) -> None:
         """Only the machine gives this thread work, so between its callbacks' calls it is not one to wait for."""
         self._is_service = True
         self._runtime.end_thread(self._thread)
-        self._guest.service.connect(language, self.memory)
+        self._client.service.connect(language, self.memory)
 
     @contextmanager
     def _counted(self) -> Iterator[None]:
-        threads = self._guest.process.threads
+        threads = self._client.process.threads
         if not self._is_service or self._thread.tid in threads:
             yield
             return
@@ -146,11 +146,15 @@ class GuestThread:
             self._runtime.end_thread(self._thread)
 
     def _serve(self, message: Message) -> None:
-        expect(message, Kind.CALL, Kind.PYTHON_CALL, Kind.FAULT, Kind.MODULES)
-        if message.kind is Kind.MODULES:
-            self._guest.set_modules(message)
+        expect(message, MessageKind.CALL, MessageKind.PYTHON_CALL, MessageKind.FAULT, MessageKind.MODULES)
+        if message.kind is MessageKind.MODULES:
+            self._client.set_modules(message)
             return
-        handler = {Kind.CALL: self._call, Kind.PYTHON_CALL: self._python_call, Kind.FAULT: self._fault}[message.kind]
+        handler = {
+            MessageKind.CALL: self._call,
+            MessageKind.PYTHON_CALL: self._python_call,
+            MessageKind.FAULT: self._fault,
+        }[message.kind]
         outer, self._thread.memory = self._thread.memory, self.memory  # the thread may call in both languages
         try:
             with self._counted():
@@ -160,7 +164,7 @@ class GuestThread:
         except Exception:
             reply = refusal(internal_error())
         self._thread.memory, self.memory.sent_ahead = outer, {}
-        self._guest.deliver_output(self.memory)
+        self._client.deliver_output(self.memory)
         self._channel.send(reply)
 
     def _call(self, message: Message) -> Message:
@@ -169,8 +173,12 @@ class GuestThread:
         if not isinstance(call, HostCall) or not len(call.signature.parameters) == count <= len(words):
             return refusal(f"{name.decode(errors='replace')} is not supported by this release of ascendsim")
         self.memory.sent_ahead = dict(zip(words[count:], blobs, strict=False))
-        result = self._runtime.call_c(self._thread, call, words[:count], self._guest.site(words[count + len(blobs) :]))
-        return Message(Kind.RETURN, [0], [result]) if isinstance(result, bytes) else Message(Kind.RETURN, [result or 0])
+        result = self._runtime.call_c(self._thread, call, words[:count], self._client.site(words[count + len(blobs) :]))
+        return (
+            Message(MessageKind.RETURN, [0], [result])
+            if isinstance(result, bytes)
+            else Message(MessageKind.RETURN, [result or 0])
+        )
 
     def _python_call(self, message: Message) -> Message:
         name, pickled_arguments, pickled_context = message.blobs[:3]
@@ -185,12 +193,12 @@ class GuestThread:
             outcome = self._runtime.call(self._thread, call, arguments, Site(*frames))
         except Exception as error:
             outcome = error
-        return Message(Kind.RETURN, [0], [_pickle_outcome(outcome)])
+        return Message(MessageKind.RETURN, [0], [_pickle_outcome(outcome)])
 
     def _fault(self, message: Message) -> Message:
         address, *stack = message.words
-        system = self._guest.machine.system
-        notes = [Note(self._guest.site(stack), "touched here, by the host")]
+        system = self._client.machine.system
+        notes = [Note(self._client.site(stack), "touched here, by the host")]
         with self._runtime.entered():
             allocation = system.memory.find(address)
             if allocation is not None and allocation.freed_at is not None:
@@ -207,11 +215,11 @@ class GuestThread:
                 notes.append(Note(allocation.site, "allocated here"))
             system.findings.report(kind, f"the host touches {what}", *notes, help=advice)
             system.findings.flush()
-        return Message(Kind.RETURN, [0])
+        return Message(MessageKind.RETURN, [0])
 
 
 def refusal(why: str) -> Message:
-    return Message(Kind.REFUSED, [], [why.encode(errors="replace")])
+    return Message(MessageKind.REFUSED, [], [why.encode(errors="replace")])
 
 
 def internal_error() -> str:

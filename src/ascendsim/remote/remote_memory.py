@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ascendsim.machine.memory import Memory
-from ascendsim.remote.wire import Channel, Disconnected, Kind, Language, Message, ProtocolError, expect
+from ascendsim.remote.wire import Disconnected, Language, Message, MessageKind, MessageSocket, ProtocolError, expect
 from ascendsim.runtime.host_memory import BadHostAddress
 
 _PIECE = 1 << 22
@@ -20,7 +20,7 @@ _Result = TypeVar("_Result")
 class RemoteMemory:
     """A `HostMemory`. A host that has gone looks like one whose every address is bad."""
 
-    def __init__(self, memory: Memory, channel: Channel, serve: Callable[[Message], None]) -> None:
+    def __init__(self, memory: Memory, channel: MessageSocket, serve: Callable[[Message], None]) -> None:
         """`serve` handles the calls that the host makes from inside a callback."""
         self._memory, self._channel, self._serve = memory, channel, serve
         self.sent_ahead: dict[int, bytes] = {}
@@ -30,55 +30,55 @@ class RemoteMemory:
         if size <= len(known):
             return known[:size]
         pieces = ((start, min(_PIECE, address + size - start)) for start in range(address, address + size, _PIECE))
-        return b"".join(self._ask(Message(Kind.READ, piece), address).blobs[0] for piece in pieces)
+        return b"".join(self._ask(Message(MessageKind.READ, piece), address).blobs[0] for piece in pieces)
 
     def write(self, address: int, data: bytes) -> None:
         self.sent_ahead = {}
         for start in range(0, len(data), _PIECE):
-            self._channel.post(Message(Kind.WRITE, [address + start], [data[start : start + _PIECE]]))
+            self._channel.post(Message(MessageKind.WRITE, [address + start], [data[start : start + _PIECE]]))
 
     def read_string(self, address: int) -> str:
         text = self.sent_ahead.get(address, b"")
         if b"\0" not in text:
-            text = self._ask(Message(Kind.READ_STRING, [address]), address).blobs[0]
+            text = self._ask(Message(MessageKind.READ_STRING, [address]), address).blobs[0]
         return os.fsdecode(text.partition(b"\0")[0])
 
     def copy_to_machine(self, machine_address: int, host_address: int, size: int) -> None:
         if self._memory.contains(machine_address):
-            self._ask(Message(Kind.COPY_TO_MACHINE, [host_address, machine_address, size]), host_address)
+            self._ask(Message(MessageKind.COPY_TO_MACHINE, [host_address, machine_address, size]), host_address)
         else:
             ctypes.memmove(machine_address, self.read(host_address, size), size)
 
     def copy_from_machine(self, host_address: int, machine_address: int, size: int) -> None:
         if self._memory.contains(machine_address):
-            self._ask(Message(Kind.COPY_FROM_MACHINE, [host_address, machine_address, size]), host_address)
+            self._ask(Message(MessageKind.COPY_FROM_MACHINE, [host_address, machine_address, size]), host_address)
         else:
             self.write(host_address, ctypes.string_at(machine_address, size))
 
     def map_pinned(self, address: int, size: int) -> None:
-        self._channel.post(Message(Kind.MAP, [address, size, True]))
+        self._channel.post(Message(MessageKind.MAP, [address, size, True]))
 
     def unmap_pinned(self, address: int, size: int) -> None:
-        self._channel.post(Message(Kind.MAP, [address, size, False]))
+        self._channel.post(Message(MessageKind.MAP, [address, size, False]))
 
     def call(self, function: int, *words: int) -> int:
         self.sent_ahead = {}
-        return self._ask(Message(Kind.CALLBACK, [function, *words]), function).words[1]
+        return self._ask(Message(MessageKind.CALLBACK, [function, *words]), function).words[1]
 
     def print(self, descriptor: int, text: str) -> None:
-        self._ask(Message(Kind.PRINT, [descriptor], [text.encode(errors="surrogateescape")]), 0)
+        self._ask(Message(MessageKind.PRINT, [descriptor], [text.encode(errors="surrogateescape")]), 0)
 
     def settle(self) -> None:
         """Return once the host has done what needs no answer. In a call, its return sees to that."""
         if self._channel.has_posted:
-            self._ask(Message(Kind.READ, [0, 0]), 0)
+            self._ask(Message(MessageKind.READ, [0, 0]), 0)
 
     def _ask(self, request: Message, address: int) -> Message:
         try:
             self._channel.send(request)
-            while (answer := self._channel.receive()).kind is not Kind.ANSWER:
+            while (answer := self._channel.receive()).kind is not MessageKind.ANSWER:
                 self._serve(answer)
-            expect(answer, Kind.ANSWER)
+            expect(answer, MessageKind.ANSWER)
         except (Disconnected, ProtocolError) as error:
             raise BadHostAddress("the host has gone") from error
         if not answer.words[0]:

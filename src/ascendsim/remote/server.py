@@ -27,11 +27,11 @@ from ascendsim.machine.chips import UnknownChipError
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.remote import job_folders, jobs, processes
 from ascendsim.remote.assembly import Assembly, choose_chip, job_report
-from ascendsim.remote.connections import Guest, GuestThread, internal_error, refusal
+from ascendsim.remote.connections import ConnectedProcess, ThreadConnection, internal_error, refusal
 from ascendsim.remote.kernel_output import redirect_kernel_output
 from ascendsim.remote.remote_memory import RemoteMemory
 from ascendsim.remote.running_work import describe_running_work
-from ascendsim.remote.wire import Channel, Disconnected, Kind, Message, ProtocolError, expect
+from ascendsim.remote.wire import Disconnected, Message, MessageKind, MessageSocket, ProtocolError, expect
 from ascendsim.report import document, terminal
 from ascendsim.runtime.host_memory import BadHostAddress
 from ascendsim.support.mapping import keep_freed_memory
@@ -48,7 +48,7 @@ class Server:
         self._members = jobs.Members(folder)
         self._lock = threading.RLock()  # for joining, leaving and ending
         self._machine: Assembly | None = None
-        self._guests: dict[int, Guest] = {}
+        self._clients: dict[int, ConnectedProcess] = {}
         self._numbers = itertools.count(1)
         self._departed: set[int] = set()
         self._listening = True
@@ -60,7 +60,7 @@ class Server:
         while True:
             if select.select([self._listener] * self._listening, [], [], _TICK_SECONDS)[0]:
                 connection, _ = self._listener.accept()
-                threading.Thread(target=self._serve, args=(Channel(connection),), daemon=True).start()
+                threading.Thread(target=self._serve, args=(MessageSocket(connection),), daemon=True).start()
                 continue
             if self._is_abandoned():
                 self.stop(interrupted=False)
@@ -68,9 +68,9 @@ class Server:
             if had_news and self._machine is not None and self._machine.reporter.has_news:
                 self._machine.reporter.update()
             had_news = self._machine is not None and self._machine.reporter.has_news
-            for guest in list(self._guests.values()):
-                if guest.has_output:
-                    threading.Thread(target=guest.service.if_idle, args=(guest.deliver_output,), daemon=True).start()
+            for client in list(self._clients.values()):
+                if client.has_output:
+                    threading.Thread(target=client.service.if_idle, args=(client.deliver_output,), daemon=True).start()
 
     def stop(self, *, interrupted: bool) -> NoReturn:
         self._exit_soon(interrupted=interrupted)
@@ -93,21 +93,21 @@ class Server:
     def _is_abandoned(self) -> bool:
         if self._under_run:
             return not job_folders.is_held(self._folder)
-        if self._guests or self._awaits_ranks():
+        if self._clients or self._awaits_ranks():
             return False
         return bool(self._departed) or not processes.is_alive(self._starter)
 
-    def _serve(self, channel: Channel) -> None:
+    def _serve(self, channel: MessageSocket) -> None:
         try:
             greeting, file = channel.receive_with_file()
-            expect(greeting, Kind.JOIN, Kind.STOP, Kind.THREAD, Kind.SERVICE)
-            if greeting.kind is Kind.JOIN:
+            expect(greeting, MessageKind.JOIN, MessageKind.STOP, MessageKind.THREAD, MessageKind.SERVICE)
+            if greeting.kind is MessageKind.JOIN:
                 self._serve_process(channel, greeting, file)
-            elif greeting.kind is Kind.STOP:
+            elif greeting.kind is MessageKind.STOP:
                 self.stop(interrupted=bool(greeting.words[0]))
-            elif guest := self._guests.get(greeting.words[0]):
-                thread = GuestThread(guest, channel, *greeting.words[1:3])
-                if greeting.kind is Kind.SERVICE:
+            elif client := self._clients.get(greeting.words[0]):
+                thread = ThreadConnection(client, channel, *greeting.words[1:3])
+                if greeting.kind is MessageKind.SERVICE:
                     thread.become_service(greeting.words[3])
                     return
                 thread.serve_until_it_ends()
@@ -119,66 +119,68 @@ class Server:
             _refuse(channel, internal_error())
         channel.close()
 
-    def _serve_process(self, channel: Channel, greeting: Message, errors_file: int | None) -> None:
+    def _serve_process(self, channel: MessageSocket, greeting: Message, errors_file: int | None) -> None:
         pid, language = greeting.words[:2]
         with self._lock:
             # A Python program that loads a compiled library joins twice, and is still one host.
-            twins = (each for each in self._guests.values() if each.pid == pid and language not in each.languages)
-            guest = next(twins, None)
-            if guest is None:
+            same_process = (
+                each for each in self._clients.values() if each.pid == pid and language not in each.languages
+            )
+            client = next(same_process, None)
+            if client is None:
                 machine = self._machine_for(greeting.blobs[0].decode(errors="replace"))
-                guest = Guest(machine, pid, processes.parse_environment(greeting.blobs[1]), errors_file)
+                client = ConnectedProcess(machine, pid, processes.parse_environment(greeting.blobs[1]), errors_file)
             elif errors_file is not None:
                 os.close(errors_file)
-            is_mapped, number = bool(guest.languages), next(self._numbers)
-            guest.languages.add(language)
-            self._guests[number], self._shown_work = guest, False
-        memory, farewell = guest.machine.system.memory, None
+            is_mapped, number = bool(client.languages), next(self._numbers)
+            client.languages.add(language)
+            self._clients[number], self._shown_work = client, False
+        memory, farewell = client.machine.system.memory, None
         try:
             words = [number, memory.base, memory.end - memory.base, os.getpid(), is_mapped]
-            channel.send(Message(Kind.WELCOME, words), memory.fd)
+            channel.send(Message(MessageKind.WELCOME, words), memory.fd)
             farewell = channel.receive()
         finally:
-            if any(farewell.words) if farewell else guest.is_busy:
+            if any(farewell.words) if farewell else client.is_busy:
                 self._show_running_work()
             with self._lock:
-                guest.languages.remove(language)
-                guest.service.disconnect(language)
-                if guest.languages:
-                    del self._guests[number]
-                    channel.send(Message(Kind.RETURN, [0]))
+                client.languages.remove(language)
+                client.service.disconnect(language)
+                if client.languages:
+                    del self._clients[number]
+                    channel.send(Message(MessageKind.RETURN, [0]))
                 else:
                     self._see_off(number, channel if farewell else None)
 
     def _machine_for(self, suits: str) -> Assembly:
         chip = choose_chip(self._options, suits)
-        if self._machine is not None and not self._guests and self._machine.system.chip is not chip:
+        if self._machine is not None and not self._clients and self._machine.system.chip is not chip:
             self._close_machine()  # a script's next program was built for another chip
         if self._machine is None:
             self._machine = Assembly(self._options, chip, job_report(self._options), self._show)
             self._machine.runtime.expect(self._members)
         return self._machine
 
-    def _see_off(self, number: int, channel: Channel | None) -> None:
+    def _see_off(self, number: int, channel: MessageSocket | None) -> None:
         """Call it with the lock. `channel` is None if the process ended without a word."""
-        guest = self._guests[number]
-        machine = guest.machine
-        self._departed.add(guest.pid)
-        is_last = not self._under_run and len(self._guests) == 1 and not self._awaits_ranks()
+        client = self._clients[number]
+        machine = client.machine
+        self._departed.add(client.pid)
+        is_last = not self._under_run and len(self._clients) == 1 and not self._awaits_ranks()
         if is_last:
             self._exit_soon(interrupted=channel is None)
             self._stop_listening()
-        machine.runtime.detach(guest.process)
+        machine.runtime.detach(client.process)
         self._close_machine() if is_last else machine.reporter.update()
         if channel is None:
-            machine.reporter.say(guest.undelivered_output())
-        del self._guests[number]
-        self._release_standard_error(guest)
+            machine.reporter.say(client.undelivered_output())
+        del self._clients[number]
+        self._release_standard_error(client)
         if channel is not None:
-            status = document.ERRORS_FOUND if guest.has_met_errors and not self._under_run else 0
+            status = document.ERRORS_FOUND if client.has_met_errors and not self._under_run else 0
             with suppress(Disconnected, BadHostAddress):
-                guest.deliver_output(RemoteMemory(machine.system.memory, channel, lambda _: None))
-                channel.send(Message(Kind.RETURN, [status]))
+                client.deliver_output(RemoteMemory(machine.system.memory, channel, lambda _: None))
+                channel.send(Message(MessageKind.RETURN, [status]))
         if is_last:
             os._exit(0)
 
@@ -186,16 +188,16 @@ class Server:
         """One MPI job has one machine and one report, even if a rank ends before another starts."""
         return jobs.is_launched() and not self._departed.issuperset(self._members())
 
-    def _release_standard_error(self, guest: Guest) -> None:
+    def _release_standard_error(self, client: ConnectedProcess) -> None:
         """Whoever reads a program's standard error waits until everyone has closed it."""
-        if guest.errors_file is not None:
-            os.close(guest.errors_file)
+        if client.errors_file is not None:
+            os.close(client.errors_file)
         if not self._under_run:
             with Path(os.devnull).open("wb") as nothing:
                 os.dup2(next(iter(self._errors_files()), nothing.fileno()), sys.stderr.fileno())
 
     def _errors_files(self) -> list[int]:
-        return [guest.errors_file for guest in list(self._guests.values()) if guest.errors_file is not None]
+        return [client.errors_file for client in list(self._clients.values()) if client.errors_file is not None]
 
     def _stop_listening(self) -> None:
         """A host that had connected but not joined then starts a machine of its own."""
@@ -235,7 +237,7 @@ class Server:
                     stream.write(text(terminal.wants_colour(file)).encode(errors="surrogateescape"))
 
 
-def _refuse(channel: Channel, why: str) -> None:
+def _refuse(channel: MessageSocket, why: str) -> None:
     with suppress(Disconnected):
         channel.send(refusal(why))
 

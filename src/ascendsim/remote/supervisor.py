@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 
 from ascendsim.remote import job_folders, jobs, processes
 from ascendsim.remote.job_folders import JobError
-from ascendsim.remote.wire import Channel, Disconnected, Kind, Message
+from ascendsim.remote.wire import Disconnected, Message, MessageKind, MessageSocket
 from ascendsim.report import document, terminal
 from ascendsim.support.options import Options
 from ascendsim.support.signals import signal_name
@@ -234,7 +234,7 @@ class Job:
         has_served = any(self._folder.glob("*.json")) and (self._machine is None or self._machine.poll() is None)
         if has_served and (connection := job_folders.connect(self._folder)):
             with connection, suppress(Disconnected):
-                Channel(connection).send(Message(Kind.STOP, [self._stopped_by is not None]))
+                MessageSocket(connection).send(Message(MessageKind.STOP, [self._stopped_by is not None]))
                 if self._options.gdb and self._machine is not None and self._stopped_by is None:
                     self._machine.wait()
                 seconds = jobs.seconds_to_close(interrupted=self._stopped_by is not None) + _SECONDS_TO_END

@@ -21,7 +21,7 @@ _WORD_MASK = (1 << 64) - 1
 _RECEIVE_SIZE = 1 << 16
 
 
-class Kind(IntEnum):
+class MessageKind(IntEnum):
     """What a message says. Comments give its words; then its blobs."""
 
     # From a host, first on each connection.
@@ -62,7 +62,7 @@ class Language(IntEnum):
 
 
 class Message(NamedTuple):
-    kind: Kind
+    kind: MessageKind
     words: Sequence[int] = ()
     blobs: Sequence[bytes] = ()
 
@@ -77,19 +77,19 @@ class Disconnected(Exception):
 
 # The fewest words and blobs in what a host sends.
 _LEAST_PARTS = {
-    Kind.JOIN: (2, 2),
-    Kind.THREAD: (4, 0),
-    Kind.SERVICE: (4, 0),
-    Kind.STOP: (1, 0),
-    Kind.CALL: (1, 1),
-    Kind.PYTHON_CALL: (0, 3),
-    Kind.MODULES: (0, 0),
-    Kind.ANSWER: (2, 1),
-    Kind.FAULT: (1, 0),
+    MessageKind.JOIN: (2, 2),
+    MessageKind.THREAD: (4, 0),
+    MessageKind.SERVICE: (4, 0),
+    MessageKind.STOP: (1, 0),
+    MessageKind.CALL: (1, 1),
+    MessageKind.PYTHON_CALL: (0, 3),
+    MessageKind.MODULES: (0, 0),
+    MessageKind.ANSWER: (2, 1),
+    MessageKind.FAULT: (1, 0),
 }
 
 
-def expect(message: Message, *kinds: Kind) -> None:
+def expect(message: Message, *kinds: MessageKind) -> None:
     """That a host's message is one of these, with all its parts."""
     if message.kind not in kinds:
         raise ProtocolError(f"a host sent {message.kind.name} in place of {' or '.join(kind.name for kind in kinds)}")
@@ -105,7 +105,7 @@ def encode(message: Message) -> bytes:
     return b"".join([_HEADER.pack(VERSION, kind, len(words), len(sizes), len(numbers) + sum(sizes)), numbers, *blobs])
 
 
-class Channel:
+class MessageSocket:
     """One connection. Not for use by two threads at once."""
 
     def __init__(self, connection: socket.socket) -> None:
@@ -183,4 +183,4 @@ class Channel:
             self._received += data
 
 
-_KINDS = {kind.value: kind for kind in Kind}
+_KINDS = {kind.value: kind for kind in MessageKind}

@@ -14,7 +14,7 @@ from ascendsim.runtime.hosts import HostProcess
 from ascendsim.runtime.runtime import Runtime
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.task_runs import TaskRun
-from ascendsim.runtime.wakeup import Bell
+from ascendsim.runtime.wakeup import Wakeup
 
 
 class Delivery:
@@ -53,19 +53,19 @@ class ServiceInbox(Inbox):
     def __init__(self, process: HostProcess) -> None:
         super().__init__("for a host function to return")
         self._process = process
-        self._bell = Bell()
-        process.on_detach.append(self._bell.ring)
+        self._wakeup = Wakeup()
+        process.on_detach.append(self._wakeup.wake)
         threading.Thread(target=self._serve, name="ascendsim callbacks", daemon=True).start()
 
     def put(self, delivery: Delivery) -> None:
         super().put(delivery)
-        self._bell.ring()
+        self._wakeup.wake()
 
     def _serve(self) -> None:
         process, runtime = self._process, self._process.runtime
         while process.attached:
             if not self.deliveries:
-                self._bell.listen(None)
+                self._wakeup.listen(None)
                 continue
             with runtime.entered():
                 delivery = self.deliveries.popleft()

@@ -32,7 +32,7 @@ class Model(Resource):
         self.id = next(host.runtime.state(_model_ids))
         self.parent = parent  # of a branch of a conditional task
         self.name = ""
-        self.lanes: list[Lane] = []
+        self.model_streams: list[ModelStream] = []
         self.complete = False
         self.needs_end_task = False  # as a built model does
         self.capture: Capture | None = None
@@ -46,9 +46,9 @@ class Model(Resource):
         self.changed = Condition()
 
     def destroy(self, host: HostThread) -> None:
-        for lane in self.lanes:
-            if lane.stream.recorder is lane:
-                lane.stream.recorder = None
+        for model_stream in self.model_streams:
+            if model_stream.stream.recorder is model_stream:
+                model_stream.stream.recorder = None
         for part in self.parts:
             part.destroy(host) if isinstance(part, Model) else part.retire(host.site)
         self.retire(host.site)
@@ -59,7 +59,7 @@ def _model_ids(runtime: object) -> Iterator[int]:
 
 
 @dataclass(eq=False)
-class Lane:
+class ModelStream:
     """One stream's share of a model."""
 
     model: Model
@@ -67,8 +67,8 @@ class Lane:
     queue: TaskQueue
     starts_with_model: bool = True
     entries: list[tuple[bytearray, Submission]] = field(default_factory=list)
-    # For each lane, how many of its entries come before this one's end. A capture ends with all lanes joined.
-    follows: dict[Lane, int] = field(default_factory=dict)
+    # For each stream, how many of its entries come before this one's end. A capture ends with all streams joined.
+    follows: dict[ModelStream, int] = field(default_factory=dict)
 
     def add(self, entry: bytearray, submission: Submission) -> None:
         capture = self.model.capture
@@ -89,7 +89,7 @@ class Capture:
     stream: Stream
     mode: CaptureMode
     invalidated: str = ""
-    records: dict[Milestone, dict[Lane, int]] = field(default_factory=dict)  # what each comes after
+    records: dict[Milestone, dict[ModelStream, int]] = field(default_factory=dict)  # what each comes after
 
     def invalidate(self, host: HostThread) -> None:
         self.invalidated = self.invalidated or f"{host.call_name} at {host.site}"
@@ -101,23 +101,23 @@ class Captures:
         self.thread_modes: dict[int, CaptureMode] = {}
 
 
-def lane_of(stream: Stream) -> Lane | None:
-    return stream.recorder if isinstance(stream.recorder, Lane) else None
+def model_stream_of(stream: Stream) -> ModelStream | None:
+    return stream.recorder if isinstance(stream.recorder, ModelStream) else None
 
 
 def is_capturing(stream: Stream) -> bool:
-    lane = lane_of(stream)
-    return lane is not None and lane.model.capture is not None
+    model_stream = model_stream_of(stream)
+    return model_stream is not None and model_stream.model.capture is not None
 
 
 def is_captured(milestone: Milestone) -> bool:
     return milestone.model is not None
 
 
-def join(model: Model, stream: Stream, *, starts_with_model: bool = True) -> Lane:
-    stream.recorder = lane = Lane(model, stream, stream.new_queue(), starts_with_model)
-    model.lanes.append(lane)
-    return lane
+def join(model: Model, stream: Stream, *, starts_with_model: bool = True) -> ModelStream:
+    stream.recorder = model_stream = ModelStream(model, stream, stream.new_queue(), starts_with_model)
+    model.model_streams.append(model_stream)
+    return model_stream
 
 
 def check_immediate_call(host: HostThread) -> None:
@@ -138,38 +138,41 @@ def check_immediate_call(host: HostThread) -> None:
 
 def note_record(stream: Stream, event: Event, milestone: Milestone, *, external: bool) -> None:
     """An event was recorded on a stream that has a recorder."""
-    lane = lane_of(stream)
-    if lane is None:
+    model_stream = model_stream_of(stream)
+    if model_stream is None:
         return
-    milestone.model = lane.model
+    milestone.model = model_stream.model
     if external:
-        lane.model.external_records[milestone] = event.state
+        model_stream.model.external_records[milestone] = event.state
     elif not event.flags & EventFlag.EXTERNAL:
         event.state.latest = milestone
-        if lane.model.capture is not None:
-            lane.model.capture.records[milestone] = {**lane.follows, lane: len(lane.entries)}
+        if model_stream.model.capture is not None:
+            model_stream.model.capture.records[milestone] = {
+                **model_stream.follows,
+                model_stream: len(model_stream.entries),
+            }
 
 
 def milestone_to_wait_for(host: HostThread, stream: Stream, event: Event, *, external: bool) -> Milestone | None:
     """Waiting for a captured record draws the stream into the capture."""
-    lane, milestone = lane_of(stream), event.state.latest
-    if lane is not None and external:
+    model_stream, milestone = model_stream_of(stream), event.state.latest
+    if model_stream is not None and external:
         milestone = Milestone(stream, host.site)
-        milestone.model = lane.model
-        lane.model.external_waits[milestone] = event.state
+        milestone.model = model_stream.model
+        model_stream.model.external_waits[milestone] = event.state
         return milestone
-    if milestone is None or (lane is not None and event.flags & EventFlag.EXTERNAL):
+    if milestone is None or (model_stream is not None and event.flags & EventFlag.EXTERNAL):
         return None
     model = milestone.model
     if model is None:
-        if lane is not None and lane.model.capture is not None:
-            lane.model.capture.invalidate(host)
+        if model_stream is not None and model_stream.model.capture is not None:
+            model_stream.model.capture.invalidate(host)
             raise CallError(RtCode.CAPTURE_DEPENDENCY, "the event was recorded outside the capture")
         return milestone
-    if lane is None and model.capture is not None:
-        lane = join(model, stream)
-    if lane is None or lane.model is not model:
+    if model_stream is None and model.capture is not None:
+        model_stream = join(model, stream)
+    if model_stream is None or model_stream.model is not model:
         raise CallError(RtCode.EVENT_CAPTURED, "the event was last recorded into another model")
     for other, count in model.capture.records[milestone].items() if model.capture else ():
-        lane.follows[other] = max(count, lane.follows.get(other, 0))
+        model_stream.follows[other] = max(count, model_stream.follows.get(other, 0))
     return milestone

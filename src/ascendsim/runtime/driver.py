@@ -15,7 +15,7 @@ from ascendsim.machine.scheduler import Wait
 from ascendsim.machine.tasks import Failure, TaskFailed
 from ascendsim.runtime import watchdog
 from ascendsim.runtime.errors import CallError, RtCode
-from ascendsim.runtime.wakeup import Bell
+from ascendsim.runtime.wakeup import Wakeup
 
 if TYPE_CHECKING:
     from ascendsim.runtime.hosts import HostThread
@@ -55,7 +55,7 @@ class Driver:
         self._system = runtime.system
         self._scheduler = runtime.system.scheduler
         self._parking = runtime.parking
-        self._bell = Bell()
+        self._wakeup = Wakeup()
         self._waits: list[HostWait] = []
         self._stopping = False
         self._asleep = False  # with no timeout
@@ -85,7 +85,7 @@ class Driver:
 
     def release(self) -> None:
         self._held_since = None
-        self._runtime.to_ring.append(self._bell)
+        self._runtime.to_wake.append(self._wakeup)
 
     def after_call(self) -> None:
         """Anything may have changed."""
@@ -93,7 +93,7 @@ class Driver:
         if self._waits:
             self._wake_hosts()
         if self._asleep and (self._scheduler.ready or self._waits):
-            self._runtime.to_ring.append(self._bell)
+            self._runtime.to_wake.append(self._wakeup)
 
     def block(self, wait: HostWait, seconds: float | None = None) -> None:
         thread = wait.thread
@@ -108,11 +108,11 @@ class Driver:
             thread.waiting = wait
             self._waits.append(wait)
             try:
-                self._runtime.to_ring.append(self._bell)
+                self._runtime.to_wake.append(self._wakeup)
                 self._runtime.leave()
-                thread.bell.listen(min(watchdog.LOOK_EVERY, watchdog.LOOK_EVERY if remaining is None else remaining))
+                thread.wakeup.listen(min(watchdog.LOOK_EVERY, watchdog.LOOK_EVERY if remaining is None else remaining))
                 while thread.waiting is not None and self._is_turn_endless():
-                    thread.bell.listen(watchdog.LOOK_EVERY)
+                    thread.wakeup.listen(watchdog.LOOK_EVERY)
             finally:
                 self._runtime.enter()
                 if thread.waiting is not None:
@@ -136,7 +136,7 @@ class Driver:
 
     def stop(self) -> None:
         self._stopping = True
-        self._bell.ring()
+        self._wakeup.wake()
 
     def _main(self) -> None:
         runtime = self._runtime
@@ -150,7 +150,7 @@ class Driver:
             finally:
                 runtime.leave()
             if pause != 0:
-                self._bell.listen(pause)
+                self._wakeup.listen(pause)
             # Locks are not fair: without this a host would wait until all work had ended.
             give_up_at = time.monotonic() + _SLICE
             while pause == 0 and runtime.arriving and time.monotonic() < give_up_at:
@@ -230,7 +230,7 @@ class Driver:
     def _end_wait(self, wait: HostWait, error: CallError | None = None) -> None:
         self._waits.remove(wait)
         wait.thread.waiting, wait.error = None, error
-        self._runtime.to_ring.append(wait.thread.bell)
+        self._runtime.to_wake.append(wait.thread.wakeup)
 
     def _timed(self) -> list[HostWait | TaskRun]:
         everyone: list[HostWait | TaskRun] = [*self._runtime.running, *self._waits]

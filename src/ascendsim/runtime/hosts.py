@@ -13,7 +13,7 @@ from ascendsim.machine.sites import UNKNOWN_SITE
 from ascendsim.runtime.driver import HostWait
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.host_memory import HostMemory
-from ascendsim.runtime.wakeup import Bell
+from ascendsim.runtime.wakeup import Wakeup
 
 if TYPE_CHECKING:
     from ascendsim.runtime.contexts import Context
@@ -110,7 +110,7 @@ class HostThread(StateHolder):
         self.site = UNKNOWN_SITE  # of the running call
         self.call_name = ""
         self.in_call = False
-        self.bell = Bell()
+        self.wakeup = Wakeup()
         self.waiting: HostWait | None = None
         self.current_context: Context | None = None
         self.last_error = 0

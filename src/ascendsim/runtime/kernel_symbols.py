@@ -7,24 +7,24 @@ from pathlib import Path
 from ascendsim.executor.binary import BinaryError, embedded_binaries
 from ascendsim.runtime.errors import CallError, RtCode
 from ascendsim.runtime.hosts import HostProcess, HostThread
-from ascendsim.runtime.kernels import CoreBinary, Function
+from ascendsim.runtime.kernels import CoreBinary, KernelFunction
 
 
-def _found(process: HostProcess) -> dict[int, Function]:
+def _found(process: HostProcess) -> dict[int, KernelFunction]:
     return {}
 
 
-def function_at(host: HostThread, address: int) -> Function:
+def function_at(host: HostThread, address: int) -> KernelFunction:
     """`address` is a function handle, or a kernel's stub in the host's code."""
     if not address or address in host.process.resources or address in host.process.dead_resources:
-        return Function.from_handle(host, address)
+        return KernelFunction.from_handle(host, address)
     found = host.process.state(_found)
     if address not in found:
         found[address] = _look_up(host, address)
     return found[address]
 
 
-def _look_up(host: HostThread, address: int) -> Function:
+def _look_up(host: HostThread, address: int) -> KernelFunction:
     from elftools.common.exceptions import ELFError
 
     try:

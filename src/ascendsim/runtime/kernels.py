@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from ascendsim.executor.binary import BinaryError, KernelBinary, KernelInfo, load_binary
 from ascendsim.isa.saturation_mode import OverflowStatus, Saturating
 from ascendsim.machine.agents import Agent
-from ascendsim.machine.launch import MOST_BLOCKS, Kernel, Launch, run_kernel
+from ascendsim.machine.launch import MOST_BLOCKS, CoreKernel, Launch, run_kernel
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.tasks import Failure, TaskQueue
 from ascendsim.runtime.allocations import Orphans
@@ -126,7 +126,7 @@ def submit_kernel(
     stream.submit(host, RunKernel(launch, microseconds, function, arguments), f"kernel {launch.kernel.name}")
 
 
-class Function(Resource):
+class KernelFunction(Resource):
     """A kernel of a binary. Each engine has a subclass."""
 
     noun = "kernel function"
@@ -150,10 +150,10 @@ class Binary(Resource):
 
     def __init__(self, host: HostThread) -> None:
         super().__init__(host)
-        self.functions: dict[int, Function] = {}
+        self.functions: dict[int, KernelFunction] = {}
         self.exception_callback: tuple[int, int] | None = None  # a host function and its argument
 
-    def function(self, host: HostThread, name: str) -> Function:
+    def function(self, host: HostThread, name: str) -> KernelFunction:
         raise NotImplementedError
 
     def unload(self, host: HostThread) -> None:
@@ -162,8 +162,8 @@ class Binary(Resource):
         self.retire(host.site)
 
 
-class CoreFunction(Function):
-    def __init__(self, host: HostThread, binary: Binary, info: KernelInfo, kernel: Kernel) -> None:
+class CoreFunction(KernelFunction):
+    def __init__(self, host: HostThread, binary: Binary, info: KernelInfo, kernel: CoreKernel) -> None:
         super().__init__(host, binary, info.name)
         self.info, self.kernel = info, kernel
         self.parameters = info.parameters

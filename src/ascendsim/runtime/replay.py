@@ -1,4 +1,4 @@
-"""Replays a model: each of its lanes decodes and runs its kept entries."""
+"""Replays a model: each of its streams decodes and runs its kept entries."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from operator import eq, ge, gt, le, lt, ne
 from ascendsim.machine.agents import Stamp
 from ascendsim.machine.scheduler import Condition
 from ascendsim.machine.tasks import Failure, Task, TaskFailed
-from ascendsim.runtime.capture import Lane, Model
+from ascendsim.runtime.capture import Model, ModelStream
 from ascendsim.runtime.errors import CallError, RtCode
 from ascendsim.runtime.events import Milestone
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.task_runs import Submission, TaskRun
 from ascendsim.runtime.transfers import load_bytes, store_bytes
 
-Place = tuple[Lane, int]  # a lane, and an index into its entries
+Place = tuple[ModelStream, int]  # a stream, and an index into its entries
 COMPARISONS: tuple[Callable[[int, int], bool], ...] = (eq, ne, gt, ge, lt, le)
 
 
@@ -27,9 +27,9 @@ class Replay:
     def __init__(self, model: Model, milestones: dict[Milestone, Milestone | None]) -> None:
         self._model = model
         self._milestones = milestones
-        self._starts: dict[Lane, deque[tuple[int, Stamp | None]]] = {}  # of the lanes at work
-        self._running: dict[Lane, TaskRun] = {}
-        self._left: set[Lane] = set()
+        self._starts: dict[ModelStream, deque[tuple[int, Stamp | None]]] = {}  # of the streams at work
+        self._running: dict[ModelStream, TaskRun] = {}
+        self._left: set[ModelStream] = set()
         self._changed = Condition()
         self._error: CallError | None = None
         self._stopped = False
@@ -46,30 +46,30 @@ class Replay:
         for address, value in self._model.presets:
             store_bytes(parent.agent, parent.task.name, parent.site, address, value.to_bytes(8, "little"))
         try:
-            for lane in self._model.lanes:
-                if lane.starts_with_model:
-                    self.start((lane, 0), None)
+            for model_stream in self._model.model_streams:
+                if model_stream.starts_with_model:
+                    self.start((model_stream, 0), None)
             parent.system.scheduler.wait_until(self._changed, lambda: not self._starts, None)
             reason = "for the task of aclmdlRIEndTask, which no stream of the model reaches"
             parent.wait_until(self._changed, lambda: self.ended or self._error, reason)
         finally:
             self._stop()
-            for lane in self._model.lanes:
-                if lane.queue.finished is not None:
-                    parent.agent.wait(lane.queue.finished)
+            for model_stream in self._model.model_streams:
+                if model_stream.queue.finished is not None:
+                    parent.agent.wait(model_stream.queue.finished)
         if self._error is not None:
             raise CallError(RtCode.MODEL_EXECUTE, self._error.message) from self._error.__cause__
 
     def start(self, place: Place, after: Stamp | None) -> None:
-        lane, index = place
-        if lane not in self._starts:
-            self._starts[lane] = deque()
-            self._parent.system.scheduler.spawn(partial(self._work, lane))
-        self._starts[lane].append((index, after))
+        model_stream, index = place
+        if model_stream not in self._starts:
+            self._starts[model_stream] = deque()
+            self._parent.system.scheduler.spawn(partial(self._work, model_stream))
+        self._starts[model_stream].append((index, after))
 
     def jump(self, run: TaskRun, place: Place) -> None:
-        """The lane of `run` stops, and work goes on at `place`."""
-        self._left.update(lane for lane, running in self._running.items() if running is run)
+        """The stream of `run` stops, and work goes on at `place`."""
+        self._left.update(model_stream for model_stream, running in self._running.items() if running is run)
         self.start(place, run.agent.signal())
 
     def _stop(self) -> None:
@@ -77,24 +77,26 @@ class Replay:
         for run in self._running.values():
             run.task.fail(TaskFailed(Failure.ABORTED, "its model was stopped"))
 
-    def _work(self, lane: Lane) -> None:
-        starts = self._starts[lane]
+    def _work(self, model_stream: ModelStream) -> None:
+        starts = self._starts[model_stream]
         while starts:
             index, after = starts.popleft()
-            self._left.discard(lane)
-            while index < len(lane.entries) and not self._stopped and lane not in self._left:
-                self._run_entry(lane, *lane.entries[index], after)
+            self._left.discard(model_stream)
+            while index < len(model_stream.entries) and not self._stopped and model_stream not in self._left:
+                self._run_entry(model_stream, *model_stream.entries[index], after)
                 index, after = index + 1, None
                 self._parent.system.scheduler.pause()
-        del self._starts[lane]
+        del self._starts[model_stream]
         self._changed.notify()
 
-    def _run_entry(self, lane: Lane, entry: bytearray, submission: Submission, after: Stamp | None) -> None:
-        task = Task(lane.queue, submission.name, submission.site, self._parent.agent)
-        run = self._running[lane] = TaskRun(lane.stream, task, entry, submission)
+    def _run_entry(
+        self, model_stream: ModelStream, entry: bytearray, submission: Submission, after: Stamp | None
+    ) -> None:
+        task = Task(model_stream.queue, submission.name, submission.site, self._parent.agent)
+        run = self._running[model_stream] = TaskRun(model_stream.stream, task, entry, submission)
         run.replay = self
         error = run.execute(after)
-        del self._running[lane]
+        del self._running[model_stream]
         if error is not None and not self._stopped:
             self._error = error
             self._stop()
@@ -135,10 +137,10 @@ class EndModel(Command):
 @task_kind(SqeType.COND, "O")
 @dataclass
 class ActivateStream(Command):
-    lane: Lane
+    model_stream: ModelStream
 
     def run(self, run: TaskRun) -> None:
-        run.replay.start((self.lane, 0), run.agent.signal())
+        run.replay.start((self.model_stream, 0), run.agent.signal())
 
 
 def _load_integer(run: TaskRun, address: int, size: int, *, signed: bool = False) -> int:
@@ -152,12 +154,12 @@ class SwitchStream(Command):
     right: int
     comparison: int
     size: int
-    lane: Lane
+    model_stream: ModelStream
 
     def run(self, run: TaskRun) -> None:
         left, right = (_load_integer(run, address, self.size, signed=True) for address in (self.left, self.right))
         if COMPARISONS[self.comparison](left, right):
-            run.replay.jump(run, (self.lane, 0))
+            run.replay.jump(run, (self.model_stream, 0))
 
 
 @dataclass(eq=False)
@@ -210,8 +212,8 @@ class Branch(Command):
 @dataclass
 class UpdateTasks(Command):
     index: int
-    lane: Lane
+    model_stream: ModelStream
     entries: list[tuple[bytearray, Submission]]
 
     def run(self, run: TaskRun) -> None:
-        self.lane.entries[self.index : self.index + len(self.entries)] = self.entries
+        self.model_stream.entries[self.index : self.index + len(self.entries)] = self.entries

@@ -20,7 +20,7 @@ from ascendsim.runtime.host_calls import HostCall, NotSupported, PythonCall, Rep
 from ascendsim.runtime.host_memory import BadHostAddress, HostMemory, LocalMemory
 from ascendsim.runtime.hosts import HostProcess, HostThread, StateHolder
 from ascendsim.runtime.parking import Parking
-from ascendsim.runtime.wakeup import Bell
+from ascendsim.runtime.wakeup import Wakeup
 
 if TYPE_CHECKING:
     from ascendsim.runtime.streams import Stream
@@ -43,7 +43,7 @@ class Runtime(StateHolder):
         self.import_aicpu_calls = import_aicpu_calls  # declares what AI CPU kernels may call, on first need
         self.lock = threading.Lock()
         self.arriving: list[None] = []  # an item for each thread that waits for the lock
-        self.to_ring: list[Bell] = []
+        self.to_wake: list[Wakeup] = []
         self.processes: dict[int, HostProcess] = {}
         self.handle_numbers = itertools.count(_FIRST_HANDLE, 64)
         self.busy_streams: dict[Stream, None] = {}
@@ -142,10 +142,10 @@ class Runtime(StateHolder):
 
     def leave(self) -> None:
         """Threads are woken only once the lock is free, since that is the first thing they need."""
-        bells, self.to_ring = self.to_ring, []
+        wakeups, self.to_wake = self.to_wake, []
         self.lock.release()
-        for bell in bells:
-            bell.ring()
+        for wakeup in wakeups:
+            wakeup.wake()
 
     @contextmanager
     def entered(self) -> Iterator[None]:

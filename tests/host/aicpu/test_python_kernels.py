@@ -236,7 +236,7 @@ def test_after_a_crash_or_a_hang_the_next_launch_gets_a_new_scheduler():
             crash[1]()
         pids.append(scheduler_pid(session))
         # aclrtSetOpExecuteTimeOut sets this, but to 4.3 s at the least.
-        Bench(machine).act(lambda run, station: setattr(run.process, "kernel_timeout", 1))
+        Bench(machine).act(lambda run, dispatcher: setattr(run.process, "kernel_timeout", 1))
         with pytest.raises(asc.KernelError, match=r"kernel hang.*timed out at test_python_kernels.py:\d+") as error:
             hang[1]()
         assert error.value.code == AICPU_TIMEOUT

@@ -18,7 +18,7 @@ from ascendsim.isa.simt.blocks import DEFAULT_BOUND, MOST_THREADS, BlockShape, D
 from ascendsim.isa.simt.operations import RunningThread
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
-from ascendsim.machine.launch import Kernel
+from ascendsim.machine.launch import CoreKernel
 from ascendsim.machine.sites import Frame, Site
 
 Extents = int | Sequence[int]
@@ -67,8 +67,8 @@ class SimtFunction(JitFunction):
             dynamic_ub_bytes=operator.index(dynamic),
         )
 
-    def _kernel(self, options: dict[str, Any]) -> Kernel:
-        return Kernel(self._function.__name__, functools.partial(PythonProgram, self._start_block))
+    def _kernel(self, options: dict[str, Any]) -> CoreKernel:
+        return CoreKernel(self._function.__name__, functools.partial(PythonProgram, self._start_block))
 
     def _start_block(self, **arguments: Any) -> None:
         core = running_core()

@@ -11,7 +11,7 @@ from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import LAUNCH_CALLS, RT
 from ascendsim.runtime.host_calls import host_call, python_call
 from ascendsim.runtime.hosts import HostProcess, HostThread
-from ascendsim.runtime.kernels import Arguments, Binary, Function
+from ascendsim.runtime.kernels import Arguments, Binary, KernelFunction
 from ascendsim.runtime.streams import Stream
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _NAME_PART = re.compile(r"\d+")
     aclrtFuncHandle* funcHandle)""",
     RT,
 )
-def register_cpu_function(host: HostThread, handle: Binary, func_name: str, kernel_name: str) -> Function:
+def register_cpu_function(host: HostThread, handle: Binary, func_name: str, kernel_name: str) -> KernelFunction:
     from ascendsim.host.aicpu.binaries import CpuBinary
 
     if not isinstance(handle, CpuBinary):

@@ -11,7 +11,7 @@ from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.host_files import host_path, read_file
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.kernel_symbols import function_at
-from ascendsim.runtime.kernels import Binary, CoreBinary, CoreFunction, Function
+from ascendsim.runtime.kernels import Binary, CoreBinary, CoreFunction, KernelFunction
 from ascendsim.runtime.resources import Resource
 
 
@@ -116,17 +116,17 @@ def unload(host: HostThread, bin_handle: Binary) -> None:
     aclrtFuncHandle* funcHandle)""",
     RT,
 )
-def get_function(host: HostThread, bin_handle: Binary, kernel_name: str) -> Function:
+def get_function(host: HostThread, bin_handle: Binary, kernel_name: str) -> KernelFunction:
     return bin_handle.function(host, kernel_name)
 
 
 @host_call("aclError aclrtGetFuncBySymbol(const void* symbol, aclrtFuncHandle* funcHandle)", RT)
-def get_function_by_symbol(host: HostThread, symbol: int) -> Function:
+def get_function_by_symbol(host: HostThread, symbol: int) -> KernelFunction:
     return function_at(host, symbol)
 
 
 @host_call("aclError aclrtFunctionGetBinary(const aclrtFuncHandle funcHandle, aclrtBinHandle* binHandle)", RT)
-def get_binary(host: HostThread, func_handle: Function) -> Binary:
+def get_binary(host: HostThread, func_handle: KernelFunction) -> Binary:
     return func_handle.binary
 
 
@@ -135,7 +135,7 @@ def get_binary(host: HostThread, func_handle: Function) -> Binary:
     RT,
     counts={"name": "maxLen"},
 )
-def get_name(host: HostThread, func_handle: Function) -> str:
+def get_name(host: HostThread, func_handle: KernelFunction) -> str:
     return func_handle.name
 
 
@@ -143,7 +143,7 @@ def get_name(host: HostThread, func_handle: Function) -> str:
     "aclError aclrtGetFunctionAttribute(aclrtFuncHandle funcHandle, aclrtFuncAttribute attrType, int64_t* attrValue)",
     RT,
 )
-def get_attribute(host: HostThread, func_handle: Function, attr_type: FunctionAttribute) -> int:
+def get_attribute(host: HostThread, func_handle: KernelFunction, attr_type: FunctionAttribute) -> int:
     if not isinstance(func_handle, CoreFunction):
         require(attr_type is FunctionAttribute.KERNEL_TYPE, f"an AI CPU kernel has no {attr_type.name}")
         return KernelType.AICPU

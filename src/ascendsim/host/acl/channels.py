@@ -52,7 +52,7 @@ class Dataset(Resource):
                 host.process.state(Allocations).free(host, item.address, pinned=True)
 
 
-class Channel(Resource):
+class TdtChannel(Resource):
     noun = "channel"
 
     def __init__(self, host: HostThread, capacity: int) -> None:
@@ -164,37 +164,37 @@ def get_dataset_name(host: HostThread, dataset: Dataset) -> str:
 @host_call(
     "acltdtChannelHandle* acltdtCreateChannelWithCapacity(uint32_t deviceId, const char* name, size_t capacity)", TDT
 )
-def create_channel(host: HostThread, device_id: int, name: str, capacity: int) -> Channel:
+def create_channel(host: HostThread, device_id: int, name: str, capacity: int) -> TdtChannel:
     host.check_device(device_id)
     require(name and 2 <= capacity <= 8192, "a channel has a name, and a capacity of 2 to 8192", AclCode.INVALID_PARAM)
-    return Channel(host, capacity)
+    return TdtChannel(host, capacity)
 
 
 @host_call("aclError acltdtStopChannel(acltdtChannelHandle* handle)", TDT)
-def stop_channel(host: HostThread, handle: Channel) -> None:
+def stop_channel(host: HostThread, handle: TdtChannel) -> None:
     handle.stopped = True
 
 
 @host_call("aclError acltdtDestroyChannel(acltdtChannelHandle* handle)", TDT)
-def destroy_channel(host: HostThread, handle: Channel) -> None:
+def destroy_channel(host: HostThread, handle: TdtChannel) -> None:
     handle.stopped = True
     handle.retire(host.site)
 
 
 @host_call("aclError acltdtCleanChannel(acltdtChannelHandle* handle)", TDT)
-def clean_channel(host: HostThread, handle: Channel) -> None:
+def clean_channel(host: HostThread, handle: TdtChannel) -> None:
     handle.messages.clear()
 
 
 @host_call("aclError acltdtQueryChannelSize(const acltdtChannelHandle* handle, size_t* size)", TDT)
-def query_channel_size(host: HostThread, handle: Channel) -> int:
+def query_channel_size(host: HostThread, handle: TdtChannel) -> int:
     return len(handle.messages)
 
 
 @host_call(
     "aclError acltdtSendTensor(const acltdtChannelHandle* handle, const acltdtDataset* dataset, int32_t timeout)", TDT
 )
-def send(host: HostThread, handle: Channel, dataset: Dataset, timeout: int) -> None:
+def send(host: HostThread, handle: TdtChannel, dataset: Dataset, timeout: int) -> None:
     items = [Item.from_handle(host, item.handle) for item in dataset.items]
     message = [(item.form, host.memory.read(item.address, item.size) if item.size else b"") for item in items]
 
@@ -209,7 +209,7 @@ def send(host: HostThread, handle: Channel, dataset: Dataset, timeout: int) -> N
 @host_call(
     "aclError acltdtReceiveTensor(const acltdtChannelHandle* handle, acltdtDataset* dataset, int32_t timeout)", TDT
 )
-def receive(host: HostThread, handle: Channel, dataset: Dataset, timeout: int) -> None:
+def receive(host: HostThread, handle: TdtChannel, dataset: Dataset, timeout: int) -> None:
     require(dataset.is_received or not dataset.items, "the dataset is not empty", AclCode.INVALID_PARAM)
     wait_at_most(
         host, lambda: handle.stopped or handle.messages, "for data in the channel", timeout, RtCode.QUEUE_EMPTY

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 
-from ascendsim.host.acl.models import bound_lane, captured_lane
+from ascendsim.host.acl.models import bound_model_stream, captured_model_stream
 from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.c_types import Record
 from ascendsim.runtime.capture import Model
@@ -58,9 +58,9 @@ def destroy_label(host: HostThread, label: Label) -> None:
 
 @host_call("aclError aclrtSetLabel(aclrtLabel label, aclrtStream stream)", RT)
 def set_label(host: HostThread, label: Label, stream: Stream) -> None:
-    lane = bound_lane(stream)
+    model_stream = bound_model_stream(stream)
     require(label.target.place is None, "the label is already set")
-    label.target.place = (lane, len(lane.entries))
+    label.target.place = (model_stream, len(model_stream.entries))
 
 
 @host_call(
@@ -82,7 +82,7 @@ def destroy_label_list(host: HostThread, label_list: LabelList) -> None:
     "aclError aclrtSwitchLabelByIndex(void* ptr, uint32_t maxValue, aclrtLabelList labelList, aclrtStream stream)", RT
 )
 def switch_label(host: HostThread, ptr: int, max_value: int, label_list: LabelList, stream: Stream) -> None:
-    bound_lane(stream)
+    bound_model_stream(stream)
     require(0 < max_value <= len(label_list.targets), f"maxValue is {max_value}, for {len(label_list.targets)} labels")
     require(ptr, "ptr is null", AclCode.INVALID_PARAM)
     host.system.memory.region(ptr, 4)
@@ -91,7 +91,7 @@ def switch_label(host: HostThread, ptr: int, max_value: int, label_list: LabelLi
 
 @host_call("aclError aclrtActiveStream(aclrtStream activeStream, aclrtStream stream)", RT)
 def activate_stream(host: HostThread, active_stream: Stream, stream: Stream) -> None:
-    stream.submit(host, ActivateStream(bound_lane(active_stream, bound_lane(stream).model)))
+    stream.submit(host, ActivateStream(bound_model_stream(active_stream, bound_model_stream(stream).model)))
 
 
 @host_call(
@@ -113,10 +113,10 @@ def switch_stream(
         left_value and right_value and not false_stream, "a value is null, or falseStream is not", AclCode.INVALID_PARAM
     )
     require(0 <= cond < len(COMPARISONS) and data_type in (0, 1), "the condition or the data type is not valid")
-    lane, size = bound_lane(true_stream, bound_lane(stream).model), 4 << data_type
+    model_stream, size = bound_model_stream(true_stream, bound_model_stream(stream).model), 4 << data_type
     for address in (left_value, right_value):
         host.system.memory.region(address, size)
-    stream.submit(host, SwitchStream(left_value, right_value, cond, size, lane))
+    stream.submit(host, SwitchStream(left_value, right_value, cond, size, model_stream))
 
 
 class ConditionValue(Resource):
@@ -150,12 +150,12 @@ def get_condition_address(host: HostThread, handle: ConditionValue) -> int:
 
 @host_call("aclError aclmdlRIAddCondTask(aclmdlRICondTaskParams params, aclrtStream stream, uint32_t flags)", RT)
 def add_conditional_task(host: HostThread, params: Record, stream: Stream, flags: int) -> None:
-    (lane, _), condition = captured_lane(stream), ConditionValue.from_handle(host, params.handle)
+    (model_stream, _), condition = captured_model_stream(stream), ConditionValue.from_handle(host, params.handle)
     require(flags == 0 and params.modelRIArray, "flags must be 0, and modelRIArray not null", AclCode.INVALID_PARAM)
     require(
         0 < params.size <= _MOST_BRANCHES.get(params.type, 0), f"type {params.type} cannot have {params.size} branches"
     )
-    bodies = [Model(host, lane.model) for _ in range(params.size)]
-    lane.model.parts += bodies
+    bodies = [Model(host, model_stream.model) for _ in range(params.size)]
+    model_stream.model.parts += bodies
     host.memory.write(params.modelRIArray, struct.pack(f"<{len(bodies)}Q", *(body.handle for body in bodies)))
     stream.submit(host, Branch(condition.address, params.type, bodies))

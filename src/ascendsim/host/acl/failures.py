@@ -13,7 +13,7 @@ from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import RT
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostProcess, HostThread
-from ascendsim.runtime.kernels import Arguments, Binary, Function, RunKernel
+from ascendsim.runtime.kernels import Arguments, Binary, KernelFunction, RunKernel
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.task_runs import TaskRun
 
@@ -61,7 +61,7 @@ class FailedTask(Resource):
         super().__init__(HostThread(run.process, 0, run.process.service, 0))
         self.run, self.code = run, error.code
         function = run.process.resources.get(getattr(run.command, "function", 0))
-        self.function = function if isinstance(function, Function) else None
+        self.function = function if isinstance(function, KernelFunction) else None
 
 
 class _Listeners:
@@ -146,7 +146,7 @@ def get_error_code(host: HostThread, info: FailedTask) -> int:
 
 
 @host_call("aclError aclrtGetFuncHandleFromExceptionInfo(const aclrtExceptionInfo* info, aclrtFuncHandle* func)", RT)
-def get_function(host: HostThread, info: FailedTask) -> Function | None:
+def get_function(host: HostThread, info: FailedTask) -> KernelFunction | None:
     require(info.function, f"{info.run.task.name} has no function handle")
     return info.function
 

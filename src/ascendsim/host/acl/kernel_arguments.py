@@ -11,7 +11,7 @@ from ascendsim.runtime.errors import AclCode, require
 from ascendsim.runtime.headers import RT
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostProcess, HostThread
-from ascendsim.runtime.kernels import Arguments, Function
+from ascendsim.runtime.kernels import Arguments, KernelFunction
 from ascendsim.runtime.resources import Resource
 from ascendsim.support.mapping import round_up
 
@@ -20,7 +20,7 @@ _MOST_BYTES = 65536
 _POINTER = bytes(8)
 
 
-def pack(values: Sequence[bytes], function: Function) -> tuple[bytearray, list[int]]:
+def pack(values: Sequence[bytes], function: KernelFunction) -> tuple[bytearray, list[int]]:
     """The values where the kernel expects them, and the offset of each."""
     known = function.parameters or ()
     matches = len(known) >= len(values) and all(
@@ -77,7 +77,7 @@ class ArgumentList(Resource):
         self._buffer_bytes += round_up(size, BLOCK)
         return self._buffers.address + parameter.buffer[0]
 
-    def packed(self, function: Function) -> Arguments:
+    def packed(self, function: KernelFunction) -> Arguments:
         require(self.finished, "call aclrtKernelArgsFinalize before the launch")
         data, offsets = pack([parameter.value for parameter in self.parameters], function)
         placeholders = []
@@ -104,7 +104,7 @@ def _fresh_list(host: HostThread, key: object) -> ArgumentList:
 
 
 @host_call("aclError aclrtKernelArgsInit(aclrtFuncHandle funcHandle, aclrtArgsHandle* argsHandle)", RT)
-def init(host: HostThread, func_handle: Function) -> ArgumentList:
+def init(host: HostThread, func_handle: KernelFunction) -> ArgumentList:
     return _fresh_list(host, (host.tid, func_handle.handle))
 
 
@@ -114,21 +114,21 @@ def init(host: HostThread, func_handle: Function) -> ArgumentList:
     RT,
 )
 def init_in_user_memory(
-    host: HostThread, func_handle: Function, args_handle: int, user_host_mem: int, actual_args_size: int
+    host: HostThread, func_handle: KernelFunction, args_handle: int, user_host_mem: int, actual_args_size: int
 ) -> None:
     require(args_handle and user_host_mem and actual_args_size, "the memory is null or empty", AclCode.INVALID_PARAM)
     _fresh_list(host, args_handle)
 
 
 @host_call("aclError aclrtKernelArgsGetHandleMemSize(aclrtFuncHandle funcHandle, size_t* memSize)", RT)
-def get_handle_size(host: HostThread, func_handle: Function) -> int:
+def get_handle_size(host: HostThread, func_handle: KernelFunction) -> int:
     return _HANDLE_BYTES
 
 
 @host_call(
     "aclError aclrtKernelArgsGetMemSize(aclrtFuncHandle funcHandle, size_t userArgsSize, size_t* actualArgsSize)", RT
 )
-def get_memory_size(host: HostThread, func_handle: Function, user_args_size: int) -> int:
+def get_memory_size(host: HostThread, func_handle: KernelFunction, user_args_size: int) -> int:
     return round_up(max(user_args_size, 1), 8)
 
 

@@ -15,7 +15,7 @@ from ascendsim.runtime.headers import LAUNCH_CALLS, RT
 from ascendsim.runtime.host_calls import host_call, not_supported, python_call
 from ascendsim.runtime.hosts import DEFAULT_KERNEL_TIMEOUT, HostProcess, HostThread
 from ascendsim.runtime.kernel_symbols import function_at
-from ascendsim.runtime.kernels import Arguments, CoreBinary, Function, LaunchOptions, submit_kernel
+from ascendsim.runtime.kernels import Arguments, CoreBinary, KernelFunction, LaunchOptions, submit_kernel
 from ascendsim.runtime.streams import Stream
 
 _BINARY_HEADER_BYTES = 36  # they end with a checksum of the rest
@@ -143,7 +143,7 @@ _BY_HANDLE = "aclrtFuncHandle funcHandle, uint32_t numBlocks"
 )
 def launch_with_device_arguments(
     host: HostThread,
-    func_handle: Function,
+    func_handle: KernelFunction,
     num_blocks: int,
     args_data: int,
     args_size: int,
@@ -162,7 +162,7 @@ def launch_with_device_arguments(
 )
 def launch_with_config(
     host: HostThread,
-    func_handle: Function,
+    func_handle: KernelFunction,
     num_blocks: int,
     stream: Stream,
     cfg: Record | None,
@@ -192,7 +192,7 @@ def _host_arguments(data: bytes, placeholders: list[Record]) -> Arguments:
 )
 def launch_with_host_arguments(
     host: HostThread,
-    func_handle: Function,
+    func_handle: KernelFunction,
     num_blocks: int,
     stream: Stream,
     cfg: Record | None,
@@ -202,7 +202,7 @@ def launch_with_host_arguments(
     func_handle.launch(host, stream, num_blocks, _host_arguments(host_args, place_holder_array), _options(host, cfg))
 
 
-def _gather_arguments(host: HostThread, function: Function, array: int) -> Arguments:
+def _gather_arguments(host: HostThread, function: KernelFunction, array: int) -> Arguments:
     if function.parameters is None:
         raise not_supported(f"an array of arguments for {function.name}, whose parameters are unknown,")
     sizes = [size for _, size in function.parameters]

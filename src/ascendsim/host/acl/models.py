@@ -7,7 +7,7 @@ import json
 from enum import IntEnum
 
 from ascendsim.runtime import capture, sqe
-from ascendsim.runtime.capture import Capture, CaptureMode, Captures, Lane, Model
+from ascendsim.runtime.capture import Capture, CaptureMode, Captures, Model, ModelStream
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.events import Milestone
 from ascendsim.runtime.headers import RT
@@ -33,11 +33,11 @@ class CaptureStatus(IntEnum):
     INVALIDATED = 2
 
 
-def captured_lane(stream: Stream) -> tuple[Lane, Capture]:
-    lane = capture.lane_of(stream)
-    if lane is None or lane.model.capture is None:
+def captured_model_stream(stream: Stream) -> tuple[ModelStream, Capture]:
+    model_stream = capture.model_stream_of(stream)
+    if model_stream is None or model_stream.model.capture is None:
         raise CallError(RtCode.STREAM_NOT_CAPTURED, f"{stream.label} is not being captured")
-    return lane, lane.model.capture
+    return model_stream, model_stream.model.capture
 
 
 def _check_capturable(host: HostThread, stream: Stream) -> None:
@@ -62,7 +62,7 @@ def begin_capture(host: HostThread, stream: Stream, mode: CaptureMode) -> None:
 
 @host_call("aclError aclmdlRICaptureToModelRIBegin(aclrtStream stream, aclmdlRI modelRI, aclmdlRICaptureMode mode)", RT)
 def begin_capture_into(host: HostThread, stream: Stream, model_ri: Model, mode: CaptureMode) -> None:
-    require(model_ri.parent and not model_ri.lanes, "the model is not an empty branch of a conditional task")
+    require(model_ri.parent and not model_ri.model_streams, "the model is not an empty branch of a conditional task")
     _check_capturable(host, stream)
     _begin(host, stream, model_ri, mode)
 
@@ -75,22 +75,26 @@ def begin_capture_into(host: HostThread, stream: Stream, model_ri: Model, mode: 
 def get_capture_info(host: HostThread, stream: Stream) -> tuple[CaptureStatus, Model | int]:
     if not capture.is_capturing(stream):
         return CaptureStatus.NONE, 0
-    lane, state = captured_lane(stream)
-    return CaptureStatus.INVALIDATED if state.invalidated else CaptureStatus.ACTIVE, lane.model
+    model_stream, state = captured_model_stream(stream)
+    return CaptureStatus.INVALIDATED if state.invalidated else CaptureStatus.ACTIVE, model_stream.model
 
 
 @host_call("aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI* modelRI)", RT)
 def end_capture(host: HostThread, stream: Stream) -> Model:
-    origin, state = captured_lane(stream)
+    origin, state = captured_model_stream(stream)
     model = origin.model
-    require(origin is model.lanes[0], "the capture began on another stream", RtCode.STREAM_CAPTURE_UNMATCHED)
+    require(origin is model.model_streams[0], "the capture began on another stream", RtCode.STREAM_CAPTURE_UNMATCHED)
     same_thread = state.thread is host or state.mode is CaptureMode.RELAXED
     require(same_thread, "the capture began on another thread", RtCode.STREAM_CAPTURE_WRONG_THREAD)
     host.process.state(Captures).active.remove(state)
     model.capture, model.complete = None, True
-    for lane in model.lanes:
-        lane.stream.recorder = None
-    unjoined = [lane for lane in model.lanes[1:] if origin.follows.get(lane, 0) < len(lane.entries)]
+    for model_stream in model.model_streams:
+        model_stream.stream.recorder = None
+    unjoined = [
+        model_stream
+        for model_stream in model.model_streams[1:]
+        if origin.follows.get(model_stream, 0) < len(model_stream.entries)
+    ]
     if state.invalidated or unjoined:
         model.retire()
         require(not state.invalidated, f"it was invalidated by {state.invalidated}", RtCode.STREAM_CAPTURE_INVALIDATED)
@@ -131,32 +135,32 @@ def bind_stream(host: HostThread, model_ri: Model, stream: Stream, flag: int) ->
     capture.join(model_ri, stream, starts_with_model=flag == _HEAD_STREAM)
 
 
-def bound_lane(stream: Stream, model: Model | None = None) -> Lane:
-    lane = capture.lane_of(stream)
-    if lane is None or not lane.model.needs_end_task or model not in (None, lane.model):
+def bound_model_stream(stream: Stream, model: Model | None = None) -> ModelStream:
+    model_stream = capture.model_stream_of(stream)
+    if model_stream is None or not model_stream.model.needs_end_task or model not in (None, model_stream.model):
         raise CallError(RtCode.STREAM_MODEL, f"{stream.label} is not bound to the model by aclmdlRIBindStream")
-    return lane
+    return model_stream
 
 
 @host_call("aclError aclmdlRIUnbindStream(aclmdlRI modelRI, aclrtStream stream)", RT)
 def unbind_stream(host: HostThread, model_ri: Model, stream: Stream) -> None:
     require(not model_ri.replays, "the model is still running", RtCode.MODEL_RUNNING)
-    model_ri.lanes.remove(bound_lane(stream, model_ri))
+    model_ri.model_streams.remove(bound_model_stream(stream, model_ri))
     stream.recorder = None
 
 
 @host_call("aclError aclrtPersistentTaskClean(aclrtStream stream)", RT)
 def clean_persistent_stream(host: HostThread, stream: Stream) -> None:
     require(stream.flags & StreamFlag.PERSISTENT.value, "the stream is not ACL_STREAM_PERSISTENT")
-    if (lane := capture.lane_of(stream)) is not None:
-        require(not lane.model.replays, "the stream's model is still running", RtCode.MODEL_RUNNING)
-        lane.entries.clear()
-        lane.model.complete = False
+    if (model_stream := capture.model_stream_of(stream)) is not None:
+        require(not model_stream.model.replays, "the stream's model is still running", RtCode.MODEL_RUNNING)
+        model_stream.entries.clear()
+        model_stream.model.complete = False
 
 
 @host_call("aclError aclmdlRIEndTask(aclmdlRI modelRI, aclrtStream stream)", RT)
 def end_task(host: HostThread, model_ri: Model, stream: Stream) -> None:
-    bound_lane(stream, model_ri)
+    bound_model_stream(stream, model_ri)
     stream.submit(host, EndModel())
 
 
@@ -241,17 +245,23 @@ def get_id(host: HostThread, model_ri: Model) -> int:
 
 def _describe_tasks(model: Model, *, verbose: bool = False) -> list[dict[str, object]]:
     tasks: list[dict[str, object]] = []
-    for lane in model.lanes:
-        for index, (entry, submission) in enumerate(lane.entries):
+    for model_stream in model.model_streams:
+        for index, (entry, submission) in enumerate(model_stream.entries):
             facts: dict[str, object] = {
                 "Model Id": model.id,
-                "Stream Id": lane.stream.id,
+                "Stream Id": model_stream.stream.id,
                 "Task Id": submission.task_id,
             }
             facts |= {"Task Type": sqe.decode(entry, submission.objects).sqe_type.name, "Source": str(submission.site)}
             if verbose:
                 facts["Entry"] = entry.hex()
-            place = {"pid": f"model {model.id}", "tid": lane.stream.label, "ts": 10 * index, "dur": 9, "ph": "X"}
+            place = {
+                "pid": f"model {model.id}",
+                "tid": model_stream.stream.label,
+                "ts": 10 * index,
+                "dur": 9,
+                "ph": "X",
+            }
             tasks.append({"name": submission.name, **place, "args": facts})
     return tasks
 
@@ -274,10 +284,10 @@ def write_tasks(host: HostThread, model_ri: Model, path: str, flags: int) -> Non
 class TaskGroup(Resource):
     noun = "task group"
 
-    def __init__(self, host: HostThread, lane: Lane, start: int) -> None:
+    def __init__(self, host: HostThread, model_stream: ModelStream, start: int) -> None:
         super().__init__(host)
-        self.lane, self.start, self.end = lane, start, len(lane.entries)
-        lane.model.parts.append(self)
+        self.model_stream, self.start, self.end = model_stream, start, len(model_stream.entries)
+        model_stream.model.parts.append(self)
 
 
 class _Update:
@@ -294,22 +304,22 @@ class _Update:
         raise CallError(AclCode.STREAM_TASK_GROUP_STATUS, "the stream is in the middle of a task update")
 
 
-def _open_groups(process: HostProcess) -> dict[Lane, int]:
+def _open_groups(process: HostProcess) -> dict[ModelStream, int]:
     return {}
 
 
 @host_call("aclError aclmdlRICaptureTaskGrpBegin(aclrtStream stream)", RT)
 def begin_group(host: HostThread, stream: Stream) -> None:
-    (lane, _), groups = captured_lane(stream), host.process.state(_open_groups)
-    require(lane not in groups, "a task group is already open", AclCode.STREAM_TASK_GROUP_STATUS)
-    groups[lane] = len(lane.entries)
+    (model_stream, _), groups = captured_model_stream(stream), host.process.state(_open_groups)
+    require(model_stream not in groups, "a task group is already open", AclCode.STREAM_TASK_GROUP_STATUS)
+    groups[model_stream] = len(model_stream.entries)
 
 
 @host_call("aclError aclmdlRICaptureTaskGrpEnd(aclrtStream stream, aclrtTaskGrp* handle)", RT)
 def end_group(host: HostThread, stream: Stream) -> TaskGroup:
-    (lane, _), groups = captured_lane(stream), host.process.state(_open_groups)
-    require(lane in groups, "no task group is open", AclCode.STREAM_TASK_GROUP_STATUS)
-    return TaskGroup(host, lane, groups.pop(lane))
+    (model_stream, _), groups = captured_model_stream(stream), host.process.state(_open_groups)
+    require(model_stream in groups, "no task group is open", AclCode.STREAM_TASK_GROUP_STATUS)
+    return TaskGroup(host, model_stream, groups.pop(model_stream))
 
 
 @host_call("aclError aclmdlRICaptureTaskUpdateBegin(aclrtStream stream, aclrtTaskGrp handle)", RT)
@@ -326,8 +336,8 @@ def end_update(host: HostThread, stream: Stream) -> None:
     stream.recorder, group = None, update.group
     old, new = (
         [type(sqe.decode(entry, submission.objects)) for entry, submission in entries]
-        for entries in (group.lane.entries[group.start : group.end], update.entries)
+        for entries in (group.model_stream.entries[group.start : group.end], update.entries)
     )
     message = f"an update must match its group in number and kind of tasks: {len(new)} would replace {len(old)}"
     require(old == new, message, RtCode.MODEL_UPDATE_FAILED)
-    stream.submit(host, UpdateTasks(group.start, group.lane, update.entries))
+    stream.submit(host, UpdateTasks(group.start, group.model_stream, update.entries))

@@ -10,7 +10,7 @@ from ascendsim.runtime.c_types import Header, Record
 from ascendsim.runtime.errors import ACL, require
 from ascendsim.runtime.host_calls import host_call, not_supported, unsupported
 from ascendsim.runtime.hosts import HostProcess, HostThread
-from ascendsim.runtime.kernels import Arguments, Binary, CoreBinary, Function, LaunchOptions
+from ascendsim.runtime.kernels import Arguments, Binary, CoreBinary, KernelFunction, LaunchOptions
 from ascendsim.runtime.streams import Stream
 
 _LIBRARY = replace(ACL, status_type="rtError_t")
@@ -127,7 +127,7 @@ def unregister_binary(host: HostThread, hdl: Binary) -> None:
     hdl.unload(host)
 
 
-def _functions_by_stub(process: HostProcess) -> dict[int, Function]:
+def _functions_by_stub(process: HostProcess) -> dict[int, KernelFunction]:
     return {}
 
 

@@ -13,7 +13,7 @@ from ascendsim.host.aicpu.tasks import NO_LIBRARY, Library, Operator, manage_lib
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.host_files import read_file, read_json_object
 from ascendsim.runtime.hosts import HostThread
-from ascendsim.runtime.kernels import Arguments, Binary, Function, LaunchOptions
+from ascendsim.runtime.kernels import Arguments, Binary, KernelFunction, LaunchOptions
 from ascendsim.runtime.streams import Stream
 
 ON_DEVICE, UPLOADED, FROM_DATA = 0, 1, 2  # the values of cpuKernelMode
@@ -29,7 +29,7 @@ _AS_CUSTOM = {KernelType.AICPU: KernelType.AICPU_CUSTOM, KernelType.AICPU_KFC: K
 _LIBRARY_FOLDERS = (".", "../kernel", "../kernel/impl")
 
 
-class CpuFunction(Function):
+class CpuFunction(KernelFunction):
     def __init__(self, host: HostThread, binary: Binary, name: str, operator: Operator) -> None:
         super().__init__(host, binary, name)
         self.operator = operator

@@ -15,7 +15,7 @@ from ascendsim.host.aicpu.configuration import Configuration
 from ascendsim.host.aicpu.daemon.codes import describe_code
 from ascendsim.host.aicpu.daemon.control import EXECUTE_TIMEOUT
 from ascendsim.host.aicpu.daemon.descriptors import CUSTOM_TYPES, KERNEL, NUMBER, TASK, CustomEvent, KernelType, RunMode
-from ascendsim.host.aicpu.daemon.link import Frame, Kind, ReplyPath
+from ascendsim.host.aicpu.daemon.link import Frame, FrameKind, ReplyPath
 from ascendsim.host.aicpu.daemon.messages import ADAPTERS, MAGIC, Meaning
 from ascendsim.host.aicpu.daemon.settings import Settings, worker_count
 from ascendsim.host.aicpu.exchanges import Exchange, Outcome
@@ -41,7 +41,7 @@ class KernelCall(NamedTuple):
     timeout_ms: int = 0  # 0 leaves it to the monitor
 
 
-class Stations:
+class Dispatchers:
     """Those of one machine, and the folder that their schedulers share."""
 
     def __init__(self, runtime: Runtime) -> None:
@@ -53,19 +53,21 @@ class Stations:
             raise CallError(RtCode.FILE_WRITE, f"cannot make a folder for the AI CPU scheduler: {error}") from None
         self.folder = self.folder.resolve()
         self.is_closed = False
-        self._stations: dict[int, Station] = {}
+        self._dispatchers: dict[int, Dispatcher] = {}
         runtime.on_close.append(self._close)
 
-    def of(self, device: int) -> Station:
-        if device not in self._stations:
-            self._stations[device] = Station(self, device)
-        return self._stations[device]
+    def of(self, device: int) -> Dispatcher:
+        if device not in self._dispatchers:
+            self._dispatchers[device] = Dispatcher(self, device)
+        return self._dispatchers[device]
 
     def _close(self) -> None:
         is_locked = self.runtime.lock.acquire(timeout=_LOCK_SECONDS)
         try:
             self.is_closed = True
-            processes = [process for station in self._stations.values() for process in station.processes.values()]
+            processes = [
+                process for dispatcher in self._dispatchers.values() for process in dispatcher.processes.values()
+            ]
             for process in processes:
                 process.ask_to_end()
             for process in processes:
@@ -77,20 +79,20 @@ class Stations:
                 self.runtime.lock.release()
 
 
-def station_of(run: TaskRun) -> Station:
-    return run.runtime.state(Stations).of(run.stream.device)
+def dispatcher_of(run: TaskRun) -> Dispatcher:
+    return run.runtime.state(Dispatchers).of(run.stream.device)
 
 
-class Station:
+class Dispatcher:
     """Every method that takes a run is called on a greenlet of that task, and may raise TaskFailed."""
 
-    def __init__(self, stations: Stations, device: int) -> None:
-        self.stations, self.device = stations, device
-        self.configuration = stations.configuration
+    def __init__(self, dispatchers: Dispatchers, device: int) -> None:
+        self.dispatchers, self.device = dispatchers, device
+        self.configuration = dispatchers.configuration
         self.processes: dict[bool, SchedulerProcess] = {}  # by whether it is the custom one
         self.installed: set[tuple[int, str, bool]] = set()  # libraries, by host process, name and whether custom
         self.workers = worker_count(self.configuration.cores)
-        self._system = stations.runtime.system
+        self._system = dispatchers.runtime.system
         self._mailbox = self._system.memory.allocate(2 * self.workers * _SLOT_BYTES, None, name="the AI CPU mailbox")
         self._mailbox_bytes = self._mailbox.array.data
         self._told: dict[object, Frame] = {}  # what a new custom scheduler has to catch up on
@@ -130,7 +132,7 @@ class Station:
                 )
             return TASK.struct.pack(*task) + KERNEL.struct.pack(*kernel)
 
-        return self.send(run, Kind.KERNEL, describe, custom=self.is_custom(call.kernel_type), worker=block)
+        return self.send(run, FrameKind.KERNEL, describe, custom=self.is_custom(call.kernel_type), worker=block)
 
     def control(
         self, run: TaskRun, meaning: Meaning, data: bytes = b"", *, custom: bool = False, **fields: Any
@@ -146,7 +148,7 @@ class Station:
                 self._log(run, "message", f"EVENT_TS_CTRL_MSG v{adapter.version} {adapter.parse(packed)}")
             return packed
 
-        return self.send(run, Kind.CONTROL, message, custom=custom)
+        return self.send(run, FrameKind.CONTROL, message, custom=custom)
 
     def configure_timeout(self, run: TaskRun, seconds: int, *, custom: bool) -> None:
         """0 is the monitor's own."""
@@ -160,7 +162,7 @@ class Station:
     def send(
         self,
         run: TaskRun,
-        kind: Kind,
+        kind: FrameKind,
         payload: bytes | Callable[[int, int], bytes],
         *,
         detail: int = 0,
@@ -191,7 +193,7 @@ class Station:
         if process is None or not process.is_alive:
             if process is not None:
                 process.kill("ended while it was idle")
-            if self.stations.is_closed:
+            if self.dispatchers.is_closed:
                 raise SchedulerLost("was shut down")
             process = self.processes[custom] = SchedulerProcess(self._settings(custom=custom), self._system.scheduler)
         return process
@@ -225,7 +227,7 @@ class Station:
             self.control(run, Meaning.INFO_LOAD, json.dumps(self._platform()).encode())
             return
         standard = NUMBER.pack(value=self.process(run).pid)
-        for frame in (Frame(Kind.CUSTOM_EVENT, CustomEvent.BIND_SD_PID, 0, standard), *self._told.values()):
+        for frame in (Frame(FrameKind.CUSTOM_EVENT, CustomEvent.BIND_SD_PID, 0, standard), *self._told.values()):
             self._tell_custom(run, frame)
 
     def _relay(self, run: TaskRun, frame: Frame) -> None:
@@ -238,7 +240,7 @@ class Station:
             self.process(run, custom=True)
 
     def _tell_custom(self, run: TaskRun, frame: Frame) -> None:
-        self.send(run, Kind.CUSTOM_EVENT, frame.payload, detail=frame.detail, custom=True, pid=frame.pid)
+        self.send(run, FrameKind.CUSTOM_EVENT, frame.payload, detail=frame.detail, custom=True, pid=frame.pid)
 
     def _take_worker(self, run: TaskRun, first: int, *, custom: bool) -> tuple[SchedulerProcess, int]:
         while True:
@@ -280,7 +282,7 @@ class Station:
         }
 
     def _settings(self, *, custom: bool) -> Settings:
-        configuration, memory, folder = self.configuration, self._system.memory, self.stations.folder
+        configuration, memory, folder = self.configuration, self._system.memory, self.dispatchers.folder
         return Settings(
             device=self.device,
             cores=configuration.cores,
@@ -289,7 +291,7 @@ class Station:
             scheduling_mode=configuration.scheduling_mode,
             folder=str(folder),
             dump_folder=configuration.dump_folder or str(folder / "dump"),
-            verbose=self.stations.runtime.logs_tasks,
+            verbose=self.dispatchers.runtime.logs_tasks,
             cgroup_hook=configuration.cgroup_hook,
             machine_pid=os.getpid(),
             daemon_fd=-1,

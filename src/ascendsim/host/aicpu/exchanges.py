@@ -15,7 +15,7 @@ import numpy as np
 from ascendsim.host.aicpu.accesses import Windows, held_back, load, store
 from ascendsim.host.aicpu.daemon import link
 from ascendsim.host.aicpu.daemon.layout import Fields
-from ascendsim.host.aicpu.daemon.link import Frame, Kind
+from ascendsim.host.aicpu.daemon.link import Frame, FrameKind
 from ascendsim.host.aicpu.device_calls import AicpuCaller, UnknownCall, perform_call, support_libraries
 from ascendsim.host.aicpu.polls import Poll
 from ascendsim.host.aicpu.processes import SchedulerLost, SchedulerProcess
@@ -62,7 +62,7 @@ class Exchange:
         self._fault: TaskFailed | None = None
         self._site = run.site  # of the latest request
 
-    def converse(self, kind: Kind, payload: bytes, detail: int, pid: int) -> Outcome:
+    def converse(self, kind: FrameKind, payload: bytes, detail: int, pid: int) -> Outcome:
         """Raises TaskFailed. A worker that is left in the middle of a kernel takes its process with it."""
         name, process = self.run.task.name, self._process
         try:
@@ -84,16 +84,16 @@ class Exchange:
                 self._windows.abandon()
         if self._fault is not None:
             raise self._fault
-        if kind is Kind.KERNEL and self._caller_messages and self._outcome.code:
+        if kind is FrameKind.KERNEL and self._caller_messages and self._outcome.code:
             self._outcome.data += f", after {self._caller_messages}".encode()
         return self._outcome
 
     def peek(self, address: int, size: int) -> bytes:
-        self._answer(link.RANGE.struct.pack(address, size), Kind.PEEK)
+        self._answer(link.RANGE.struct.pack(address, size), FrameKind.PEEK)
         return self._private_answer()
 
     def poke(self, address: int, data: bytes) -> None:
-        self._answer(link.RANGE.struct.pack(address, len(data)) + data, Kind.POKE)
+        self._answer(link.RANGE.struct.pack(address, len(data)) + data, FrameKind.POKE)
         self._private_answer()
 
     def read_device(self, address: int, size: int, site: Site, *, by_kernel: bool = False) -> bytes:
@@ -133,10 +133,10 @@ class Exchange:
     def _serve(self, frame: Frame) -> bool:
         """True once the worker has replied."""
         outcome = self._outcome
-        if frame.kind == Kind.ACK:
+        if frame.kind == FrameKind.ACK:
             outcome.acknowledgement = link.ACK.unpack(frame.payload)
             outcome.code, outcome.data = outcome.acknowledgement["result"], frame.payload[link.ACK.size :]
-        elif frame.kind == Kind.DONE:
+        elif frame.kind == FrameKind.DONE:
             outcome.code, outcome.data = link.DONE.unpack(frame.payload)["code"], frame.payload[link.DONE.size :]
         else:
             answer = _HANDLERS[frame.kind](self, frame)
@@ -146,12 +146,12 @@ class Exchange:
         self._settle()
         return True
 
-    def _answer(self, payload: bytes, kind: Kind = Kind.ANSWER) -> None:
+    def _answer(self, payload: bytes, kind: FrameKind = FrameKind.ANSWER) -> None:
         self._process.send(self._link, self._output, kind, payload)
 
     def _private_answer(self) -> bytes:
         frame = self._receive()
-        if frame.kind == Kind.CRASH:
+        if frame.kind == FrameKind.CRASH:
             self._crash(frame)
         return frame.payload
 
@@ -171,7 +171,7 @@ class Exchange:
         """A Python kernel's access is a finding. The scheduler's own, which has no site, only gets a code."""
         if packed_site:
             self._fault = self._fault or self._report(fault, self._site)
-        self._answer(fault.message.encode(), Kind.REFUSAL)
+        self._answer(fault.message.encode(), FrameKind.REFUSAL)
 
     def _read(self, frame: Frame) -> bytes | None:
         self._settle()
@@ -224,7 +224,7 @@ class Exchange:
     def _yield(self, frame: Frame) -> bytes:
         self._settle()
         scheduler = self.run.system.scheduler
-        if frame.kind == Kind.YIELD:
+        if frame.kind == FrameKind.YIELD:
             scheduler.recheck_pollers()
             scheduler.pause()
         scheduler.mind_the_time()
@@ -240,14 +240,14 @@ class Exchange:
         try:
             return _WORD.pack(perform_call(self._caller, name.rstrip(b"\0").decode(errors="replace"), words, site))
         except UnknownCall as error:  # only a Python kernel can name one
-            self._answer(str(error).encode(), Kind.REFUSAL)
+            self._answer(str(error).encode(), FrameKind.REFUSAL)
             return None
 
     def _support(self, frame: Frame) -> bytes | None:
         try:
             return support_libraries(self.run.process.runtime)
         except (BuildError, CacheError) as error:
-            self._answer(str(error).encode(), Kind.REFUSAL)
+            self._answer(str(error).encode(), FrameKind.REFUSAL)
             return None
 
     def _crash(self, frame: Frame) -> NoReturn:
@@ -268,22 +268,24 @@ class Exchange:
 
 
 _HANDLERS: dict[int, Callable[[Exchange, Frame], bytes | None]] = {
-    Kind.MESSAGE: lambda self, frame: self._outcome.messages.append(frame),
-    Kind.QUEUE_RESPONSE: lambda self, frame: self._outcome.queue_responses.append(link.QUEUE_RESPONSE.unpack(frame[3])),
-    Kind.CUSTOM_EVENT: lambda self, frame: self._outcome.custom_events.append(frame),
-    Kind.MODULE: lambda self, frame: self._process.sites.add_module(frame.payload),
-    Kind.ACCESSES: Exchange._accesses,
-    Kind.CRASH: Exchange._crash,
-    Kind.POLLED: Exchange._polled_read,
-    Kind.READ: Exchange._read,
-    Kind.WRITE: Exchange._write,
-    Kind.OPEN: Exchange._open,
-    Kind.BARRIER: Exchange._barrier,
-    Kind.POLL: Exchange._spin,
-    Kind.CALL: Exchange._call,
-    Kind.YIELD: Exchange._yield,
-    Kind.SETTLE: Exchange._yield,
-    Kind.SUPPORT: Exchange._support,
+    FrameKind.MESSAGE: lambda self, frame: self._outcome.messages.append(frame),
+    FrameKind.QUEUE_RESPONSE: lambda self, frame: self._outcome.queue_responses.append(
+        link.QUEUE_RESPONSE.unpack(frame[3])
+    ),
+    FrameKind.CUSTOM_EVENT: lambda self, frame: self._outcome.custom_events.append(frame),
+    FrameKind.MODULE: lambda self, frame: self._process.sites.add_module(frame.payload),
+    FrameKind.ACCESSES: Exchange._accesses,
+    FrameKind.CRASH: Exchange._crash,
+    FrameKind.POLLED: Exchange._polled_read,
+    FrameKind.READ: Exchange._read,
+    FrameKind.WRITE: Exchange._write,
+    FrameKind.OPEN: Exchange._open,
+    FrameKind.BARRIER: Exchange._barrier,
+    FrameKind.POLL: Exchange._spin,
+    FrameKind.CALL: Exchange._call,
+    FrameKind.YIELD: Exchange._yield,
+    FrameKind.SETTLE: Exchange._yield,
+    FrameKind.SUPPORT: Exchange._support,
 }
 
 

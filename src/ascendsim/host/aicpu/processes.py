@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ascendsim.host.aicpu.daemon.link import Frame, Kind, Link, LinkClosed
+from ascendsim.host.aicpu.daemon.link import Frame, FrameKind, Link, LinkClosed
 from ascendsim.host.aicpu.daemon.settings import Settings, worker_count
 from ascendsim.host.aicpu.sites import Sites
 from ascendsim.machine.scheduler import Condition, Scheduler
@@ -116,7 +116,7 @@ class SchedulerProcess:
                 if time.monotonic() > silent_since + patience:
                     if link is self.daemon:
                         raise self.kill("stopped answering", output, hung=True)
-                    self.daemon.send(Kind.YIELD)  # a heartbeat: its monitor decides about a long kernel
+                    self.daemon.send(FrameKind.YIELD)  # a heartbeat: its monitor decides about a long kernel
                     self.receive(self.daemon, output)
                     silent_since = None
                 self._scheduler.mind_the_time()
@@ -138,7 +138,7 @@ class SchedulerProcess:
     def ask_to_end(self) -> None:
         if not self.ended:
             with suppress(LinkClosed):
-                self.daemon.send(Kind.SHUT_DOWN)
+                self.daemon.send(FrameKind.SHUT_DOWN)
 
     def await_end(self) -> None:
         with suppress(subprocess.TimeoutExpired):

@@ -13,7 +13,7 @@ from greenlet import GreenletExit
 from ascendsim.host.aicpu.daemon.codes import Code, Refusal, describe_code
 from ascendsim.host.aicpu.daemon.descriptors import CUSTOM_TYPES, KFC_TYPES, LIBRARIES, LIBRARY, KernelType
 from ascendsim.host.aicpu.daemon.libraries import builtin_folder, check_name
-from ascendsim.host.aicpu.dispatcher import KernelCall, Station, station_of
+from ascendsim.host.aicpu.dispatcher import Dispatcher, KernelCall, dispatcher_of
 from ascendsim.host.aicpu.exchanges import Outcome
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.launch import MOST_BLOCKS
@@ -67,21 +67,21 @@ class RunAicpuKernel(AicpuCommand):
         return self.blocks
 
     def run(self, run: TaskRun) -> None:
-        station, blocks = station_of(run), run.header.block_count
+        dispatcher, blocks = dispatcher_of(run), run.header.block_count
         try:
-            install(run, station, self.library, custom=self.kernel_type in CUSTOM_TYPES)
+            install(run, dispatcher, self.library, custom=self.kernel_type in CUSTOM_TYPES)
             limit = run.process.kernel_timeout
             seconds = 0 if limit in (None, DEFAULT_KERNEL_TIMEOUT) else math.ceil(limit or 0)
-            station.configure_timeout(run, seconds, custom=station.is_custom(self.kernel_type))
+            dispatcher.configure_timeout(run, seconds, custom=dispatcher.is_custom(self.kernel_type))
             call = KernelCall(self.kernel_type, self.library.name, self.symbol, self.arguments, self.timeout_ms)
 
             def run_block(block: int) -> None:
-                _check(run, call, station.run_block(run, call, block, blocks))
+                _check(run, call, dispatcher.run_block(run, call, block, blocks))
 
             if blocks == 1:
                 run_block(0)
             else:
-                _in_parallel(run, station.workers, blocks, run_block)
+                _in_parallel(run, dispatcher.workers, blocks, run_block)
         except CallError as error:
             if error.code != RtCode.END_OF_SEQUENCE:  # few programs look at the status
                 run.task.queue.output(f"ascendsim: {error.message}\n", error=True)
@@ -100,12 +100,12 @@ class ManageLibrary(AicpuCommand):
         return 1
 
     def run(self, run: TaskRun) -> None:
-        station = station_of(run)
+        dispatcher = dispatcher_of(run)
         if self.symbol == "deleteCustOp":
-            station.installed.discard((run.process.pid, self.library.name, True))
-            _run_library_kernel(run, station, self.symbol, self.library._replace(content=b""))
+            dispatcher.installed.discard((run.process.pid, self.library.name, True))
+            _run_library_kernel(run, dispatcher, self.symbol, self.library._replace(content=b""))
         else:
-            install(run, station, self.library, custom=True)
+            install(run, dispatcher, self.library, custom=True)
 
 
 def submit_aicpu_kernel(
@@ -136,21 +136,21 @@ def manage_library(host: HostThread, logic_kernel: str, library: Library) -> Non
             stream.close()
 
 
-def install(run: TaskRun, station: Station, library: Library, *, custom: bool) -> None:
+def install(run: TaskRun, dispatcher: Dispatcher, library: Library, *, custom: bool) -> None:
     key = (run.process.pid, library.name, custom)
-    if library.content is None or key in station.installed:
+    if library.content is None or key in dispatcher.installed:
         return
     if custom:
-        _run_library_kernel(run, station, "batchLoadsoFrombuf", library)
+        _run_library_kernel(run, dispatcher, "batchLoadsoFrombuf", library)
     else:
-        folder = builtin_folder(str(station.stations.folder), station.device, run.process.pid)
+        folder = builtin_folder(str(dispatcher.dispatchers.folder), dispatcher.device, run.process.pid)
         try:
             check_name(library.name)
             folder.mkdir(exist_ok=True)
             (folder / library.name).write_bytes(library.content)
         except (Refusal, OSError) as error:
             raise CallError(RtCode.AICPU_EXCEPTION, f"cannot put {library.name} on the device: {error}") from None
-    station.installed.add(key)
+    dispatcher.installed.add(key)
 
 
 def library_arguments(library: Library) -> Arguments:
@@ -162,9 +162,9 @@ def library_arguments(library: Library) -> Arguments:
     return Arguments(head + name + content, placeholders)
 
 
-def _run_library_kernel(run: TaskRun, station: Station, logic_kernel: str, library: Library) -> None:
+def _run_library_kernel(run: TaskRun, dispatcher: Dispatcher, logic_kernel: str, library: Library) -> None:
     call = KernelCall(KernelType.AICPU, "", logic_kernel, library_arguments(library))
-    _check(run, call, station.run_block(run, call))
+    _check(run, call, dispatcher.run_block(run, call))
 
 
 def _check(run: TaskRun, call: KernelCall, outcome: Outcome) -> None:
@@ -174,14 +174,14 @@ def _check(run: TaskRun, call: KernelCall, outcome: Outcome) -> None:
         raise CallError(code if is_passed else _HOST_CODES.get(code, RtCode.AICPU_EXCEPTION), message)
 
 
-def _in_parallel(run: TaskRun, lanes: int, blocks: int, run_block: Callable[[int], None]) -> None:
-    """Each lane takes every so many blocks. After a failure no further block starts."""
+def _in_parallel(run: TaskRun, workers: int, blocks: int, run_block: Callable[[int], None]) -> None:
+    """Each worker takes every so many blocks. After a failure no further block starts."""
     scheduler, changed = run.system.scheduler, Condition()
     failures: list[Exception] = []
 
-    def lane(first: int) -> None:
+    def work(first: int) -> None:
         try:
-            for block in range(first, blocks, lanes):
+            for block in range(first, blocks, workers):
                 if not failures:
                     run_block(block)
                     scheduler.mind_the_time()
@@ -190,7 +190,7 @@ def _in_parallel(run: TaskRun, lanes: int, blocks: int, run_block: Callable[[int
         finally:
             changed.notify()
 
-    processes = [scheduler.spawn(partial(lane, first)) for first in range(min(lanes, blocks))]
+    processes = [scheduler.spawn(partial(work, first)) for first in range(min(workers, blocks))]
     try:
         scheduler.wait_until(changed, lambda: failures or all(process.ended for process in processes), None)
     finally:

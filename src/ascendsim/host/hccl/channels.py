@@ -61,7 +61,7 @@ class Registration(Owned):
         self.tag, self.kind, self.span = tag, kind, span
 
 
-class Channel(Owned):
+class ChannelEnd(Owned):
     """One rank's end."""
 
     noun = "channel"
@@ -69,7 +69,7 @@ class Channel(Owned):
     def __init__(self, host: HostThread, member: Member, peer: int, notify_count: int) -> None:
         super().__init__(host, member)
         self.peer = peer
-        self.other: Channel | None = None
+        self.other: ChannelEnd | None = None
         self.notifies = Notifies(notify_count, f"the channel from rank {peer} to rank {member.rank}")
         self.shared: dict[str, Registration] = {}
         self.exchanges = 0  # how often it has brought something new
@@ -79,7 +79,7 @@ class Channel(Owned):
         return self.other is not None and self.other.exchanges >= self.exchanges
 
     @property
-    def far_end(self) -> Channel:
+    def far_end(self) -> ChannelEnd:
         if self.other is None:
             raise CallError(Result.E_PARA, f"rank {self.peer} has not acquired its end of the channel")
         return self.other
@@ -112,7 +112,7 @@ class Endpoint:
     def __init__(self, member: Member) -> None:
         self._member = member
         self._staging: Allocation | None = None
-        self._channels: dict[_Key, Channel] = {}
+        self._channels: dict[_Key, ChannelEnd] = {}
         self.registrations: dict[str, Registration] = {}
 
     def staging(self, site: Site) -> Span:
@@ -122,13 +122,13 @@ class Endpoint:
             self._staging = member.group.allocate(member.settings.staging_bytes, member.device, site, name)
         return Span(self._staging.address, self._staging.size)
 
-    def find(self, engine: Engine, requests: Sequence[ChannelRequest]) -> list[Channel | None]:
+    def find(self, engine: Engine, requests: Sequence[ChannelRequest]) -> list[ChannelEnd | None]:
         return [self._channels.get(key) for key in self._keys(engine, requests)]
 
-    def forget(self, channel: Channel) -> None:
+    def forget(self, channel: ChannelEnd) -> None:
         self._channels = {key: each for key, each in self._channels.items() if each is not channel}
 
-    def acquire(self, host: HostThread, engine: Engine, requests: Sequence[ChannelRequest]) -> list[Channel]:
+    def acquire(self, host: HostThread, engine: Engine, requests: Sequence[ChannelRequest]) -> list[ChannelEnd]:
         """Blocks until each peer has asked for its end, unless there is nothing new to exchange."""
         member, group = self._member, self._member.group
         keys = self._keys(engine, requests)
@@ -174,11 +174,11 @@ class Endpoint:
             seen[route] += 1
         return keys
 
-    def _open(self, host: HostThread, key: _Key, request: ChannelRequest) -> Channel:
+    def _open(self, host: HostThread, key: _Key, request: ChannelRequest) -> ChannelEnd:
         member, channel = self._member, self._channels.get(key)
         is_new = channel is None
         if channel is None:
-            self._channels[key] = channel = Channel(host, member, key.peer, request.notify_count)
+            self._channels[key] = channel = ChannelEnd(host, member, key.peer, request.notify_count)
         other = member.group.members[key.peer].state(Endpoint)._channels.get(key._replace(peer=member.rank))
         if is_new and other is not None and other.other is None:
             channel.other, other.other = other, channel

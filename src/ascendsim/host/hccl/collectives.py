@@ -123,43 +123,43 @@ class Collective(RankCommand):
             # Hardware may read them at once, though the fixed order of reduction makes this rank wait its turn.
             run.agent.perform(Instruction(run.task.name, operands, (), lambda: None, site=run.site, cycles=1))
         sent = {span: dispatch(run, span) for span in dict.fromkeys(plan.outgoing.values()) if span.size}
-        meeting = self._arrive(_Arrival(run, plan, sent))
+        rendezvous = self._arrive(_Arrival(run, plan, sent))
         why = f"in {plan.name} for the other ranks of {self.member.name}"
-        meeting.wait_for_turn(run, rank, why)
-        self._contribute(run, meeting, operands)
-        meeting.stamp = run.agent.signal()
-        meeting.pass_turn()
-        meeting.wait_for_turn(run, self.member.size, why)
-        self._collect(run, meeting)
-        meeting.leave()
+        rendezvous.wait_for_turn(run, rank, why)
+        self._contribute(run, rendezvous, operands)
+        rendezvous.stamp = run.agent.signal()
+        rendezvous.pass_turn()
+        rendezvous.wait_for_turn(run, self.member.size, why)
+        self._collect(run, rendezvous)
+        rendezvous.leave()
 
     def _arrive(self, arrival: _Arrival) -> _Round:
         group, rank = self.member.group, self.member.rank
         gathering = group.state(_Rounds).gathering
-        meeting = next((each for each in gathering if rank not in each.arrivals), None)
-        if meeting is None:
-            gathering.append(meeting := _Round(group))
-        meeting.arrivals[rank] = arrival
-        if len(meeting.arrivals) == group.size:
-            gathering.remove(meeting)
-            meeting.open()
-        return meeting
+        rendezvous = next((each for each in gathering if rank not in each.arrivals), None)
+        if rendezvous is None:
+            gathering.append(rendezvous := _Round(group))
+        rendezvous.arrivals[rank] = arrival
+        if len(rendezvous.arrivals) == group.size:
+            gathering.remove(rendezvous)
+            rendezvous.open()
+        return rendezvous
 
-    def _contribute(self, run: TaskRun, meeting: _Round, operands: list[Region]) -> None:
-        how = None if meeting.total is None else self.plan.reduction
-        if operands and meeting.total is None:
-            meeting.total = Transit(run, sum(operand.size for operand in operands))
+    def _contribute(self, run: TaskRun, rendezvous: _Round, operands: list[Region]) -> None:
+        how = None if rendezvous.total is None else self.plan.reduction
+        if operands and rendezvous.total is None:
+            rendezvous.total = Transit(run, sum(operand.size for operand in operands))
         offset = 0
         for operand in operands:
-            assert meeting.total is not None
-            carry(run, Region(meeting.total, offset, operand.size), operand, how)
+            assert rendezvous.total is not None
+            carry(run, Region(rendezvous.total, offset, operand.size), operand, how)
             offset += operand.size
 
-    def _collect(self, run: TaskRun, meeting: _Round) -> None:
+    def _collect(self, run: TaskRun, rendezvous: _Round) -> None:
         plan = self.plan
-        if meeting.total is not None and plan.result is not None and plan.result.size:
-            deliver(run, plan.result, meeting.total, plan.result_offset, plan.reduction)
+        if rendezvous.total is not None and plan.result is not None and plan.result.size:
+            deliver(run, plan.result, rendezvous.total, plan.result_offset, plan.reduction)
         for sender, span in plan.incoming.items():
             if span.size:
-                arrival = meeting.arrivals[sender]
+                arrival = rendezvous.arrivals[sender]
                 deliver(run, span, arrival.sent[arrival.plan.outgoing[self.member.rank]])

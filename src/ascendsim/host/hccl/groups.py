@@ -102,17 +102,17 @@ class Group(StateHolder):
             ranks = {rank for rank in missing() if self.members[rank].is_lost} | self._dropped_out
             return [self.members[rank] for rank in sorted(ranks)]
 
-        def standing() -> list[Note]:
-            return notes_by_rank((rank, *self.members[rank].standing) for rank in missing())
+        def missing_ranks() -> list[Note]:
+            return notes_by_rank((rank, *self.members[rank].whereabouts) for rank in missing())
 
         waiting = f"{run.stream.label} of device {run.stream.device} waits {why}"
         self._waiting[changed] += 1
         try:
-            run.wait_until(changed, lambda: holds() or self.failure or lost(), why, givers=standing)
+            run.wait_until(changed, lambda: holds() or self.failure or lost(), why, givers=missing_ranks)
         except TaskFailed as error:
             if error.failure is Failure.TIMEOUT and self.failure is None and missing():
                 message = f"{run.task.name} timed out waiting for {ranks_text(missing())}"
-                run.system.findings.report(Kind.DEADLOCK, message, Note(run.site, waiting), *standing())
+                run.system.findings.report(Kind.DEADLOCK, message, Note(run.site, waiting), *missing_ranks())
             raise
         finally:
             self._waiting[changed] -= 1
@@ -124,7 +124,7 @@ class Group(StateHolder):
 
     def report_lost(self, site: Site, waiting: str, lost: Sequence[Member]) -> str:
         message = f"nothing can go on: {ranks_text(member.rank for member in lost)} left {self.name} too early"
-        departures = notes_by_rank((member.rank, *member.standing) for member in lost)
+        departures = notes_by_rank((member.rank, *member.whereabouts) for member in lost)
         self.runtime.system.findings.report(Kind.DEADLOCK, message, Note(site, waiting), *departures)
         self.fail(RtCode.WAIT_TIMEOUT, message)
         return message
@@ -181,7 +181,7 @@ class Member(Resource, StateHolder):
         return self.departure is not None and not self.unfinished
 
     @property
-    def standing(self) -> Note:
+    def whereabouts(self) -> Note:
         """Why others wait for it, for a deadlock report."""
         if self.departure is not None:
             return self.departure
@@ -258,15 +258,15 @@ class RankCommand(Command):
             if member.is_lost:
                 member.group.wake_all()
 
-    def submit(self, host: HostThread, stream: Stream, name: str, *lane: object) -> None:
-        """Calls in one `lane` run one after another, even on different streams. Captured ones stand outside it."""
+    def submit(self, host: HostThread, stream: Stream, name: str, *sequence: object) -> None:
+        """Calls in one `sequence` run one after another, even on different streams. Captured ones stand outside it."""
         member, is_live = self.member, stream.recorder is None
         stream.submit(host, self, name)
         member.latest_call = Note(host.site, name)
         self.place.is_open = is_live
         if is_live:
             latest = member.group.state(_Starts).latest
-            self.place.previous, latest[member.rank, lane] = latest.get((member.rank, lane)), self.place
+            self.place.previous, latest[member.rank, sequence] = latest.get((member.rank, sequence)), self.place
             member.unfinished += 1
 
 

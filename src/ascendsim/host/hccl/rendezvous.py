@@ -36,7 +36,7 @@ class Request(NamedTuple):
 
 
 @dataclass(eq=False)
-class Meeting:
+class Rendezvous:
     group: Group
     expected: dict[int, Member]  # the same ranks in the parent communicator
     requests: list[tuple[Request, Site]] = field(default_factory=list)
@@ -60,15 +60,15 @@ class Meeting:
         return ""
 
 
-class Meetings:
-    """Get it with `runtime.state(Meetings)`."""
+class RendezvousTable:
+    """Get it with `runtime.state(RendezvousTable)`."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._machine = uuid.uuid4().bytes
         self._numbers = 0
-        self._open: dict[Hashable, Meeting] = {}
-        self._meeting_of: dict[Member, Meeting] = {}  # until its host has waited
+        self._open: dict[Hashable, Rendezvous] = {}
+        self._rendezvous_of: dict[Member, Rendezvous] = {}  # until its host has waited
 
     def new_number(self) -> int:
         self._numbers += 1
@@ -109,43 +109,43 @@ class Meetings:
             raise refuse_aloud(host, Result.E_PARA, message)
         if key not in self._open:
             parent = next(iter(expected.values())).group if expected else None
-            self._open[key] = Meeting(Group(self._runtime, name, request.size, parent), expected or {})
-        meeting, group = self._open[key], self._open[key].group
-        conflict = meeting.conflict(request)
-        meeting.requests.append((request, host.site))
-        if len(meeting.requests) >= max(each.size for each, _ in meeting.requests):
+            self._open[key] = Rendezvous(Group(self._runtime, name, request.size, parent), expected or {})
+        rendezvous, group = self._open[key], self._open[key].group
+        conflict = rendezvous.conflict(request)
+        rendezvous.requests.append((request, host.site))
+        if len(rendezvous.requests) >= max(each.size for each, _ in rendezvous.requests):
             del self._open[key]
         if conflict and group.failure is None:
-            notes = notes_by_rank((each.rank, site, str(each)) for each, site in meeting.requests)
+            notes = notes_by_rank((each.rank, site, str(each)) for each, site in rendezvous.requests)
             group.disagree(conflict, notes, "each rank needs a number and a device of its own", Result.E_PARA)
         group.raise_failure()
         member = Member(host, group, request.rank, request.device, settings)
-        self._meeting_of[member] = meeting
+        self._rendezvous_of[member] = rendezvous
         self._runtime.state(Watch).add(group)
-        reason = meeting.reason
+        reason = rendezvous.reason
         for other in group.members.values():
-            if other in self._meeting_of and other.thread.waiting is not None:
+            if other in self._rendezvous_of and other.thread.waiting is not None:
                 other.thread.waiting.reason = reason
         return member
 
     def wait_for_all(self, host: HostThread, member: Member) -> Member:
-        meeting, group = self._meeting_of[member], member.group
+        rendezvous, group = self._rendezvous_of[member], member.group
 
         def lost() -> list[Member]:
-            awaited = [meeting.expected[rank] for rank in meeting.missing] if meeting.expected else []
+            awaited = [rendezvous.expected[rank] for rank in rendezvous.missing] if rendezvous.expected else []
             return [other for other in (*group.members.values(), *awaited) if other.is_lost]
 
         try:
             host.wait(
                 lambda: group.is_complete or group.failure or lost(),
-                meeting.reason,
+                rendezvous.reason,
                 code=Result.E_TIMEOUT,
                 patience=member.settings.connect_timeout,
                 help="every rank must make this call, each on a thread or in a process of its own",
             )
             if not group.is_complete:
                 if group.failure is None:
-                    group.report_lost(host.site, f"rank {member.rank} waits {meeting.reason}", lost())
+                    group.report_lost(host.site, f"rank {member.rank} waits {rendezvous.reason}", lost())
                 failure = group.failure or CallError(0, "")
                 raise CallError(Result.E_PARA if failure.code == Result.E_PARA else Result.E_TIMEOUT, failure.message)
         except CallError as error:
@@ -154,5 +154,5 @@ class Meetings:
             member.retire()
             raise
         finally:
-            del self._meeting_of[member]
+            del self._rendezvous_of[member]
         return member

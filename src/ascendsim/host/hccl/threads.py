@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ascendsim.host.hccl.channels import Channel, Owned
+from ascendsim.host.hccl.channels import ChannelEnd, Owned
 from ascendsim.host.hccl.elements import Reduction, moving
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.notifies import Notifies, Notify
@@ -90,7 +90,7 @@ class Await(_Primitive):
     member: Member
     notify: Notify
     timeout_seconds: int
-    channel: Channel | None
+    channel: ChannelEnd | None
 
     def work(self, run: TaskRun) -> None:
         notify, peers = self.notify, [] if self.channel is None else [self.channel.peer]

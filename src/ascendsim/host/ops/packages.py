@@ -29,7 +29,7 @@ from ascendsim.host.ops.objects import BoolArray, FloatArray, IntArray, Scalar, 
 from ascendsim.host.ops.operators import Definition, Parameter, Role
 from ascendsim.host.ops.plans import Bases, View
 from ascendsim.host.ops.tasks import Values
-from ascendsim.machine.launch import MOST_BLOCKS, Kernel, Launch
+from ascendsim.machine.launch import MOST_BLOCKS, CoreKernel, Launch
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.host_calls import not_supported
 from ascendsim.runtime.hosts import HostThread
@@ -82,7 +82,7 @@ class PackagedOperator:
         self.name: str = self._record["name"]
         self._declared = [*self._record["inputs"], *self._record["outputs"]]
         self._forms = {form: arguments_of(self._record, all_tensors=form) for form in (False, True)}
-        self._kernels: dict[tuple[int, str], Kernel] = {}
+        self._kernels: dict[tuple[int, str], CoreKernel] = {}
 
     def bind(
         self, host: HostThread, all_tensors: bool, words: Sequence[int], tiler: Tiler
@@ -184,7 +184,7 @@ class PackagedOperator:
         data = host.memory.read(tiler.scratch + _RESULT.size, size) if size else b""
         return _Tiled(key, blocks, workspace, batch, dynamic_ub, atomic, data)
 
-    def _kernel(self, variants: Sequence[Variant], key: int) -> Kernel:
+    def _kernel(self, variants: Sequence[Variant], key: int) -> CoreKernel:
         variant = next((variant for variant in variants if variant.key == key), None)
         if variant is None:
             message = f"{self.name} has no kernel for tiling key {key}, only for {[each.key for each in variants]}"
@@ -262,7 +262,7 @@ def _request(
 
 @dataclass(frozen=True)
 class _Launcher:
-    kernel: Kernel
+    kernel: CoreKernel
     tiled: _Tiled
     order: Sequence[int]  # which operand each of the kernel's parameters is
 

@@ -80,7 +80,7 @@ class Jobs:
     """Get it with `runtime.state(Jobs)`."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self.forming: dict[Hashable, Job] = {}  # by their meeting key
+        self.forming: dict[Hashable, Job] = {}  # by their rendezvous key
         self.running: dict[Job, None] = {}
         self.unique_ids = 0
         runtime.parking.graces.append(BusyRanks(self._ranks))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ascendsim.host.shmem.members import findings_for_errors
 from ascendsim.isa.shmem.world import Pe
 from ascendsim.machine.core import Core
-from ascendsim.machine.launch import Kernel, Launch, run_kernel
+from ascendsim.machine.launch import CoreKernel, Launch, run_kernel
 from ascendsim.machine.tasks import Failure
 from ascendsim.runtime.errors import RtCode
 from ascendsim.runtime.hosts import HostThread
@@ -40,7 +40,7 @@ class LibraryKernel(Command):
         return 1
 
     def run(self, run: TaskRun) -> None:
-        run_kernel(run.task, Launch(Kernel(run.task.name, _Program, mixed=True), 1, self.body))
+        run_kernel(run.task, Launch(CoreKernel(run.task.name, _Program, mixed=True), 1, self.body))
 
     def failure_code(self, failure: Failure) -> int:
         hung = failure in (Failure.DEADLOCK, Failure.TIMEOUT)

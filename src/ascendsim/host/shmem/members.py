@@ -111,9 +111,9 @@ class Member:
         host.expose_races()
         if self.stream.alive:
             self.stream.drain(host)
-        for lane in self.pe.lanes.values():
-            if lane.finished is not None:
-                host.system.host.wait(lane.finished)
+        for engine_queue in self.pe.engine_queues.values():
+            if engine_queue.finished is not None:
+                host.system.host.wait(engine_queue.finished)
 
     def close(self, host: HostThread) -> None:
         self._leave()

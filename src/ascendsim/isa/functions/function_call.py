@@ -53,7 +53,7 @@ class Batch:
     poll: Poll | None = None  # if nothing is left running but polls, one of them
 
 
-class Function(Protocol):
+class VectorFunction(Protocol):
     noun: str  # completes "a ... load"
 
     def advance(self) -> Batch:
@@ -66,13 +66,13 @@ class Function(Protocol):
         """The call is over, however it went."""
 
 
-def call_function(core: Core, function: Function) -> None:
+def call_function(core: Core, function: VectorFunction) -> None:
     core.polls.progress()
     core.post(PipeId.V, _Call(core, function).step)
 
 
 class _Call:
-    def __init__(self, core: Core, function: Function) -> None:
+    def __init__(self, core: Core, function: VectorFunction) -> None:
         self._core, self._function = core, function
         self._pipe = core.pipes[PipeId.V]
         self._batch: Batch | None = None

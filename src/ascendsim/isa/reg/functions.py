@@ -14,7 +14,7 @@ from ascendsim.isa.reg import table
 from ascendsim.isa.reg.table import ANY, HALF_AND_FLOAT, TypeSet
 
 
-class Function(NamedTuple):
+class RegisterFunction(NamedTuple):
     name: str
     template: str  # without the register types, which are deduced
     parameters: str
@@ -63,7 +63,7 @@ _NARROW = tuple(dtype for dtype in ANY if dtype.bits <= 32)
 _MIDDLE = tuple(dtype for dtype in ANY if dtype.bits in (16, 32))
 
 
-def functions() -> list[Function]:
+def functions() -> list[RegisterFunction]:
     masks = [*_masks()]
     current = [*_arithmetic(), *_beyond_one_lane(), *_reductions(), *_loads(), *_stores(), *_others()]
     renamed = [each._replace(name=OLD_NAMES[each.name]) for each in current if each.name in OLD_NAMES]
@@ -71,12 +71,14 @@ def functions() -> list[Function]:
     return [*current, *masks, *renamed]
 
 
-def _formula(name: str, formula: str, template: str, parameters: str, operands: str, flags: str = "") -> Function:
+def _formula(
+    name: str, formula: str, template: str, parameters: str, operands: str, flags: str = ""
+) -> RegisterFunction:
     body = f"@{formula}<kShape<Vector>, 0, kFlags<mode>{flags}>(&dstReg, &mask, {operands});"
-    return Function(name, template, parameters, body, _TYPES[formula])
+    return RegisterFunction(name, template, parameters, body, _TYPES[formula])
 
 
-def _arithmetic() -> Iterator[Function]:
+def _arithmetic() -> Iterator[RegisterFunction]:
     for name in ("Add", "Sub", "Mul", "Div", "Max", "Min", "Prelu", "AbsSub", "MulAddDst", "MulDstAdd"):
         yield _formula(name, name, f"{_T}, {_ANY_MODE}", _BINARY, "&srcReg0, &srcReg1")
     for name in ("And", "Or", "Xor"):
@@ -92,116 +94,130 @@ def _arithmetic() -> Iterator[Function]:
         yield _formula(name, name, f"{_TU}, {_MODE}", parameters, "&srcReg0, &srcReg1")
     yield _formula("Move", "Move", f"{_T}, MaskMergeMode mode = MaskMergeMode::MERGING", _UNARY, "&srcReg, nullptr")
     whole = "@Move<kShape<Vector>>(&dstReg, nullptr, &srcReg, nullptr);"
-    yield Function("Move", _T, "Vector& dstReg, Vector& srcReg", whole)
+    yield RegisterFunction("Move", _T, "Vector& dstReg, Vector& srcReg", whole)
     filled = "Vector& dstReg, U scalarValue"
     yield _formula(
         "Duplicate", "Fill", f"{_T}, {_MODE}, typename U", f"{filled}, {_MASK}", f"nullptr, {_SCALAR}", " | kScalar"
     )
     whole = f"@Fill<kShape<Vector>, 0, kScalar>(&dstReg, nullptr, nullptr, {_SCALAR});"
-    yield Function("Duplicate", f"{_T}, typename U", filled, whole)
+    yield RegisterFunction("Duplicate", f"{_T}, typename U", filled, whole)
     test = f"{_T}, CMPMODE mode = CMPMODE::EQ"
     body = "@Less + int(mode)<kShape<Vector>>(&dst, &mask, &srcReg0, &srcReg1);"
-    yield Function("Compare", test, f"MaskReg& dst, Vector& srcReg0, Vector& srcReg1, {_MASK}", body, table.REAL)
+    yield RegisterFunction(
+        "Compare", test, f"MaskReg& dst, Vector& srcReg0, Vector& srcReg1, {_MASK}", body, table.REAL
+    )
     body = f"@Less + int(mode)<kShape<Vector>, 0, kScalar>(&dst, &mask, &srcReg, {_SCALAR});"
-    yield Function("Compares", test, f"MaskReg& dst, Vector& srcReg, Number scalarValue, {_MASK}", body, table.REAL)
+    yield RegisterFunction(
+        "Compares", test, f"MaskReg& dst, Vector& srcReg, Number scalarValue, {_MASK}", body, table.REAL
+    )
     for subtracts, name in enumerate(("Add", "Sub")):
         first = "MaskReg& carry, Vector& dstReg, Vector& srcReg0, Vector& srcReg1"
         call = f"@Carry<kShape<Vector>, 0, 0, {subtracts}>(&dstReg, &mask, &srcReg0, &srcReg1, &carry, "
         for each in (name, f"{name}CarryOut"):
-            yield Function(each, _T, f"{first}, {_MASK}", f"{call}nullptr);", table.WORDS)
-        yield Function(f"{name}C", _T, f"{first}, MaskReg& carrySrc, {_MASK}", f"{call}&carrySrc);", table.WORDS)
+            yield RegisterFunction(each, _T, f"{first}, {_MASK}", f"{call}nullptr);", table.WORDS)
+        yield RegisterFunction(
+            f"{name}C", _T, f"{first}, MaskReg& carrySrc, {_MASK}", f"{call}&carrySrc);", table.WORDS
+        )
     body = "@MultiplyLong<kShape<Vector>>(&dstReg0, &mask, &srcReg0, &srcReg1, &dstReg1);"
-    yield Function("Mull", _T, f"{_FOUR}, {_MASK}", body, table.WORDS)
+    yield RegisterFunction("Mull", _T, f"{_FOUR}, {_MASK}", body, table.WORDS)
 
 
-def _beyond_one_lane() -> Iterator[Function]:
+def _beyond_one_lane() -> Iterator[RegisterFunction]:
     between = f"Other& dstReg, Vector& srcReg, {_MASK}"
     shapes = "kShape<Vector>, kShape<Other>"
     body = f"@Modulus<{shapes}, kFlags<mode>>(&dstReg, &mask, &srcReg);"
-    yield Function("Abs", f"{_TU}, {_MODE}", between, body, table.COMPLEX)
+    yield RegisterFunction("Abs", f"{_TU}, {_MODE}", between, body, table.COMPLEX)
     body = (
         'static_assert(kCastsTo[kShape<Vector> % kPair] >> kShape<Other> % kPair & 1, "Cast does not convert between '
         f'these types"); @Cast<{shapes}, kFlags<trait.mrgMode>, kPlace<trait.layoutMode>, int(trait.roundMode), '
         "trait.satMode == SatMode::SAT>(&dstReg, &mask, &srcReg);"
     )
-    yield Function("Cast", f"{_TU}, const CastTrait& trait = castTrait", between, body, tuple(table.CASTS))
+    yield RegisterFunction("Cast", f"{_TU}, const CastTrait& trait = castTrait", between, body, tuple(table.CASTS))
     body = "@Truncate<kShape<Vector>, 0, kFlags<mode>, 0, int(roundMode)>(&dstReg, &mask, &srcReg);"
-    yield Function("Truncate", f"{_T}, RoundMode roundMode = RoundMode::CAST_NONE, {_MODE}", _UNARY, body, table.FLOATS)
+    yield RegisterFunction(
+        "Truncate", f"{_T}, RoundMode roundMode = RoundMode::CAST_NONE, {_MODE}", _UNARY, body, table.FLOATS
+    )
     body = "@ExpSub<kShape<Vector>, 0, kFlags<mode>, kPlace<layout>>(&dstReg, &mask, &srcReg0, &srcReg1);"
     parameters = f"Other& dstReg, Vector& srcReg0, Vector& srcReg1, {_MASK}"
-    yield Function("ExpSub", f"{_TU}, {_LAYOUT}, {_MODE}", parameters, body, HALF_AND_FLOAT)
+    yield RegisterFunction("ExpSub", f"{_TU}, {_LAYOUT}, {_MODE}", parameters, body, HALF_AND_FLOAT)
     body = f"@MulsCast<{shapes}, 0, kPlace<layout>>(&dstReg, &mask, &srcReg, {_SCALAR});"
     parameters = f"Other& dstReg, Vector& srcReg, S scalarValue, {_MASK}"
-    yield Function("MulsCast", f"{_TU}, typename S, {_LAYOUT}", parameters, body, (dtypes.float32,))
-    yield Function("Select", _T, _BINARY, "@Select<kShape<Vector>>(&dstReg, &mask, &srcReg0, &srcReg1);")
+    yield RegisterFunction("MulsCast", f"{_TU}, typename S, {_LAYOUT}", parameters, body, (dtypes.float32,))
+    yield RegisterFunction("Select", _T, _BINARY, "@Select<kShape<Vector>>(&dstReg, &mask, &srcReg0, &srcReg1);")
     body = "@Broadcast<kShape<Vector>, 0, kFlags<mode>, int(part)>(&dstReg, &mask, &srcReg);"
-    yield Function("Duplicate", f"{_T}, {_PART}, {_MODE}", _UNARY, body)
+    yield RegisterFunction("Duplicate", f"{_T}, {_PART}, {_MODE}", _UNARY, body)
     body = f"@Arange<kShape<Vector>, 0, 0, int(order)>(&dstReg, {_SCALAR});"
     template = f"{_T}, IndexOrder order = IndexOrder::INCREASE_ORDER, typename U"
-    yield Function("Arange", template, "Vector& dstReg, U scalarValue", body, table.SIGNED + HALF_AND_FLOAT)
+    yield RegisterFunction("Arange", template, "Vector& dstReg, U scalarValue", body, table.SIGNED + HALF_AND_FLOAT)
     for apart, name in enumerate(("Interleave", "DeInterleave")):
         body = f"@Interleave<kShape<Vector>, 0, 0, {apart}>(&dstReg0, &dstReg1, &srcReg0, &srcReg1);"
-        yield Function(name, _T, _FOUR, body)
+        yield RegisterFunction(name, _T, _FOUR, body)
     for name in ("Pack", "UnPack"):
         body = f"@{name.title()}<{shapes}, 0, int(part)>(&dstReg, &srcReg);"
-        yield Function(name, f"{_TU}, {_PART}", "Other& dstReg, Vector& srcReg", body, table.INTEGERS)
+        yield RegisterFunction(name, f"{_TU}, {_PART}", "Other& dstReg, Vector& srcReg", body, table.INTEGERS)
     body = "@Squeeze<kShape<Vector>, 0, 0, int(store)>(&dstReg, &mask, &srcReg);"
-    yield Function("Squeeze", f"{_T}, GatherMaskMode store = GatherMaskMode::NO_STORE_REG", _UNARY, body, _NARROW)
+    yield RegisterFunction(
+        "Squeeze", f"{_T}, GatherMaskMode store = GatherMaskMode::NO_STORE_REG", _UNARY, body, _NARROW
+    )
     body = "@Unsqueeze<kShape<Vector>>(&dstReg, &mask);"
-    yield Function("Unsqueeze", _T, f"Vector& dstReg, {_MASK}", body, table.INTEGERS)
+    yield RegisterFunction("Unsqueeze", _T, f"Vector& dstReg, {_MASK}", body, table.INTEGERS)
     body = f"@Permute<{shapes}>(&dstReg, &srcReg, &indexReg);"
-    yield Function("Gather", _TU, "Vector& dstReg, Vector& srcReg, Other& indexReg", body, _NARROW)
+    yield RegisterFunction("Gather", _TU, "Vector& dstReg, Vector& srcReg, Other& indexReg", body, _NARROW)
     body = f"@Histogram<{shapes}, 0, int(mode), int(type)>(&dstReg, &mask, &srcReg);"
-    yield Function("Histograms", f"{_TU}, HistogramsBinType mode, HistogramsType type", between, body, (dtypes.uint8,))
+    yield RegisterFunction(
+        "Histograms", f"{_TU}, HistogramsBinType mode, HistogramsType type", between, body, (dtypes.uint8,)
+    )
 
 
-def _reductions() -> Iterator[Function]:
+def _reductions() -> Iterator[RegisterFunction]:
     parameters = f"Other& dstReg, const Vector& srcReg, {_MASK}"
     types = table.WIDE_INTEGERS + HALF_AND_FLOAT
     chosen = "ReduceType type = ReduceType::SUM"
     for blocks, (name, suffix) in enumerate((("Reduce", ""), ("ReduceDataBlock", "WithDataBlock"))):
         body = f"@Reduce<kShape<Vector>, kShape<Other>, kFlags<mode>, int(type), {blocks}>(&dstReg, &mask, &srcReg);"
-        yield Function(name, f"{chosen}, {_TU}, {_MODE}", parameters, body, types)
+        yield RegisterFunction(name, f"{chosen}, {_TU}, {_MODE}", parameters, body, types)
         same = parameters.replace("Other", "Vector"), body.replace("Other", "Vector")
-        yield Function(name, f"{chosen}, {_T}, {_MODE}", *same, types)
+        yield RegisterFunction(name, f"{chosen}, {_T}, {_MODE}", *same, types)
         for code, kind in enumerate(("Sum", "Max", "Min")):
             old = f"Reduce{kind}{suffix}"
-            yield Function(old, f"{_TU}, {_MODE}", parameters, body.replace("int(type)", str(code)), types)
-            yield Function(old, f"{_T}, {_MODE}", same[0], same[1].replace("int(type)", str(code)), types)
+            yield RegisterFunction(old, f"{_TU}, {_MODE}", parameters, body.replace("int(type)", str(code)), types)
+            yield RegisterFunction(old, f"{_T}, {_MODE}", same[0], same[1].replace("int(type)", str(code)), types)
     body = "@ReducePairs<kShape<Vector>, 0, kFlags<mode>>(&dstReg, &mask, &srcReg);"
     template = f"PairReduce type = PairReduce::SUM, {_T}, {_MODE}"
-    yield Function("PairReduceElem", template, parameters.replace("Other", "Vector"), body, HALF_AND_FLOAT)
+    yield RegisterFunction("PairReduceElem", template, parameters.replace("Other", "Vector"), body, HALF_AND_FLOAT)
 
 
-def _addressed(name: str, dist: str, before: str, after: str, call: str, *, step: str = "stride") -> Iterator[Function]:
+def _addressed(
+    name: str, dist: str, before: str, after: str, call: str, *, step: str = "stride"
+) -> Iterator[RegisterFunction]:
     """An aligned access in its three forms. Its parameters are `before`, `after` and, among them, `T* address`."""
     first = _T if "Vector" in before else "typename T"
-    yield Function(name, f"{first}, {dist}", before + after, call)
+    yield RegisterFunction(name, f"{first}, {dist}", before + after, call)
     offset = call.replace("address", "uint64_t(address) + offset.offset")
-    yield Function(name, f"{first}, {dist}", f"{before}, AddrReg offset{after}", offset)
+    yield RegisterFunction(name, f"{first}, {dist}", f"{before}, AddrReg offset{after}", offset)
     moving = f"{before.replace('T* address', 'T*& address')}, int32_t stride{after}"
     body = f"{_UPDATES} {call} address = (T*)(uint64_t(address) + int64_t({step}));"
-    yield Function(name, f"{first}, PostLiteral postMode, {dist}", moving, body)
+    yield RegisterFunction(name, f"{first}, PostLiteral postMode, {dist}", moving, body)
 
 
-def _in_blocks(name: str, before: str, operation: str) -> Iterator[Function]:
+def _in_blocks(name: str, before: str, operation: str) -> Iterator[RegisterFunction]:
     call = f"@{operation}<kShape<Vector>>(&reg, &mask, address, uint64_t(dataBlockStride));"
     template = f"{_T}, DataCopyMode dataMode"
-    yield Function(name, template, f"{before}, uint32_t dataBlockStride, {_MASK}", call)
+    yield RegisterFunction(name, template, f"{before}, uint32_t dataBlockStride, {_MASK}", call)
     parameters = f"{before.replace('T* ', 'T*& ')}, uint32_t dataBlockStride, uint32_t repeatStride, {_MASK}"
     body = (
         "T* next = (T*)(uint64_t(address) + int16_t(repeatStride) * 32); "
         f"if constexpr (postMode == PostLiteral::POST_MODE_UPDATE) {{ {call} address = next; }} "
         f"else {call.replace('address', 'next')}"
     )
-    yield Function(name, f"{template}, PostLiteral postMode", parameters, body)
+    yield RegisterFunction(name, f"{template}, PostLiteral postMode", parameters, body)
 
 
 _ELEMENTS = "stride * int64_t(sizeof(T))"
 _MASK_DIST = "MaskDist dist = MaskDist::DIST_NORM"
 
 
-def _loads() -> Iterator[Function]:
+def _loads() -> Iterator[RegisterFunction]:
     one, two = "Vector& reg, T* address", "Vector& reg0, Vector& reg1, T* address"
     call = "@Load<kShape<Vector>, 0, 0, int(dist)>(&reg, address);"
     yield from _addressed("LoadAlign", "LoadDist dist = LoadDist::DIST_NORM", one, "", call, step=_ELEMENTS)
@@ -211,21 +227,25 @@ def _loads() -> Iterator[Function]:
     yield from _addressed("LoadAlign", _MASK_DIST, "MaskReg& mask, T* address", "", call)
     yield from _in_blocks("LoadAlign", one, "LoadBlocks")
     for extra in ("", ", AddrReg"):
-        yield Function("LoadUnAlignPre", "typename T", f"UnalignReg& ureg, T*{extra}", "ureg.primed = true;")
+        yield RegisterFunction("LoadUnAlignPre", "typename T", f"UnalignReg& ureg, T*{extra}", "ureg.primed = true;")
     first, call = "Vector& reg, UnalignReg& ureg", "@LoadUnaligned<kShape<Vector>>(&reg, &ureg, address);"
-    yield Function("LoadUnAlign", _T, f"{first}, T* address", call)
+    yield RegisterFunction("LoadUnAlign", _T, f"{first}, T* address", call)
     body = f"{_UPDATES} {call} address += stride;"
-    yield Function("LoadUnAlign", f"{_T}, {_UPDATE}", f"{first}, T*& address, uint32_t stride", body)
+    yield RegisterFunction("LoadUnAlign", f"{_T}, {_UPDATE}", f"{first}, T*& address, uint32_t stride", body)
     body = call.replace("address", "uint64_t(address) + areg.offset")
-    yield Function("LoadUnAlign", _T, f"{first}, T* address, AddrReg areg, uint32_t", body)
-    yield Function("Load", _T, one, call.replace("&ureg", "nullptr"))
+    yield RegisterFunction("LoadUnAlign", _T, f"{first}, T* address, AddrReg areg, uint32_t", body)
+    yield RegisterFunction("Load", _T, one, call.replace("&ureg", "nullptr"))
     indexed = f"Other& index, {_MASK}"
     body = "@Gather<kShape<Vector>, kShape<Other>, 0, sizeof(U)>(&reg, &mask, address, &index);"
-    yield Function("Gather", f"{_T}, typename U, typename S = DefaultType", f"Vector& reg, U* address, {indexed}", body)
-    yield Function("GatherB", _T, f"{one}, {indexed}", "@GatherBlocks<kShape<Vector>>(&reg, &mask, address, &index);")
+    yield RegisterFunction(
+        "Gather", f"{_T}, typename U, typename S = DefaultType", f"Vector& reg, U* address, {indexed}", body
+    )
+    yield RegisterFunction(
+        "GatherB", _T, f"{one}, {indexed}", "@GatherBlocks<kShape<Vector>>(&reg, &mask, address, &index);"
+    )
 
 
-def _stores() -> Iterator[Function]:
+def _stores() -> Iterator[RegisterFunction]:
     one, two = "T* address, Vector& reg", "T* address, Vector& reg0, Vector& reg1"
     call = "@Store<kShape<Vector>, 0, 0, int(dist)>(&reg, &mask, address);"
     yield from _addressed(
@@ -239,47 +259,49 @@ def _stores() -> Iterator[Function]:
     unaligned = "@StoreUnaligned<kShape<Vector>>(&reg, {}, {}, uint64_t({}));".format
     template, first = f"{_T}, {_UPDATE}", "T*& address, Vector& reg, UnalignReg& ureg"
     body = f"{_UPDATES} {unaligned('&ureg', 'address', _ELEMENTS)} address += stride;"
-    yield Function("StoreUnAlign", template, f"{first}, uint32_t stride", body)
+    yield RegisterFunction("StoreUnAlign", template, f"{first}, uint32_t stride", body)
     body = unaligned("&ureg", "uint64_t(address) + areg.offset", "areg.step < 256 ? areg.step : 256")
-    yield Function("StoreUnAlign", template, f"{first}, AddrReg areg", body)
+    yield RegisterFunction("StoreUnAlign", template, f"{first}, AddrReg areg", body)
     body = "@StoreSqueezed<kShape<Vector>, 0, 0, int(postMode)>(&reg, &ureg, address);"
-    yield Function("StoreUnAlign", template, f"{one}, UnalignReg& ureg", body)
+    yield RegisterFunction("StoreUnAlign", template, f"{one}, UnalignReg& ureg", body)
     body = "@StoreMaskUnaligned<kCode<T>>(&mask, &ureg, address); address += 32 / sizeof(T) / sizeof(T);"
-    yield Function("StoreUnAlign", "typename T", "T*& address, MaskReg& mask, UnalignReg& ureg", body)
+    yield RegisterFunction("StoreUnAlign", "typename T", "T*& address, MaskReg& mask, UnalignReg& ureg", body)
     tail = "@StoreTail<0>(&ureg);"
     body = f"{tail} if constexpr (postMode == PostLiteral::POST_MODE_UPDATE) address += stride;"
-    yield Function("StoreUnAlignPost", f"typename T, {_UPDATE}", "T*& address, UnalignReg& ureg, int32_t stride", body)
+    yield RegisterFunction(
+        "StoreUnAlignPost", f"typename T, {_UPDATE}", "T*& address, UnalignReg& ureg, int32_t stride", body
+    )
     for extra in ("", ", AddrReg"):
-        yield Function("StoreUnAlignPost", "typename T", f"T*, UnalignReg& ureg{extra}", tail)
-    yield Function("Store", _T, one, unaligned("nullptr", "address", "256 * Vector::REG_NUM"))
-    yield Function("Store", _T, f"{one}, uint32_t count", unaligned("nullptr", "address", "count * sizeof(T)"))
+        yield RegisterFunction("StoreUnAlignPost", "typename T", f"T*, UnalignReg& ureg{extra}", tail)
+    yield RegisterFunction("Store", _T, one, unaligned("nullptr", "address", "256 * Vector::REG_NUM"))
+    yield RegisterFunction("Store", _T, f"{one}, uint32_t count", unaligned("nullptr", "address", "count * sizeof(T)"))
     body = "@Scatter<kShape<Vector>, kShape<Other>>(&reg, &mask, address, &index);"
-    yield Function("Scatter", _TU, f"{one}, Other& index, {_MASK}", body)
+    yield RegisterFunction("Scatter", _TU, f"{one}, Other& index, {_MASK}", body)
 
 
 _OLD_MASK_NAMES = {"Move": "Mov", "Select": "Sel"}
 
 
-def _masks() -> Iterator[Function]:
+def _masks() -> Iterator[RegisterFunction]:
     # Bit 4 * mask + 2 * src1 + src0 of a truth table is the result.
     one, two = "MaskReg& dst, MaskReg& src0", "MaskReg& dst, MaskReg& src0, MaskReg& src1"
     call = "@MaskLogic<0, 0, 0, {}>(&dst, &{}, &src0, &{});".format
     for name, truth in {"And": 0x80, "Or": 0xE0, "Xor": 0x60, "Select": 0xAC}.items():
-        yield Function(name, "", f"{two}, {_MASK}", call(truth, "mask", "src1"))
+        yield RegisterFunction(name, "", f"{two}, {_MASK}", call(truth, "mask", "src1"))
     for name, truth in {"Not": 0x50, "Move": 0xA0}.items():
-        yield Function(name, "", f"{one}, {_MASK}", call(truth, "mask", "src0"))
-    yield Function("Move", "", one, call(0xAA, "src0", "src0"))
+        yield RegisterFunction(name, "", f"{one}, {_MASK}", call(truth, "mask", "src0"))
+    yield RegisterFunction("Move", "", one, call(0xAA, "src0", "src0"))
     for apart, name in enumerate(("Interleave", "DeInterleave")):
         body = f"@InterleaveMasks<kCode<T>, 0, 0, {apart}>(&dst0, &dst1, &src0, &src1);"
-        yield Function(name, "typename T", "MaskReg& dst0, MaskReg& dst1, MaskReg& src0, MaskReg& src1", body)
+        yield RegisterFunction(name, "typename T", "MaskReg& dst0, MaskReg& dst1, MaskReg& src0, MaskReg& src1", body)
     for unpacks, name in enumerate(("Pack", "UnPack")):
-        yield Function(name, _PART, one, f"@PackMask<0, 0, 0, int(part), {unpacks}>(&dst, &src0);")
+        yield RegisterFunction(name, _PART, one, f"@PackMask<0, 0, 0, int(part), {unpacks}>(&dst, &src0);")
 
 
-def _others() -> Iterator[Function]:
+def _others() -> Iterator[RegisterFunction]:
     trait, shape = "const RegTrait& regTrait = RegTraitNumOne", "kShape<RegTensor<T, regTrait>>"
     body = f"MaskReg mask; @MakeMask<{shape}, 0, 0, int(mode)>(&mask, ~uint64_t(0)); return mask;"
-    yield Function(
+    yield RegisterFunction(
         "CreateMask", f"typename T, MaskPattern mode = MaskPattern::ALL, {trait}", "", body, result="MaskReg"
     )
     body = (
@@ -287,19 +309,21 @@ def _others() -> Iterator[Function]:
         "constexpr uint32_t lanes = 256 * regTrait.REG_NUM / sizeof(T); "
         "scalarValue = left < lanes ? 0 : left - lanes; return mask;"
     )
-    yield Function("UpdateMask", f"typename T, {trait}", "uint32_t& scalarValue", body, result="MaskReg")
-    yield Function(
+    yield RegisterFunction("UpdateMask", f"typename T, {trait}", "uint32_t& scalarValue", body, result="MaskReg")
+    yield RegisterFunction(
         "MoveMask", "typename T", "", "MaskReg mask; @MaskFromCore<kCode<T>>(&mask); return mask;", result="MaskReg"
     )
     body = (
         'static_assert(offset >= 0 && offset < 8 * sizeof(typename Vector::ActualT), "offset is past the register");'
         " @MaskFromRegister<kShape<Vector>, 0, 0, offset>(&dst, &srcReg);"
     )
-    yield Function("MaskGenWithRegTensor", f"{_T}, int16_t offset", "MaskReg& dst, Vector& srcReg", body, _MIDDLE)
+    yield RegisterFunction(
+        "MaskGenWithRegTensor", f"{_T}, int16_t offset", "MaskReg& dst, Vector& srcReg", body, _MIDDLE
+    )
     for depth in range(1, 5):
         parameters = ", ".join(f"uint16_t index{loop}, uint32_t stride{loop}" for loop in range(depth))
         offset = " + ".join(f"index{loop} * stride{loop}" for loop in range(depth))
         body = f"return {{int32_t(({offset}) * sizeof(T)), uint32_t(stride{depth - 1} * sizeof(T))}};"
-        yield Function("CreateAddrReg", "typename T", parameters, body, result="AddrReg")
-    yield Function("LocalMemBar", "MemType src, MemType dst", "", "@Barrier<0, 0, 0, int(src), int(dst)>();")
-    yield Function("ClearSpr", "SpecialPurposeReg spr", "", "@ClearCount<0>();")
+        yield RegisterFunction("CreateAddrReg", "typename T", parameters, body, result="AddrReg")
+    yield RegisterFunction("LocalMemBar", "MemType src, MemType dst", "", "@Barrier<0, 0, 0, int(src), int(dst)>();")
+    yield RegisterFunction("ClearSpr", "SpecialPurposeReg spr", "", "@ClearCount<0>();")

@@ -19,7 +19,7 @@ _WAITS = {
 }
 
 
-class Lane:
+class EngineQueue:
     """Work is done as it is posted, but comes before nothing until somebody waits for it."""
 
     def __init__(self, device: Device, engine: Engine) -> None:

@@ -62,7 +62,9 @@ def post(
     if engine is Engine.UDMA:
         _queue_pairs(core).to(pe).post(core, name, entry, work)
     else:
-        me.lane(engine, core.block_index if engine is Engine.SDMA else pe).post(core.scalar, name, core.site, work)
+        me.engine_queue(engine, core.block_index if engine is Engine.SDMA else pe).post(
+            core.scalar, name, core.site, work
+        )
 
 
 def wait_for(core: Core, engine: Engine, index: int) -> None:
@@ -72,7 +74,7 @@ def wait_for(core: Core, engine: Engine, index: int) -> None:
     if engine is Engine.UDMA:
         _queue_pairs(core).to(index).complete(core)
     else:
-        me.lane(engine, index).complete(core)
+        me.engine_queue(engine, index).complete(core)
 
 
 def _queue_pairs(core: Core) -> QueuePairs:
@@ -208,8 +210,8 @@ def sdma_notify_record(core: Core) -> None:
     if core.block_index >= len(me.notifies):
         raise Fault(Kind.INVALID_ARGUMENT, f"block {core.block_index} has no notify: there are {len(me.notifies)}")
     prepare_post(core)
-    lane = me.lane(Engine.SDMA, core.block_index)
-    me.notifies[core.block_index](lane.post(core.scalar, "aclshmemx_sdma_notify_record", core.site, []))
+    engine_queue = me.engine_queue(Engine.SDMA, core.block_index)
+    me.notifies[core.block_index](engine_queue.post(core.scalar, "aclshmemx_sdma_notify_record", core.site, []))
 
 
 def cmo(core: Core, src: Place, elem_size: int, cmo_type: CmoType) -> None:
@@ -235,6 +237,6 @@ for _source, _scratch in zip(("T*", GLOBAL), _SDMA_SCRATCHES, strict=True):
 def quiet(core: Core) -> None:
     """Completes this core's pipes and stores, and what the PE has handed to its engines."""
     mte.complete(core)
-    for (engine, index), lane in pe_of(core).lanes.items():
+    for (engine, index), engine_queue in pe_of(core).engine_queues.items():
         if engine is not Engine.SDMA or index == core.block_index:
-            lane.complete(core)
+            engine_queue.complete(core)

@@ -83,7 +83,7 @@ class QueuePair:
         self._pe, self._peer = pe, peer
         self._send, self._done = send.load(np.uint32), done.load(np.uint32)
         self._depth = DEPTH
-        self._lane = pe.lane(Engine.UDMA, peer)
+        self._engine_queue = pe.engine_queue(Engine.UDMA, peer)
         self._ring = owner.allocate(DEPTH * BLOCK_BYTES, f"the send queue to PE {peer}")
         self._completions = owner.allocate(DEPTH * BLOCK_BYTES, f"the completion queue for PE {peer}")
         bells = owner.allocate(2 * _LINE, f"the doorbells for PE {peer}")
@@ -214,7 +214,7 @@ class QueuePair:
             index, owner = self._taken % self._depth, self._owner(self._produced)
             data = np.frombuffer(udma_entries.completion(entry, index, owner, status, self._peer, self.route), np.uint8)
             work = [*work, Instruction("a completion", (), [slot], lambda: slot.store(data), flag=True)]
-        stamp = self._lane.post(agent, name, site, work)
+        stamp = self._engine_queue.post(agent, name, site, work)
         self._taken += udma_entries.blocks_of(entry.opcode)
         if completes:
             self._produced += 1

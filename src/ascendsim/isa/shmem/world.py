@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
 from ascendsim.isa.shmem.definitions import TEAM_WORLD, Engine
-from ascendsim.isa.shmem.engine_queues import Lane
+from ascendsim.isa.shmem.engine_queues import EngineQueue
 from ascendsim.isa.shmem.heap import Heap
 from ascendsim.machine.agents import Stamp, join_stamps
 from ascendsim.machine.core import Core
@@ -43,18 +43,18 @@ class Pe:
         self.host_heap: Heap | None = None
         self.teams: dict[int, Members] = {TEAM_WORLD: tuple(range(world.size))}
         self.team_records: dict[int, int] = {}  # teams, by the address of their record in device memory
-        self.lanes: dict[tuple[Engine, int], Lane] = {}
+        self.engine_queues: dict[tuple[Engine, int], EngineQueue] = {}
         self.queue_pairs: QueuePairs | None = None
         self.state_address = 0
         self.settings: dict[Engine, int] = {}  # where the state keeps each engine's staging buffer and event
         self.notifies: list[Callable[[Stamp], None]] = []  # each vector core's
         self.profile: Allocation | None = None
 
-    def lane(self, engine: Engine, index: int) -> Lane:
+    def engine_queue(self, engine: Engine, index: int) -> EngineQueue:
         """SDMA has one for each core, and the network engines one for each peer."""
-        if (engine, index) not in self.lanes:
-            self.lanes[engine, index] = Lane(self.device, engine)
-        return self.lanes[engine, index]
+        if (engine, index) not in self.engine_queues:
+            self.engine_queues[engine, index] = EngineQueue(self.device, engine)
+        return self.engine_queues[engine, index]
 
     def require(self, engine: Engine) -> None:
         if not self.engines & engine:

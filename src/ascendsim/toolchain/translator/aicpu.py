@@ -1,13 +1,13 @@
 """AI CPU kernels: their definitions in an AI CPU source, and their launches in Ascend C."""
 
-from ascendsim.toolchain.translator.functions import Function
+from ascendsim.toolchain.translator.functions import FunctionDefinition
 from ascendsim.toolchain.translator.tokens import Tokens
 
 # What tells a kernel from the other functions of its library.
 _KERNEL_MARK = '__attribute__((visibility("protected"), used))'
 
 
-def aicpu_kernel_names(tokens: Tokens, functions: list[Function]) -> set[str]:
+def aicpu_kernel_names(tokens: Tokens, functions: list[FunctionDefinition]) -> set[str]:
     """In Ascend C, where such kernels are only declared."""
     names = set()
     for function in functions:
@@ -26,7 +26,7 @@ def name_before(tokens: Tokens, index: int) -> int:
     return (tokens.angle_partner(index) or index) - 1 if tokens[index] == ">" else index
 
 
-def write_aicpu_entries(tokens: Tokens, functions: list[Function]) -> None:
+def write_aicpu_entries(tokens: Tokens, functions: list[FunctionDefinition]) -> None:
     """Moves each kernel's body into a local class, which the kernel calls with its unpacked arguments."""
     for index in tokens.find("__global__", "__aicpu__"):
         tokens.replace(index, index)

@@ -21,16 +21,16 @@ TYPE_WORDS = {"void", "bool", "char", "short", "int", "long", "signed", "unsigne
 QUALIFIERS = {"const", "volatile", "struct", "class", "enum", "union", "typename", "__restrict__", "__restrict"}
 
 
-class Function(NamedTuple):
+class FunctionDefinition(NamedTuple):
     start: int
     parameters: int  # the opening parenthesis
     body: int | None  # the opening brace
     specifiers: frozenset[str]  # every word before the parameters
 
 
-def find_functions(tokens: Tokens) -> list[Function]:
+def find_functions(tokens: Tokens) -> list[FunctionDefinition]:
     """Device functions in order, without those nested in another."""
-    functions: list[Function] = []
+    functions: list[FunctionDefinition] = []
     done = -1
     for mark in tokens.find(*DEVICE_MARKS, "aicore"):
         if tokens[mark] == "aicore":
@@ -54,7 +54,7 @@ def is_bracketed_mark(tokens: Tokens, index: int) -> bool:
     )
 
 
-def function_at(tokens: Tokens, mark: int) -> Function | None:
+def function_at(tokens: Tokens, mark: int) -> FunctionDefinition | None:
     parameters = body = None
     in_initialisers = False
     for index in tokens.level(mark):
@@ -72,7 +72,7 @@ def function_at(tokens: Tokens, mark: int) -> Function | None:
         return None
     start = statement_start(tokens, mark)
     words = {"__host__" if word == "host" else word for word in tokens.words[start:parameters]}
-    return Function(start, parameters, body, frozenset(words))
+    return FunctionDefinition(start, parameters, body, frozenset(words))
 
 
 def statement_start(tokens: Tokens, index: int) -> int:
@@ -81,7 +81,7 @@ def statement_start(tokens: Tokens, index: int) -> int:
     return index
 
 
-def parameters_of(tokens: Tokens, function: Function) -> list[range]:
+def parameters_of(tokens: Tokens, function: FunctionDefinition) -> list[range]:
     """The tokens of each parameter, without its default."""
     opener = function.parameters
     if (tokens[opener + 1], tokens[opener + 2]) == ("void", ")"):

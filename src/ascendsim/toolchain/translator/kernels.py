@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ascendsim.toolchain.translator.functions import (
     QUALIFIERS,
     TYPE_WORDS,
-    Function,
+    FunctionDefinition,
     declarator_of,
     parameter_name,
     parameters_of,
@@ -51,16 +51,18 @@ class KernelDefaults(NamedTuple):
     workspace_from_end: int = 0  # 1 or 2 when the framework manages that argument as the workspace
 
 
-class Kernel(NamedTuple):
+class KernelDefinition(NamedTuple):
     name: str
-    function: Function
+    function: FunctionDefinition
     body: int
     type: KernelType | None  # None until it has been inferred
     is_simt: bool
     batch: bool
 
 
-def find_kernels(tokens: Tokens, functions: list[Function], defaults: KernelDefaults) -> list[Kernel]:
+def find_kernels(
+    tokens: Tokens, functions: list[FunctionDefinition], defaults: KernelDefaults
+) -> list[KernelDefinition]:
     kernels = []
     for function in functions:
         if function.body is None or "__global__" not in function.specifiers or "__aicpu__" in function.specifiers:
@@ -72,7 +74,7 @@ def find_kernels(tokens: Tokens, functions: list[Function], defaults: KernelDefa
         is_simt = defaults.simt and stated is None and "__aicore__" not in function.specifiers
         stated = stated or (VECTOR if is_simt else _task_type_of_helpers(tokens, functions)) or defaults.type
         batch = _mark_arguments(tokens, function, "__schedmode__") == (1,)
-        kernels.append(Kernel(tokens[name], function, function.body, stated, is_simt, batch))
+        kernels.append(KernelDefinition(tokens[name], function, function.body, stated, is_simt, batch))
     return kernels
 
 
@@ -90,13 +92,13 @@ def infer_type(views: Sequence[Tokens]) -> KernelType:
     return KernelType(1, 0, cross_core)
 
 
-def write_stub(tokens: Tokens, kernel: Kernel) -> None:
+def write_stub(tokens: Tokens, kernel: KernelDefinition) -> None:
     arguments = "".join(f", {name}" for name in _arguments(tokens, kernel))
     stub = f"{{ ::ascendsim::PackLaunch(::ascendsim::RegisteredBinary(), __PRETTY_FUNCTION__{arguments}); }}"
     tokens.replace(kernel.body, tokens.partner[kernel.body], stub)
 
 
-def write_entry(tokens: Tokens, kernel: Kernel, core: str, workspace_from_end: int) -> None:
+def write_entry(tokens: Tokens, kernel: KernelDefinition, core: str, workspace_from_end: int) -> None:
     """Moves the body into a local class, which names this very instantiation with no need to parse the template."""
     end = tokens.partner[kernel.body]
     if kernel.type is None or not kernel.type.runs_on(core):
@@ -116,7 +118,7 @@ def write_entry(tokens: Tokens, kernel: Kernel, core: str, workspace_from_end: i
     tokens.append(end, f" }}; {_registration(kernel.name, member, traits)} }}")
 
 
-def write_launch_function(tokens: Tokens, kernel: Kernel) -> str:
+def write_launch_function(tokens: Tokens, kernel: KernelDefinition) -> str:
     """Defines `aclrtlaunch_NAME`, which ACLRT_LAUNCH_KERNEL calls, and returns its prototype."""
     parameters, arguments = ["uint32_t blockDim", "void* stream"], []
     for number, item in enumerate(parameters_of(tokens, kernel.function)):
@@ -146,7 +148,7 @@ def _registration(name: str, member: str, traits: str) -> str:
     )
 
 
-def _mark_arguments(tokens: Tokens, function: Function, mark: str) -> tuple[int, ...] | None:
+def _mark_arguments(tokens: Tokens, function: FunctionDefinition, mark: str) -> tuple[int, ...] | None:
     for index in range(function.start, function.parameters):
         if tokens[index] == mark and tokens[index + 1] == "(":
             words = [word for word in tokens.words[index + 2 : tokens.partner[index + 1]] if word not in "(,)"]
@@ -156,7 +158,7 @@ def _mark_arguments(tokens: Tokens, function: Function, mark: str) -> tuple[int,
     return None
 
 
-def _marked_type(tokens: Tokens, function: Function) -> KernelType | None:
+def _marked_type(tokens: Tokens, function: FunctionDefinition) -> KernelType | None:
     if "__vector__" in function.specifiers:
         return VECTOR
     if "__cube__" in function.specifiers:
@@ -169,7 +171,7 @@ def _marked_type(tokens: Tokens, function: Function) -> KernelType | None:
     return KernelType(ratio[0], ratio[1], True)
 
 
-def _task_type(tokens: Tokens, function: Function) -> KernelType | None:
+def _task_type(tokens: Tokens, function: FunctionDefinition) -> KernelType | None:
     body = [] if function.body is None else tokens.words[function.body : tokens.partner[function.body]]
     if TASK_TYPE_MARK not in body:
         return None
@@ -180,12 +182,12 @@ def _task_type(tokens: Tokens, function: Function) -> KernelType | None:
     return _TASK_TYPES[name]
 
 
-def _task_type_of_helpers(tokens: Tokens, functions: list[Function]) -> KernelType | None:
+def _task_type_of_helpers(tokens: Tokens, functions: list[FunctionDefinition]) -> KernelType | None:
     helpers = (function for function in functions if "__global__" not in function.specifiers)
     return next(filter(None, (_task_type(tokens, helper) for helper in helpers)), None)
 
 
-def _arguments(tokens: Tokens, kernel: Kernel) -> Iterator[str]:
+def _arguments(tokens: Tokens, kernel: KernelDefinition) -> Iterator[str]:
     """The parameters as arguments of a call. Those without a name are given one."""
     for number, item in enumerate(parameters_of(tokens, kernel.function)):
         declarator = declarator_of(tokens, item)

@@ -3,7 +3,12 @@
 import re
 from bisect import bisect
 
-from ascendsim.toolchain.translator.functions import DEVICE_MARKS, MARKS_WITH_ARGUMENTS, Function, is_bracketed_mark
+from ascendsim.toolchain.translator.functions import (
+    DEVICE_MARKS,
+    MARKS_WITH_ARGUMENTS,
+    FunctionDefinition,
+    is_bracketed_mark,
+)
 from ascendsim.toolchain.translator.tokens import Tokens
 
 SPACES = {
@@ -37,7 +42,7 @@ def drop_keywords(tokens: Tokens) -> None:
             tokens.replace(index - 2, tokens.partner.get(index - 2, index))
 
 
-def route_library_calls(tokens: Tokens, functions: list[Function]) -> None:
+def route_library_calls(tokens: Tokens, functions: list[FunctionDefinition]) -> None:
     """The real compiler picks `printf` by where the caller runs; C++ alone would pick by the arguments."""
     bodies = [function.body for function in functions if function.body is not None]
 

@@ -1,6 +1,6 @@
 """Variables in the on-chip buffers, and casts to pointers into them."""
 
-from ascendsim.toolchain.translator.functions import Function
+from ascendsim.toolchain.translator.functions import FunctionDefinition
 from ascendsim.toolchain.translator.keywords import SPACES, STATEMENT_WORDS
 from ascendsim.toolchain.translator.tokens import Tokens
 
@@ -26,7 +26,7 @@ def rewrite_casts(tokens: Tokens) -> None:
                 tokens.append(closer, f"(::ascendsim::OnChipAddress<{space}>)")
 
 
-def rewrite_variables(tokens: Tokens, functions: list[Function]) -> None:
+def rewrite_variables(tokens: Tokens, functions: list[FunctionDefinition]) -> None:
     """Makes each on-chip variable a reference to its place in the running core's buffer."""
     bodies = [(function, function.body) for function in functions if function.body is not None]
     for mark in tokens.find(*SPACES):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ascendsim.toolchain.translator.functions import (
-    Function,
+    FunctionDefinition,
     function_at,
     parameter_name,
     parameters_of,
@@ -23,13 +23,13 @@ _SPELLINGS = {"int32_t": "int", "uint32_t": "unsigned", "int64_t": "long", "uint
 
 
 class _Declared(NamedTuple):
-    function: Function
+    function: FunctionDefinition
     name: int  # its first token
     side: str
     scope: Scope
 
 
-def separate_twins(tokens: Tokens, functions: list[Function], other_side: str) -> None:
+def separate_overloads(tokens: Tokens, functions: list[FunctionDefinition], other_side: str) -> None:
     if not any(tokens.in_user_file[function.parameters] for function in functions):
         return
     scopes = Scopes(tokens)
@@ -42,7 +42,7 @@ def separate_twins(tokens: Tokens, functions: list[Function], other_side: str) -
         )
         for scope in {each.scope for each in others}:
             theirs, ours = ([each for each in side if each.scope == scope] for side in (others, natives))
-            alike = [each for each in theirs if _types(tokens, each) in [_types(tokens, twin) for twin in ours]]
+            alike = [each for each in theirs if _types(tokens, each) in [_types(tokens, overload) for overload in ours]]
             is_plain = name.isidentifier() and name not in scope.path[-1:]
             # The device may call a constexpr function that has no mark.
             is_shared = any(each.side == HOST and "constexpr" in each.function.specifiers for each in theirs + ours)
@@ -57,11 +57,11 @@ def separate_twins(tokens: Tokens, functions: list[Function], other_side: str) -
                     tokens.erase(scopes.after_labels(each.function.start), _end(tokens, each.function))
 
 
-def _overloads(tokens: Tokens, functions: list[Function], scopes: Scopes) -> dict[str, list[_Declared]]:
+def _overloads(tokens: Tokens, functions: list[FunctionDefinition], scopes: Scopes) -> dict[str, list[_Declared]]:
     """The user's declarations of each name that both sides use."""
     found: dict[str, list[_Declared]] = defaultdict(list)
 
-    def add(function: Function, side: str) -> None:
+    def add(function: FunctionDefinition, side: str) -> None:
         first = _name_start(tokens, function)
         if (scope := scopes.of_declaration(first)) is not None:
             found["".join(tokens.words[first : function.parameters])].append(_Declared(function, first, side, scope))
@@ -81,17 +81,17 @@ def _overloads(tokens: Tokens, functions: list[Function], scopes: Scopes) -> dic
     return {name: each for name, each in found.items() if {HOST, DEVICE} <= {one.side for one in each}}
 
 
-def _side(function: Function) -> str:
+def _side(function: FunctionDefinition) -> str:
     return BOTH if function.specifiers & {"__host__", "__host_aicore__"} else DEVICE
 
 
-def _name_start(tokens: Tokens, function: Function) -> int:
+def _name_start(tokens: Tokens, function: FunctionDefinition) -> int:
     if "operator" in function.specifiers:
         return tokens.words.index("operator", function.start)
     return function.parameters - 1 - (tokens[function.parameters - 2] == "~")
 
 
-def _declares(tokens: Tokens, function: Function) -> bool:
+def _declares(tokens: Tokens, function: FunctionDefinition) -> bool:
     """Not a variable's initialiser."""
     skip_to = -1
     for index in tokens.level(function.start, _name_start(tokens, function)):
@@ -114,7 +114,7 @@ def _types(tokens: Tokens, declared: _Declared) -> list[list[str]]:
     return [*types, ["const"] * (tokens[tokens.partner[declared.function.parameters] + 1] == "const")]
 
 
-def _end(tokens: Tokens, function: Function) -> int:
+def _end(tokens: Tokens, function: FunctionDefinition) -> int:
     if function.body is not None:
         return tokens.partner[function.body]
     after = list(tokens.level(function.parameters))
@@ -122,7 +122,7 @@ def _end(tokens: Tokens, function: Function) -> int:
 
 
 def _calls(
-    tokens: Tokens, functions: list[Function], scopes: Scopes, theirs: list[_Declared], ours: list[_Declared]
+    tokens: Tokens, functions: list[FunctionDefinition], scopes: Scopes, theirs: list[_Declared], ours: list[_Declared]
 ) -> Iterator[int]:
     """Where the other side names its function."""
     first = min(theirs, key=lambda each: each.name)

@@ -1,6 +1,6 @@
 """Hands the bodies of `__simd_vf__` functions and `__VEC_SCOPE__` blocks to the vector pipe."""
 
-from ascendsim.toolchain.translator.functions import Function
+from ascendsim.toolchain.translator.functions import FunctionDefinition
 from ascendsim.toolchain.translator.tokens import Tokens
 
 _REQUIREMENT = (
@@ -9,7 +9,7 @@ _REQUIREMENT = (
 )
 
 
-def rewrite_register_functions(tokens: Tokens, functions: list[Function]) -> None:
+def rewrite_register_functions(tokens: Tokens, functions: list[FunctionDefinition]) -> None:
     for function in functions:
         if "__simd_vf__" in function.specifiers and function.body is not None:
             _wrap(tokens, function.body, borrows=_borrows(tokens, function))
@@ -26,7 +26,7 @@ def _wrap(tokens: Tokens, opener: int, *, borrows: bool) -> None:
     tokens.append(tokens.partner[opener], "); }")
 
 
-def _borrows(tokens: Tokens, function: Function) -> bool:
+def _borrows(tokens: Tokens, function: FunctionDefinition) -> bool:
     """Whether it may reach its caller's variables: through a reference, or as a member."""
     if {"&", "&&"} & set(tokens.words[function.parameters : function.body]):
         return True

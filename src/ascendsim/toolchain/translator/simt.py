@@ -2,8 +2,8 @@
 
 import re
 
-from ascendsim.toolchain.translator.functions import Function
-from ascendsim.toolchain.translator.kernels import Kernel
+from ascendsim.toolchain.translator.functions import FunctionDefinition
+from ascendsim.toolchain.translator.kernels import KernelDefinition
 from ascendsim.toolchain.translator.tokens import Tokens
 
 _DEFAULT_BOUND, _MOST_THREADS = "1024", "2048"
@@ -23,7 +23,7 @@ _STORING = {
 }
 
 
-def refuse_simt(tokens: Tokens, functions: list[Function], kernels: list[Kernel]) -> None:
+def refuse_simt(tokens: Tokens, functions: list[FunctionDefinition], kernels: list[KernelDefinition]) -> None:
     """For a chip that has none."""
     for function in _entries(functions, kernels):
         raise tokens.error(
@@ -32,14 +32,14 @@ def refuse_simt(tokens: Tokens, functions: list[Function], kernels: list[Kernel]
         )
 
 
-def write_launch_bounds(tokens: Tokens, functions: list[Function], kernels: list[Kernel]) -> None:
+def write_launch_bounds(tokens: Tokens, functions: list[FunctionDefinition], kernels: list[KernelDefinition]) -> None:
     """Call it before the keywords are dropped."""
     for function in _entries(functions, kernels):
         assert function.body is not None
         tokens.append(function.body, f" ::ascendsim::simt::LaunchBound<({_bound(tokens, function)})>();")
 
 
-def route_clock(tokens: Tokens, functions: list[Function]) -> None:
+def route_clock(tokens: Tokens, functions: list[FunctionDefinition]) -> None:
     """On the device `clock()` counts the core's cycles."""
     for index in tokens.find("clock"):
         is_call = tokens.words[index + 1 : index + 3] == ["(", ")"] and tokens[index - 1] not in (".", "->", "::")
@@ -47,7 +47,9 @@ def route_clock(tokens: Tokens, functions: list[Function]) -> None:
             tokens.replace(index, index, " (uint64_t)::AscendC::GetSystemCycle")
 
 
-def rewrite_threads(tokens: Tokens, functions: list[Function], kernels: list[Kernel], *, all_simt: bool) -> None:
+def rewrite_threads(
+    tokens: Tokens, functions: list[FunctionDefinition], kernels: list[KernelDefinition], *, all_simt: bool
+) -> None:
     """With `all_simt` any device function may be a thread's; otherwise only those marked so."""
     entries = _entries(functions, kernels)
     bodies = {
@@ -55,23 +57,23 @@ def rewrite_threads(tokens: Tokens, functions: list[Function], kernels: list[Ker
         for function in functions
         if function.body is not None and (all_simt or function.specifiers & {"__simt_vf__", "__simt_callee__"})
     }
-    meeting = _meeting_words(tokens, bodies)
+    rendezvous = _rendezvous_words(tokens, bodies)
     for function, body in bodies.items():
-        if meeting.intersection(tokens.words[body.start : body.stop]):
+        if rendezvous.intersection(tokens.words[body.start : body.stop]):
             if function not in entries:
                 tokens.append(body.start, f" {_TOGETHER};")
-            _Statements(tokens, meeting).mark(body.start)
+            _Statements(tokens, rendezvous).mark(body.start)
         for index in body:
             if tokens[index] in _STORING and tokens[index + 1] == "(" and tokens[index - 1] not in (".", "->", "::"):
                 tokens.replace(index, index, f" ::ascendsim::simt::{_STORING[tokens[index]]}")
 
 
-def _entries(functions: list[Function], kernels: list[Kernel]) -> list[Function]:
+def _entries(functions: list[FunctionDefinition], kernels: list[KernelDefinition]) -> list[FunctionDefinition]:
     marked = [function for function in functions if function.body is not None and "__simt_vf__" in function.specifiers]
     return marked + [kernel.function for kernel in kernels if kernel.is_simt]
 
 
-def _bound(tokens: Tokens, function: Function) -> str:
+def _bound(tokens: Tokens, function: FunctionDefinition) -> str:
     for index in range(function.start, function.body or 0):
         if tokens[index] == "__launch_bounds__" and tokens[index + 1] == "(":
             first = tokens.split_at_commas(index + 2, tokens.partner[index + 1])[:1]
@@ -79,18 +81,18 @@ def _bound(tokens: Tokens, function: Function) -> str:
     return _MOST_THREADS if "__maxnreg__" in function.specifiers else _DEFAULT_BOUND
 
 
-def _meeting_words(tokens: Tokens, bodies: dict[Function, range]) -> set[str]:
+def _rendezvous_words(tokens: Tokens, bodies: dict[FunctionDefinition, range]) -> set[str]:
     """The names of warp operations, and of the functions that lead to one."""
     used = {function: set(tokens.words[body.start : body.stop]) for function, body in bodies.items()}
-    meeting = {word for words in used.values() for word in words if _WARP_WORDS.fullmatch(word)}
+    rendezvous = {word for words in used.values() for word in words if _WARP_WORDS.fullmatch(word)}
     if bodies and "cooperative_groups" in tokens.words:
-        meeting.update(_GROUP_MEMBERS)
-    while more := {_name(tokens, function) for function, words in used.items() if words & meeting} - meeting:
-        meeting |= more
-    return meeting
+        rendezvous.update(_GROUP_MEMBERS)
+    while more := {_name(tokens, function) for function, words in used.items() if words & rendezvous} - rendezvous:
+        rendezvous |= more
+    return rendezvous
 
 
-def _name(tokens: Tokens, function: Function) -> str:
+def _name(tokens: Tokens, function: FunctionDefinition) -> str:
     index = function.parameters - 1
     if tokens[index] == ">":
         index = (tokens.angle_partner(index) or index) - 1
@@ -100,8 +102,8 @@ def _name(tokens: Tokens, function: Function) -> str:
 class _Statements:
     """Wraps each branch, loop and loop body that has a warp operation in it."""
 
-    def __init__(self, tokens: Tokens, meeting: set[str]) -> None:
-        self._tokens, self._meeting = tokens, meeting
+    def __init__(self, tokens: Tokens, rendezvous: set[str]) -> None:
+        self._tokens, self._rendezvous = tokens, rendezvous
 
     def mark(self, start: int) -> int:
         """Returns the index after the statement at `start`."""
@@ -138,5 +140,5 @@ class _Statements:
         return max(self._tokens.partner.get(last, last), last) + 1
 
     def _wrap(self, start: int, end: int) -> None:
-        if self._meeting.intersection(self._tokens.words[start:end]):
+        if self._rendezvous.intersection(self._tokens.words[start:end]):
             self._tokens.append(start - 1, _AROUND)

@@ -6,8 +6,8 @@ from ascendsim.toolchain.translator.address_registers import pass_loop_counters
 from ascendsim.toolchain.translator.aicpu import aicpu_kernel_names
 from ascendsim.toolchain.translator.functions import find_functions
 from ascendsim.toolchain.translator.kernels import (
-    Kernel,
     KernelDefaults,
+    KernelDefinition,
     find_kernels,
     write_entry,
     write_launch_function,
@@ -17,7 +17,7 @@ from ascendsim.toolchain.translator.keywords import KEYWORD_PATTERN, drop_keywor
 from ascendsim.toolchain.translator.launches import rewrite_launches
 from ascendsim.toolchain.translator.onchip import rewrite_casts, rewrite_variables
 from ascendsim.toolchain.translator.patterns import rename_pattern_namespace
-from ascendsim.toolchain.translator.qualified_overloads import DEVICE, HOST, separate_twins
+from ascendsim.toolchain.translator.qualified_overloads import DEVICE, HOST, separate_overloads
 from ascendsim.toolchain.translator.registers import rewrite_register_functions
 from ascendsim.toolchain.translator.simt import rewrite_threads, route_clock, write_launch_bounds
 from ascendsim.toolchain.translator.tokens import Tokens
@@ -36,7 +36,7 @@ class Source:
         self.functions = find_functions(self.tokens) if self.tokens.balanced else []
         self.launch_prototypes: dict[str, str] = {}  # by kernel name, once `for_host` has defined them
 
-    def kernels(self, defaults: KernelDefaults) -> list[Kernel]:
+    def kernels(self, defaults: KernelDefaults) -> list[KernelDefinition]:
         return find_kernels(self.tokens, self.functions, defaults)
 
     def for_host(self, launch_functions: bool = False) -> str:
@@ -65,7 +65,7 @@ class Source:
 
     def _rewrite_syntax(self, other_side: str) -> None:
         drop_keywords(self.tokens)
-        separate_twins(self.tokens, self.functions, other_side)
+        separate_overloads(self.tokens, self.functions, other_side)
         route_library_calls(self.tokens, self.functions)
         pass_loop_counters(self.tokens)
         rename_pattern_namespace(self.tokens)

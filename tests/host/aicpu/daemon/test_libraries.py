@@ -11,7 +11,7 @@ from helpers.aicpu import Bench
 import ascendsim
 from ascendsim.asc._host import call
 from ascendsim.host.aicpu.daemon.libraries import builtin_folder
-from ascendsim.host.aicpu.daemon.link import Kind
+from ascendsim.host.aicpu.daemon.link import FrameKind
 
 CUSTOM, KFC, CUSTOM_KFC = 4, 5, 6
 
@@ -81,7 +81,7 @@ def test_a_folder_that_leads_elsewhere_is_refused(bench, tmp_path):
     arguments = bench.put(struct.pack("<IQ", 1, entry))
     event = struct.pack("<24xI4xQQQ8xII8x", 2, bench.put(b"batchLoadsoFrombuf\0"), 0, arguments, 0, 1)
     (bench.folder / "cust_aicpu_0_0_1").symlink_to(tmp_path)
-    outcome = bench.send(Kind.KERNEL, event, pid=1)
+    outcome = bench.send(FrameKind.KERNEL, event, pid=1)
     assert (outcome.code, "not a real path" in outcome.reason, list(tmp_path.iterdir())) == (21001, True, [])
 
 
@@ -122,7 +122,7 @@ def test_the_seven_kernel_types(bench, library):
 def test_each_scheduler_refuses_the_others_kernels(bench):
     for kernel_type, custom in ((4, False), (2, True)):
         event = struct.pack("<24xI4xQQ32x", kernel_type, bench.put(b"Return\0"), bench.put(b"libreturn.so\0"))
-        assert bench.send(Kind.KERNEL, event, custom=custom).code == 21008
+        assert bench.send(FrameKind.KERNEL, event, custom=custom).code == 21008
 
 
 def test_profiling_and_diagnostics_reach_the_custom_scheduler(bench, library):
@@ -147,7 +147,7 @@ def test_thread_mode_loads_at_once_in_the_same_process(library, monkeypatch, tmp
         assert bench.install("libreturn.so", library).code == returning(bench, 0).code == 0
         assert bench.folder.parent == tmp_path
         assert not (own_folder(bench) / "libreturn.so").is_symlink()
-        assert list(bench.act(lambda run, station: station.processes)) == [False]
+        assert list(bench.act(lambda run, dispatcher: dispatcher.processes)) == [False]
     assert list(tmp_path.iterdir()) == []
 
 
@@ -157,4 +157,4 @@ def test_socket_mode_stores_plain_files_for_the_custom_scheduler(library, monkey
         bench = Bench(machine)
         assert bench.install("libreturn.so", library).code == returning(bench, 0).code == 0
         assert not (own_folder(bench) / "libreturn.so").is_symlink()
-        assert list(bench.act(lambda run, station: station.processes)) == [False, True]
+        assert list(bench.act(lambda run, dispatcher: dispatcher.processes)) == [False, True]

@@ -10,7 +10,7 @@ from helpers.aicpu import Bench
 from helpers.fuzzing import damaged, rounds, with_an_odd_field
 
 import ascendsim
-from ascendsim.host.aicpu.daemon.link import Kind
+from ascendsim.host.aicpu.daemon.link import FrameKind
 from ascendsim.host.aicpu.daemon.logic_kernels import LOGIC_KERNELS
 from ascendsim.host.aicpu.daemon.messages import ADAPTERS, MAGIC
 
@@ -50,15 +50,17 @@ def test_events(bench):
         arena.copy_from(np.frombuffer(words(chance, addresses, arena.nbytes), np.uint8))
         adapter = ADAPTERS[chance.randrange(2)]
         handshake = struct.pack("<IB3xHH", os.getpid(), 0, MAGIC, adapter.version).ljust(24, b"\0")
-        assert bench.send(Kind.CONTROL, handshake).code == 0
+        assert bench.send(FrameKind.CONTROL, handshake).code == 0
         for _ in range(4):
             data = struct.pack("<IB3x", os.getpid(), chance.choice(list(adapter.accepted)))
             data += words(chance, addresses, adapter.size - len(data))
             data = damaged(chance, data) if chance.random() < 0.3 else data
-            codes.add(survives(bench.send(Kind.CONTROL, data), data))
+            codes.add(survives(bench.send(FrameKind.CONTROL, data), data))
             name, data = chance.choice(list(LOGIC_KERNELS)), words(chance, addresses, 64)
             codes.add(survives(bench.kernel(2, "", name, data), name, data))
-            kind = chance.choice([Kind.KERNEL, Kind.SUB_EVENT, Kind.CUSTOM_EVENT, Kind.ENQUEUE, Kind.DEQUEUE])
+            kind = chance.choice(
+                [FrameKind.KERNEL, FrameKind.SUB_EVENT, FrameKind.CUSTOM_EVENT, FrameKind.ENQUEUE, FrameKind.DEQUEUE]
+            )
             data, detail = words(chance, addresses, chance.choice([3, 24, 24, 80, 80])), chance.randrange(20)
             codes.add(survives(bench.send(kind, data, detail=detail), kind, detail, data))
     assert {0, 21001} < codes

@@ -10,7 +10,7 @@ from helpers.aicpu import Bench
 
 import ascendsim
 from ascendsim.host.aicpu.daemon.codes import Refusal
-from ascendsim.host.aicpu.daemon.link import Kind
+from ascendsim.host.aicpu.daemon.link import FrameKind
 from ascendsim.host.aicpu.daemon.logic_kernels import LOGIC_KERNELS
 from ascendsim.host.aicpu.daemon.messages import ADAPTERS, adapter_for
 from ascendsim.host.aicpu.daemon.sub_events import SUB_EVENTS
@@ -23,7 +23,7 @@ def message(version, command, layout="", *values):
 
 
 def exchange(bench, data):
-    outcome = bench.send(Kind.CONTROL, data)
+    outcome = bench.send(FrameKind.CONTROL, data)
     return outcome.code, [frame.payload for frame in outcome.messages]
 
 
@@ -67,7 +67,7 @@ def test_the_handshake_selects_the_parser_and_the_reply(bench):
 def test_a_bad_message_gets_a_code_and_no_answer(bench, data, code, reason):
     speak(bench, 0)
     pid = bench.process().pid
-    outcome = bench.send(Kind.CONTROL, data)
+    outcome = bench.send(FrameKind.CONTROL, data)
     assert (outcome.code, outcome.messages) == (code, [])
     assert reason in outcome.reason
     assert exchange(bench, message(0, 13, "III", 0, 0, 0)) == (0, [message(0, 14, "I", 0)])
@@ -80,11 +80,11 @@ def test_random_bytes_never_stop_it(bench):
         speak(bench, version)
         for command in range(1, 22):
             data = message(version, command)[:8] + random.bytes(32 if version else 16)
-            assert "internal error" not in bench.send(Kind.CONTROL, data).reason
+            assert "internal error" not in bench.send(FrameKind.CONTROL, data).reason
     for name in LOGIC_KERNELS:
         assert "internal error" not in bench.kernel(2, "", name, random.bytes(64)).reason
         assert bench.kernel(2, "", name).code == 21001
-    assert bench.send(Kind.KERNEL, b"short").code == 21001
+    assert bench.send(FrameKind.KERNEL, b"short").code == 21001
     assert bench.send(99, b"").code == 21001
     assert bench.process().pid == pid
 
@@ -95,7 +95,7 @@ def test_an_unhandled_sub_event(bench, number):
 
 
 def test_a_sub_event_of_the_wrong_length(bench):
-    assert bench.send(Kind.SUB_EVENT, bytes(23), detail=0).code == 21001
+    assert bench.send(FrameKind.SUB_EVENT, bytes(23), detail=0).code == 21001
 
 
 def test_platform_information_is_loaded_in_both_versions(bench):
@@ -158,9 +158,9 @@ def test_message_queue_mode_posts_a_response_on_each_path(monkeypatch):
     monkeypatch.setenv("ASCENDSIM_AICPU_SCHEDULING", "queue")
     with ascendsim.Machine() as machine:
         bench = Bench(machine)
-        assert bench.send(Kind.CONTROL, message(0, 13)).queue_responses == [{"path": 0, "result": 0}]
+        assert bench.send(FrameKind.CONTROL, message(0, 13)).queue_responses == [{"path": 0, "result": 0}]
         speak(bench, 1)
-        assert bench.send(Kind.CONTROL, message(1, 8, "I", 8)).queue_responses == [{"path": 1, "result": 21001}]
+        assert bench.send(FrameKind.CONTROL, message(1, 8, "I", 8)).queue_responses == [{"path": 1, "result": 21001}]
         assert bench.logic("CloseAicpuMonitor", "B", 0).queue_responses == [{"path": 2, "result": 0}]
         for name in ("loadOpFromBuf", "batchLoadsoFrombuf", "deleteCustOp"):
             assert bench.batch(name, ("a.so", b"a")).code == 21008

@@ -9,7 +9,7 @@ import pytest
 from helpers.aicpu import Bench
 
 import ascendsim
-from ascendsim.host.aicpu.daemon.link import Kind
+from ascendsim.host.aicpu.daemon.link import FrameKind
 from ascendsim.host.aicpu.daemon.messages import ADAPTERS, Meaning
 
 LOAD, EXECUTE, DESTROY, ABORT = 1, 2, 3, 4
@@ -80,11 +80,11 @@ def new_queue(bench, depth):
 
 
 def enqueue(bench, queue, address, size=16, transaction=0):
-    return bench.send(Kind.ENQUEUE, struct.pack("<IIQQ", queue, size, address, transaction))
+    return bench.send(FrameKind.ENQUEUE, struct.pack("<IIQQ", queue, size, address, transaction))
 
 
 def dequeue(bench, queue):
-    outcome = bench.send(Kind.DEQUEUE, struct.pack("<I20x", queue))
+    outcome = bench.send(FrameKind.DEQUEUE, struct.pack("<I20x", queue))
     return None if outcome.code == 101 else struct.unpack("<8xQQ", outcome.data)
 
 

@@ -34,7 +34,7 @@ def eventually(condition):
 def test_it_starts_in_order_stays_light_and_ends_with_the_machine():
     with ascendsim.Machine() as machine:
         bench = Bench(machine)
-        assert bench.act(lambda run, station: station.processes) == {}
+        assert bench.act(lambda run, dispatcher: dispatcher.processes) == {}
         process, folder = bench.process(), bench.folder
         log = (folder / "aicpu_scheduler.0.log").read_text()
         steps = [

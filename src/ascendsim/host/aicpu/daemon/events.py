@@ -10,7 +10,7 @@ from ascendsim.host.aicpu.daemon import link
 from ascendsim.host.aicpu.daemon.codes import Code, Refusal, require
 from ascendsim.host.aicpu.daemon.descriptors import SUB_EVENT, CustomEvent, RunMode, SchedulingMode, SubEvent
 from ascendsim.host.aicpu.daemon.layout import Fields, Layout
-from ascendsim.host.aicpu.daemon.link import Kind, Link, ReplyPath
+from ascendsim.host.aicpu.daemon.link import FrameKind, Link, ReplyPath
 from ascendsim.host.aicpu.daemon.messages import Meaning, adapter_for
 
 if TYPE_CHECKING:
@@ -35,14 +35,14 @@ class Event:
     def models(self) -> Models:
         return self.scheduler.models_of(self.pid)
 
-    def ask(self, kind: Kind, payload: bytes = b"") -> bytes:
+    def ask(self, kind: FrameKind, payload: bytes = b"") -> bytes:
         self.link.send(kind, payload)
-        while (frame := self.link.receive()).kind in (Kind.PEEK, Kind.POKE):
+        while (frame := self.link.receive()).kind in (FrameKind.PEEK, FrameKind.POKE):
             address, size = link.RANGE.struct.unpack_from(frame.payload)
-            if frame.kind == Kind.POKE:
+            if frame.kind == FrameKind.POKE:
                 ctypes.memmove(address, frame.payload[link.RANGE.size :], size)
-            self.link.send(Kind.ANSWER, ctypes.string_at(address, size) if frame.kind == Kind.PEEK else b"")
-        if frame.kind == Kind.REFUSAL:
+            self.link.send(FrameKind.ANSWER, ctypes.string_at(address, size) if frame.kind == FrameKind.PEEK else b"")
+        if frame.kind == FrameKind.REFUSAL:
             raise Refusal(Code.INVALID_PARAMETER, frame.payload.decode())
         return frame.payload
 
@@ -51,11 +51,11 @@ class Event:
         _require_range(address, size, what)
         if size <= self._left_in_mailbox(address):
             return ctypes.string_at(address, size)
-        return self.ask(Kind.READ, link.RANGE.pack(address=address, size=size))
+        return self.ask(FrameKind.READ, link.RANGE.pack(address=address, size=size))
 
     def write(self, address: int, data: bytes, what: str = "a result") -> None:
         _require_range(address, len(data), what)
-        self.ask(Kind.WRITE, link.RANGE.pack(address=address, size=len(data)) + data)
+        self.ask(FrameKind.WRITE, link.RANGE.pack(address=address, size=len(data)) + data)
 
     def load(self, layout: Layout, address: int) -> Fields:
         return layout.unpack(self.read(address, layout.size, layout.name))
@@ -89,17 +89,17 @@ class Event:
             self.send_message(version, message, 0)
 
     def send_message(self, version: int, message: bytes, code: int) -> None:
-        self.link.send(Kind.MESSAGE, message, version)
+        self.link.send(FrameKind.MESSAGE, message, version)
         self.replied(ReplyPath(version), code)
 
     def replied(self, path: ReplyPath, code: int) -> None:
         if self.scheduler.settings.scheduling_mode == SchedulingMode.MESSAGE_QUEUE:
-            self.link.send(Kind.QUEUE_RESPONSE, link.QUEUE_RESPONSE.pack(path=path, result=code))
+            self.link.send(FrameKind.QUEUE_RESPONSE, link.QUEUE_RESPONSE.pack(path=path, result=code))
 
     def tell_custom(self, custom_event: CustomEvent, payload: bytes) -> None:
         settings = self.scheduler.settings
         if not settings.custom and settings.run_mode != RunMode.THREAD:
-            self.link.send(Kind.CUSTOM_EVENT, payload, custom_event, self.pid)
+            self.link.send(FrameKind.CUSTOM_EVENT, payload, custom_event, self.pid)
 
     def _left_in_mailbox(self, address: int) -> int:
         settings = self.scheduler.settings

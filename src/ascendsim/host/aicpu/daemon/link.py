@@ -18,7 +18,7 @@ _USUAL_BYTES = 448  # small enough for Python's quick allocator
 HEADER = struct.Struct("<BBHII")  # version, kind, detail, host pid, payload bytes
 
 
-class Kind(IntEnum):
+class FrameKind(IntEnum):
     # Events, from the machine.
     CONTROL = 1  # EVENT_TS_CTRL_MSG
     KERNEL = 2  # EVENT_TS_HWTS_KERNEL

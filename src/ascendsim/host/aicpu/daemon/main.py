@@ -17,7 +17,7 @@ from typing import NoReturn
 
 from ascendsim.host.aicpu.daemon.diagnostics import Diagnostics
 from ascendsim.host.aicpu.daemon.journal import Journal
-from ascendsim.host.aicpu.daemon.link import Kind, Link, LinkClosed
+from ascendsim.host.aicpu.daemon.link import FrameKind, Link, LinkClosed
 from ascendsim.host.aicpu.daemon.monitor import TICK_SECONDS
 from ascendsim.host.aicpu.daemon.scheduler import Scheduler
 from ascendsim.host.aicpu.daemon.settings import Settings
@@ -73,10 +73,10 @@ def _start(settings: Settings, journal: Journal) -> Scheduler:
     if not map_at(settings.memory_base, settings.memory_size, settings.memory_fd):
         raise StartError(f"can't attach device memory: {os.strerror(ctypes.get_errno())}")
     step(f"attached device memory at {settings.memory_base:#x}")
-    daemon.send(Kind.QOS, json.dumps({"workers": len(settings.worker_fds), "cpus": cpus}).encode())
+    daemon.send(FrameKind.QOS, json.dumps({"workers": len(settings.worker_fds), "cpus": cpus}).encode())
     step("reported QoS")
     step("ready")
-    daemon.send(Kind.READY)
+    daemon.send(FrameKind.READY)
     return scheduler
 
 
@@ -104,10 +104,10 @@ def _wait_for_the_end(scheduler: Scheduler) -> str:
         while os.getppid() == settings.machine_pid:
             if not arrivals.poll(TICK_SECONDS * 1000):
                 scheduler.monitor.tick()
-            elif daemon.receive().kind == Kind.SHUT_DOWN:
+            elif daemon.receive().kind == FrameKind.SHUT_DOWN:
                 return "told to shut down"
             else:
-                daemon.send(Kind.READY)  # its heartbeat
+                daemon.send(FrameKind.READY)  # its heartbeat
     _remove_folder(settings)
     return "the machine is gone"
 

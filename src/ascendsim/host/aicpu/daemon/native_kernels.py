@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from ascendsim.host.aicpu.daemon import link
 from ascendsim.host.aicpu.daemon.codes import Code, Refusal, require
-from ascendsim.host.aicpu.daemon.link import Kind
+from ascendsim.host.aicpu.daemon.link import FrameKind
 from ascendsim.host.aicpu.daemon.monitor import Watch
 from ascendsim.host.aicpu.daemon.settings import Settings
 
@@ -61,12 +61,12 @@ class NativeLoader:
             reason = str(error).removeprefix(f"{spelling}: ")
             raise Refusal(Code.OPEN_FAILED, f"can't open the library {path.name}: {reason}") from None
         base = ctypes.c_size_t.from_address(library._handle).value  # the first field of its link map
-        event.link.send(Kind.MODULE, link.MODULE.pack(base=base, size=size) + os.fsencode(path))
+        event.link.send(FrameKind.MODULE, link.MODULE.pack(base=base, size=size) + os.fsencode(path))
         return NativeLibrary(support, library, range(base, base + size), has_hooks=_HOOK in content)
 
     def _load_support(self, event: Event) -> ctypes.CDLL:
         """The machine builds them: the hooks first, then the stubs of the calls that it offers by now."""
-        paths = event.ask(Kind.SUPPORT).split(b"\0")
+        paths = event.ask(FrameKind.SUPPORT).split(b"\0")
         hooks, *_ = [ctypes.CDLL(os.fsdecode(path), os.RTLD_GLOBAL) for path in paths]
         if self._support is None:
             settings = self._settings

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from ascendsim.host.aicpu.daemon import link
 from ascendsim.host.aicpu.daemon.codes import Code, Refusal
 from ascendsim.host.aicpu.daemon.descriptors import NUMBER, PYTHON_LIBRARY_MAGIC
-from ascendsim.host.aicpu.daemon.link import Kind
+from ascendsim.host.aicpu.daemon.link import FrameKind
 from ascendsim.host.aicpu.daemon.monitor import Watch
 
 if TYPE_CHECKING:
@@ -95,27 +95,27 @@ class RunningKernel:
         elif not repeats and (len(self._reads) > _MOST_WATCHED or max(self._reads.values(), default=0) > 1):
             self._reads.clear()  # a loop that also reads something new each time is no poll
         self._reads[request] = repeats + 1
-        return self._ask(Kind.READ, request)
+        return self._ask(FrameKind.READ, request)
 
     def write(self, address: int, data: bytes) -> None:
         self._reads.clear()
-        self._ask(Kind.WRITE, link.RANGE.pack(address=address, size=len(data)) + data + _site(sys._getframe()))
+        self._ask(FrameKind.WRITE, link.RANGE.pack(address=address, size=len(data)) + data + _site(sys._getframe()))
 
     def barrier(self) -> None:
-        self._ask(Kind.BARRIER, _site(sys._getframe()))
+        self._ask(FrameKind.BARRIER, _site(sys._getframe()))
 
     def call_machine(self, name: str, words: tuple[int, ...]) -> int:
         packed = b"".join((word % (1 << 64)).to_bytes(8, "little") for word in words)
         request = link.CALL.pack(name=name.encode(), count=len(words)) + packed + _site(sys._getframe())
-        return int.from_bytes(self._ask(Kind.CALL, request, waits=True), "little")
+        return int.from_bytes(self._ask(FrameKind.CALL, request, waits=True), "little")
 
     def _poll(self) -> None:
         for request in self._reads:
-            self.call.event.link.send(Kind.POLLED, request)
+            self.call.event.link.send(FrameKind.POLLED, request)
         self._reads.clear()
-        self._ask(Kind.POLL, link.POLL.pack(fingerprint=_fingerprint(sys._getframe())), waits=True)
+        self._ask(FrameKind.POLL, link.POLL.pack(fingerprint=_fingerprint(sys._getframe())), waits=True)
 
-    def _ask(self, kind: Kind, payload: bytes, *, waits: bool = False) -> bytes:
+    def _ask(self, kind: FrameKind, payload: bytes, *, waits: bool = False) -> bytes:
         self.call.watch.waiting.value = waits
         try:
             return self.call.event.ask(kind, payload)
@@ -126,7 +126,7 @@ class RunningKernel:
 
     def _stop(self, watch: Watch) -> None:
         site = _site(sys._current_frames().get(watch.thread))
-        self.call.event.link.send(Kind.CRASH, link.CRASH.pack(signal=signal.SIGXCPU) + site)
+        self.call.event.link.send(FrameKind.CRASH, link.CRASH.pack(signal=signal.SIGXCPU) + site)
         os._exit(1)
 
 

@@ -12,7 +12,7 @@ from ascendsim.host.aicpu.daemon.codes import NOT_ERRORS, Code, Refusal, acknowl
 from ascendsim.host.aicpu.daemon.descriptors import KERNEL, TASK
 from ascendsim.host.aicpu.daemon.diagnostics import AICPU_ERROR
 from ascendsim.host.aicpu.daemon.events import Event
-from ascendsim.host.aicpu.daemon.link import Frame, Kind, Link, LinkClosed, ReplyPath
+from ascendsim.host.aicpu.daemon.link import Frame, FrameKind, Link, LinkClosed, ReplyPath
 from ascendsim.host.aicpu.daemon.models import Item
 from ascendsim.host.aicpu.daemon.scheduler import Scheduler
 
@@ -45,17 +45,17 @@ class Worker(threading.Thread):
         code, text = self._attempt(event, _HANDLERS.get(frame.kind, _unknown), frame)
         handled = 0
         while posted := event.next_posted():
-            self._attempt(event, _sub_event, Frame(Kind.SUB_EVENT, posted[0], event.pid, posted[1]))
+            self._attempt(event, _sub_event, Frame(FrameKind.SUB_EVENT, posted[0], event.pid, posted[1]))
             handled += 1
             if handled % _POSTED_BETWEEN_YIELDS == 0:  # a model that repeats must not shut out its abort
-                event.ask(Kind.YIELD)
-        if frame.kind != Kind.KERNEL:
-            self._link.send(Kind.DONE, link.DONE.pack(code=code) + text)
+                event.ask(FrameKind.YIELD)
+        if frame.kind != FrameKind.KERNEL:
+            self._link.send(FrameKind.DONE, link.DONE.pack(code=code) + text)
             return
         mailbox_id, _, serial_no, _, _ = TASK.struct.unpack(frame.payload[: TASK.size].ljust(TASK.size, b"\0"))
         code = acknowledged(code)
         event.replied(ReplyPath.KERNEL_ACK, code)
-        self._link.send(Kind.ACK, link.ACK.struct.pack(code, mailbox_id, serial_no, code != Code.SUCCESS) + text)
+        self._link.send(FrameKind.ACK, link.ACK.struct.pack(code, mailbox_id, serial_no, code != Code.SUCCESS) + text)
 
     def _attempt(
         self, event: Event, handler: Callable[[Event, Frame], bytes | None], frame: Frame
@@ -100,10 +100,10 @@ def _unknown(event: Event, frame: Frame) -> None:
 
 
 _HANDLERS: dict[int, Callable[[Event, Frame], bytes | None]] = {
-    Kind.CONTROL: lambda event, frame: control.handle(event, frame.payload),
-    Kind.KERNEL: _kernel,
-    Kind.SUB_EVENT: _sub_event,
-    Kind.CUSTOM_EVENT: lambda event, frame: sub_events.handle_custom(event, frame.detail, frame.payload),
-    Kind.ENQUEUE: _enqueue,
-    Kind.DEQUEUE: _dequeue,
+    FrameKind.CONTROL: lambda event, frame: control.handle(event, frame.payload),
+    FrameKind.KERNEL: _kernel,
+    FrameKind.SUB_EVENT: _sub_event,
+    FrameKind.CUSTOM_EVENT: lambda event, frame: sub_events.handle_custom(event, frame.detail, frame.payload),
+    FrameKind.ENQUEUE: _enqueue,
+    FrameKind.DEQUEUE: _dequeue,
 }

@@ -6,7 +6,7 @@ from ascendsim.host.hccl.api.grouping import GroupedCalls
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.headers import COMM, CONFIG, HCCL, NOT_SET, Result, require
 from ascendsim.host.hccl.rank_tables import read_rank_table
-from ascendsim.host.hccl.rendezvous import Meetings, Request
+from ascendsim.host.hccl.rendezvous import RendezvousTable, Request
 from ascendsim.host.hccl.settings import read_settings, refuse_aloud
 from ascendsim.machine.findings import Kind, Note, Severity
 from ascendsim.runtime import contexts
@@ -20,7 +20,7 @@ from ascendsim.runtime.hosts import HostProcess, HostThread
 def _complete(host: HostThread, member: Member) -> Member:
     grouped = host.state(GroupedCalls)
     if not grouped.depth:
-        return host.runtime.state(Meetings).wait_for_all(host, member)
+        return host.runtime.state(RendezvousTable).wait_for_all(host, member)
     grouped.joining.append(member)
     return member
 
@@ -28,7 +28,7 @@ def _complete(host: HostThread, member: Member) -> Member:
 @host_call("HcclResult HcclGetRootInfo(HcclRootInfo* rootInfo)", COMM)
 def get_root_info(host: HostThread) -> bytes:
     host.require_context()
-    return host.runtime.state(Meetings).new_root_info()
+    return host.runtime.state(RendezvousTable).new_root_info()
 
 
 @host_call(
@@ -43,9 +43,11 @@ def get_root_info(host: HostThread) -> bytes:
 def init_from_root_info(
     host: HostThread, n_ranks: int, root_info: Record, rank: int, config: Record | None = None
 ) -> Member:
-    meetings = host.runtime.state(Meetings)
-    number, request = meetings.number_in(host, bytes(root_info)), Request(rank, host.device, n_ranks)
-    return _complete(host, meetings.join(host, number, f"hccl_group_{number}", request, read_settings(host, config)))
+    rendezvous_table = host.runtime.state(RendezvousTable)
+    number, request = rendezvous_table.number_in(host, bytes(root_info)), Request(rank, host.device, n_ranks)
+    return _complete(
+        host, rendezvous_table.join(host, number, f"hccl_group_{number}", request, read_settings(host, config))
+    )
 
 
 @python_call("join the job's ranks", HCCL)
@@ -54,7 +56,9 @@ def join_job(host: HostThread, size: int, rank: int, config: bytes) -> int:
     device = rank % len(host.system.devices) if host.current_context is None else host.device
     host.current_context = host.current_context or contexts.open_device(host, device)
     request, settings = Request(rank, device, size), read_settings(host, CONFIG.from_buffer_copy(config))
-    return _complete(host, host.runtime.state(Meetings).join(host, "job", "hccl_world_group", request, settings)).handle
+    return _complete(
+        host, host.runtime.state(RendezvousTable).join(host, "job", "hccl_world_group", request, settings)
+    ).handle
 
 
 @host_call("HcclResult HcclCommInitClusterInfo(const char* clusterInfo, uint32_t rank, HcclComm* comm)", COMM)
@@ -75,7 +79,7 @@ def init_from_table(host: HostThread, cluster_info: str, rank: int, config: Reco
         raise refuse_aloud(host, Result(error.code), f"rank table{which}: {error.message}") from None
     request = Request(rank, device, len(devices))
     key = ("table", settings.name, devices)
-    return _complete(host, host.runtime.state(Meetings).join(host, key, "hccl_world_group", request, settings))
+    return _complete(host, host.runtime.state(RendezvousTable).join(host, key, "hccl_world_group", request, settings))
 
 
 @host_call(
@@ -87,11 +91,11 @@ def init_all(host: HostThread, devices: list[int]) -> list[Member]:
     require(devices and len(set(devices)) == len(devices), f"devices must be one or more, each once, not {devices}")
     for device in devices:
         require(0 <= device < len(host.system.devices), f"there is no device {device}")
-    meetings, settings = host.runtime.state(Meetings), read_settings(host, None)
-    number = meetings.new_number()
+    rendezvous_table, settings = host.runtime.state(RendezvousTable), read_settings(host, None)
+    number = rendezvous_table.new_number()
     requests = [Request(rank, device, len(devices)) for rank, device in enumerate(devices)]
-    members = [meetings.join(host, number, f"hccl_group_{number}", request, settings) for request in requests]
-    return [meetings.wait_for_all(host, member) for member in members]
+    members = [rendezvous_table.join(host, number, f"hccl_group_{number}", request, settings) for request in requests]
+    return [rendezvous_table.wait_for_all(host, member) for member in members]
 
 
 @host_call(
@@ -131,7 +135,7 @@ def _split(host: HostThread, parent: Member, ranks: list[int], number: int, rank
     # Programs give disjoint sub-communicators one id, so the lowest rank is part of the key.
     key = (parent.group, settings.name or name, min(ranks))
     request = Request(rank, parent.device, len(ranks), str(ranks))
-    return _complete(host, host.runtime.state(Meetings).join(host, key, name, request, settings, expected))
+    return _complete(host, host.runtime.state(RendezvousTable).join(host, key, name, request, settings, expected))
 
 
 @host_call("HcclResult HcclCommDestroy(HcclComm comm)", COMM)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from ascendsim.host.hccl.groups import Member, Place
 from ascendsim.host.hccl.headers import COMM, require
 from ascendsim.host.hccl.messages import Exchange, Item
-from ascendsim.host.hccl.rendezvous import Meetings
+from ascendsim.host.hccl.rendezvous import RendezvousTable
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream
@@ -33,7 +33,7 @@ def end_group(host: HostThread) -> None:
     require(grouped.depth, "no HcclGroupStart came before it")
     grouped.depth -= 1
     while grouped.joining and not grouped.depth:
-        host.runtime.state(Meetings).wait_for_all(host, grouped.joining.pop(0))
+        host.runtime.state(RendezvousTable).wait_for_all(host, grouped.joining.pop(0))
     current = host.current_context
     try:
         while grouped.messages and not grouped.depth:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ascendsim.host.acl import notifies
 from ascendsim.host.aicpu.device_calls import AicpuCaller, aicpu_call
 from ascendsim.host.hccl.api.communicators import member_named
-from ascendsim.host.hccl.channels import Channel
+from ascendsim.host.hccl.channels import ChannelEnd
 from ascendsim.host.hccl.elements import DMA_REDUCIBLE, Reduction
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.headers import PRIMITIVES, DataType, ReduceOp, Result, require
@@ -107,7 +107,7 @@ def _transfer(caller: HostThread, thread: Thread, dst: int, src: int, size: int,
         _queue(caller, thread, Transfer(thread.member, dst, src, size, how))
 
 
-def _check_remote(caller: HostThread, thread: Thread, channel: Channel, name: str, address: int, size: int) -> None:
+def _check_remote(caller: HostThread, thread: Thread, channel: ChannelEnd, name: str, address: int, size: int) -> None:
     channel.check_owner(thread.member)
     reachable = [span for _, span in channel.remote_memory(caller.site).values()]
     if address and size and not any(span.address <= address <= span.address + span.size - size for span in reachable):
@@ -143,7 +143,7 @@ def move_locally(
 def write(
     caller: HostThread,
     thread: Thread,
-    channel: Channel,
+    channel: ChannelEnd,
     dst: int,
     src: int,
     len: int = 0,
@@ -166,7 +166,7 @@ def write(
 def read(
     caller: HostThread,
     thread: Thread,
-    channel: Channel,
+    channel: ChannelEnd,
     dst: int,
     src: int,
     len: int = 0,
@@ -180,7 +180,7 @@ def read(
 
 
 @_primitive("ChannelNotifyRecordOnThread", f"{_ON_CHANNEL}, uint32_t remoteNotifyIdx")
-def record_on_channel(caller: HostThread, thread: Thread, channel: Channel, remote_notify_idx: int) -> None:
+def record_on_channel(caller: HostThread, thread: Thread, channel: ChannelEnd, remote_notify_idx: int) -> None:
     channel.check_owner(thread.member)
     _queue(caller, thread, Record(thread.member, channel.far_end.notifies[remote_notify_idx]))
 
@@ -188,7 +188,7 @@ def record_on_channel(caller: HostThread, thread: Thread, channel: Channel, remo
 @_primitive("ChannelNotifyWaitOnThread", f"{_ON_CHANNEL}, uint32_t localNotifyIdx, uint32_t timeOut")
 @_primitive("ChannelNotifyWaitOnThreadWithDefaultTimeout", f"{_ON_CHANNEL}, uint32_t localNotifyIdx")
 def wait_on_channel(
-    caller: HostThread, thread: Thread, channel: Channel, local_notify_idx: int, time_out: int = _DEFAULT_TIMEOUT
+    caller: HostThread, thread: Thread, channel: ChannelEnd, local_notify_idx: int, time_out: int = _DEFAULT_TIMEOUT
 ) -> None:
     channel.check_owner(thread.member)
     _queue(caller, thread, Await(thread.member, channel.notifies[local_notify_idx], time_out, channel))
@@ -228,7 +228,7 @@ def wait_by_id(caller: HostThread, thread: Thread, notify_id: int, time_out: int
 @_primitive("FenceOnThread", "ThreadHandle thread")
 @_primitive("ChannelFenceOnThread", _ON_CHANNEL)
 @_primitive("ChannelDrainOnThread", _ON_CHANNEL)
-def fence(caller: HostThread, thread: Thread | None, channel: Channel | None = None) -> None:
+def fence(caller: HostThread, thread: Thread | None, channel: ChannelEnd | None = None) -> None:
     """A thread finishes each task before it starts the next, which is all that a fence asks for."""
     if thread is not None and channel is not None:
         channel.check_owner(thread.member)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 
-from ascendsim.host.hccl.channels import STAGING_TAG, Channel, ChannelRequest, Endpoint, Registration, check_engine
+from ascendsim.host.hccl.channels import STAGING_TAG, ChannelEnd, ChannelRequest, Endpoint, Registration, check_engine
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.headers import (
     CHANNEL_MAGIC_WORD,
@@ -130,7 +130,7 @@ _ONE_EACH = {"channelDescs": "channelNum", "channels": "channelNum"}
 
 
 @host_call(f"HcclResult HcclChannelAcquire({_DESCRIBED}, ChannelHandle* channels)", CHANNELS, counts=_ONE_EACH)
-def acquire_channels(host: HostThread, comm: Member, engine: Engine, channel_descs: list[Record]) -> list[Channel]:
+def acquire_channels(host: HostThread, comm: Member, engine: Engine, channel_descs: list[Record]) -> list[ChannelEnd]:
     require(channel_descs, "channelNum is 0")
     return comm.state(Endpoint).acquire(host, engine, [_request(host, each) for each in channel_descs])
 
@@ -156,7 +156,7 @@ def connect(
     CHANNELS,
     counts={"channels": "channelNum"},
 )
-def destroy_channels(host: HostThread, comm: Member, channels: list[Channel]) -> None:
+def destroy_channels(host: HostThread, comm: Member, channels: list[ChannelEnd]) -> None:
     for channel in channels:
         channel.check_owner(comm)
         comm.state(Endpoint).forget(channel)
@@ -166,7 +166,7 @@ def destroy_channels(host: HostThread, comm: Member, channels: list[Channel]) ->
 @host_call(
     "HcclResult HcclChannelGetHcclBuffer(HcclComm comm, ChannelHandle channel, void** buffer, uint64_t* size)", CHANNELS
 )
-def get_peer_staging(host: HostThread, comm: Member, channel: Channel) -> Span:
+def get_peer_staging(host: HostThread, comm: Member, channel: ChannelEnd) -> Span:
     channel.check_owner(comm)
     return channel.remote_memory(host.site)[STAGING_TAG][1]
 
@@ -176,7 +176,7 @@ def get_peer_staging(host: HostThread, comm: Member, channel: Channel) -> Span:
     " char*** memTags)",
     CHANNELS,
 )
-def get_peer_memory(host: HostThread, comm: Member, channel: Channel) -> tuple[int, int, int]:
+def get_peer_memory(host: HostThread, comm: Member, channel: ChannelEnd) -> tuple[int, int, int]:
     channel.check_owner(comm)
     tables, memory = comm.state(HostTables), channel.remote_memory(host.site)
     records = [build(MEMORY, {"type": kind, "addr": at, "size": size}) for kind, (at, size) in memory.values()]

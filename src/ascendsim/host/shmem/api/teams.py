@@ -134,8 +134,8 @@ def control_barrier(host: HostThread) -> None:
 
 def _complete_engines(core: Core) -> None:
     engines.quiet(core)
-    for lane in pe_of(core).lanes.values():
-        lane.complete(core)
+    for engine_queue in pe_of(core).engine_queues.values():
+        engine_queue.complete(core)
 
 
 @host_call("void aclshmemx_quiet_on_stream(aclrtStream stream)", HOST)

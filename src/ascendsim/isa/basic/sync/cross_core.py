@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ascendsim.isa.basic.sync.pipes import PipeID, drain_all, single_pipe
-from ascendsim.isa.basic.sync.rendezvous import Meeting, Member, meet, members
+from ascendsim.isa.basic.sync.rendezvous import Member, Rendezvous, meet, members
 from ascendsim.isa.cpp_types import record
 from ascendsim.isa.declare import scalar_call
 from ascendsim.machine.chips import Arch, CoreKind
@@ -36,7 +36,7 @@ class _Flags:
     def __init__(self, run: KernelRun) -> None:
         self._run = run
         self._counters: dict[tuple[Member, bool, int], Semaphore] = {}
-        self._meetings: dict[tuple[object, ...], Meeting] = {}
+        self._rendezvous_table: dict[tuple[object, ...], Rendezvous] = {}
         self.sync_all_at: Site | None = None
         self.reserved_at: Site | None = None
         run.at_end.append(self._report_leftovers)
@@ -49,11 +49,11 @@ class _Flags:
             self._counters[key] = counter
         return self._counters[key]
 
-    def meeting(self, core: Core, mode: int, flag_id: int) -> Meeting:
+    def rendezvous(self, core: Core, mode: int, flag_id: int) -> Rendezvous:
         run, block = self._run, core.block.index
         key = (mode, flag_id, core.kind, block if mode else None, core.sub_block if mode == _ONE_VECTOR else None)
-        if key in self._meetings:
-            return self._meetings[key]
+        if key in self._rendezvous_table:
+            return self._rendezvous_table[key]
         if mode == _ONE_VECTOR:
             senders = [Member.of(core)]
             if core.kind is CUBE:
@@ -63,8 +63,10 @@ class _Flags:
         else:
             senders = members(run, [core.kind], block if mode else None)
             receivers = members(run, [VECTOR if core.kind is CUBE else CUBE], block) if mode == 2 else senders
-        self._meetings[key] = Meeting(run, senders, [self.counter(each, mode, flag_id) for each in receivers])
-        return self._meetings[key]
+        self._rendezvous_table[key] = Rendezvous(
+            run, senders, [self.counter(each, mode, flag_id) for each in receivers]
+        )
+        return self._rendezvous_table[key]
 
     def check_reserved(self, core: Core) -> None:
         if self.sync_all_at is not None and self.reserved_at is not None:
@@ -77,16 +79,21 @@ class _Flags:
             )
 
     def _missing(self, counter: Semaphore) -> list[Note]:
-        return [note for meeting in self._meetings.values() if counter in meeting.inboxes for note in meeting.missing()]
+        return [
+            note
+            for rendezvous in self._rendezvous_table.values()
+            if counter in rendezvous.inboxes
+            for note in rendezvous.missing()
+        ]
 
     def _report_leftovers(self) -> None:
-        for meeting in self._meetings.values():
-            if any(meeting.arrivals.values()) or any(inbox.stamps for inbox in meeting.inboxes):
+        for rendezvous in self._rendezvous_table.values():
+            if any(rendezvous.arrivals.values()) or any(inbox.stamps for inbox in rendezvous.inboxes):
                 # How long a counter outlives its kernel is not documented.
                 self._run.task.system.findings.report(
                     Kind.FLAG_MISUSE,
                     "a cross-core flag is set more often than it is waited for",
-                    Note(meeting.site, "sets it"),
+                    Note(rendezvous.site, "sets it"),
                     severity=Severity.WARNING,
                     agent=self._run.task.agent,
                 )
@@ -122,18 +129,18 @@ def _flags_for(core: Core, name: str, mode: int, flag_id: int) -> tuple[_Flags, 
 )
 def cross_core_set_flag(core: Core, flag_id: int, mode_id: int, pipe: PipeID) -> None:
     flags, flag_id = _flags_for(core, "CrossCoreSetFlag", mode_id, flag_id)
-    meeting = flags.meeting(core, mode_id, flag_id)
+    rendezvous = flags.rendezvous(core, mode_id, flag_id)
     # Here one core runs far ahead of the others; on the chip they run together. Let the waiters catch up first.
     for _ in range(_TURNS_FOR_WAITERS):
         core.settle()
-        counts = [len(meeting.arrivals[Member.of(core)]), *(len(inbox.stamps) for inbox in meeting.inboxes)]
+        counts = [len(rendezvous.arrivals[Member.of(core)]), *(len(inbox.stamps) for inbox in rendezvous.inboxes)]
         if max(counts) < _COUNTER_LIMIT:
             break
         core.scheduler.pause()
     else:
         message = f"cross-core flag {flag_id} is set over {_COUNTER_LIMIT} times with no wait, which overflows it"
         core.report(Kind.FLAG_MISUSE, message, help="let the waiting core signal back before its counter fills")
-    meeting.signal(core, single_pipe(pipe))
+    rendezvous.signal(core, single_pipe(pipe))
 
 
 @scalar_call(

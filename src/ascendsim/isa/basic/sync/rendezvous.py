@@ -1,4 +1,4 @@
-"""Meetings of cores: once every sender has signalled, every receiver gets a signal."""
+"""A rendezvous of cores: once every sender has signalled, every receiver gets a signal."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def members(run: KernelRun, kinds: Sequence[CoreKind], block: int | None = None)
     return [Member(index, kind, sub) for index in blocks for kind in kinds for sub in range(counts[kind])]
 
 
-class Meeting:
+class Rendezvous:
     def __init__(self, run: KernelRun, senders: Sequence[Member], inboxes: Sequence[Semaphore]) -> None:
         self._run = run
         self.inboxes = inboxes
@@ -82,7 +82,7 @@ class Meeting:
 
 class _Barriers:
     def __init__(self, run: KernelRun) -> None:
-        self.meetings: dict[Hashable, tuple[Meeting, dict[Member, Semaphore]]] = {}
+        self.rendezvous_table: dict[Hashable, tuple[Rendezvous, dict[Member, Semaphore]]] = {}
 
 
 def meet(
@@ -96,19 +96,19 @@ def meet(
 ) -> None:
     """A barrier among the launch's cores of `kinds`, or the first `count`. One pipe arrives and one waits."""
     run = core.block.run
-    meetings = run.state(_Barriers).meetings
+    rendezvous_table = run.state(_Barriers).rendezvous_table
     key = (name, tuple(kinds), key, count)
-    if key not in meetings:
+    if key not in rendezvous_table:
         everyone = members(run, kinds)[:count]
         advice = (
             "every core must reach it, all at once: launch no more blocks than cores, in batch mode if streams overlap"
         )
         inboxes = {member: Semaphore(f"the other cores at {name}", help=advice) for member in everyone}
-        meeting = Meeting(run, everyone, list(inboxes.values()))
+        rendezvous = Rendezvous(run, everyone, list(inboxes.values()))
         for inbox in inboxes.values():
-            inbox.givers = meeting.missing
-        meetings[key] = meeting, inboxes
-    meeting, inboxes = meetings[key]
+            inbox.givers = rendezvous.missing
+        rendezvous_table[key] = rendezvous, inboxes
+    rendezvous, inboxes = rendezvous_table[key]
     if Member.of(core) in inboxes:
-        meeting.signal(core, pipes[0])
+        rendezvous.signal(core, pipes[0])
         core.take(pipes[1], inboxes[Member.of(core)])

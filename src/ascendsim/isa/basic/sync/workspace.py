@@ -106,7 +106,7 @@ def ib_wait(
 def software_sync_all(
     core: Core, gm_workspace: GlobalTensor, ub_workspace: LocalTensor, used_cores: int = 0, is_aiv_only: bool = True
 ) -> None:
-    # A meeting, not a poll: the documents let every core zero all the slots, which no poll of ours would survive.
+    # A rendezvous, not a poll: the documents let every core zero all the slots, which no poll of ours would survive.
     cores = used_cores or (core.launch.blocks if is_aiv_only and core.sub_blocks == 1 else _vector_cores(core))
     if not 0 < cores <= _vector_cores(core):
         raise Fault(Kind.INVALID_ARGUMENT, f"usedCores is {cores}, in a launch of {_vector_cores(core)} vector cores")
