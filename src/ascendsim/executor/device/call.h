@@ -39,7 +39,7 @@ struct Site {
     uint32_t jumps;  // how many of its latest reads in a row have followed no run and no stride
     Line* line;  // that it last accessed, perhaps; see LineOf
     size_t lineEpoch;
-    std::vector<Run> runs;                   // since the last handover
+    std::vector<Run> runs;  // since the last handover
     std::vector<std::pair<Run, uint64_t>> undo;  // what its first few writes overwrote
 
     bool Synchronises() const { return polled || (flags & (kVolatile | kAtomic | kAfterFence)); }
@@ -169,8 +169,9 @@ inline bool Postpone(const Call& call, const Site& site, uint64_t address, uint6
 {
     Space& space = *site.space;
     if (space.usedPostponed == space.postponed.size()) return false;
-    space.postponed[space.usedPostponed++] = {uint32_t(address), uint16_t(address >> 32), uint16_t(size < 0xffff ? size : 0xffff),
-                                              call.time, uint16_t(call.thread->index), uint16_t(site.number)};
+    space.postponed[space.usedPostponed++] = {
+        uint32_t(address), uint16_t(address >> 32),      uint16_t(size < 0xffff ? size : 0xffff),
+        call.time,         uint16_t(call.thread->index), uint16_t(site.number)};
     return true;
 }
 

@@ -120,7 +120,8 @@ ASCENDSIM_EXPORT Fiber* ascendsim_fiber_new()
     return fiber;
 }
 
-ASCENDSIM_EXPORT void ascendsim_fiber_start(Fiber* fiber, Module* module, void (*entry)(const void*), const char* arguments, size_t size)
+ASCENDSIM_EXPORT void ascendsim_fiber_start(Fiber* fiber, Module* module, void (*entry)(const void*),
+                                            const char* arguments, size_t size)
 {
     CatchSignals();
     fiber->scalar = fiber;

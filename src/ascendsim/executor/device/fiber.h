@@ -12,12 +12,37 @@
 
 namespace ascendsim::device {
 
-constexpr size_t kWindows = 8, kFootprints = 2048, kWords = 65536, kResults = 32, kTrails = 64, kConstants = 8, kArrays = 64;
+constexpr size_t kWindows = 8, kFootprints = 2048, kWords = 65536, kResults = 32, kTrails = 64, kConstants = 8,
+                 kArrays = 64;
 
 // Why a fiber came back.
-enum Reason : uint64_t { kEnded, kFull, kCall, kMiss, kStalled, kPreempted, kCrashed, kArray, kYielded, kMisaligned,
-                         kDiverged, kOverBound, kBadAtomic, kNoThread, kCrowded, kRegisterProblem };
-enum AccessFlags : uint64_t { kWrite = 1, kTensor = 2, kBulk = 4, kVolatile = 8, kAtomic = 16, kAfterFence = 32, kPolled = 64 };
+enum Reason : uint64_t {
+    kEnded,
+    kFull,
+    kCall,
+    kMiss,
+    kStalled,
+    kPreempted,
+    kCrashed,
+    kArray,
+    kYielded,
+    kMisaligned,
+    kDiverged,
+    kOverBound,
+    kBadAtomic,
+    kNoThread,
+    kCrowded,
+    kRegisterProblem
+};
+enum AccessFlags : uint64_t {
+    kWrite = 1,
+    kTensor = 2,
+    kBulk = 4,
+    kVolatile = 8,
+    kAtomic = 16,
+    kAfterFence = 32,
+    kPolled = 64
+};
 
 // Addresses that Python has checked and made ready; they may be used until the next instruction is issued.
 struct Window {
@@ -78,8 +103,8 @@ struct Fiber {
     const void* arguments;
     Reason reason;
     Fiber* scalar;  // itself, or the one whose vector function it runs: they share the module's data
-    Call* call;     // while it runs a vector function
-    Call* kept;     // for the next one
+    Call* call;  // while it runs a vector function
+    Call* kept;  // for the next one
     void (*function)(const void*);
     CoreRegisters registers;
     ucontext_t context, caller;

@@ -42,7 +42,8 @@ inline Line& LineOf(Call& call, Site& site, uint64_t number)
     if (site.lineEpoch == call.lineEpoch) {
         if (site.line->number == number) return *site.line;
         Line* next = site.line + 1;
-        if (next <= &call.lines.back() && next->number == number && next->generation == call.generation) return *(site.line = next);
+        if (next <= &call.lines.back() && next->number == number && next->generation == call.generation)
+            return *(site.line = next);
     }
     site.line = &LineAt(call, number);
     site.lineEpoch = call.lineEpoch;
@@ -77,7 +78,8 @@ Site& SiteIn(Call& call, Space& space, uint64_t flags, uint64_t pc)
     }
     Site& site = NextOf(call.sites, call.usedSites);
     site.pc = pc, site.flags = flags, site.number = call.usedSites - 1;
-    site.space = &space, site.next = first, site.polled = false, site.compactAt = kFirstCompaction, site.lineEpoch = site.jumps = 0;
+    site.space = &space, site.next = first, site.polled = false, site.compactAt = kFirstCompaction,
+    site.lineEpoch = site.jumps = 0;
     site.runs.clear();
     site.undo.clear();
     return *(first = &site);
@@ -101,7 +103,8 @@ __attribute__((noinline)) Site& FindSite(Call& call, uint64_t address, uint64_t 
 inline Site* KnownSite(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
 {
     Site* site = call.buckets[pc % 256];
-    while (site != nullptr && !(site->pc == pc && site->flags == flags && Holds(site->window, address, size))) site = site->next;
+    while (site != nullptr && !(site->pc == pc && site->flags == flags && Holds(site->window, address, size)))
+        site = site->next;
     return site;
 }
 
@@ -151,7 +154,8 @@ inline void BeforeWrite(Call& call, Site& site, uint64_t address, uint64_t size)
 // Unless it is inlined, g++ takes this for a function with no effect.
 __attribute__((always_inline)) inline void PrefetchGather(const Thread& thread, uint64_t address, uint64_t size)
 {
-    if (thread.lastReadSite == nullptr || !Holds(thread.lastReadSite->window, thread.lastRead, 4 * kLookAhead + 4)) return;
+    if (thread.lastReadSite == nullptr || !Holds(thread.lastReadSite->window, thread.lastRead, 4 * kLookAhead + 4))
+        return;
     int32_t now, later;
     std::memcpy(&now, reinterpret_cast<const char*>(thread.lastRead), 4);
     std::memcpy(&later, reinterpret_cast<const char*>(thread.lastRead) + 4 * kLookAhead, 4);
@@ -242,14 +246,16 @@ __attribute__((noinline)) static void Access(Call& call, uint64_t address, uint6
     }
     Site& site = SiteOf(call, address, size, flags, pc);
     if (write) BeforeWrite(call, site, address, size);
-    bool own = call.checked && site.space->written && !(flags & kAtomic) && Written(call, site, address, address + size, write);
+    bool own = call.checked && site.space->written && !(flags & kAtomic) &&
+               Written(call, site, address, address + size, write);
     if (call.checked && call.thread != nullptr) CheckThread(call, site, address, size, write && own);
     // No check needs to see a read of the call's own bytes.
     if (write || !own || site.Synchronises()) Record(call, site, address, address + size);
 }
 
 // The same for a thread's plain access at a known site, which needs no wait and so keeps its window.
-template <bool write> __attribute__((noinline)) static void PlainAccess(Call& call, Site& site, uint64_t address, uint64_t size)
+template <bool write>
+__attribute__((noinline)) static void PlainAccess(Call& call, Site& site, uint64_t address, uint64_t size)
 {
     Thread& thread = *call.thread;
     Space& space = *site.space;
@@ -266,17 +272,21 @@ template <bool write> __attribute__((noinline)) static void PlainAccess(Call& ca
         if (!write) thread.lastRead = address, thread.lastReadSite = &site;
     } else {
         bool mayRace = space.marked || (write ? own || space.read : space.written);
-        if (mayRace || site.number >= kMostSites || !Postpone(call, site, address, size)) CheckThread(call, site, address, size, write && own);
-        else if (!write) space.read = true, thread.lastRead = address, thread.lastReadSite = &site;
+        if (mayRace || site.number >= kMostSites || !Postpone(call, site, address, size))
+            CheckThread(call, site, address, size, write && own);
+        else if (!write)
+            space.read = true, thread.lastRead = address, thread.lastReadSite = &site;
     }
     if (!write && own) return;
     // Looking for a run that a gather's read continues would be in vain.
-    if (write || site.jumps < kJumpsOfAGather || site.runs.size() >= kMostThreads) return Record(call, site, address, address + size);
+    if (write || site.jumps < kJumpsOfAGather || site.runs.size() >= kMostThreads)
+        return Record(call, site, address, address + size);
     Run& run = site.runs.emplace_back();
     run.start = address, run.end = address + size;
 }
 
-__attribute__((noinline)) static void SuspectedPoll(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+__attribute__((noinline)) static void SuspectedPoll(Call& call, uint64_t address, uint64_t size, uint64_t flags,
+                                                    uint64_t pc)
 {
     NoteState(call);  // before any frame of ours is in its stack
     Access(call, address, size, flags, pc);
@@ -290,7 +300,8 @@ void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, ui
         Site* site = KnownSite(call, address, size, flags, pc);
         if (site != nullptr && !site->polled && (flags & kBulk || !(address & (size - 1)))) {
             if (flags & kWrite && !thread->justFenced) return PlainAccess<true>(call, *site, address, size);
-            if (!(flags & kWrite) && thread->watch.address != address) return PlainAccess<false>(call, *site, address, size);
+            if (!(flags & kWrite) && thread->watch.address != address)
+                return PlainAccess<false>(call, *site, address, size);
         }
     }
     Access(call, address, size, flags, pc);
@@ -339,7 +350,8 @@ ASCENDSIM_EXPORT const uint64_t* ascendsim_call_hand_over(Fiber* fiber)
         if (IsExcused(race)) continue;
         ++words[3];
         words.insert(words.end(), {race.address, race.count});
-        for (int i = 0; i < 2; ++i) words.insert(words.end(), {race.sites[i]->pc, race.sites[i]->flags, race.threads[i]});
+        for (int i = 0; i < 2; ++i)
+            words.insert(words.end(), {race.sites[i]->pc, race.sites[i]->flags, race.threads[i]});
     }
     call.races.clear();
     HandOverSites(call);

@@ -33,7 +33,8 @@ bool HasAtMost(size_t stretches, const std::vector<Run>& runs)
 // The bytes from the site's first to its last as they were before it wrote, if few enough to have been kept.
 bool KeepsPrevious(const Site& site)
 {
-    return !site.undo.empty() && site.undo.size() <= kUndoneWrites && site.runs.back().end - site.runs.front().start <= kUndoneExtent;
+    return !site.undo.empty() && site.undo.size() <= kUndoneWrites &&
+           site.runs.back().end - site.runs.front().start <= kUndoneExtent;
 }
 
 void HandOverPrevious(const Site& site, std::vector<uint64_t>& words)
@@ -60,10 +61,12 @@ void HandOver(Site& site, std::vector<uint64_t>& words)
                   !std::is_sorted(runs.begin(), runs.end(), StartsBefore);
     if (!sparse) Compact(runs);
     // A ragged end would turn a large, regular footprint into a list of its elements.
-    if (!sparse && HasAtMost(site.Synchronises() || runs.back().end - runs[0].start <= kUndoneExtent ? 1 : kMostStretches, runs)) {
+    if (!sparse &&
+        HasAtMost(site.Synchronises() || runs.back().end - runs[0].start <= kUndoneExtent ? 1 : kMostStretches, runs)) {
         for (size_t first = 0, end; first < runs.size(); first = end) {
             end = EndOfStretch(runs, first);
-            uint64_t width = runs[first].end - runs[first].start, stride = runs[std::min(first + 1, end - 1)].start - runs[first].start;
+            uint64_t width = runs[first].end - runs[first].start,
+                     stride = runs[std::min(first + 1, end - 1)].start - runs[first].start;
             words.insert(words.end(), {site.pc, flags, base, width, runs[first].start - base, stride, end - first, 0});
             HandOverPrevious(site, words);
         }
@@ -83,7 +86,8 @@ void HandOver(Site& site, std::vector<uint64_t>& words)
         low = std::min(low, run.start), high = std::max(high, run.end);
         digest = ((digest << 29 | digest >> 35) ^ (run.start + (run.end << 32))) * 0x9e3779b97f4a7c15;
     }
-    std::initializer_list<uint64_t> fields = {site.pc, flags, base, width, low - base, high - base, digest, bytes / width};
+    std::initializer_list<uint64_t> fields = {site.pc,    flags,       base,   width,
+                                              low - base, high - base, digest, bytes / width};
     std::copy(fields.begin(), fields.end(), &words[head]);
     HandOverPrevious(site, words);
 }
@@ -94,7 +98,8 @@ void Pool(Call& call, Site& first)
     std::vector<Site*> others;
     for (size_t i = first.number + 1; i < call.usedSites; ++i) {
         Site* site = call.sites[i];
-        if (site->space == first.space && site->flags == first.flags && !site->polled && !site->runs.empty()) others.push_back(site);
+        if (site->space == first.space && site->flags == first.flags && !site->polled && !site->runs.empty())
+            others.push_back(site);
     }
     if (others.empty()) return;
     Compact(first.runs);

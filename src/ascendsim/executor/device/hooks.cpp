@@ -114,12 +114,13 @@ template <typename T> inline void Store(void* address, T value, uint64_t pc)
 
 }  // namespace
 
-#define ASCENDSIM_HOOKS(kind, size, flags)                                                                       \
-    ASCENDSIM_EXPORT void __tsan_##kind##read##size(void* at) { Touch(at, size, flags, ASCENDSIM_CALLER); }      \
+#define ASCENDSIM_HOOKS(kind, size, flags) \
+    ASCENDSIM_EXPORT void __tsan_##kind##read##size(void* at) { Touch(at, size, flags, ASCENDSIM_CALLER); } \
     ASCENDSIM_EXPORT void __tsan_##kind##write##size(void* at) { Touch(at, size, flags | kWrite, ASCENDSIM_CALLER); }
-#define ASCENDSIM_HOOKS_OF_EACH_SIZE(kind, flags)                                                 \
-    ASCENDSIM_HOOKS(kind, 1, flags) ASCENDSIM_HOOKS(kind, 2, flags) ASCENDSIM_HOOKS(kind, 4, flags) \
-    ASCENDSIM_HOOKS(kind, 8, flags) ASCENDSIM_HOOKS(kind, 16, flags | kBulk)
+#define ASCENDSIM_HOOKS_OF_EACH_SIZE(kind, flags) \
+    ASCENDSIM_HOOKS(kind, 1, flags) \
+    ASCENDSIM_HOOKS(kind, 2, flags) \
+    ASCENDSIM_HOOKS(kind, 4, flags) ASCENDSIM_HOOKS(kind, 8, flags) ASCENDSIM_HOOKS(kind, 16, flags | kBulk)
 ASCENDSIM_HOOKS_OF_EACH_SIZE(, 0)
 ASCENDSIM_HOOKS_OF_EACH_SIZE(unaligned_, kBulk)
 ASCENDSIM_HOOKS_OF_EACH_SIZE(volatile_, kVolatile)

@@ -45,7 +45,8 @@ ASCENDSIM_EXPORT void ascendsim_lanes(uint64_t word, ...)
     va_start(list, word);
     for (uint64_t& operand : operands) operand = va_arg(list, uint64_t);
     va_end(list);
-    uint64_t path = uint8_t(word) < kMemoryRoutines ? PathFrom(static_cast<const uint64_t*>(__builtin_frame_address(0))) : 0;
+    uint64_t path =
+        uint8_t(word) < kMemoryRoutines ? PathFrom(static_cast<const uint64_t*>(__builtin_frame_address(0))) : 0;
     call->registers.run(call->registers, word, operands, ASCENDSIM_CALLER, path);
 }
 
@@ -59,8 +60,10 @@ ASCENDSIM_EXPORT void ascendsim_note_extent(uint64_t start, uint64_t bytes)
         core.extents[i].start = std::min(core.extents[i].start, start);
         return;
     }
-    if (core.usedExtents == kMostExtents) core.overflowed = true;
-    else core.extents[core.usedExtents++] = {start, end};
+    if (core.usedExtents == kMostExtents)
+        core.overflowed = true;
+    else
+        core.extents[core.usedExtents++] = {start, end};
 }
 
 ASCENDSIM_EXPORT void ascendsim_call_registers(Fiber* fiber, const char* settings, size_t size)

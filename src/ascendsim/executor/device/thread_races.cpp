@@ -46,7 +46,10 @@ inline void Remember(Call& call, uint64_t word, Mark now, const Site* site)
         const Site& other = *call.sites[mark->site];
         bool wrote = other.flags & kWrite;
         if (mark->bytes & now.bytes && (write || wrote) && site != nullptr && !IsBefore(call, *mark, wrote)) {
-            Race race = {word * 4 + __builtin_ctz(mark->bytes & now.bytes), 1, {&other, site}, {uint32_t(mark->thread), uint32_t(now.thread)}};
+            Race race = {word * 4 + __builtin_ctz(mark->bytes & now.bytes),
+                         1,
+                         {&other, site},
+                         {uint32_t(mark->thread), uint32_t(now.thread)}};
             if (!write && other.flags & kAfterFence) {
                 call.thread->acquiredAt = ++call.time;
             } else if (!IsExcused(race)) {
@@ -119,7 +122,8 @@ void CheckThread(Call& call, Site& site, uint64_t address, uint64_t size, bool r
     }
     for (size_t i = 0; i < space.usedPostponed; ++i) {
         const Postponed& each = space.postponed[i];
-        RememberBytes(call, uint64_t{each.addressHigh} << 32 | each.addressLow, each.size, {each.time, each.thread, each.site, 0}, nullptr);
+        RememberBytes(call, uint64_t{each.addressHigh} << 32 | each.addressLow, each.size,
+                      {each.time, each.thread, each.site, 0}, nullptr);
     }
     space.usedPostponed = 0;
     RememberBytes(call, address, size, mark, &site);

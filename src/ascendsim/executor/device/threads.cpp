@@ -18,7 +18,7 @@ struct Waiter {
     jmp_buf registers;
     std::vector<char> stack;
     uint64_t pc, offer;  // where it waits; what it brings to a warp operation
-    uint32_t depth;      // of the statements around it that its warp leaves together
+    uint32_t depth;  // of the statements around it that its warp leaves together
 };
 
 // Each mask has a bit for each lane.
@@ -77,7 +77,7 @@ __attribute__((noinline)) void SetStackAside(Block& block, Waiter& waiter)
     _longjmp(block.scheduler, 1);
 }
 
-__attribute__((noinline)) void Wait(Call& call, uint32_t Warp::*state, uint64_t pc = 0, uint64_t offer = 0)
+__attribute__((noinline)) void Wait(Call& call, uint32_t Warp::* state, uint64_t pc = 0, uint64_t offer = 0)
 {
     Block& block = *call.block;
     uint32_t index = call.thread->index;
@@ -111,7 +111,8 @@ void Converge(Call& call, uint32_t index, uint32_t among)
     });
     if (first->pc != 0) {
         ++call.time;
-        EachLane(warp.group, [&](int lane) { threads[lane].acquiredAt = acquiredAt, threads[lane].knowsWarpUpTo = call.time; });
+        EachLane(warp.group,
+                 [&](int lane) { threads[lane].acquiredAt = acquiredAt, threads[lane].knowsWarpUpTo = call.time; });
     }
     warp.converging &= ~warp.group, warp.mayGoAlone &= ~warp.group, warp.ready |= warp.group;
 }
@@ -130,7 +131,8 @@ bool OpenTileBarriers(Call& call)
         uint32_t size = block.warps[first].atBarrier ? block.barrierSizes[first * kWarpSize] / kWarpSize : 0;
         bool full = size != 0 && first % size == 0 && first + size <= block.warpCount;
         for (uint32_t i = first; full && i < first + size; ++i) full = block.warps[i].atBarrier == LanesOf(call, i);
-        for (uint32_t i = first; full && i < first + size; ++i) std::swap(block.warps[i].ready, block.warps[i].atBarrier);
+        for (uint32_t i = first; full && i < first + size; ++i)
+            std::swap(block.warps[i].ready, block.warps[i].atBarrier);
         opened |= full;
     }
     if (opened) call.barrierAt = ++call.time;
@@ -174,7 +176,8 @@ void EndPass(Call& call)
     if (resting || woken) {
         if ((std::exchange(block.repeats, false) || woken) && ++block.passes % kPassesPerYield == 0) Leave(kYielded);
     } else if (spinning) {
-        const Warp* warp = std::find_if(block.warps, block.warps + block.warpCount, [](Warp& each) { return each.spinning; });
+        const Warp* warp =
+            std::find_if(block.warps, block.warps + block.warpCount, [](Warp& each) { return each.spinning; });
         call.thread = &block.threads[(warp - block.warps) * kWarpSize + __builtin_ctz(warp->spinning)];
         ComeBack(kStalled, call.thread->watch.address, call.thread->watch.size, 0, call.thread->watch.site->pc);
     } else {
@@ -363,13 +366,14 @@ void RunThreads(const void*)
 }
 
 // `shape` is blockDim, blockIdx and gridDim; without it the function runs once, and is no thread.
-ASCENDSIM_EXPORT void ascendsim_call_start(Fiber* fiber, Fiber* scalar, void (*function)(const void*), const char* arguments,
-                                           size_t size, const uint32_t* shape, bool checked)
+ASCENDSIM_EXPORT void ascendsim_call_start(Fiber* fiber, Fiber* scalar, void (*function)(const void*),
+                                           const char* arguments, size_t size, const uint32_t* shape, bool checked)
 {
     if (fiber->kept == nullptr) fiber->kept = new Call();
     Call& call = *(fiber->call = fiber->kept);
     ForgetCall(call);
-    call.checked = checked, call.fencedDevice = false, call.thread = nullptr, call.suspect = 0, call.time = call.barrierAt = 1;
+    call.checked = checked, call.fencedDevice = false, call.thread = nullptr, call.suspect = 0,
+    call.time = call.barrierAt = 1;
     call.threads = shape ? shape[0] * shape[1] * shape[2] : 0;
     fiber->scalar = scalar, fiber->module = scalar->module, fiber->function = function;
     fiber->mailbox.storage = scalar->mailbox.storage;
@@ -379,7 +383,8 @@ ASCENDSIM_EXPORT void ascendsim_call_start(Fiber* fiber, Fiber* scalar, void (*f
     Block& block = *call.block;
     std::memcpy(block.shape, shape, sizeof block.shape);
     if (std::memcmp(&block.indicesFor, shape, sizeof block.indicesFor)) {
-        for (uint32_t i = 0; i < call.threads; ++i) block.indices[i] = {i % shape[0], i / shape[0] % shape[1], i / shape[0] / shape[1]};
+        for (uint32_t i = 0; i < call.threads; ++i)
+            block.indices[i] = {i % shape[0], i / shape[0] % shape[1], i / shape[0] / shape[1]};
         block.indicesFor = block.shape[0];
     }
     block.live = call.threads, block.warpCount = (call.threads + kWarpSize - 1) / kWarpSize;
@@ -399,11 +404,17 @@ ASCENDSIM_EXPORT void ascendsim_call_nudge(Fiber* fiber, uint64_t tries)
     fiber->call->block->lenient = true;
 }
 
-ASCENDSIM_EXPORT int ascendsim_call_thread(Fiber* fiber) { return fiber->call->thread ? int(fiber->call->thread->index) : -1; }
+ASCENDSIM_EXPORT int ascendsim_call_thread(Fiber* fiber)
+{
+    return fiber->call->thread ? int(fiber->call->thread->index) : -1;
+}
 
 // What follows is called by threads, through ascendsim/simt.h.
 
-ASCENDSIM_EXPORT int ascendsim_thread_rank() { return current->call && current->call->thread ? int(current->call->thread->index) : -1; }
+ASCENDSIM_EXPORT int ascendsim_thread_rank()
+{
+    return current->call && current->call->thread ? int(current->call->thread->index) : -1;
+}
 
 ASCENDSIM_EXPORT void ascendsim_thread_bound(uint32_t most)
 {
@@ -461,7 +472,8 @@ ASCENDSIM_EXPORT uint32_t ascendsim_warp_reduce(uint32_t bits, int reduction, in
         return warp.reduced;
     }
     if (number == kFloat) return warp.reduced = Reduce<float>(warp, reduction);
-    return warp.reduced = number == kSigned && reduction != kSum ? Reduce<int32_t>(warp, reduction) : Reduce<uint32_t>(warp, reduction);
+    return warp.reduced = number == kSigned && reduction != kSum ? Reduce<int32_t>(warp, reduction)
+                                                                 : Reduce<uint32_t>(warp, reduction);
 }
 
 // Begins an atomic. No other thread runs before the caller has stored the new value. An exchange `overwrites`.

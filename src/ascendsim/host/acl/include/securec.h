@@ -76,7 +76,9 @@ static inline errno_t ascendsim_place_string(char* dest, size_t destMax, size_t 
     errno_t error = EINVAL_AND_RESET;
     if (src && start < destMax) {
         size_t room = destMax - start, length = ascendsim_bounded_length(src, count < room ? count : room);
-        error = length == room ? ERANGE_AND_RESET : ascendsim_overlap(dest + start, src, length + 1) ? EOVERLAP_AND_RESET : EOK;
+        error = length == room                                     ? ERANGE_AND_RESET
+                : ascendsim_overlap(dest + start, src, length + 1) ? EOVERLAP_AND_RESET
+                                                                   : EOK;
         if (!error) {
             memmove(dest + start, src, length);
             dest[start + length] = '\0';
@@ -110,8 +112,8 @@ static inline errno_t strcat_s(char* strDest, size_t destMax, const char* strSrc
 }
 
 /* -1 if the text was cut: to `count` characters, or to nothing if even those don't fit. */
-__attribute__((format(printf, 4, 0))) static inline int vsnprintf_s(
-    char* strDest, size_t destMax, size_t count, const char* format, va_list arguments)
+__attribute__((format(printf, 4, 0))) static inline int vsnprintf_s(char* strDest, size_t destMax, size_t count,
+                                                                    const char* format, va_list arguments)
 {
     size_t room = count < destMax ? count + 1 : destMax;
     int length;
@@ -122,14 +124,14 @@ __attribute__((format(printf, 4, 0))) static inline int vsnprintf_s(
     return -1;
 }
 
-__attribute__((format(printf, 3, 0))) static inline int vsprintf_s(
-    char* strDest, size_t destMax, const char* format, va_list arguments)
+__attribute__((format(printf, 3, 0))) static inline int vsprintf_s(char* strDest, size_t destMax, const char* format,
+                                                                   va_list arguments)
 {
     return vsnprintf_s(strDest, destMax, destMax, format, arguments);
 }
 
-__attribute__((format(printf, 4, 5))) static inline int snprintf_s(
-    char* strDest, size_t destMax, size_t count, const char* format, ...)
+__attribute__((format(printf, 4, 5))) static inline int snprintf_s(char* strDest, size_t destMax, size_t count,
+                                                                   const char* format, ...)
 {
     va_list arguments;
     int length;
@@ -139,7 +141,8 @@ __attribute__((format(printf, 4, 5))) static inline int snprintf_s(
     return length;
 }
 
-__attribute__((format(printf, 3, 4))) static inline int sprintf_s(char* strDest, size_t destMax, const char* format, ...)
+__attribute__((format(printf, 3, 4))) static inline int sprintf_s(char* strDest, size_t destMax, const char* format,
+                                                                  ...)
 {
     va_list arguments;
     int length;

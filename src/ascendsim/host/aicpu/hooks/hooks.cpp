@@ -9,7 +9,10 @@ namespace {
 constexpr uint64_t NULL_PAGE = 4096, LONGEST_ACCESS = 1 << 30, STACK_BYTES = 8 << 20;
 constexpr uint32_t LATER_ACCESSES_SEEN = 32, QUICK_POLLS = 64, MOST_PATIENCE = 1 << 22;
 
-uint64_t End(const Access& access) { return access.address + uint64_t{access.count - 1} * access.stride + access.width; }
+uint64_t End(const Access& access)
+{
+    return access.address + uint64_t{access.count - 1} * access.stride + access.width;
+}
 
 bool Covers(const Access& access, uint64_t address, uint64_t size)
 {
@@ -38,7 +41,8 @@ __attribute__((noinline)) uint64_t HashStack(const Kernel& kernel)
 {
     uint64_t hash = 1;
     auto* word = static_cast<const uint64_t*>(__builtin_frame_address(0));
-    for (; word < reinterpret_cast<const uint64_t*>(kernel.stackBase); ++word) hash = (hash ^ *word) * 0x100000001b3 + (hash >> 29);
+    for (; word < reinterpret_cast<const uint64_t*>(kernel.stackBase); ++word)
+        hash = (hash ^ *word) * 0x100000001b3 + (hash >> 29);
     return hash | 1;
 }
 
@@ -86,9 +90,11 @@ __attribute__((noinline)) void Record(Kernel& kernel, uint64_t address, uint32_t
         kernel.Ask(SETTLE, nullptr, 0, kernel.SiteOf(pc));
         window = WindowFor(kernel, address, size, flags, pc);
     }
-    uint16_t& slot = kernel.latest[(reinterpret_cast<uintptr_t>(pc) * 0x9E3779B1 >> 12 ^ (flags & WRITES)) % SITE_SLOTS];
+    uint16_t& slot =
+        kernel.latest[(reinterpret_cast<uintptr_t>(pc) * 0x9E3779B1 >> 12 ^ (flags & WRITES)) % SITE_SLOTS];
     Access& last = kernel.accesses[slot];
-    bool isSameSite = slot < kernel.accessCount && last.site.frames[0] == reinterpret_cast<uintptr_t>(pc) &&
+    bool isSameSite =
+        slot < kernel.accessCount && last.site.frames[0] == reinterpret_cast<uintptr_t>(pc) &&
         kernel.windowOf[slot] == window && (last.flags & ~REPEATED) == flags &&
         (kernel.depth < 2 || kernel.depth > MOST_CALLERS || last.site.frames[1] == kernel.callers[kernel.depth - 1]);
     if (isSameSite && Covers(last, address, size)) {
@@ -102,7 +108,8 @@ __attribute__((noinline)) void Record(Kernel& kernel, uint64_t address, uint32_t
     }
     kernel.repeats = 0;
     bool isOwn = false;
-    if (isSameSite && (flags & WRITES || MayGrow(kernel, slot, address, size, isOwn)) && Extend(last, address, size)) return;
+    if (isSameSite && (flags & WRITES || MayGrow(kernel, slot, address, size, isOwn)) && Extend(last, address, size))
+        return;
     if (isOwn) return;
     kernel.windowOf[kernel.accessCount] = window;
     kernel.accesses[slot = kernel.accessCount++] = {address, size, 1, 0, flags, kernel.SiteOf(pc)};
@@ -123,7 +130,8 @@ inline void Note(const volatile void* pointer, uint64_t size, uint32_t flags, co
     auto address = reinterpret_cast<uint64_t>(pointer);
     if (kernel == nullptr || size == 0 || mailbox.Holds(address)) return;
     if (!deviceMemory.Holds(address) && address >= NULL_PAGE) {
-        if (flags & WRITES && reinterpret_cast<uint64_t>(kernel->stackBase) - address > STACK_BYTES) kernel->wrotePrivately = true;
+        if (flags & WRITES && reinterpret_cast<uint64_t>(kernel->stackBase) - address > STACK_BYTES)
+            kernel->wrotePrivately = true;
         return;
     }
     if (isFirst) Prepare(*kernel, pc);
@@ -160,13 +168,19 @@ void* Move(void* to, const void* from, size_t size, const void* pc)
 
 #define PC __builtin_return_address(0)
 #define HOOK(name, size, flags) \
-    ASCENDSIM_EXPORT void __tsan_##name##size(void* address) { Note(address, size, (flags) | (size > 8 ? BULK : 0), PC); }
+    ASCENDSIM_EXPORT void __tsan_##name##size(void* address) \
+    { \
+        Note(address, size, (flags) | (size > 8 ? BULK : 0), PC); \
+    }
 #define HOOKS(size) \
     HOOK(read, size, 0) HOOK(write, size, WRITES) HOOK(unaligned_read, size, 0) HOOK(unaligned_write, size, WRITES)
-HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)
+HOOKS(1)
+HOOKS(2)
+HOOKS(4) HOOKS(8) HOOKS(16)
 
 #define UPDATE(bits, name, builtin) \
-    ASCENDSIM_EXPORT uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t* at, uint##bits##_t value, int order) \
+    ASCENDSIM_EXPORT uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t* at, uint##bits##_t value, \
+                                                                 int order) \
     { \
         NoteAtomicWrite(at, bits / 8, order, true, PC); \
         return builtin(at, value, __ATOMIC_SEQ_CST); \
@@ -176,7 +190,8 @@ HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)
         volatile uint##bits##_t* at, Expected expected, uint##bits##_t value, int order, int) \
     { \
         NoteAtomicWrite(at, bits / 8, order, true, PC); \
-        [[maybe_unused]] bool done = __atomic_compare_exchange_n(at, expectedAt, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
+        [[maybe_unused]] bool done = \
+            __atomic_compare_exchange_n(at, expectedAt, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
         return result; \
     }
 #define ATOMICS(bits) \
@@ -190,16 +205,20 @@ HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)
         NoteAtomicWrite(at, bits / 8, order, false, PC); \
         __atomic_store_n(at, value, __ATOMIC_SEQ_CST); \
     } \
-    UPDATE(bits, exchange, __atomic_exchange_n) UPDATE(bits, fetch_add, __atomic_fetch_add) \
+    UPDATE(bits, exchange, __atomic_exchange_n) \
+    UPDATE(bits, fetch_add, __atomic_fetch_add) \
     UPDATE(bits, fetch_sub, __atomic_fetch_sub) UPDATE(bits, fetch_and, __atomic_fetch_and) \
-    UPDATE(bits, fetch_or, __atomic_fetch_or) UPDATE(bits, fetch_xor, __atomic_fetch_xor) \
-    UPDATE(bits, fetch_nand, __atomic_fetch_nand) \
-    EXCHANGE_IF(bits, strong, int, uint##bits##_t*, expected, done) \
-    EXCHANGE_IF(bits, weak, int, uint##bits##_t*, expected, done) \
-    EXCHANGE_IF(bits, val, uint##bits##_t, uint##bits##_t, &expected, expected)
-ATOMICS(8) ATOMICS(16) ATOMICS(32) ATOMICS(64)
+        UPDATE(bits, fetch_or, __atomic_fetch_or) UPDATE(bits, fetch_xor, __atomic_fetch_xor) \
+            UPDATE(bits, fetch_nand, __atomic_fetch_nand) \
+                EXCHANGE_IF(bits, strong, int, uint##bits##_t*, expected, done) \
+                    EXCHANGE_IF(bits, weak, int, uint##bits##_t*, expected, done) \
+                        EXCHANGE_IF(bits, val, uint##bits##_t, uint##bits##_t, &expected, expected)
+    ATOMICS(8) ATOMICS(16) ATOMICS(32) ATOMICS(64)
 
-ASCENDSIM_EXPORT void __tsan_atomic_thread_fence(int order) { Fence(order, PC); }
+        ASCENDSIM_EXPORT void __tsan_atomic_thread_fence(int order)
+{
+    Fence(order, PC);
+}
 ASCENDSIM_EXPORT void __tsan_atomic_signal_fence(int) {}
 ASCENDSIM_EXPORT void __tsan_read_range(void* address, size_t size) { Note(address, size, BULK, PC); }
 ASCENDSIM_EXPORT void __tsan_write_range(void* address, size_t size) { Note(address, size, BULK | WRITES, PC); }
@@ -221,14 +240,21 @@ ASCENDSIM_EXPORT void __tsan_func_exit()
 }
 
 #define MEMORY_FUNCTIONS(prefix) \
-    ASCENDSIM_EXPORT void* prefix##memcpy(void* to, const void* from, size_t size) { return Move(to, from, size, PC); } \
-    ASCENDSIM_EXPORT void* prefix##memmove(void* to, const void* from, size_t size) { return Move(to, from, size, PC); } \
+    ASCENDSIM_EXPORT void* prefix##memcpy(void* to, const void* from, size_t size) \
+    { \
+        return Move(to, from, size, PC); \
+    } \
+    ASCENDSIM_EXPORT void* prefix##memmove(void* to, const void* from, size_t size) \
+    { \
+        return Move(to, from, size, PC); \
+    } \
     ASCENDSIM_EXPORT void* prefix##memset(void* to, int value, size_t size) \
     { \
         Note(to, size, BULK | WRITES, PC); \
         return std::memset(to, value, size); \
     }
-MEMORY_FUNCTIONS(__wrap_) MEMORY_FUNCTIONS(__tsan_)
+MEMORY_FUNCTIONS(__wrap_)
+MEMORY_FUNCTIONS(__tsan_)
 
 ASCENDSIM_EXPORT int __wrap_memcmp(const void* one, const void* other, size_t size)
 {

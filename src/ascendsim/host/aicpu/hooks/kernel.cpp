@@ -57,7 +57,8 @@ void OpenForUnseenCode(Kernel& kernel, uint64_t address, const uintptr_t* frames
     std::memcpy(&site, frames, sizeof site);
     for (uint32_t i = 0; i < kernel.windowCount; ++i) {
         // Open, yet it faults: the monitor has closed it, to give the rest of the machine a turn.
-        if (address >= kernel.windows[i].start && address < kernel.windows[i].readEnd) kernel.Ask(YIELD, nullptr, 0, site);
+        if (address >= kernel.windows[i].start && address < kernel.windows[i].readEnd)
+            kernel.Ask(YIELD, nullptr, 0, site);
     }
     kernel.Open(address, 1, UNSEEN, site);
 }
@@ -81,7 +82,9 @@ void OnSignal(int number, siginfo_t* info, void*)
         dprintf(logFd, "last words: signal %d%s%s\n", number, kernel ? " in " : "", kernel ? kernel->name : "");
     }
     if (kernel != nullptr) {
-        struct { uint64_t number, address; } crash = {static_cast<uint64_t>(number), address};
+        struct {
+            uint64_t number, address;
+        } crash = {static_cast<uint64_t>(number), address};
         Send(kernel->fd, CRASH, &crash, sizeof crash, frames, count > 2 ? (count - 2) * sizeof *frames : 0);
     }
     signal(number, SIG_DFL);
@@ -171,7 +174,10 @@ ASCENDSIM_EXPORT void ascendsim_aicpu_barrier()
 // What the generated stubs call. host/aicpu/device_calls.py limits the name and the count.
 ASCENDSIM_EXPORT uint64_t ascendsim_aicpu_call(const char* name, const uint64_t* words, uint64_t count, const void* pc)
 {
-    struct { char name[64]; uint64_t count, words[16]; } call = {{}, count, {}};
+    struct {
+        char name[64];
+        uint64_t count, words[16];
+    } call = {{}, count, {}};
     std::strncpy(call.name, name, sizeof call.name - 1);
     std::memcpy(call.words, words, count * sizeof *words);
     Kernel* kernel = thisKernel;

@@ -20,8 +20,8 @@ struct Kernel {
     uint32_t blockIndex, blockCount;
     const char* stackBase;
     std::atomic_flag linkBusy;  // threads that the kernel starts share its link
-    bool wrotePrivately;        // to the heap or a global, since the last poll
-    bool hasStored;             // to device memory, since the last fence
+    bool wrotePrivately;  // to the heap or a global, since the last poll
+    bool hasStored;  // to device memory, since the last fence
     uint32_t windowCount, accessCount, depth, lastWindow;
     uint32_t repeats, patience, polls;
     Window windows[MOST_WINDOWS];

@@ -10,8 +10,17 @@
 namespace ascendsim::aicpu {
 
 enum Kind : uint8_t {
-    ACCESSES = 20, CRASH = 22, OPEN = 34, BARRIER = 35, POLL = 36, CALL = 37, YIELD = 38, SETTLE = 39,
-    ANSWER = 48, PEEK = 50, POKE = 51,
+    ACCESSES = 20,
+    CRASH = 22,
+    OPEN = 34,
+    BARRIER = 35,
+    POLL = 36,
+    CALL = 37,
+    YIELD = 38,
+    SETTLE = 39,
+    ANSWER = 48,
+    PEEK = 50,
+    POKE = 51,
 };
 enum Flag : uint32_t { WRITES = 1, ATOMIC = 2, BULK = 4, REPEATED = 8, UNSEEN = 16, UPDATES = 32 };
 
@@ -44,7 +53,8 @@ template <typename Transfer, typename Byte> void TransferAll(Transfer transfer, 
         ssize_t done = transfer(fd, data, size);
         if (done < 0 && errno == EINTR) continue;
         if (done < 0 && errno == EFAULT) static_cast<void>(*static_cast<const volatile char*>(data));
-        if (done <= 0) for (;;) pause();  // the main thread ends the process
+        if (done <= 0)
+            for (;;) pause();  // the main thread ends the process
         data += done, size -= done;
     }
 }
@@ -52,7 +62,8 @@ template <typename Transfer, typename Byte> void TransferAll(Transfer transfer, 
 inline void Send(int fd, Kind kind, const void* head, size_t headSize, const void* rest = nullptr, size_t restSize = 0)
 {
     Header header = {1, kind, 0, 0, static_cast<uint32_t>(headSize + restSize)};
-    iovec parts[] = {{&header, sizeof header}, {const_cast<void*>(head), headSize}, {const_cast<void*>(rest), restSize}};
+    iovec parts[] = {
+        {&header, sizeof header}, {const_cast<void*>(head), headSize}, {const_cast<void*>(rest), restSize}};
     ssize_t sent = writev(fd, parts, 3);
     size_t done = sent < 0 ? 0 : sent;
     for (const iovec& part : parts) {
@@ -69,7 +80,10 @@ inline void AwaitAnswer(int fd, void* answer)
 {
     for (Header header; Receive(fd, &header, sizeof header), true;) {
         if (header.kind == ANSWER) return Receive(fd, answer, header.size);
-        struct { char* address; size_t size; } range;
+        struct {
+            char* address;
+            size_t size;
+        } range;
         Receive(fd, &range, sizeof range);
         if (header.kind == POKE) Receive(fd, range.address, range.size);
         Send(fd, ANSWER, range.address, header.kind == PEEK ? range.size : 0);

@@ -28,8 +28,8 @@ __attribute__((always_inline)) inline void DataStoreBarrier() { ascendsim_aicpu_
 }  // namespace AscendC
 
 #undef assert
-#define assert(condition)                                                                  \
-    ((condition) ? static_cast<void>(0)                                                    \
+#define assert(condition) \
+    ((condition) ? static_cast<void>(0) \
                  : (::AscendC::printf("[ASSERT]` %s ' at %s:%d\n", #condition, __FILE__, __LINE__), abort()))
 
 #endif

@@ -41,7 +41,8 @@ __attribute__((noinline)) void ReportHazard(Step& step, const Mark& mark, Access
 
 inline void Remember(Mark& mark, Mark latest)
 {
-    bool adds = mark.home == latest.home && mark.pc == latest.pc && mark.time > barriers[mark.access][mark.access != kVectorLoad];
+    bool adds = mark.home == latest.home && mark.pc == latest.pc &&
+                mark.time > barriers[mark.access][mark.access != kVectorLoad];
     latest.bytes |= adds ? mark.bytes : 0;
     mark = latest;
 }
@@ -63,25 +64,30 @@ inline bool CheckPlainLoad(Step& step, uint64_t address, uint64_t size, uint64_t
 }
 
 // `stored` is null for a load, or if the new bytes are not known.
-__attribute__((always_inline)) inline void Check(Step& step, Access access, uint64_t address, uint64_t size, uint64_t home, uint64_t time, uint64_t pc, const uint8_t* stored)
+__attribute__((always_inline)) inline void Check(Step& step, Access access, uint64_t address, uint64_t size,
+                                                 uint64_t home, uint64_t time, uint64_t pc, const uint8_t* stored)
 {
     for (uint64_t at = address, next; at < address + size; at = next) {
         next = std::min(address + size, (at | (kBlock - 1)) + 1);
         uint32_t bytes = ~0u >> (kBlock - (next - at)) << at % kBlock;
         auto& [store, load] = blocks[(at - step.call.ub) / kBlock];
         if (access == kVectorLoad || access == kScalarLoad) {
-            if (store.time < time && Unordered(store, bytes, access, home)) ReportHazard(step, store, access, at, pc);
-            else if (store.home == home && store.time < time) store.bytes &= ~bytes;  // loads keep their order
+            if (store.time < time && Unordered(store, bytes, access, home))
+                ReportHazard(step, store, access, at, pc);
+            else if (store.home == home && store.time < time)
+                store.bytes &= ~bytes;  // loads keep their order
             if (access == kVectorLoad && time >= load.time) Remember(load, {time, pc, home, bytes, access});
             continue;
         }
         // A store waits for the loads that its data comes from, and so for whatever those came after.
         const Mark* earlier = step.after < load.time && Unordered(load, bytes, access, home)     ? &load
-                              : step.after < store.time && Unordered(store, bytes, access, home) ? &store : nullptr;
+                              : step.after < store.time && Unordered(store, bytes, access, home) ? &store
+                                                                                                 : nullptr;
         if (earlier != nullptr) {
             bool changes = stored == nullptr;
             for (uint64_t byte = at; byte < next && !changes; ++byte) {
-                changes = earlier->bytes >> byte % kBlock & 1 && *reinterpret_cast<uint8_t*>(byte) != stored[byte - address];
+                changes =
+                    earlier->bytes >> byte % kBlock & 1 && *reinterpret_cast<uint8_t*>(byte) != stored[byte - address];
             }
             if (changes) ReportHazard(step, *earlier, access, at, pc);
         }
@@ -157,22 +163,27 @@ void ReportStrayLanes(Step& step)
 void NoteLoad(Step& step, uint64_t address, uint64_t size, uint64_t home, uint64_t time, uint64_t pc)
 {
     step.call.touch(reinterpret_cast<void*>(address), size, 0, pc);
-    if (step.call.checked && !CheckPlainLoad(step, address, size, home, time, pc)) Check(step, kVectorLoad, address, size, home, time, pc, nullptr);
+    if (step.call.checked && !CheckPlainLoad(step, address, size, home, time, pc))
+        Check(step, kVectorLoad, address, size, home, time, pc, nullptr);
 }
 
 void StoreBytes(Step& step, uint64_t address, const void* bytes, uint64_t size, uint64_t home)
 {
     step.call.touch(reinterpret_cast<void*>(address), size, 1, step.pc);
-    if (step.call.checked) Check(step, kVectorStore, address, size, home, Tick(), step.pc, static_cast<const uint8_t*>(bytes));
+    if (step.call.checked)
+        Check(step, kVectorStore, address, size, home, Tick(), step.pc, static_cast<const uint8_t*>(bytes));
     static constexpr uint8_t defined[2 * kBytes] = {};
-    auto copy = [size](void* to, const void* from) { size == kBytes ? CopyRegister(to, from) : void(std::memcpy(to, from, size)); };
+    auto copy = [size](void* to, const void* from) {
+        size == kBytes ? CopyRegister(to, from) : void(std::memcpy(to, from, size));
+    };
     copy(reinterpret_cast<void*>(address), bytes);
     if (step.call.undefined != nullptr) copy(step.call.undefined + (address - step.call.ub), defined);
 }
 
 // Scalar accesses keep their order among themselves, as if they shared a register.
-extern "C" __attribute__((visibility("default"))) void ascendsim_lanes_scalar(device::RegisterCall& call, uint64_t address,
-                                                                              uint64_t size, uint64_t flags, uint64_t pc)
+extern "C" __attribute__((visibility("default"))) void ascendsim_lanes_scalar(device::RegisterCall& call,
+                                                                              uint64_t address, uint64_t size,
+                                                                              uint64_t flags, uint64_t pc)
 {
     if (address < call.ub || address + size > call.ub + call.ubBytes) return;
     Enter(call);

@@ -10,16 +10,39 @@
 namespace ascendsim::lanes {
 
 constexpr int kBytes = 256, kBlock = 32;
-enum ControlBit { kFloatsOverflow = 48, kKeepNan = 50, kIntegersSaturate = 53, kCastsWrap = 59, kGlobalSaturation = 60 };
+enum ControlBit {
+    kFloatsOverflow = 48,
+    kKeepNan = 50,
+    kIntegersSaturate = 53,
+    kCastsWrap = 59,
+    kGlobalSaturation = 60
+};
 // executor/register_functions.py words these.
-enum Problem { kOutsideUb, kMisaligned, kStorePastBuffer, kLoadPastBuffer, kHazard, kTailLost, kNotPrimed, kBadDistribution, kTooMany };
+enum Problem {
+    kOutsideUb,
+    kMisaligned,
+    kStorePastBuffer,
+    kLoadPastBuffer,
+    kHazard,
+    kTailLost,
+    kNotPrimed,
+    kBadDistribution,
+    kTooMany
+};
 
 struct Shape {
     Type type;
     bool pair;
     int size, lanes, stride;  // an element's bytes; elements; mask bits for each
 
-    Shape(uint64_t code) : type(Type(code % kPair)), pair(code & kPair), size(kSizes[type]), lanes(kBytes << pair >> __builtin_ctz(size)), stride(size >> pair) {}
+    Shape(uint64_t code)
+        : type(Type(code % kPair)),
+          pair(code & kPair),
+          size(kSizes[type]),
+          lanes(kBytes << pair >> __builtin_ctz(size)),
+          stride(size >> pair)
+    {
+    }
     int Bytes() const { return kBytes << pair; }
     bool IsSigned() const { return kSignedTypes >> type & 1; }
     bool IsInteger() const { return kIntegerTypes >> type & 1; }
@@ -64,13 +87,19 @@ inline uint64_t Get(const void* bytes, int size, int index)
 {
     uint64_t value = 0;
     const char* from = static_cast<const char*>(bytes) + index * size;
-    size == 4 ? memcpy(&value, from, 4) : size == 2 ? memcpy(&value, from, 2) : size == 1 ? memcpy(&value, from, 1) : memcpy(&value, from, 8);
+    size == 4   ? memcpy(&value, from, 4)
+    : size == 2 ? memcpy(&value, from, 2)
+    : size == 1 ? memcpy(&value, from, 1)
+                : memcpy(&value, from, 8);
     return value;
 }
 inline void Put(void* bytes, int size, int index, uint64_t value)
 {
     char* to = static_cast<char*>(bytes) + index * size;
-    size == 4 ? memcpy(to, &value, 4) : size == 2 ? memcpy(to, &value, 2) : size == 1 ? memcpy(to, &value, 1) : memcpy(to, &value, 8);
+    size == 4   ? memcpy(to, &value, 4)
+    : size == 2 ? memcpy(to, &value, 2)
+    : size == 1 ? memcpy(to, &value, 1)
+                : memcpy(to, &value, 8);
 }
 // The C library's would cost more than the copy.
 inline void CopyRegister(void* to, const void* from)
@@ -79,10 +108,16 @@ inline void CopyRegister(void* to, const void* from)
 #pragma GCC unroll 8
     for (int i = 0; i < kBytes / kBlock; ++i) static_cast<Piece*>(to)[i] = static_cast<const Piece*>(from)[i];
 }
-inline int64_t Extended(uint64_t bits, Shape shape) { return shape.IsSigned() ? int64_t(bits << (64 - 8 * shape.size)) >> (64 - 8 * shape.size) : bits; }
+inline int64_t Extended(uint64_t bits, Shape shape)
+{
+    return shape.IsSigned() ? int64_t(bits << (64 - 8 * shape.size)) >> (64 - 8 * shape.size) : bits;
+}
 inline bool Bit(const void* bits, int index) { return static_cast<const uint8_t*>(bits)[index / 8] >> index % 8 & 1; }
 inline void SetBit(void* bits, int index, bool value) { static_cast<uint8_t*>(bits)[index / 8] |= value << index % 8; }
-inline uint64_t FirstBits(int stride) { return stride == 1 ? ~0ull : stride == 2 ? ~0ull / 3 : stride == 4 ? ~0ull / 15 : ~0ull / 255; }
+inline uint64_t FirstBits(int stride)
+{
+    return stride == 1 ? ~0ull : stride == 2 ? ~0ull / 3 : stride == 4 ? ~0ull / 15 : ~0ull / 255;
+}
 
 // A mask for elements of one size: a bit for each of their bytes.
 struct Active {
@@ -92,7 +127,8 @@ struct Active {
     Active(Step& step, const Mask* mask, int stride) : stride(stride)
     {
         if (mask != nullptr) step.after = std::max(step.after, mask->after);
-        if (mask == nullptr || !(~(mask->bits[0] & mask->bits[1] & mask->bits[2] & mask->bits[3]) & FirstBits(stride))) {
+        if (mask == nullptr ||
+            !(~(mask->bits[0] & mask->bits[1] & mask->bits[2] & mask->bits[3]) & FirstBits(stride))) {
             bits[0] = bits[1] = bits[2] = bits[3] = ~0ull, top = kBytes;
             return;
         }

@@ -36,19 +36,23 @@ const uint8_t* Fetch(Step& step, uint64_t address, int size, int alignment, uint
 void CheckStore(Step& step, uint64_t address, uint64_t size, uint64_t alignment, uint64_t end, bool counted)
 {
     RequireInUb(step, address, size, alignment);
-    if (address + size > end) Report(step, kStorePastBuffer, address, size, step.strayPc, address + size - end);
-    else if (step.good == 0 || (step.good < kBytes && counted)) ReportStrayLanes(step);
+    if (address + size > end)
+        Report(step, kStorePastBuffer, address, size, step.strayPc, address + size - end);
+    else if (step.good == 0 || (step.good < kBytes && counted))
+        ReportStrayLanes(step);
 }
 
 // The active elements of `width` bytes, from `first` to before `last`.
-void StoreActive(Step& step, uint64_t address, const uint8_t* bytes, const Active& active, int width, int first, int last, uint64_t home)
+void StoreActive(Step& step, uint64_t address, const uint8_t* bytes, const Active& active, int width, int first,
+                 int last, uint64_t home)
 {
     if (active.All()) return StoreBytes(step, address, bytes + first * width, (last - first) * width, home);
     int count = 0;
     for (uint64_t word : active.bits) count += __builtin_popcountll(word);
     for (int start = first, end; start < last; start = end + 1) {
         for (end = count == active.top ? last : start; end < last && active[end];) ++end;
-        if (end > start) StoreBytes(step, address + (start - first) * width, bytes + start * width, (end - start) * width, home);
+        if (end > start)
+            StoreBytes(step, address + (start - first) * width, bytes + start * width, (end - start) * width, home);
     }
 }
 
@@ -83,7 +87,8 @@ template <typename T, int copies, int pitch, int skip = 1> int Distribute(Step& 
     constexpr int count = kBytes / sizeof(T) / pitch, span = count * skip * sizeof(T);
     RequireInUb(step, address, span, std::min(span, kBlock));
     for (int i = 0; i < count * pitch; ++i) {
-        reinterpret_cast<T*>(result.at)[i] = i % pitch < copies ? reinterpret_cast<const T*>(address)[i / pitch * skip] : 0;
+        reinterpret_cast<T*>(result.at)[i] =
+            i % pitch < copies ? reinterpret_cast<const T*>(address)[i / pitch * skip] : 0;
     }
     return span;
 }
@@ -98,28 +103,28 @@ void Load(Step& step)
     int span = 0;
     if (step.shape.pair && step.first) return Report(step, kBadDistribution, address, 0);
     switch (LoadDist(step.first)) {
-    case LoadDist::DIST_NORM:
-        RequireInUb(step, address, step.shape.Bytes(), kBlock);
-        Result(step, reg, step.shape, Memory(address));
-        return Loaded(step, reg, 1 + step.shape.pair, address, step.shape.Bytes());
-    case LoadDist::DIST_BRC_B8: span = Distribute<uint8_t, 256, 256>(step, address, result); break;
-    case LoadDist::DIST_BRC_B16: span = Distribute<uint16_t, 128, 128>(step, address, result); break;
-    case LoadDist::DIST_BRC_B32: span = Distribute<uint32_t, 64, 64>(step, address, result); break;
-    case LoadDist::DIST_US_B8: span = Distribute<uint8_t, 2, 2>(step, address, result); break;
-    case LoadDist::DIST_US_B16: span = Distribute<uint16_t, 2, 2>(step, address, result); break;
-    case LoadDist::DIST_DS_B8: span = Distribute<uint8_t, 1, 1, 2>(step, address, result); break;
-    case LoadDist::DIST_DS_B16: span = Distribute<uint16_t, 1, 1, 2>(step, address, result); break;
-    case LoadDist::DIST_UNPACK_B8: span = Distribute<uint8_t, 1, 2>(step, address, result); break;
-    case LoadDist::DIST_UNPACK_B16: span = Distribute<uint16_t, 1, 2>(step, address, result); break;
-    case LoadDist::DIST_UNPACK_B32: span = Distribute<uint32_t, 1, 2>(step, address, result); break;
-    case LoadDist::DIST_UNPACK4_B8: span = Distribute<uint8_t, 1, 4>(step, address, result); break;
-    case LoadDist::DIST_E2B_B16: span = Distribute<uint16_t, 16, 16>(step, address, result); break;
-    case LoadDist::DIST_E2B_B32: span = Distribute<uint32_t, 8, 8>(step, address, result); break;
-    case LoadDist::DIST_BLK:
-        Fetch(step, address, kBlock, kBlock, BufferEnd(step, address, kBlock), reg);
-        for (int at = 0; at < kBytes; at += kBlock) std::memcpy(result.at + at, Memory(address), kBlock);
-        break;
-    default: return Report(step, kBadDistribution, address, 0);
+        case LoadDist::DIST_NORM:
+            RequireInUb(step, address, step.shape.Bytes(), kBlock);
+            Result(step, reg, step.shape, Memory(address));
+            return Loaded(step, reg, 1 + step.shape.pair, address, step.shape.Bytes());
+        case LoadDist::DIST_BRC_B8: span = Distribute<uint8_t, 256, 256>(step, address, result); break;
+        case LoadDist::DIST_BRC_B16: span = Distribute<uint16_t, 128, 128>(step, address, result); break;
+        case LoadDist::DIST_BRC_B32: span = Distribute<uint32_t, 64, 64>(step, address, result); break;
+        case LoadDist::DIST_US_B8: span = Distribute<uint8_t, 2, 2>(step, address, result); break;
+        case LoadDist::DIST_US_B16: span = Distribute<uint16_t, 2, 2>(step, address, result); break;
+        case LoadDist::DIST_DS_B8: span = Distribute<uint8_t, 1, 1, 2>(step, address, result); break;
+        case LoadDist::DIST_DS_B16: span = Distribute<uint16_t, 1, 1, 2>(step, address, result); break;
+        case LoadDist::DIST_UNPACK_B8: span = Distribute<uint8_t, 1, 2>(step, address, result); break;
+        case LoadDist::DIST_UNPACK_B16: span = Distribute<uint16_t, 1, 2>(step, address, result); break;
+        case LoadDist::DIST_UNPACK_B32: span = Distribute<uint32_t, 1, 2>(step, address, result); break;
+        case LoadDist::DIST_UNPACK4_B8: span = Distribute<uint8_t, 1, 4>(step, address, result); break;
+        case LoadDist::DIST_E2B_B16: span = Distribute<uint16_t, 16, 16>(step, address, result); break;
+        case LoadDist::DIST_E2B_B32: span = Distribute<uint32_t, 8, 8>(step, address, result); break;
+        case LoadDist::DIST_BLK:
+            Fetch(step, address, kBlock, kBlock, BufferEnd(step, address, kBlock), reg);
+            for (int at = 0; at < kBytes; at += kBlock) std::memcpy(result.at + at, Memory(address), kBlock);
+            break;
+        default: return Report(step, kBadDistribution, address, 0);
     }
     Result(step, reg, step.shape, result.at);
     if (span == 0) return;
@@ -132,7 +137,8 @@ void LoadPair(Step& step)
     auto dist = LoadDist(step.first);
     int size = dist == LoadDist::DIST_DINTLV_B8 ? 1 : dist == LoadDist::DIST_DINTLV_B16 ? 2 : 4;
     uint64_t address = step.operands[2];
-    if (step.shape.pair || (size == 4 && dist != LoadDist::DIST_DINTLV_B32)) return Report(step, kBadDistribution, address, 0);
+    if (step.shape.pair || (size == 4 && dist != LoadDist::DIST_DINTLV_B32))
+        return Report(step, kBadDistribution, address, 0);
     RequireInUb(step, address, 2 * kBytes, kBlock);
     for (int half = 0; half < 2; ++half) {
         Bytes result;
@@ -148,7 +154,8 @@ void LoadUnaligned(Step& step)
 {
     uint64_t address = step.operands[2];
     RequireInUb(step, address, step.shape.Bytes(), step.shape.stride);
-    if (step.At<Unaligned>(1) && !step.At<Unaligned>(1)->primed && address % kBlock) Report(step, kNotPrimed, address, 0);
+    if (step.At<Unaligned>(1) && !step.At<Unaligned>(1)->primed && address % kBlock)
+        Report(step, kNotPrimed, address, 0);
     Result(step, step.Reg(0), step.shape, Memory(address));
     Loaded(step, step.Reg(0), 1 + step.shape.pair, address, step.shape.Bytes());
 }
@@ -177,7 +184,8 @@ void Gather(Step& step)
     RequireInUb(step, base, 0, kBlock);
     for (int i = 0; i < std::min(shape.lanes, step.other.lanes); ++i) {
         if (!active[i]) continue;
-        const uint8_t* element = Fetch(step, base + Get(indices, step.other.size, i) * size, size, size, end, step.Reg(0));
+        const uint8_t* element =
+            Fetch(step, base + Get(indices, step.other.size, i) * size, size, size, end, step.Reg(0));
         Put(result.at, shape.size, i, Get(element, size, 0));
     }
     Result(step, step.Reg(0), shape, result.at);
@@ -190,7 +198,9 @@ void GatherBlocks(Step& step)
     const uint8_t* offsets = Source(step, step.Reg(3), kUint32, std::min(active.top, kBlock), scratch);
     uint64_t base = step.operands[2], end = BufferEnd(step, base, 0);
     for (int i = 0; i < kBytes / kBlock; ++i) {
-        if (active[i]) std::memcpy(result.at + i * kBlock, Fetch(step, base + Get(offsets, 4, i), kBlock, kBlock, end, step.Reg(0)), kBlock);
+        if (active[i])
+            std::memcpy(result.at + i * kBlock,
+                        Fetch(step, base + Get(offsets, 4, i), kBlock, kBlock, end, step.Reg(0)), kBlock);
     }
     Result(step, step.Reg(0), step.shape, result.at);
 }
@@ -211,14 +221,21 @@ void Store(Step& step)
     Shape shape = step.shape;
     Register* reg = step.Reg(0);
     uint64_t address = step.operands[2];
-    int stride = shape.stride, width = shape.size, dist = step.first;  // an element's bytes in the register; those stored
+    int stride = shape.stride, width = shape.size,
+        dist = step.first;  // an element's bytes in the register; those stored
     bool onlyFirst = dist >= int(StoreDist::DIST_FIRST_ELEMENT_B8) && dist <= int(StoreDist::DIST_FIRST_ELEMENT_B32);
-    if (dist <= int(StoreDist::DIST_FIRST_ELEMENT_B32)) stride = width = 1 << dist % 3;
-    else if (StoreDist(dist) == StoreDist::DIST_PACK_B16) stride = 2, width = 1;
-    else if (StoreDist(dist) == StoreDist::DIST_PACK_B32) stride = 4, width = 2;
-    else if (StoreDist(dist) == StoreDist::DIST_PACK_B64) stride = 8, width = 4;
-    else if (StoreDist(dist) == StoreDist::DIST_PACK4_B32) stride = 4, width = 1;
-    else if (StoreDist(dist) != StoreDist::DIST_NORM) return Report(step, kBadDistribution, address, 0);
+    if (dist <= int(StoreDist::DIST_FIRST_ELEMENT_B32))
+        stride = width = 1 << dist % 3;
+    else if (StoreDist(dist) == StoreDist::DIST_PACK_B16)
+        stride = 2, width = 1;
+    else if (StoreDist(dist) == StoreDist::DIST_PACK_B32)
+        stride = 4, width = 2;
+    else if (StoreDist(dist) == StoreDist::DIST_PACK_B64)
+        stride = 8, width = 4;
+    else if (StoreDist(dist) == StoreDist::DIST_PACK4_B32)
+        stride = 4, width = 1;
+    else if (StoreDist(dist) != StoreDist::DIST_NORM)
+        return Report(step, kBadDistribution, address, 0);
     if (shape.pair && StoreDist(dist) != StoreDist::DIST_NORM) return Report(step, kBadDistribution, address, 0);
     Active active(step, onlyFirst ? nullptr : step.At<Mask>(1), stride);
     int count = onlyFirst ? 1 : active.top / stride;
@@ -239,7 +256,8 @@ void StorePair(Step& step)
     auto dist = StoreDist(step.first);
     int size = dist == StoreDist::DIST_INTLV_B8 ? 1 : dist == StoreDist::DIST_INTLV_B16 ? 2 : 4;
     uint64_t address = step.operands[2];
-    if (step.shape.pair || (size == 4 && dist != StoreDist::DIST_INTLV_B32)) return Report(step, kBadDistribution, address, 0);
+    if (step.shape.pair || (size == 4 && dist != StoreDist::DIST_INTLV_B32))
+        return Report(step, kBadDistribution, address, 0);
     Bytes scratch, result;
     for (int half = 0; half < 2; ++half) {
         const uint8_t* bytes = Source(step, step.Reg(half), step.shape, kBytes, scratch);
@@ -260,7 +278,8 @@ void StoreBlocks(Step& step)
         if (!Get(active.bits, 4, i)) continue;
         uint64_t to = address + i * int16_t(step.operands[3]) * kBlock;
         CheckStore(step, to, kBlock, kBlock, end, active.top < kBytes);
-        StoreActive(step, to, bytes, active, size, i * each, std::min((i + 1) * each, active.top / size), HomeOf(step.Reg(0)));
+        StoreActive(step, to, bytes, active, size, i * each, std::min((i + 1) * each, active.top / size),
+                    HomeOf(step.Reg(0)));
     }
 }
 
@@ -285,7 +304,8 @@ void Scatter(Step& step)
 void StoreUnaligned(Step& step)
 {
     uint64_t size = step.operands[3];
-    if (size > uint64_t(step.shape.Bytes())) return Report(step, kTooMany, step.operands[2], size, 0, step.shape.Bytes());
+    if (size > uint64_t(step.shape.Bytes()))
+        return Report(step, kTooMany, step.operands[2], size, 0, step.shape.Bytes());
     Bytes scratch;
     const uint8_t* bytes = Source(step, step.Reg(0), step.shape, size >> step.shape.pair, scratch);
     StoreHoldingBack(step, step.At<Unaligned>(1), step.operands[2], bytes, size, HomeOf(step.Reg(0)));
@@ -296,7 +316,8 @@ void StoreSqueezed(Step& step)
     device::CoreRegisters& core = *step.call.core;
     Bytes scratch;
     const uint8_t* bytes = Source(step, step.Reg(0), step.shape, core.squeezed, scratch);
-    StoreHoldingBack(step, step.At<Unaligned>(1), step.operands[2] + core.count - core.squeezed, bytes, core.squeezed, HomeOf(step.Reg(0)));
+    StoreHoldingBack(step, step.At<Unaligned>(1), step.operands[2] + core.count - core.squeezed, bytes, core.squeezed,
+                     HomeOf(step.Reg(0)));
     if (step.first == 0) core.count -= core.squeezed;  // POST_MODE_NORMAL
     core.squeezed = 0;
 }

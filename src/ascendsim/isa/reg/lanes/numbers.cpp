@@ -32,26 +32,29 @@ inline uint16_t ToHalf(float number) { return half(number).bits_; }
 inline double Whole(double number, int mode)
 {
     switch (mode) {
-    case kFloor: return std::floor(number);
-    case kCeil: return std::ceil(number);
-    case kTrunc: return std::trunc(number);
-    case kRound:
-    case kHybrid: return std::trunc(number + std::copysign(0.49999999999999994, number));
-    case kOdd: return std::trunc(number) == number ? number : 2 * std::floor(number / 2) + 1;
-    default: return std::rint(number);
+        case kFloor: return std::floor(number);
+        case kCeil: return std::ceil(number);
+        case kTrunc: return std::trunc(number);
+        case kRound:
+        case kHybrid: return std::trunc(number + std::copysign(0.49999999999999994, number));
+        case kOdd: return std::trunc(number) == number ? number : 2 * std::floor(number / 2) + 1;
+        default: return std::rint(number);
     }
 }
 
 inline double Decode(Type type, uint64_t bits)
 {
     if (type == kFloat32) return AsFloat(bits);
-    return type == kFloat16 ? FromHalf(bits) : type == kBfloat16 ? AsFloat(bits << 16) : AsFloat(kFormats[type].values[bits]);
+    return type == kFloat16    ? FromHalf(bits)
+           : type == kBfloat16 ? AsFloat(bits << 16)
+                               : AsFloat(kFormats[type].values[bits]);
 }
 
 // `number` is one that the type holds.
 inline uint64_t Encode(Type type, float number)
 {
-    if (kSizes[type] > 1) return type == kFloat32 ? BitsOf(number) : type == kFloat16 ? ToHalf(number) : ToBfloat(number);
+    if (kSizes[type] > 1)
+        return type == kFloat32 ? BitsOf(number) : type == kFloat16 ? ToHalf(number) : ToBfloat(number);
     static uint8_t codes[kTypes][2048];  // by exponent and the three bits after it
     const uint32_t* values = kFormats[type].values;
     int sign = 1 << (BitsIn(type) - 1), one = BitsOf(1) >> 20;
@@ -70,7 +73,8 @@ struct Conversion {
     {
         const Format& format = kFormats[to.type];
         if (number != number) return saturates && !keepsNan ? 0 : BitsIn(to.type) == 4 ? 0 : Encode(to.type, NAN);
-        int exponent = std::clamp(int(__builtin_bit_cast(uint64_t, number) >> 52 & 2047) - 1023, format.leastExponent, 200);
+        int exponent =
+            std::clamp(int(__builtin_bit_cast(uint64_t, number) >> 52 & 2047) - 1023, format.leastExponent, 200);
         int distance = std::abs(exponent), fraction = format.fractionBits;
         if (to.type == kHifloat8) fraction -= (distance >= 4) + (distance >= 8) + (distance >= 16);
         double steps = number * PowerOfTwo(fraction - exponent), whole = Whole(steps, mode);
@@ -82,7 +86,8 @@ struct Conversion {
         double rounded = whole * PowerOfTwo(exponent - fraction);
         if (std::fabs(rounded) > format.largest) {
             bool inward = mode == kTrunc || mode == kOdd || mode == (number > 0 ? kFloor : kCeil);
-            rounded = std::copysign(saturates || (inward && std::isfinite(number)) ? format.largest : format.overflow, number);
+            rounded = std::copysign(saturates || (inward && std::isfinite(number)) ? format.largest : format.overflow,
+                                    number);
         }
         return Encode(to.type, rounded);
     }
@@ -112,7 +117,8 @@ struct Conversion {
 Conversion ConversionFor(const Step& step, int mode)
 {
     Shape to = step.other;
-    bool saturates = step.Control(kGlobalSaturation) ? !step.Control(to.IsInteger() ? kCastsWrap : kFloatsOverflow) : step.third;
+    bool saturates =
+        step.Control(kGlobalSaturation) ? !step.Control(to.IsInteger() ? kCastsWrap : kFloatsOverflow) : step.third;
     bool isFp8 = to.type == kFloat8E4m3 || to.type == kFloat8E5m2;
     return {step.shape, to, mode, saturates && to.type != kFloat32, isFp8 && step.Control(kKeepNan)};
 }
@@ -122,16 +128,21 @@ template <typename Convert> void ConvertLanes(Step& step, const uint8_t* bytes, 
 {
     Shape from = step.shape, to = step.other;
     int fromNibbles = BitsIn(from.type) == 4, toNibbles = BitsIn(to.type) == 4, unit = 1 + (fromNibbles | toNibbles);
-    int fromUnits = (from.lanes << fromNibbles) / unit, toUnits = (to.lanes << toNibbles) / unit, units = std::min(fromUnits, toUnits);
-    int fromRatio = fromUnits / units, toRatio = toUnits / units, fromPlace = step.first % fromRatio, toPlace = step.first % toRatio;
+    int fromUnits = (from.lanes << fromNibbles) / unit, toUnits = (to.lanes << toNibbles) / unit,
+        units = std::min(fromUnits, toUnits);
+    int fromRatio = fromUnits / units, toRatio = toUnits / units, fromPlace = step.first % fromRatio,
+        toPlace = step.first % toRatio;
     Bytes scratch, result = {};
     if (step.flags & kMerges) std::memcpy(result.at, Source(step, step.Reg(0), to, kBytes, scratch), to.Bytes());
     for (int i = 0; i < units; ++i) {
         int source = i * fromRatio + fromPlace, target = i * toRatio + toPlace;
         if (!active[source << toNibbles]) continue;
-        if (unit == 1) Put(result.at, to.size, target, convert(Get(bytes, from.size, source)));
-        else if (fromNibbles) Put(result.at, 4, target, uint16_t(convert(bytes[source] & 15)) | convert(bytes[source] >> 4) << 16);
-        else result.at[target] = (convert(Get(bytes, 2, 2 * source)) & 15) | convert(Get(bytes, 2, 2 * source + 1)) << 4;
+        if (unit == 1)
+            Put(result.at, to.size, target, convert(Get(bytes, from.size, source)));
+        else if (fromNibbles)
+            Put(result.at, 4, target, uint16_t(convert(bytes[source] & 15)) | convert(bytes[source] >> 4) << 16);
+        else
+            result.at[target] = (convert(Get(bytes, 2, 2 * source)) & 15) | convert(Get(bytes, 2, 2 * source + 1)) << 4;
     }
     Result(step, step.Reg(0), to, result.at);
 }
@@ -141,18 +152,25 @@ template <typename Convert> void ConvertLanes(Step& step, const uint8_t* bytes, 
 void Widen(Type type, const void* from, float* to, int count)
 {
     const auto* halves = static_cast<const uint16_t*>(from);
-    if (type == kFloat32 && count == kBytes / 4) CopyRegister(to, from);
-    else if (type == kFloat32) std::memcpy(to, from, 4 * count);
-    else if (type == kFloat16) std::transform(halves, halves + count, to, [](uint16_t bits) { return FromHalf(bits); });
-    else std::transform(halves, halves + count, to, [](uint32_t bits) { return AsFloat(bits << 16); });
+    if (type == kFloat32 && count == kBytes / 4)
+        CopyRegister(to, from);
+    else if (type == kFloat32)
+        std::memcpy(to, from, 4 * count);
+    else if (type == kFloat16)
+        std::transform(halves, halves + count, to, [](uint16_t bits) { return FromHalf(bits); });
+    else
+        std::transform(halves, halves + count, to, [](uint32_t bits) { return AsFloat(bits << 16); });
 }
 
 void Narrow(Type type, const float* from, void* to, int count)
 {
     auto* halves = static_cast<uint16_t*>(to);
-    if (type == kFloat32) std::memcpy(to, from, 4 * count);
-    else if (type == kFloat16) std::transform(from, from + count, halves, [](float number) { return ToHalf(number); });
-    else std::transform(from, from + count, halves, [](float number) { return ToBfloat(number); });
+    if (type == kFloat32)
+        std::memcpy(to, from, 4 * count);
+    else if (type == kFloat16)
+        std::transform(from, from + count, halves, [](float number) { return ToHalf(number); });
+    else
+        std::transform(from, from + count, halves, [](float number) { return ToBfloat(number); });
 }
 
 void FlushSubnormals(Type type, float* numbers, int count)
@@ -170,17 +188,23 @@ void Cast(Step& step)
     const uint8_t* bytes = Source(step, step.Reg(2), step.shape, active.top, scratch);
     Conversion conversion = ConversionFor(step, step.second);
     bool plain = from == kFloat32 && (step.second <= kRint || step.second > kHybrid) && !conversion.saturates;
-    if (from == kFloat16 && to == kFloat32) ConvertLanes(step, bytes, active, [](uint64_t bits) -> uint64_t { return BitsOf(FromHalf(bits)); });
-    else if (from == kBfloat16 && to == kFloat32) ConvertLanes(step, bytes, active, [](uint64_t bits) { return bits << 16; });
-    else if (plain && to == kFloat16) ConvertLanes(step, bytes, active, [](uint64_t bits) -> uint64_t { return ToHalf(AsFloat(bits)); });
-    else if (plain && to == kBfloat16) ConvertLanes(step, bytes, active, [](uint64_t bits) -> uint64_t { return ToBfloat(AsFloat(bits)); });
-    else ConvertLanes(step, bytes, active, conversion);
+    if (from == kFloat16 && to == kFloat32)
+        ConvertLanes(step, bytes, active, [](uint64_t bits) -> uint64_t { return BitsOf(FromHalf(bits)); });
+    else if (from == kBfloat16 && to == kFloat32)
+        ConvertLanes(step, bytes, active, [](uint64_t bits) { return bits << 16; });
+    else if (plain && to == kFloat16)
+        ConvertLanes(step, bytes, active, [](uint64_t bits) -> uint64_t { return ToHalf(AsFloat(bits)); });
+    else if (plain && to == kBfloat16)
+        ConvertLanes(step, bytes, active, [](uint64_t bits) -> uint64_t { return ToBfloat(AsFloat(bits)); });
+    else
+        ConvertLanes(step, bytes, active, conversion);
 }
 
 void CastUndefined(Step& step)
 {
     Bytes scratch;
-    ConvertLanes(step, Source(step, step.Reg(2), step.shape, 0, scratch), Active(step, step.At<Mask>(1), step.shape.stride),
+    ConvertLanes(step, Source(step, step.Reg(2), step.shape, 0, scratch),
+                 Active(step, step.At<Mask>(1), step.shape.stride),
                  [](uint64_t bits) { return bits ? ~uint64_t{0} : 0; });
 }
 

@@ -44,7 +44,8 @@ void MaskLogic(Step& step)
     uint64_t bits[4] = {};
     for (int row = 0; row < 8; ++row) {
         auto where = [row](const Active& input, int bit, int i) { return row & bit ? input.bits[i] : ~input.bits[i]; };
-        for (int i = 0; i < 4 && step.first >> row & 1; ++i) bits[i] |= where(mask, 4, i) & where(other, 2, i) & where(one, 1, i);
+        for (int i = 0; i < 4 && step.first >> row & 1; ++i)
+            bits[i] |= where(mask, 4, i) & where(other, 2, i) & where(one, 1, i);
     }
     Result(step, step.At<Mask>(0), bits);
 }
@@ -129,7 +130,8 @@ void Interleave(Step& step)
     Shape shape = step.shape;
     Bytes scratch, in[2], out[2];
     auto *from = in[0].at, *to = out[0].at;
-    for (int i = 0; i < 2; ++i) std::memcpy(from + i * shape.Bytes(), Source(step, step.Reg(2 + i), shape, kBytes, scratch), shape.Bytes());
+    for (int i = 0; i < 2; ++i)
+        std::memcpy(from + i * shape.Bytes(), Source(step, step.Reg(2 + i), shape, kBytes, scratch), shape.Bytes());
     step.good = kBytes;
     for (int i = 0; i < 2 * shape.lanes; ++i) {
         int apart = Apart(i, shape.lanes);
@@ -143,7 +145,8 @@ void Pack(Step& step)
     Bytes scratch, result = {};
     const uint8_t* bytes = Shuffled(step, 1, step.shape, scratch);
     int start = step.first * (step.other.lanes - step.shape.lanes);
-    for (int i = 0; i < step.shape.lanes; ++i) Put(result.at, step.other.size, start + i, Get(bytes, step.shape.size, i));
+    for (int i = 0; i < step.shape.lanes; ++i)
+        Put(result.at, step.other.size, start + i, Get(bytes, step.shape.size, i));
     Result(step, step.Reg(0), step.other, result.at);
 }
 
@@ -152,7 +155,8 @@ void Unpack(Step& step)
     Bytes scratch, result;
     int start = step.first * (step.shape.lanes - step.other.lanes);
     const uint8_t* bytes = Shuffled(step, 1, step.shape, scratch, (start + step.other.lanes) * step.shape.stride);
-    for (int i = 0; i < step.other.lanes; ++i) Put(result.at, step.other.size, i, Extended(Get(bytes, step.shape.size, start + i), step.shape));
+    for (int i = 0; i < step.other.lanes; ++i)
+        Put(result.at, step.other.size, i, Extended(Get(bytes, step.shape.size, start + i), step.shape));
     Result(step, step.Reg(0), step.other, result.at);
 }
 

@@ -68,8 +68,10 @@ void Reduce(Step& step)
         for (int i = group * each; i < (group + 1) * each; ++i) {
             if (!active[i]) continue;
             uint64_t bits = Get(bytes, shape.size, i);
-            if (step.first == kSum) value += Extended(bits, shape);
-            else if (uint64_t rank = Rank(bits, shape, least); place < 0 || rank > best) value = bits, best = rank, place = i;
+            if (step.first == kSum)
+                value += Extended(bits, shape);
+            else if (uint64_t rank = Rank(bits, shape, least); place < 0 || rank > best)
+                value = bits, best = rank, place = i;
         }
         Put(result.at, step.other.size, group, value);
         if (groups == 1 && place > 0) Put(result.at, step.other.size, 1, place);
@@ -103,10 +105,12 @@ void Carry(Step& step)
 {
     Active active(step, step.At<Mask>(1), 4), carried(step, step.At<Mask>(5), 4);
     Bytes scratch, result;
-    const uint8_t *a = Source(step, step.Reg(2), kUint32, active.top, scratch), *b = Source(step, step.Reg(3), kUint32, active.top, scratch);
+    const uint8_t *a = Source(step, step.Reg(2), kUint32, active.top, scratch),
+                  *b = Source(step, step.Reg(3), kUint32, active.top, scratch);
     uint64_t carries[4] = {};
     for (int i = 0; i < kBytes / 4; ++i) {
-        uint64_t sum = Get(a, 4, i) + (Get(b, 4, i) ^ (step.first ? 0xffffffff : 0)) + (step.operands[5] ? carried[i] : step.first);
+        uint64_t sum = Get(a, 4, i) + (Get(b, 4, i) ^ (step.first ? 0xffffffff : 0)) +
+                       (step.operands[5] ? carried[i] : step.first);
         Put(result.at, 4, i, sum);
         SetBit(carries, 4 * i, active[i] && sum >> 32);
     }
@@ -119,7 +123,8 @@ void MultiplyLong(Step& step)
     Shape shape = step.shape;
     Active active(step, step.At<Mask>(1), 4);
     Bytes scratch, low, high;
-    const uint8_t *a = Source(step, step.Reg(2), shape, active.top, scratch), *b = Source(step, step.Reg(3), shape, active.top, scratch);
+    const uint8_t *a = Source(step, step.Reg(2), shape, active.top, scratch),
+                  *b = Source(step, step.Reg(3), shape, active.top, scratch);
     for (int i = 0; i < shape.lanes; ++i) {
         uint64_t product = Extended(Get(a, 4, i), shape) * Extended(Get(b, 4, i), shape);
         Put(low.at, 4, i, product), Put(high.at, 4, i, product >> 32);
@@ -148,7 +153,8 @@ void ExpSub(Step& step)
     float a[kBytes / 2], b[kBytes / 2], result[kBytes / 4];
     Widen(shape.type, Source(step, step.Reg(2), shape, active.top, scratch), a, shape.lanes);
     Widen(shape.type, Source(step, step.Reg(3), shape, active.top, scratch), b, shape.lanes);
-    for (int i = 0; i < kBytes / 4 && shape.size == 2; ++i) a[i] = a[2 * i + step.first % 2], b[i] = b[2 * i + step.first % 2];
+    for (int i = 0; i < kBytes / 4 && shape.size == 2; ++i)
+        a[i] = a[2 * i + step.first % 2], b[i] = b[2 * i + step.first % 2];
     for (int i = 0; i < kBytes / 4; ++i) a[i] -= b[i];
     kFormulas[kExp - kFirstFormula].kernels[kFloat32](a, a, a, result, kBytes / 4);
     FlushSubnormals(kFloat32, result, kBytes / 4);

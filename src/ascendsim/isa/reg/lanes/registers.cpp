@@ -49,7 +49,8 @@ void Saturate(const Formula& formula, Shape shape, const uint8_t* a, const uint8
 inline bool HasSubnormals(const uint8_t* floats)
 {
     uint32_t any = 0;
-    for (int i = 0; i < kBytes / 4; ++i) any |= (reinterpret_cast<const uint32_t*>(floats)[i] & 0x7fffffff) - 1 < 0x7fffff;
+    for (int i = 0; i < kBytes / 4; ++i)
+        any |= (reinterpret_cast<const uint32_t*>(floats)[i] & 0x7fffffff) - 1 < 0x7fffff;
     return any;
 }
 
@@ -61,8 +62,10 @@ void Apply(Step& step, const Formula& formula)
     Bytes scratch[3], result;
     const uint8_t* in[3] = {scratch[1].at, scratch[1].at, scratch[1].at};
     if (step.Reg(2)) in[0] = in[1] = in[2] = Source(step, step.Reg(2), shape, active.top, scratch[0]);
-    if (step.flags & kScalar) Repeat(scratch[1].at, &step.operands[3], shape.size, shape.Bytes()), in[1] = scratch[1].at;
-    else if (step.Reg(3)) in[1] = Source(step, step.Reg(3), shape, active.top, scratch[1]);
+    if (step.flags & kScalar)
+        Repeat(scratch[1].at, &step.operands[3], shape.size, shape.Bytes()), in[1] = scratch[1].at;
+    else if (step.Reg(3))
+        in[1] = Source(step, step.Reg(3), shape, active.top, scratch[1]);
     bool accumulates = kAccumulating >> (&formula - kFormulas) & 1;
     if (accumulates) in[2] = Source(step, step.Reg(0), shape, active.top, scratch[2]);
 
@@ -83,14 +86,16 @@ void Apply(Step& step, const Formula& formula)
         formula.kernels[shape.type](numbers[0], numbers[1], numbers[2], wide[3], shape.lanes);
         if (flushes) FlushSubnormals(part, wide[3], count);
         if (part == kFloat16 && step.Control(kGlobalSaturation) && !step.Control(kFloatsOverflow)) {
-            for (int i = 0; i < count; ++i) wide[3][i] = wide[3][i] == wide[3][i] ? std::clamp(wide[3][i], -65504.f, 65504.f) : 0;
+            for (int i = 0; i < count; ++i)
+                wide[3][i] = wide[3][i] == wide[3][i] ? std::clamp(wide[3][i], -65504.f, 65504.f) : 0;
         }
         Narrow(part, wide[3], result.at, count);
     } else if (formula.saturates && shape.IsInteger() && shape.size < 8 && step.Control(kIntegersSaturate)) {
         Saturate(formula, shape, in[0], in[1], result.at);
     } else {
         formula.kernels[shape.type](in[0], in[1], in[2], result.at, shape.lanes);
-        if (flushes && part == kFloat32 && HasSubnormals(result.at)) FlushSubnormals(part, reinterpret_cast<float*>(result.at), shape.lanes);
+        if (flushes && part == kFloat32 && HasSubnormals(result.at))
+            FlushSubnormals(part, reinterpret_cast<float*>(result.at), shape.lanes);
     }
     if (!formula.isTest) return Result(step, step.Reg(0), shape, result.at, &active);
     uint64_t bits[4] = {};
@@ -102,7 +107,8 @@ void Apply(Step& step, const Formula& formula)
 inline void KeepBefore(Step& step, int code, Before& before)
 {
     step.before = &before;
-    before.usedUndefined = 0, before.loadsUndefined = false, before.count = step.call.core->count, before.squeezed = step.call.core->squeezed;
+    before.usedUndefined = 0, before.loadsUndefined = false, before.count = step.call.core->count,
+    before.squeezed = step.call.core->squeezed;
     if (code != kGather && code != kGatherBlocks && code != kScatter && code != kPermute) return;
     for (int half = 0; half <= step.other.pair; ++half) {
         before.indices[half] = step.Reg(code == kPermute ? 2 : 3)[half];
@@ -117,7 +123,8 @@ const uint8_t* Source(Step& step, Register* reg, Shape shape, int top, Bytes& sc
     Use(step, reg[0], top);
     if (!shape.pair) return reg->bytes;
     Use(step, reg[1], top);
-    for (int i = 0; i < 2 * shape.lanes; ++i) Put(scratch.at, shape.stride, i, Get(reg[i % 2].bytes, shape.stride, i / 2));
+    for (int i = 0; i < 2 * shape.lanes; ++i)
+        Put(scratch.at, shape.stride, i, Get(reg[i % 2].bytes, shape.stride, i / 2));
     return scratch.at;
 }
 
@@ -125,7 +132,8 @@ void Result(Step& step, Register* reg, Shape shape, const void* elements, const 
 {
     if (!shape.pair) return Write(step, *reg, static_cast<const uint8_t*>(elements), active);
     Bytes halves;
-    for (int i = 0; i < 2 * shape.lanes; ++i) Put(halves.at + i % 2 * kBytes, shape.stride, i / 2, Get(elements, shape.stride, i));
+    for (int i = 0; i < 2 * shape.lanes; ++i)
+        Put(halves.at + i % 2 * kBytes, shape.stride, i / 2, Get(elements, shape.stride, i));
     for (int i = 0; i < 2; ++i) Write(step, reg[i], halves.at + i * kBytes, active);
 }
 
@@ -142,7 +150,8 @@ void Repeat(void* to, const void* pattern, int size, int bytes)
 }
 
 extern "C" __attribute__((visibility("default"))) void ascendsim_lanes_run(device::RegisterCall& call, uint64_t word,
-                                                                           const uint64_t* operands, uint64_t pc, uint64_t path)
+                                                                           const uint64_t* operands, uint64_t pc,
+                                                                           uint64_t path)
 {
     auto part = [word](int index) { return uint8_t(word >> 8 * index); };
     Step step{call, operands, pc, path, part(1), part(2), part(3), part(4), part(5), part(6)};

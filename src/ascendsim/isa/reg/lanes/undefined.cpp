@@ -32,7 +32,8 @@ void Unfold(const Step& step, const Register* reg, Register& shadow)
     const std::vector<Bits>& patterns = step.call.shadows->patterns;
     uint32_t index = (number ^ TagOf(step.call)) - 1;
     std::memset(shadow.bytes, number == kNeverWritten ? 0xff : 0, kBytes);
-    for (int i = 0; i < kBytes && number != 0 && index < patterns.size(); ++i) shadow.bytes[i] = -Bit(patterns[index].data(), i);
+    for (int i = 0; i < kBytes && number != 0 && index < patterns.size(); ++i)
+        shadow.bytes[i] = -Bit(patterns[index].data(), i);
     shadow.home = 1, shadow.after = shadow.span = shadow.undefined = 0, shadow.good = kBytes;
 }
 
@@ -67,7 +68,8 @@ void ThroughFormula(Step& step, int code, bool oneSource, uint64_t scalar)
 {
     bool exact = step.shape.IsInteger();
     // These clear a register, whatever it held.
-    if ((oneSource && (code == kXor || (code == kSub && exact))) || (code == kMul && exact && scalar == 0)) return ByElement(step, step.shape, {});
+    if ((oneSource && (code == kXor || (code == kSub && exact))) || (code == kMul && exact && scalar == 0))
+        return ByElement(step, step.shape, {});
     if (kAccumulating >> (code - kFirstFormula) & 1) return ByElement(step, step.shape, {0, 2, 3});
     if (!kFormulas[code - kFirstFormula].onBits) return ByElement(step, step.shape, {2, 3});
     Active active(step, step.At<Mask>(1), step.shape.stride);
@@ -75,7 +77,8 @@ void ThroughFormula(Step& step, int code, bool oneSource, uint64_t scalar)
     if (step.Reg(2)) std::memcpy(undefined.at, Source(step, step.Reg(2), step.shape, 0, scratch), step.shape.Bytes());
     const uint8_t* other = step.Reg(3) ? Source(step, step.Reg(3), step.shape, 0, scratch) : undefined.at;
     // And with defined bytes may be what clears the undefined ones.
-    for (int i = 0; i < step.shape.Bytes(); ++i) undefined.at[i] = code == kAnd ? undefined.at[i] & other[i] : undefined.at[i] | other[i];
+    for (int i = 0; i < step.shape.Bytes(); ++i)
+        undefined.at[i] = code == kAnd ? undefined.at[i] & other[i] : undefined.at[i] | other[i];
     Result(step, step.Reg(0), step.shape, undefined.at, &active);
 }
 
@@ -86,7 +89,8 @@ void ByGroup(Step& step, Shape result, int groups)
     Bytes scratch, undefined = {};
     const uint8_t* bytes = Source(step, step.Reg(2), step.shape, 0, scratch);
     for (int i = 0; i < step.shape.lanes; ++i) {
-        if (active[i] && Get(bytes, step.shape.size, i)) Put(undefined.at, result.size, i * groups / step.shape.lanes, ~0ull);
+        if (active[i] && Get(bytes, step.shape.size, i))
+            Put(undefined.at, result.size, i * groups / step.shape.lanes, ~0ull);
     }
     Result(step, step.Reg(0), result, undefined.at);
 }
@@ -103,19 +107,36 @@ void ThroughHistogram(Step& step)
 const char* RolesIn(int code)
 {
     switch (code) {
-    case kLoad: return "ra";
-    case kLoadPair: case kStorePair: return "rra";
-    case kLoadUnaligned: case kStoreUnaligned: case kStoreSqueezed: return "rha";
-    case kLoadBlocks: case kStore: case kStoreBlocks: return "r.a";
-    case kGather: case kGatherBlocks: case kScatter: return "r.ai";
-    case kPack: case kUnpack: return "rr";
-    case kPermute: return "rri";
-    case kInterleave: return "rrrr";
-    case kSelect: case kCarry: case kExpSub: return "r.rr";
-    case kMultiplyLong: return "r.rrr";
-    case kBroadcast: case kSqueeze: case kHistogram: case kReduce: case kReducePairs: case kModulus: case kCast:
-    case kTruncate: case kMulsCast: return "r.r";
-    default: return code >= int(kFirstFormula) && !kFormulas[code - kFirstFormula].isTest ? "r.rr" : "";
+        case kLoad: return "ra";
+        case kLoadPair:
+        case kStorePair: return "rra";
+        case kLoadUnaligned:
+        case kStoreUnaligned:
+        case kStoreSqueezed: return "rha";
+        case kLoadBlocks:
+        case kStore:
+        case kStoreBlocks: return "r.a";
+        case kGather:
+        case kGatherBlocks:
+        case kScatter: return "r.ai";
+        case kPack:
+        case kUnpack: return "rr";
+        case kPermute: return "rri";
+        case kInterleave: return "rrrr";
+        case kSelect:
+        case kCarry:
+        case kExpSub: return "r.rr";
+        case kMultiplyLong: return "r.rrr";
+        case kBroadcast:
+        case kSqueeze:
+        case kHistogram:
+        case kReduce:
+        case kReducePairs:
+        case kModulus:
+        case kCast:
+        case kTruncate:
+        case kMulsCast: return "r.r";
+        default: return code >= int(kFirstFormula) && !kFormulas[code - kFirstFormula].isTest ? "r.rr" : "";
     }
 }
 
@@ -155,7 +176,8 @@ void FollowUndefined(const Step& real, int code)
     device::CoreRegisters core;
     core.count = before.count, core.squeezed = before.squeezed;
     device::RegisterCall call = real.call;
-    call.ub = reinterpret_cast<uint64_t>(call.undefined), call.checked = false, call.undefined = nullptr, call.core = &core;
+    call.ub = reinterpret_cast<uint64_t>(call.undefined), call.checked = false, call.undefined = nullptr,
+    call.core = &core;
     call.touch = [](const void*, uint64_t, uint64_t, uint64_t) {};
     call.report = [](uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t) {};
     uint64_t operands[6];
@@ -173,18 +195,30 @@ void FollowUndefined(const Step& real, int code)
         for (int half = 0; half < 2; ++half) Unfold(real, real.Reg(i) + half, shadows[i][half]);
         operands[i] = reinterpret_cast<uint64_t>(shadows[i]);
     }
-    Step step{call, operands, real.pc, real.path, real.shape, real.other, real.flags, real.first, real.second, real.third};
-    if (code >= int(kFirstFormula)) ThroughFormula(step, code, !hasScalar && real.Reg(2) == real.Reg(3), hasScalar ? real.operands[3] : 1);
-    else if (code == kCast || code == kMulsCast) CastUndefined(step);
-    else if (code == kTruncate) ByElement(step, step.shape, {2});
-    else if (code == kExpSub) ByElement(step, kFloat32, {2, 3});
-    else if (code == kCarry) ByElement(step, step.shape, {2, 3});
-    else if (code == kMultiplyLong) ByElement(step, step.shape, {2, 3}, {0, 4});
-    else if (code == kModulus) ByGroup(step, step.other, step.shape.lanes);
-    else if (code == kReduce) ByGroup(step, step.other, step.second ? kBytes / kBlock : 1);
-    else if (code == kReducePairs) ByGroup(step, step.shape, step.shape.lanes / 2);
-    else if (code == kHistogram) ThroughHistogram(step);
-    else kRoutines[code](step);
+    Step step{call,       operands,   real.pc,    real.path,   real.shape,
+              real.other, real.flags, real.first, real.second, real.third};
+    if (code >= int(kFirstFormula))
+        ThroughFormula(step, code, !hasScalar && real.Reg(2) == real.Reg(3), hasScalar ? real.operands[3] : 1);
+    else if (code == kCast || code == kMulsCast)
+        CastUndefined(step);
+    else if (code == kTruncate)
+        ByElement(step, step.shape, {2});
+    else if (code == kExpSub)
+        ByElement(step, kFloat32, {2, 3});
+    else if (code == kCarry)
+        ByElement(step, step.shape, {2, 3});
+    else if (code == kMultiplyLong)
+        ByElement(step, step.shape, {2, 3}, {0, 4});
+    else if (code == kModulus)
+        ByGroup(step, step.other, step.shape.lanes);
+    else if (code == kReduce)
+        ByGroup(step, step.other, step.second ? kBytes / kBlock : 1);
+    else if (code == kReducePairs)
+        ByGroup(step, step.shape, step.shape.lanes / 2);
+    else if (code == kHistogram)
+        ThroughHistogram(step);
+    else
+        kRoutines[code](step);
     for (int i = 0; roles[i]; ++i) {
         for (int half = 0; half < 2 && roles[i] == 'r' && operands[i] != 0; ++half) {
             if (shadows[i][half].home != 1) real.Reg(i)[half].undefined = Fold(real, shadows[i][half]);

@@ -68,11 +68,13 @@ template <Space space, typename Pointer, typename T> __attribute__((always_inlin
     return OnChipAddress<space>(value);
 }
 
-template <Space space, typename T, size_t alignment = 32> __attribute__((always_inline)) inline T& OnChipVariable(const void* key)
+template <Space space, typename T, size_t alignment = 32>
+__attribute__((always_inline)) inline T& OnChipVariable(const void* key)
 {
     size_t bytes = 0;  // an array with no bound is the launch's dynamic memory
     if constexpr (!std::is_array_v<T> || std::extent_v<T> != 0) bytes = sizeof(T);
-    return *static_cast<T*>(ascendsim_onchip_array(static_cast<int>(space), key, bytes, alignment < 32 ? 32 : alignment));
+    return *static_cast<T*>(
+        ascendsim_onchip_array(static_cast<int>(space), key, bytes, alignment < 32 ? 32 : alignment));
 }
 
 }  // namespace ascendsim

@@ -177,8 +177,8 @@ template <typename Kernel, typename... Parameters> struct KernelRegistration<Ker
         decltype(Kernel::Name()) name;
         decltype(Kernel::Signature()) signature;
     };
-    __attribute__((used)) static inline const Record record = {
-        Kernel::Traits(), sizeof...(Parameters), layout, Kernel::Name(), Kernel::Signature()};
+    __attribute__((used)) static inline const Record record = {Kernel::Traits(), sizeof...(Parameters), layout,
+                                                               Kernel::Name(), Kernel::Signature()};
 
     template <size_t index, typename T> static T Argument(const char* packed)
     {
@@ -194,7 +194,7 @@ template <typename Kernel, typename... Parameters> struct KernelRegistration<Ker
     template <size_t... index> static void Call(const char* packed, std::index_sequence<index...>)
     {
         constexpr auto body = Kernel::Body();
-        body(Argument<index, std::decay_t<Parameters>>(packed)...);
+        body(Argument<index, std::decay_t<Parameters> >(packed)...);
     }
     // Unpacked once, and not by each thread.
     template <size_t... index> static auto ForThreads(const char* packed, std::index_sequence<index...>)
@@ -204,7 +204,7 @@ template <typename Kernel, typename... Parameters> struct KernelRegistration<Ker
                 constexpr auto body = Kernel::Body();
                 body(const_cast<std::decay_t<Parameters>&>(arguments)...);
             };
-        }(Argument<index, std::decay_t<Parameters>>(packed)...);
+        }(Argument<index, std::decay_t<Parameters> >(packed)...);
     }
     __attribute__((used)) static void Entry(const void* arguments)
     {

@@ -27,7 +27,9 @@ namespace detail_ {
 class Question {
 public:
     Question(const char* soc, const char* name, int parameters)
-        : soc_(soc), text_("[\"" + std::string(name) + "\", " + std::to_string(parameters) + ", {\"\": 0") {}
+        : soc_(soc), text_("[\"" + std::string(name) + "\", " + std::to_string(parameters) + ", {\"\": 0")
+    {
+    }
 
     template <typename T> Question& With(const char* name, const T& value)
     {
@@ -40,7 +42,8 @@ public:
         const bool reached = ascendsimAskLibrary(soc_, (text_ + "}]").c_str(), &answer) == 0;
         if (answer.error[0] != 0) std::fprintf(stderr, "ascendsim: %s\n", answer.error);
         const char* next = reinterpret_cast<const char*>(answer.words);
-        int inOrder[] = {(std::memcpy(static_cast<void*>(&outputs), next, sizeof outputs), next += sizeof outputs, 0)...};
+        int inOrder[] = {
+            (std::memcpy(static_cast<void*>(&outputs), next, sizeof outputs), next += sizeof outputs, 0)...};
         (void)inOrder;
         return reached && answer.error[0] == 0;
     }

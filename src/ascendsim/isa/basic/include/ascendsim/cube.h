@@ -33,7 +33,8 @@ template <uint8_t dim> using NdDmaLoopInfo = MultiCopyLoopInfo<dim>;
 template <typename T, uint8_t dim> using NdDmaParams = MultiCopyParams<T, dim>;
 
 template <typename T, uint8_t dim, const NdDmaConfig& config = kDefaultNdDmaConfig>
-ASCENDSIM_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const MultiCopyParams<T, dim>& params)
+ASCENDSIM_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
+                               const MultiCopyParams<T, dim>& params)
 {
     NdDmaRequest<T> request{{{}, {}, {1, 1, 1, 1, 1}}, params.constantValue};
     for (int i = 0; i < dim; ++i) {
@@ -46,33 +47,42 @@ ASCENDSIM_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>&
     ascendsim::DataCopy(dst, src, request, config);
 }
 
-#define ASCENDSIM_SLICE_COPY(Target, Source)                                                                       \
-    template <typename T> ASCENDSIM_INLINE void DataCopy(const Target<T>& dst, const Source<T>& src,               \
-        const SliceInfo dstSliceInfo[], const SliceInfo srcSliceInfo[], const uint32_t dimValue = 1)               \
-    {                                                                                                              \
-        SliceInfo target[8], source[8];                                                                            \
+#define ASCENDSIM_SLICE_COPY(Target, Source) \
+    template <typename T> \
+    ASCENDSIM_INLINE void DataCopy(const Target<T>& dst, const Source<T>& src, const SliceInfo dstSliceInfo[], \
+                                   const SliceInfo srcSliceInfo[], const uint32_t dimValue = 1) \
+    { \
+        SliceInfo target[8], source[8]; \
         for (uint32_t i = 0; i < dimValue && i < 8; ++i) target[i] = dstSliceInfo[i], source[i] = srcSliceInfo[i]; \
-        ascendsim::DataCopy(dst, src, target, source, dimValue);                                                   \
+        ascendsim::DataCopy(dst, src, target, source, dimValue); \
     }
 ASCENDSIM_SLICE_COPY(LocalTensor, GlobalTensor)
 ASCENDSIM_SLICE_COPY(GlobalTensor, LocalTensor)
 #undef ASCENDSIM_SLICE_COPY
 
-#define ASCENDSIM_WINDOW_LOAD(Name)                                                                                  \
+#define ASCENDSIM_WINDOW_LOAD(Name) \
     template <typename T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG, typename U = PrimT<T>> \
-    ASCENDSIM_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<U>& params) \
-    { ascendsim::Name(dst, src, params, config); }
+    ASCENDSIM_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, \
+                               const LoadData3DParamsV2<U>& params) \
+    { \
+        ascendsim::Name(dst, src, params, config); \
+    }
 ASCENDSIM_WINDOW_LOAD(LoadData)
 ASCENDSIM_WINDOW_LOAD(LoadDataWithStride)
 #undef ASCENDSIM_WINDOW_LOAD
 
-#define ASCENDSIM_FIXPIPE(Target, Params)                                                                        \
-    template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR>                               \
-    ASCENDSIM_INLINE void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const Params& params)         \
-    { ascendsim::Fixpipe(dst, src, params, config); }                                                            \
-    template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR, typename S = uint64_t>        \
-    ASCENDSIM_INLINE void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& words, const Params& params) \
-    { ascendsim::Fixpipe(dst, src, words, params, config); }
+#define ASCENDSIM_FIXPIPE(Target, Params) \
+    template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR> \
+    ASCENDSIM_INLINE void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const Params& params) \
+    { \
+        ascendsim::Fixpipe(dst, src, params, config); \
+    } \
+    template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR, typename S = uint64_t> \
+    ASCENDSIM_INLINE void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& words, \
+                                  const Params& params) \
+    { \
+        ascendsim::Fixpipe(dst, src, words, params, config); \
+    }
 ASCENDSIM_FIXPIPE(GlobalTensor, FixpipeParamsV220)
 ASCENDSIM_FIXPIPE(LocalTensor, FixpipeParamsV220)
 ASCENDSIM_FIXPIPE(GlobalTensor, FixpipeParamsArch3510<config.format>)

@@ -8,9 +8,18 @@ template <typename... Sizes> using Shape = Std::tuple<Sizes...>;
 template <typename... Steps> using Stride = Std::tuple<Steps...>;
 template <typename... Places> using Coord = Std::tuple<Places...>;
 
-template <typename... Sizes> constexpr Shape<Sizes...> MakeShape(const Sizes&... sizes) { return Shape<Sizes...>(sizes...); }
-template <typename... Steps> constexpr Stride<Steps...> MakeStride(const Steps&... steps) { return Stride<Steps...>(steps...); }
-template <typename... Places> constexpr Coord<Places...> MakeCoord(const Places&... places) { return Coord<Places...>(places...); }
+template <typename... Sizes> constexpr Shape<Sizes...> MakeShape(const Sizes&... sizes)
+{
+    return Shape<Sizes...>(sizes...);
+}
+template <typename... Steps> constexpr Stride<Steps...> MakeStride(const Steps&... steps)
+{
+    return Stride<Steps...>(steps...);
+}
+template <typename... Places> constexpr Coord<Places...> MakeCoord(const Places&... places)
+{
+    return Coord<Places...>(places...);
+}
 
 namespace detail_ {
 
@@ -20,11 +29,14 @@ template <typename... Items> constexpr bool kIsConstant<Std::tuple<Items...>> = 
 
 template <typename Sizes> constexpr auto Volume(const Sizes& shape)
 {
-    if constexpr (Std::is_tuple_v<Sizes>) return std::apply([](const auto&... each) { return (Volume(each) * ... * 1); }, shape);
-    else return +shape;
+    if constexpr (Std::is_tuple_v<Sizes>)
+        return std::apply([](const auto&... each) { return (Volume(each) * ... * 1); }, shape);
+    else
+        return +shape;
 }
 
-// From the axis `first` on. One number for several axes is spread over them, the first fastest; the last takes the rest.
+// From the axis `first` on. One number for several axes is spread over them, the first fastest; the last takes the
+// rest.
 template <size_t first = 0, typename Place, typename Sizes, typename Steps>
 constexpr auto Index(const Place& coord, const Sizes& shape, const Steps& stride)
 {
@@ -35,9 +47,12 @@ constexpr auto Index(const Place& coord, const Sizes& shape, const Steps& stride
         const auto& size = Std::get<first>(shape);
         const auto& step = Std::get<first>(stride);
         if constexpr (Std::is_tuple_v<Place>) {
-            static_assert(Std::tuple_size_v<Place> == Std::tuple_size_v<Sizes>, "a coordinate must have its shape's axes");
-            if constexpr (isLast) return Index(Std::get<first>(coord), size, step);
-            else return Index(Std::get<first>(coord), size, step) + Index<first + 1>(coord, shape, stride);
+            static_assert(Std::tuple_size_v<Place> == Std::tuple_size_v<Sizes>,
+                          "a coordinate must have its shape's axes");
+            if constexpr (isLast)
+                return Index(Std::get<first>(coord), size, step);
+            else
+                return Index(Std::get<first>(coord), size, step) + Index<first + 1>(coord, shape, stride);
         } else if constexpr (isLast) {
             return Index(coord, size, step);
         } else {
@@ -49,10 +64,13 @@ constexpr auto Index(const Place& coord, const Sizes& shape, const Steps& stride
 }  // namespace detail_
 
 // Constants give a constant.
-template <typename Place, typename Sizes, typename Steps> constexpr auto Crd2Idx(const Place& coord, const Sizes& shape, const Steps& stride)
+template <typename Place, typename Sizes, typename Steps>
+constexpr auto Crd2Idx(const Place& coord, const Sizes& shape, const Steps& stride)
 {
-    if constexpr (detail_::kIsConstant<Std::tuple<Place, Sizes, Steps>>) return Std::Int<detail_::Index(Place(), Sizes(), Steps())>();
-    else return detail_::Index(coord, shape, stride);
+    if constexpr (detail_::kIsConstant<Std::tuple<Place, Sizes, Steps>>)
+        return Std::Int<detail_::Index(Place(), Sizes(), Steps())>();
+    else
+        return detail_::Index(coord, shape, stride);
 }
 
 template <typename Sizes, typename Steps> struct Layout {
@@ -64,15 +82,23 @@ template <typename Sizes, typename Steps> struct Layout {
     constexpr const Sizes& GetShape() const { return shape_; }
     constexpr Steps& GetStride() { return stride_; }
     constexpr const Steps& GetStride() const { return stride_; }
-    template <typename Place> constexpr auto operator()(const Place& coord) const { return Crd2Idx(coord, shape_, stride_); }
+    template <typename Place> constexpr auto operator()(const Place& coord) const
+    {
+        return Crd2Idx(coord, shape_, stride_);
+    }
 
 private:
     Sizes shape_;
     Steps stride_;
 };
 
-template <typename Sizes, typename Steps> constexpr Layout<Sizes, Steps> MakeLayout(const Sizes& shape, const Steps& stride) { return {shape, stride}; }
-template <typename Place, typename Sizes, typename Steps> constexpr auto Crd2Idx(const Place& coord, const Layout<Sizes, Steps>& layout)
+template <typename Sizes, typename Steps>
+constexpr Layout<Sizes, Steps> MakeLayout(const Sizes& shape, const Steps& stride)
+{
+    return {shape, stride};
+}
+template <typename Place, typename Sizes, typename Steps>
+constexpr auto Crd2Idx(const Place& coord, const Layout<Sizes, Steps>& layout)
 {
     return layout(coord);
 }

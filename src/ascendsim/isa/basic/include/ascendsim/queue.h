@@ -110,7 +110,10 @@ public:
         ascendsim::QueuePut(from, to, ring_.Offset(slot));
         return true;
     }
-    template <typename T> ASCENDSIM_INLINE bool EnQue(const LocalTensor<T>& tensor) { return EnQue<src, dst, T>(tensor); }
+    template <typename T> ASCENDSIM_INLINE bool EnQue(const LocalTensor<T>& tensor)
+    {
+        return EnQue<src, dst, T>(tensor);
+    }
     template <TPosition from, TPosition to, typename T> ASCENDSIM_INLINE LocalTensor<T> DeQue()
     {
         int slot = ring_.Pop();
@@ -121,8 +124,10 @@ public:
     template <typename T> ASCENDSIM_INLINE LocalTensor<T> DeQue() { return DeQue<src, dst, T>(); }
     template <typename T> ASCENDSIM_INLINE void DeQue(LocalTensor<T>& tensor)
     {
-        if constexpr (depth > 0) tensor = DeQue<T>();
-        else ascendsim::QueueTake(src, dst, ring_.Offset(SlotOf(tensor.offset_)));
+        if constexpr (depth > 0)
+            tensor = DeQue<T>();
+        else
+            ascendsim::QueueTake(src, dst, ring_.Offset(SlotOf(tensor.offset_)));
     }
     ASCENDSIM_INLINE void FreeAllEvent()
     {
@@ -134,8 +139,12 @@ public:
     bool HasIdleBuffer() const { return ring_.used < ring_.count; }
 
     // For custom pools. A handle is the real library's record of a buffer; here the queue keeps that itself.
-    ASCENDSIM_INLINE void InitStartBufHandle(TBufHandle, uint8_t count, uint32_t length) { ring_.Init(Position_(), 0, count, length); }
-    template <typename Pool> ASCENDSIM_INLINE void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t address, uint32_t length)
+    ASCENDSIM_INLINE void InitStartBufHandle(TBufHandle, uint8_t count, uint32_t length)
+    {
+        ring_.Init(Position_(), 0, count, length);
+    }
+    template <typename Pool>
+    ASCENDSIM_INLINE void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t address, uint32_t length)
     {
         ASCENDSIM_DEVICE_ASSERT(index < uint32_t(ring_.count), "buffer %u of a queue that has %d", index, ring_.count);
         ascendsim::RequireRoom(address + length - pool->start_, pool->bytes_);
@@ -159,8 +168,10 @@ private:
     }
 };
 
-template <TPosition position, int32_t depth, auto mask = 0> class TQue : public TQueBind<position, position, depth, mask> {};
-template <TPosition position, int32_t depth = 1, auto mask = 0> using TSCM = TQueBind<position, TPosition::TSCM, depth, mask>;
+template <TPosition position, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<position, position, depth, mask> {};
+template <TPosition position, int32_t depth = 1, auto mask = 0>
+using TSCM = TQueBind<position, TPosition::TSCM, depth, mask>;
 
 template <TPosition position = TPosition::LCM> class TBuf {
 public:
@@ -184,7 +195,8 @@ public:
         ASCENDSIM_DEVICE_ASSERT(count == 1, "a TBuf has one buffer");
         bytes_ = length;
     }
-    template <typename Pool> ASCENDSIM_INLINE void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t address, uint32_t length)
+    template <typename Pool>
+    ASCENDSIM_INLINE void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t address, uint32_t length)
     {
         ASCENDSIM_DEVICE_ASSERT(index == 0, "a TBuf has one buffer");
         ascendsim::RequireRoom(address + length - pool->start_, pool->bytes_);
@@ -209,7 +221,8 @@ public:
         queue.ring_.Init(position, Self().Reserve_(position, count, length), count, length);
         return true;
     }
-    template <AscendC::TPosition position> ASCENDSIM_INLINE bool InitBuffer(AscendC::TBuf<position>& buffer, uint32_t length)
+    template <AscendC::TPosition position>
+    ASCENDSIM_INLINE bool InitBuffer(AscendC::TBuf<position>& buffer, uint32_t length)
     {
         buffer.start_ = Self().Reserve_(position, 1, length);
         buffer.bytes_ = (length + 31) / 32 * 32;
@@ -220,7 +233,8 @@ public:
         pool.Init_(Self().Reserve_(Pool::poolPos, 0, length), length);
         return true;
     }
-    template <typename Pool, typename Shared> ASCENDSIM_INLINE bool InitBufPool(Pool& pool, uint32_t length, Shared& shared)
+    template <typename Pool, typename Shared>
+    ASCENDSIM_INLINE bool InitBufPool(Pool& pool, uint32_t length, Shared& shared)
     {
         RequireRoom(length, shared.bytes_);
         pool.Init_(shared.start_, length);
@@ -235,7 +249,8 @@ private:
 
 namespace AscendC {
 
-template <TPosition position, uint32_t bufIDSize = 4> class TBufPool : public ascendsim::BufferSource<TBufPool<position, bufIDSize>> {
+template <TPosition position, uint32_t bufIDSize = 4>
+class TBufPool : public ascendsim::BufferSource<TBufPool<position, bufIDSize>> {
 public:
     static constexpr TPosition poolPos = position;
     ASCENDSIM_INLINE void Reset()
@@ -264,18 +279,18 @@ class TPipe;
 }  // namespace AscendC
 
 // Makes the class that it stands in a pool, whose own code hands out the bytes that InitBufPool gives it.
-#define EXTERN_IMPL_BUFPOOL(Pool, position, mostBuffers)                                      \
-public:                                                                                       \
-    static constexpr ::AscendC::TPosition poolPos = position;                                 \
-    void Init() { next_ = start_, buffers_ = 0; }                                             \
-    ASCENDSIM_INLINE void Reset() { ::ascendsim::PoolReset(position), Init(); }               \
-    ::AscendC::TBufHandle GetBufHandle(uint8_t index) { return handles_ + index; }            \
-    uint32_t GetCurAddr() const { return next_; }                                             \
-    void SetCurAddr(uint32_t address) { next_ = address; }                                    \
-    uint8_t GetCurBufSize() const { return buffers_; }                                        \
-    void SetCurBufSize(uint8_t buffers) { buffers_ = buffers; }                               \
+#define EXTERN_IMPL_BUFPOOL(Pool, position, mostBuffers) \
+public: \
+    static constexpr ::AscendC::TPosition poolPos = position; \
+    void Init() { next_ = start_, buffers_ = 0; } \
+    ASCENDSIM_INLINE void Reset() { ::ascendsim::PoolReset(position), Init(); } \
+    ::AscendC::TBufHandle GetBufHandle(uint8_t index) { return handles_ + index; } \
+    uint32_t GetCurAddr() const { return next_; } \
+    void SetCurAddr(uint32_t address) { next_ = address; } \
+    uint8_t GetCurBufSize() const { return buffers_; } \
+    void SetCurBufSize(uint8_t buffers) { buffers_ = buffers; } \
     void Init_(uint32_t start, uint32_t length) { start_ = start, bytes_ = (length + 31) / 32 * 32, Init(); } \
-    uint32_t start_ = 0, bytes_ = 0, next_ = 0;                                               \
+    uint32_t start_ = 0, bytes_ = 0, next_ = 0; \
     uint8_t buffers_ = 0, handles_[mostBuffers]
 
 namespace ascendsim {
@@ -287,7 +302,10 @@ namespace AscendC {
 class TPipe : public ascendsim::BufferSource<TPipe> {
 public:
     ASCENDSIM_INLINE TPipe() { Init(); }
-    ASCENDSIM_INLINE ~TPipe() { if (alive_) Destroy(); }
+    ASCENDSIM_INLINE ~TPipe()
+    {
+        if (alive_) Destroy();
+    }
     ASCENDSIM_INLINE void Init()
     {
         ascendsim::PipeBegin();
@@ -299,7 +317,10 @@ public:
     ASCENDSIM_INLINE void DestroyWithoutPipeAll() { End(false); }
 
     template <HardEvent event> ASCENDSIM_INLINE TEventID AllocEventID() { return ascendsim::PickEventId(event, true); }
-    template <HardEvent event> ASCENDSIM_INLINE void ReleaseEventID(TEventID id) { ascendsim::ReleaseEventId(event, id); }
+    template <HardEvent event> ASCENDSIM_INLINE void ReleaseEventID(TEventID id)
+    {
+        ascendsim::ReleaseEventId(event, id);
+    }
     template <HardEvent event> ASCENDSIM_INLINE TEventID FetchEventID() { return FetchEventID(event); }
     ASCENDSIM_INLINE TEventID FetchEventID(HardEvent event) { return ascendsim::PickEventId(event, false); }
 

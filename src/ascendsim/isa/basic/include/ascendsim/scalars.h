@@ -6,22 +6,34 @@
 
 namespace AscendC {
 
-template <typename T, typename U, RoundMode roundMode> ASCENDSIM_INLINE U Cast(T value) { return ScalarCast<T, U, roundMode>(value); }
+template <typename T, typename U, RoundMode roundMode> ASCENDSIM_INLINE U Cast(T value)
+{
+    return ScalarCast<T, U, roundMode>(value);
+}
 constexpr bfloat16_t Cast(const float& value) { return value; }
 constexpr bfloat16_t ToBfloat16(const float& value) { return value; }
 
-template <typename T, typename U = float, std::enable_if_t<std::is_class_v<T>, int> = 0> ASCENDSIM_INLINE constexpr U Cast(T value)
+template <typename T, typename U = float, std::enable_if_t<std::is_class_v<T>, int> = 0>
+ASCENDSIM_INLINE constexpr U Cast(T value)
 {
-    if constexpr (std::is_convertible_v<T, float>) return float(value);
-    else return ascendsim::Decode<T>(value.bits_);
+    if constexpr (std::is_convertible_v<T, float>)
+        return float(value);
+    else
+        return ascendsim::Decode<T>(value.bits_);
 }
 template <typename T> ASCENDSIM_INLINE constexpr float ToFloat(T value) { return Cast<T>(value); }
 
-template <typename T, typename U> constexpr U GetScalarBitcodeValue(T value) { return ascendsim::FromBits<U>(ascendsim::BitsOf(value)); }
+template <typename T, typename U> constexpr U GetScalarBitcodeValue(T value)
+{
+    return ascendsim::FromBits<U>(ascendsim::BitsOf(value));
+}
 
 constexpr uint32_t DivCeil(uint32_t value, uint32_t divisor) { return divisor ? (value + divisor - 1) / divisor : 0; }
 constexpr uint32_t AlignUp(uint32_t value, uint32_t unit) { return DivCeil(value, unit) * unit; }
-template <typename T, typename U> constexpr T Ceil(T value, U divisor) { return divisor ? (value + divisor - 1) / divisor : 0; }
+template <typename T, typename U> constexpr T Ceil(T value, U divisor)
+{
+    return divisor ? (value + divisor - 1) / divisor : 0;
+}
 
 // x / divisor equals (x + the high half of x * magic) >> shift.
 template <typename T> constexpr void GetUintDivMagicAndShift(T& magic, T& shift, T divisor)
@@ -42,12 +54,14 @@ private:
     }
 
 public:
-#define ASCENDSIM_LIMIT(Name, integer, bits)                        \
-    static constexpr T Name()                                       \
-    {                                                               \
-        if constexpr (std::is_integral_v<T>) return integer;        \
-        else return Pattern(bits);                                  \
-    }                                                               \
+#define ASCENDSIM_LIMIT(Name, integer, bits) \
+    static constexpr T Name() \
+    { \
+        if constexpr (std::is_integral_v<T>) \
+            return integer; \
+        else \
+            return Pattern(bits); \
+    } \
     static ASCENDSIM_INLINE void Name(const LocalTensor<T>& dst, uint32_t count) { Duplicate(dst, Name(), count); }
     ASCENDSIM_LIMIT(Max, std::numeric_limits<T>::max(), kInfinity - 1)
     ASCENDSIM_LIMIT(Lowest, std::numeric_limits<T>::min(), kSign | (kInfinity - 1))

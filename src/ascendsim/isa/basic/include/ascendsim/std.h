@@ -10,18 +10,25 @@ namespace Std {
 
 #define ASCENDSIM_TRANSFORM(name) using std::name, std::name##_t;
 #define ASCENDSIM_PREDICATE(name) using std::name, std::name##_v;
-ASCENDSIM_TRANSFORM(enable_if) ASCENDSIM_TRANSFORM(conditional) ASCENDSIM_TRANSFORM(decay) ASCENDSIM_TRANSFORM(common_type)
-ASCENDSIM_TRANSFORM(add_const) ASCENDSIM_TRANSFORM(add_volatile) ASCENDSIM_TRANSFORM(add_cv) ASCENDSIM_TRANSFORM(add_pointer)
-ASCENDSIM_TRANSFORM(add_lvalue_reference) ASCENDSIM_TRANSFORM(add_rvalue_reference) ASCENDSIM_TRANSFORM(remove_const)
-ASCENDSIM_TRANSFORM(remove_volatile) ASCENDSIM_TRANSFORM(remove_cv) ASCENDSIM_TRANSFORM(remove_pointer)
-ASCENDSIM_TRANSFORM(remove_reference) ASCENDSIM_TRANSFORM(remove_extent) ASCENDSIM_TRANSFORM(tuple_element)
-ASCENDSIM_PREDICATE(is_same) ASCENDSIM_PREDICATE(is_base_of) ASCENDSIM_PREDICATE(is_convertible) ASCENDSIM_PREDICATE(is_void)
-ASCENDSIM_PREDICATE(is_const) ASCENDSIM_PREDICATE(is_pointer) ASCENDSIM_PREDICATE(is_reference) ASCENDSIM_PREDICATE(is_array)
-ASCENDSIM_PREDICATE(is_integral) ASCENDSIM_PREDICATE(is_class) ASCENDSIM_PREDICATE(is_function) ASCENDSIM_PREDICATE(is_union)
-ASCENDSIM_PREDICATE(is_lvalue_reference) ASCENDSIM_PREDICATE(is_rvalue_reference) ASCENDSIM_PREDICATE(tuple_size)
+ASCENDSIM_TRANSFORM(enable_if)
+ASCENDSIM_TRANSFORM(conditional)
+ASCENDSIM_TRANSFORM(decay) ASCENDSIM_TRANSFORM(common_type) ASCENDSIM_TRANSFORM(add_const)
+    ASCENDSIM_TRANSFORM(add_volatile) ASCENDSIM_TRANSFORM(add_cv) ASCENDSIM_TRANSFORM(add_pointer)
+        ASCENDSIM_TRANSFORM(add_lvalue_reference) ASCENDSIM_TRANSFORM(add_rvalue_reference)
+            ASCENDSIM_TRANSFORM(remove_const) ASCENDSIM_TRANSFORM(remove_volatile) ASCENDSIM_TRANSFORM(remove_cv)
+                ASCENDSIM_TRANSFORM(remove_pointer) ASCENDSIM_TRANSFORM(remove_reference)
+                    ASCENDSIM_TRANSFORM(remove_extent) ASCENDSIM_TRANSFORM(tuple_element) ASCENDSIM_PREDICATE(is_same)
+                        ASCENDSIM_PREDICATE(is_base_of) ASCENDSIM_PREDICATE(is_convertible) ASCENDSIM_PREDICATE(is_void)
+                            ASCENDSIM_PREDICATE(is_const) ASCENDSIM_PREDICATE(is_pointer)
+                                ASCENDSIM_PREDICATE(is_reference) ASCENDSIM_PREDICATE(is_array)
+                                    ASCENDSIM_PREDICATE(is_integral) ASCENDSIM_PREDICATE(is_class)
+                                        ASCENDSIM_PREDICATE(is_function) ASCENDSIM_PREDICATE(is_union)
+                                            ASCENDSIM_PREDICATE(is_lvalue_reference)
+                                                ASCENDSIM_PREDICATE(is_rvalue_reference) ASCENDSIM_PREDICATE(tuple_size)
 #undef ASCENDSIM_PREDICATE
 #undef ASCENDSIM_TRANSFORM
-using std::bool_constant, std::false_type, std::integral_constant, std::true_type, std::void_t;
+                                                    using std::bool_constant,
+    std::false_type, std::integral_constant, std::true_type, std::void_t;
 using std::declval, std::forward, std::move, std::index_sequence, std::integer_sequence, std::make_index_sequence;
 using std::forward_as_tuple, std::get, std::ignore, std::make_tuple, std::tie, std::tuple;
 
@@ -44,8 +51,14 @@ template <typename T, typename U> constexpr auto min(const T& one, const U& othe
 template <typename T, typename U> constexpr auto max(const T& one, const U& other) { return one < other ? other : one; }
 template <typename T> constexpr T abs(T value) { return value < 0 ? T(-value) : value; }
 template <typename T> inline T sqrt(T value) { return T(__builtin_sqrtl(value)); }
-template <typename T, typename U> constexpr auto ceil_division(const T& value, const U& unit) { return (value + unit - 1) / unit; }
-template <typename T, typename U> constexpr auto ceil_align(const T& value, const U& unit) { return ceil_division(value, unit) * unit; }
+template <typename T, typename U> constexpr auto ceil_division(const T& value, const U& unit)
+{
+    return (value + unit - 1) / unit;
+}
+template <typename T, typename U> constexpr auto ceil_align(const T& value, const U& unit)
+{
+    return ceil_division(value, unit) * unit;
+}
 
 }  // namespace Std
 

@@ -29,21 +29,22 @@ template <typename T> struct ElementType<AscendC::TensorTrait<T>> : ElementType<
 // The buffer as ascendsim::Space numbers it, or -1 for device memory.
 constexpr int BufferOf(AscendC::TPosition position)
 {
-#define ASCENDSIM_CASE(name, buffer) position == AscendC::TPosition::name ? buffer :
+#define ASCENDSIM_CASE(name, buffer) position == AscendC::TPosition::name ? buffer:
     return ASCENDSIM_BUFFER_OF_POSITION(ASCENDSIM_CASE) - 1;
 #undef ASCENDSIM_CASE
 }
 
 constexpr AscendC::TPosition PositionOf(AscendC::Hardware hardware)
 {
-#define ASCENDSIM_CASE(name, buffer) int(hardware) == buffer + 1 ? AscendC::TPosition::name :
+#define ASCENDSIM_CASE(name, buffer) int(hardware) == buffer + 1 ? AscendC::TPosition::name:
     return ASCENDSIM_POSITION_OF_BUFFER(ASCENDSIM_CASE) AscendC::TPosition::GM;
 #undef ASCENDSIM_CASE
 }
 
 ASCENDSIM_UNTRACED void* AddressOnChip(AscendC::TPosition position, uint32_t offset)
 {
-    return reinterpret_cast<char*>(ascendsim_onchip_address(BufferOf(position) < 0 ? 0 : BufferOf(position), 0)) + int32_t(offset);
+    return reinterpret_cast<char*>(ascendsim_onchip_address(BufferOf(position) < 0 ? 0 : BufferOf(position), 0)) +
+           int32_t(offset);
 }
 
 template <typename T> ASCENDSIM_INLINE constexpr int64_t BytesOf(int64_t elements) { return elements * kBits<T> / 8; }
@@ -85,7 +86,8 @@ private:
     static bool Equal(const AscendC::ShapeInfo& one, const AscendC::ShapeInfo& other)
     {
         bool equal = one.shapeDim == other.shapeDim && one.originalShapeDim == other.originalShapeDim;
-        for (int i = 0; i < 8; ++i) equal &= one.shape[i] == other.shape[i] && one.originalShape[i] == other.originalShape[i];
+        for (int i = 0; i < 8; ++i)
+            equal &= one.shape[i] == other.shape[i] && one.originalShape[i] == other.originalShape[i];
         return equal && one.dataFormat == other.dataFormat;
     }
 };
@@ -123,7 +125,9 @@ public:
 
     constexpr LocalTensor() = default;
     ASCENDSIM_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t tileSize)
-        : offset_(address & kOffsetBits), limit_(tileSize ? offset_ + Bytes(tileSize) : 0), position_(position) {}
+        : offset_(address & kOffsetBits), limit_(tileSize ? offset_ + Bytes(tileSize) : 0), position_(position)
+    {
+    }
 
     // For `dst = a + b` and its kin, in vector.h.
     template <typename Pending>
@@ -154,7 +158,8 @@ public:
     {
 #if ASCENDSIM_ARCH == 3510 && defined(__DAV_VEC__)
         // For the bounds of register accesses. An unknown size reaches to the end of the buffer.
-        ascendsim_note_extent(reinterpret_cast<uint64_t>(ascendsim::AddressOnChip(position_, offset_)), limit_ ? GetLength() : (1 << 18) - offset_);
+        ascendsim_note_extent(reinterpret_cast<uint64_t>(ascendsim::AddressOnChip(position_, offset_)),
+                              limit_ ? GetLength() : (1 << 18) - offset_);
 #endif
         return reinterpret_cast<uint64_t>(ascendsim::AddressOnChip(position_, offset_ + Bytes(offset)));
     }
@@ -191,7 +196,10 @@ public:
         tensor.limit_ = limit;
         return tensor;
     }
-    ASCENDSIM_UNTRACED uint64_t Head_() const { return offset_ | uint64_t(position_) << 32 | ascendsim::kCode<T> << 40; }
+    ASCENDSIM_UNTRACED uint64_t Head_() const
+    {
+        return offset_ | uint64_t(position_) << 32 | ascendsim::kCode<T> << 40;
+    }
     ASCENDSIM_UNTRACED uint64_t Tail_() const { return limit_; }
 
     [[no_unique_address]] ascendsim::TensorAddress<LocalTensor> address_;
@@ -292,9 +300,18 @@ public:
         head_ += (ascendsim::BytesOf<T>(tileSize) + 31) / 32 * 32;
         return tensor;
     }
-    template <TPosition position, class T, uint32_t tileSize> ASCENDSIM_INLINE LocalTensor<T> Alloc() { return Alloc<position, T>(tileSize); }
-    template <class T, uint32_t tileSize> ASCENDSIM_INLINE LocalTensor<T> Alloc() { return Alloc<kPosition, T>(tileSize); }
-    template <class T> ASCENDSIM_INLINE LocalTensor<T> Alloc(uint32_t tileSize) { return Alloc<kPosition, T>(tileSize); }
+    template <TPosition position, class T, uint32_t tileSize> ASCENDSIM_INLINE LocalTensor<T> Alloc()
+    {
+        return Alloc<position, T>(tileSize);
+    }
+    template <class T, uint32_t tileSize> ASCENDSIM_INLINE LocalTensor<T> Alloc()
+    {
+        return Alloc<kPosition, T>(tileSize);
+    }
+    template <class T> ASCENDSIM_INLINE LocalTensor<T> Alloc(uint32_t tileSize)
+    {
+        return Alloc<kPosition, T>(tileSize);
+    }
 
 private:
     static constexpr TPosition kPosition = ascendsim::PositionOf(hard);

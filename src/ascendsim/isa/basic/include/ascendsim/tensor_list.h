@@ -31,7 +31,10 @@ private:
 class ListTensorDesc {
 public:
     ListTensorDesc() = default;
-    ASCENDSIM_INLINE ListTensorDesc(void* data, uint32_t length = kUnchecked, uint32_t shapeSize = kUnchecked) { Init(data, length, shapeSize); }
+    ASCENDSIM_INLINE ListTensorDesc(void* data, uint32_t length = kUnchecked, uint32_t shapeSize = kUnchecked)
+    {
+        Init(data, length, shapeSize);
+    }
 
     ASCENDSIM_INLINE void Init(void* data, uint32_t length = kUnchecked, uint32_t shapeSize = kUnchecked)
     {
@@ -63,7 +66,10 @@ public:
 private:
     static constexpr uint32_t kUnchecked = 0xffffffff;
     // A tensor of rank 0 still has one word of shape.
-    static const uint64_t* After(const uint64_t* entry) { return entry + 1 + (uint32_t(*entry) ? uint32_t(*entry) : 1); }
+    static const uint64_t* After(const uint64_t* entry)
+    {
+        return entry + 1 + (uint32_t(*entry) ? uint32_t(*entry) : 1);
+    }
 
     const uint64_t *words_ = nullptr, *pointers_ = nullptr;
     uint32_t size_ = 0;

@@ -28,7 +28,8 @@ template <typename T> constexpr uint32_t GetSortLen(uint32_t count) { return cou
 template <typename T> constexpr uint32_t GetSortOffset(uint32_t offset) { return GetSortLen<T>(offset); }
 
 // These chips sort plain scores, so there is nothing to build.
-template <typename T> ASCENDSIM_INLINE void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, const LocalTensor<T>&, int32_t)
+template <typename T>
+ASCENDSIM_INLINE void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, const LocalTensor<T>&, int32_t)
 {
     concat = src;
 }
@@ -46,19 +47,24 @@ ASCENDSIM_INLINE void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>
 }
 
 // `dst = a + b` works on all of dst; a comparison works on all of its operands.
-#define ASCENDSIM_OPERATOR(symbol, Name, call)                                                              \
-    template <typename T> struct Pending##Name {                                                            \
-        const LocalTensor<T>&a, &b;                                                                         \
-        template <typename U> ASCENDSIM_INLINE void Into_(const LocalTensor<U>& dst) const { call; }        \
-    };                                                                                                      \
-    template <typename T>                                                                                   \
-    ASCENDSIM_INLINE Pending##Name<T> operator symbol(const LocalTensor<T>& a, const LocalTensor<T>& b) { return {a, b}; }
+#define ASCENDSIM_OPERATOR(symbol, Name, call) \
+    template <typename T> struct Pending##Name { \
+        const LocalTensor<T>&a, &b; \
+        template <typename U> ASCENDSIM_INLINE void Into_(const LocalTensor<U>& dst) const { call; } \
+    }; \
+    template <typename T> \
+    ASCENDSIM_INLINE Pending##Name<T> operator symbol(const LocalTensor<T>& a, const LocalTensor<T>& b) \
+    { \
+        return {a, b}; \
+    }
 #define ASCENDSIM_ARITHMETIC(symbol, Name) ASCENDSIM_OPERATOR(symbol, Name, Name(dst, a, b, dst.GetSize()))
-#define ASCENDSIM_RELATION(symbol, MODE) ASCENDSIM_OPERATOR(symbol, MODE, Compare(dst, a, b, CMPMODE::MODE, a.GetSize()))
-ASCENDSIM_ARITHMETIC(+, Add) ASCENDSIM_ARITHMETIC(-, Sub) ASCENDSIM_ARITHMETIC(*, Mul) ASCENDSIM_ARITHMETIC(/, Div)
-ASCENDSIM_ARITHMETIC(&, And) ASCENDSIM_ARITHMETIC(|, Or)
-ASCENDSIM_RELATION(<, LT) ASCENDSIM_RELATION(>, GT) ASCENDSIM_RELATION(<=, LE) ASCENDSIM_RELATION(>=, GE)
-ASCENDSIM_RELATION(==, EQ) ASCENDSIM_RELATION(!=, NE)
+#define ASCENDSIM_RELATION(symbol, MODE) \
+    ASCENDSIM_OPERATOR(symbol, MODE, Compare(dst, a, b, CMPMODE::MODE, a.GetSize()))
+ASCENDSIM_ARITHMETIC(+, Add)
+ASCENDSIM_ARITHMETIC(-, Sub)
+ASCENDSIM_ARITHMETIC(*, Mul) ASCENDSIM_ARITHMETIC(/, Div) ASCENDSIM_ARITHMETIC(&, And) ASCENDSIM_ARITHMETIC(|, Or)
+    ASCENDSIM_RELATION(<, LT) ASCENDSIM_RELATION(>, GT) ASCENDSIM_RELATION(<=, LE) ASCENDSIM_RELATION(>=, GE)
+        ASCENDSIM_RELATION(==, EQ) ASCENDSIM_RELATION(!=, NE)
 #undef ASCENDSIM_RELATION
 #undef ASCENDSIM_ARITHMETIC
 #undef ASCENDSIM_OPERATOR

@@ -22,8 +22,8 @@ template <typename T, typename Choice> constexpr Choice ByWidth(Choice b8, Choic
 }
 
 template <int place, bool saturates, AscendC::RoundMode mode>
-inline constexpr AscendC::Reg::CastTrait kCastTrait = {
-    AscendC::Reg::RegLayout(place), AscendC::Reg::SatMode(saturates), AscendC::Reg::MaskMergeMode::ZEROING, mode};
+inline constexpr AscendC::Reg::CastTrait kCastTrait = {AscendC::Reg::RegLayout(place), AscendC::Reg::SatMode(saturates),
+                                                       AscendC::Reg::MaskMergeMode::ZEROING, mode};
 
 template <typename To, typename From, int place, bool saturates, int mode>
 ASCENDSIM_INLINE void ConvertLanes(Lanes<To>& dst, const Lanes<From>& src, const AscendC::Reg::MaskReg& mask)
@@ -31,11 +31,15 @@ ASCENDSIM_INLINE void ConvertLanes(Lanes<To>& dst, const Lanes<From>& src, const
     AscendC::Reg::Cast<To, From, kCastTrait<place, saturates, AscendC::RoundMode(mode)>>(dst, Source(src), mask);
 }
 
-template <typename T, int part = 0> ASCENDSIM_INLINE void MaskFromPart(AscendC::Reg::MaskReg& dst, Lanes<T>& src, int wanted)
+template <typename T, int part = 0>
+ASCENDSIM_INLINE void MaskFromPart(AscendC::Reg::MaskReg& dst, Lanes<T>& src, int wanted)
 {
-    if (wanted == part) AscendC::Reg::MaskGenWithRegTensor<T, part>(dst, src);
-    else if constexpr (part + 1 < 8 * sizeof(T)) MaskFromPart<T, part + 1>(dst, src, wanted);
-    else ASCENDSIM_DEVICE_ASSERT(wanted >= 0 && wanted <= part, "asc_copy: the part is past the register");
+    if (wanted == part)
+        AscendC::Reg::MaskGenWithRegTensor<T, part>(dst, src);
+    else if constexpr (part + 1 < 8 * sizeof(T))
+        MaskFromPart<T, part + 1>(dst, src, wanted);
+    else
+        ASCENDSIM_DEVICE_ASSERT(wanted >= 0 && wanted <= part, "asc_copy: the part is past the register");
 }
 
 template <AscendC::Reg::MaskPattern> struct MaskPatternTag {};
@@ -46,7 +50,8 @@ struct LoopCounters {
     uint32_t inner, second, third, fourth;
 };
 template <typename T>
-ASCENDSIM_INLINE AscendC::Reg::AddrReg AddressInLoops(LoopCounters at, uint32_t step0, uint32_t step1, uint32_t step2, uint32_t step3)
+ASCENDSIM_INLINE AscendC::Reg::AddrReg AddressInLoops(LoopCounters at, uint32_t step0, uint32_t step1, uint32_t step2,
+                                                      uint32_t step3)
 {
     return AscendC::Reg::CreateAddrReg<T>(at.fourth, step3, at.third, step2, at.second, step1, at.inner, step0);
 }

@@ -2,8 +2,8 @@
 #pragma once
 #include "ascendsim/boundary.h"
 
-ASCENDSIM_DEVICE_CALL void ascendsim_vector_call(void (*function)(const void*), const void* arguments, size_t size, int kind,
-                                                 uint32_t x, uint32_t y, uint32_t z);
+ASCENDSIM_DEVICE_CALL void ascendsim_vector_call(void (*function)(const void*), const void* arguments, size_t size,
+                                                 int kind, uint32_t x, uint32_t y, uint32_t z);
 
 namespace ascendsim {
 
@@ -12,7 +12,8 @@ enum CallKind { kRegisters, kThreads, kKernelThreads };
 template <typename Work> ASCENDSIM_UNTRACED void RunWork(const void* work) { (*static_cast<const Work*>(work))(); }
 
 // `work` is copied byte for byte and runs later, so it must capture by value.
-template <typename Work> ASCENDSIM_INLINE void CallOnVectorPipe(CallKind kind, Work work, uint32_t x = 1, uint32_t y = 1, uint32_t z = 1)
+template <typename Work>
+ASCENDSIM_INLINE void CallOnVectorPipe(CallKind kind, Work work, uint32_t x = 1, uint32_t y = 1, uint32_t z = 1)
 {
     static_assert(sizeof(Work) <= 32768, "the arguments of a vector function are too large");
     ascendsim_vector_call(RunWork<Work>, &work, sizeof work, kind, x, y, z);

@@ -16,11 +16,11 @@ constexpr ReuseConfig kNoReuse = {false};
 namespace AscendC {
 
 // Every algorithm gives the nearest result here.
-#define ASCENDSIM_ALGORITHMS(Name, ...)     \
-    enum class Name##Algo { __VA_ARGS__ };  \
-    struct Name##Config {                   \
-        Name##Algo algo = {};               \
-    };                                      \
+#define ASCENDSIM_ALGORITHMS(Name, ...) \
+    enum class Name##Algo{__VA_ARGS__}; \
+    struct Name##Config { \
+        Name##Algo algo = {}; \
+    }; \
     constexpr Name##Config default##Name##Config = {};
 ASCENDSIM_ALGORITHMS(Sin, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION)
 ASCENDSIM_ALGORITHMS(Cos, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION)
@@ -38,12 +38,14 @@ struct FmodConfig {
 constexpr FmodConfig defaultFmodConfig = {}, DEFAULT_FMOD_CONFIG = {};
 
 #define ASCENDSIM_REUSE(Name) using Name##Config = ascendsim::ReuseConfig;
-ASCENDSIM_REUSE(SinCos) ASCENDSIM_REUSE(Rint) ASCENDSIM_REUSE(Fma) ASCENDSIM_REUSE(Clamp) ASCENDSIM_REUSE(IsNan) ASCENDSIM_REUSE(IsInf)
-ASCENDSIM_REUSE(BitwiseAnd) ASCENDSIM_REUSE(BitwiseOr) ASCENDSIM_REUSE(BitwiseXor) ASCENDSIM_REUSE(BitwiseNot)
-ASCENDSIM_REUSE(LogicalAnd) ASCENDSIM_REUSE(LogicalOr) ASCENDSIM_REUSE(LogicalXor) ASCENDSIM_REUSE(LogicalNot)
+ASCENDSIM_REUSE(SinCos)
+ASCENDSIM_REUSE(Rint)
+ASCENDSIM_REUSE(Fma) ASCENDSIM_REUSE(Clamp) ASCENDSIM_REUSE(IsNan) ASCENDSIM_REUSE(IsInf) ASCENDSIM_REUSE(BitwiseAnd)
+    ASCENDSIM_REUSE(BitwiseOr) ASCENDSIM_REUSE(BitwiseXor) ASCENDSIM_REUSE(BitwiseNot) ASCENDSIM_REUSE(LogicalAnd)
+        ASCENDSIM_REUSE(LogicalOr) ASCENDSIM_REUSE(LogicalXor) ASCENDSIM_REUSE(LogicalNot)
 #undef ASCENDSIM_REUSE
 
-constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {};
+            constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {};
 constexpr CumSumConfig defaultCumSumConfig = {true, false, true};
 constexpr LayerNormConfig LNCFG_NORM = {};
 constexpr NormalizeConfig NLCFG_NORM = {};
@@ -78,24 +80,31 @@ ASCENDSIM_INLINE void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>&
                                 const uint32_t* srcShape, const Temporary&... temporary)
 {
     static_assert(dim == 1 || dim == 2, "Broadcast takes one or two dimensions");
-    const uint32_t to[2] = {dim == 2 ? dstShape[0] : 1, dstShape[dim - 1]}, from[2] = {dim == 2 ? srcShape[0] : 1, srcShape[dim - 1]};
+    const uint32_t to[2] = {dim == 2 ? dstShape[0] : 1, dstShape[dim - 1]},
+                   from[2] = {dim == 2 ? srcShape[0] : 1, srcShape[dim - 1]};
     BroadcastMatrix(dst, src, to, from, temporary...);
 }
 template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false, typename... Arguments>
-ASCENDSIM_INLINE void BroadCast(const Arguments&... arguments) { Broadcast<T, dim, axis>(arguments...); }
+ASCENDSIM_INLINE void BroadCast(const Arguments&... arguments)
+{
+    Broadcast<T, dim, axis>(arguments...);
+}
 
 struct BroadcastTiling {
     uint32_t rank;
 };
 template <typename T, int constRank = -1, uint32_t* constDstShape = nullptr, uint32_t* constSrcShape = nullptr>
-ASCENDSIM_INLINE void GetBroadcastTilingInfo(uint32_t rank, const uint32_t*, const uint32_t*, bool srcInnerPad, BroadcastTiling& tiling)
+ASCENDSIM_INLINE void GetBroadcastTilingInfo(uint32_t rank, const uint32_t*, const uint32_t*, bool srcInnerPad,
+                                             BroadcastTiling& tiling)
 {
-    ASCENDSIM_DEVICE_ASSERT(rank >= 1 && rank <= 9 && !srcInnerPad, "Broadcast takes a rank of 1 to 9, and no inner padding");
+    ASCENDSIM_DEVICE_ASSERT(rank >= 1 && rank <= 9 && !srcInnerPad,
+                            "Broadcast takes a rank of 1 to 9, and no inner padding");
     tiling.rank = rank;
 }
-template <typename T, int constRank = -1, uint32_t* constDstShape = nullptr, uint32_t* constSrcShape = nullptr, bool constSrcInnerPad = false>
-ASCENDSIM_INLINE void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape, const uint32_t* srcShape,
-                                BroadcastTiling* tiling)
+template <typename T, int constRank = -1, uint32_t* constDstShape = nullptr, uint32_t* constSrcShape = nullptr,
+          bool constSrcInnerPad = false>
+ASCENDSIM_INLINE void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape,
+                                const uint32_t* srcShape, BroadcastTiling* tiling)
 {
     uint32_t to[9], from[9];
     for (uint32_t axis = 0; axis < 9; ++axis) {
@@ -109,12 +118,14 @@ constexpr uint16_t PHILOX_KEY_SIZE = 2, PHILOX_COUNTER_SIZE = 4;
 using PhiloxKey = uint32_t[PHILOX_KEY_SIZE];
 using PhiloxCounter = uint32_t[PHILOX_COUNTER_SIZE];
 template <uint16_t rounds = 7, typename T>
-ASCENDSIM_INLINE void PhiloxRandom(const LocalTensor<T>& dst, const PhiloxKey& key, const PhiloxCounter& counter, uint16_t count)
+ASCENDSIM_INLINE void PhiloxRandom(const LocalTensor<T>& dst, const PhiloxKey& key, const PhiloxCounter& counter,
+                                   uint16_t count)
 {
     detail_::PhiloxRandom<rounds>(dst, key, counter, count);
 }
 template <uint16_t rounds = 7, typename T>
-ASCENDSIM_INLINE void PhiloxRandom(const LocalTensor<T>& dst, const PhiloxKey& key, const PhiloxCounter& counter, const PhiloxRandomParams& params)
+ASCENDSIM_INLINE void PhiloxRandom(const LocalTensor<T>& dst, const PhiloxKey& key, const PhiloxCounter& counter,
+                                   const PhiloxRandomParams& params)
 {
     detail_::PhiloxRandom<rounds>(dst, key, counter, params);
 }
@@ -134,18 +145,20 @@ template <typename Layout> constexpr Sizes7 SizesOf(const Layout& layout)
 template <typename T> ASCENDSIM_INLINE AntiQuantShapeInfo ShapeOfScales(const LocalTensor<T>& scale)
 {
     const ShapeInfo info = scale.GetShapeInfo();
-    return info.shapeDim == 2 ? AntiQuantShapeInfo{info.shape[0], info.shape[1], info.shape[0], info.shape[1]} : AntiQuantShapeInfo{};
+    return info.shapeDim == 2 ? AntiQuantShapeInfo{info.shape[0], info.shape[1], info.shape[0], info.shape[1]}
+                              : AntiQuantShapeInfo{};
 }
 }  // namespace detail_
 template <const TransDataConfig& config, typename T, typename U, typename S>
-ASCENDSIM_INLINE void TransData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& temporary,
-                                const TransDataParams<U, S>& params)
+ASCENDSIM_INLINE void TransData(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                                const LocalTensor<uint8_t>& temporary, const TransDataParams<U, S>& params)
 {
     const auto from = detail_::SizesOf(params.srcLayout), to = detail_::SizesOf(params.dstLayout);
     detail_::TransData(dst, src, config.srcFormat, from.sizes, config.dstFormat, to.sizes, temporary);
 }
 template <const TransDataConfig& config, typename T, typename U, typename S>
-ASCENDSIM_INLINE void TransData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const TransDataParams<U, S>& params)
+ASCENDSIM_INLINE void TransData(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                                const TransDataParams<U, S>& params)
 {
     TransData<config>(dst, src, LocalTensor<uint8_t>(), params);
 }
@@ -157,15 +170,16 @@ ASCENDSIM_INLINE void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTens
     AscendAntiQuant<U, T, isTranspose>(dst, src, first, second, k, detail_::ShapeOfScales(first));
 }
 template <typename U, typename T, bool isTranspose>
-ASCENDSIM_INLINE void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<T>& offset,
-                                      const LocalTensor<T>& scale, const LocalTensor<uint8_t>& temporary, uint32_t k)
+ASCENDSIM_INLINE void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src,
+                                      const LocalTensor<T>& offset, const LocalTensor<T>& scale,
+                                      const LocalTensor<uint8_t>& temporary, uint32_t k)
 {
     AscendAntiQuant<U, T, isTranspose>(dst, src, offset, scale, temporary, k, detail_::ShapeOfScales(offset));
 }
 
 // The kernel's own tiling call.
-constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t, uint32_t, uint32_t, bool = false, bool = false,
-                                                 bool = false, bool = false)
+constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t, uint32_t, uint32_t,
+                                                 bool = false, bool = false, bool = false, bool = false)
 {
     return {shape.srcM, shape.srcK, shape.srcM * shape.srcK};
 }

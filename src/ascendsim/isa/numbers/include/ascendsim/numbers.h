@@ -11,7 +11,7 @@
 #define ASCENDSIM_UNTRACED inline __attribute__((no_sanitize_thread))
 #endif
 // g++ does not trace the store of a structure that a call returns. This takes such assignments, and is traced.
-#define ASCENDSIM_TRACED_ASSIGNMENT(Type)     \
+#define ASCENDSIM_TRACED_ASSIGNMENT(Type) \
     Type& operator=(const Type&) = default; \
     template <int = 0> ASCENDSIM_INLINE constexpr Type& operator=(Type&& other) { return *this = other; }
 
@@ -25,9 +25,13 @@ template <typename Bits, int exponentBits, int mantissaBits, bool hasInfinity = 
     SmallFloat(const SmallFloat&) = default;
     ASCENDSIM_TRACED_ASSIGNMENT(SmallFloat)
     template <typename T, std::enable_if_t<std::is_arithmetic<T>::value || std::is_enum<T>::value, int> = 0>
-    ASCENDSIM_INLINE constexpr SmallFloat(T value) : bits_(Round(static_cast<double>(value))) {}
+    ASCENDSIM_INLINE constexpr SmallFloat(T value) : bits_(Round(static_cast<double>(value)))
+    {
+    }
     template <typename B, int e, int m, bool i>
-    ASCENDSIM_INLINE explicit constexpr SmallFloat(SmallFloat<B, e, m, i> other) : bits_(Round(float(other))) {}
+    ASCENDSIM_INLINE explicit constexpr SmallFloat(SmallFloat<B, e, m, i> other) : bits_(Round(float(other)))
+    {
+    }
     ASCENDSIM_INLINE constexpr operator float() const { return Widen(bits_); }
     ASCENDSIM_INLINE operator float() const volatile { return Widen(bits_); }
 
@@ -40,28 +44,39 @@ template <typename Bits, int exponentBits, int mantissaBits, bool hasInfinity = 
     ASCENDSIM_INLINE constexpr SmallFloat operator-() const { return FromBits(bits_ ^ kSign); }
     constexpr SmallFloat& operator++() { return *this += 1; }
     constexpr SmallFloat& operator--() { return *this -= 1; }
-    constexpr SmallFloat operator++(int) { SmallFloat old = *this; ++*this; return old; }
-    constexpr SmallFloat operator--(int) { SmallFloat old = *this; --*this; return old; }
+    constexpr SmallFloat operator++(int)
+    {
+        SmallFloat old = *this;
+        ++*this;
+        return old;
+    }
+    constexpr SmallFloat operator--(int)
+    {
+        SmallFloat old = *this;
+        --*this;
+        return old;
+    }
 
     // With its own type or an integer it stays narrow; with a wider float it converts.
     template <typename T>
     using Narrow = std::enable_if_t<std::is_same<T, SmallFloat>::value || std::is_integral<T>::value, SmallFloat>;
-#define ASCENDSIM_ARITHMETIC(op)                                                                                  \
-    template <typename T> ASCENDSIM_INLINE constexpr Narrow<T> operator op(T other) const                         \
-    {                                                                                                             \
-        return float(*this) op float(other);                                                                      \
-    }                                                                                                             \
-    template <typename T, std::enable_if_t<std::is_integral<T>::value, int> = 0>                                  \
-    friend ASCENDSIM_INLINE constexpr SmallFloat operator op(T one, SmallFloat other)                             \
-    {                                                                                                             \
-        return float(one) op float(other);                                                                        \
-    }                                                                                                             \
-    ASCENDSIM_INLINE constexpr SmallFloat& operator op##=(float other) { return *this = float(*this) op other; }
-    ASCENDSIM_ARITHMETIC(+) ASCENDSIM_ARITHMETIC(-) ASCENDSIM_ARITHMETIC(*) ASCENDSIM_ARITHMETIC(/)
+#define ASCENDSIM_ARITHMETIC(op) \
+    template <typename T> ASCENDSIM_INLINE constexpr Narrow<T> operator op(T other) const \
+    { \
+        return float(*this) op float(other); \
+    } \
+    template <typename T, std::enable_if_t<std::is_integral<T>::value, int> = 0> \
+    friend ASCENDSIM_INLINE constexpr SmallFloat operator op(T one, SmallFloat other) \
+    { \
+        return float(one) op float(other); \
+    } \
+    ASCENDSIM_INLINE constexpr SmallFloat& operator op## = (float other) { return *this = float(*this) op other; }
+    ASCENDSIM_ARITHMETIC(+)
+ASCENDSIM_ARITHMETIC(-)
+ASCENDSIM_ARITHMETIC(*) ASCENDSIM_ARITHMETIC(/)
 #undef ASCENDSIM_ARITHMETIC
 
-private:
-    static constexpr int kBias = (1 << (exponentBits - 1)) - 1;
+    private : static constexpr int kBias = (1 << (exponentBits - 1)) - 1;
     static constexpr uint32_t kSign = 1u << (exponentBits + mantissaBits), kOne = 1u << mantissaBits;
     static constexpr uint32_t kTop = hasInfinity ? kSign - kOne : kSign - 1;  // the first that is not finite
 

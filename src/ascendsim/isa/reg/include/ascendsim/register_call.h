@@ -26,7 +26,8 @@ template <bool borrows, typename Work> ASCENDSIM_INLINE void RunOnRegisters(Work
 }  // namespace ascendsim
 
 template <auto function, typename... Arguments>
-ASCENDSIM_INLINE auto asc_vf_call(Arguments&&... arguments) -> decltype(void(ascendsim::Bound<function>::To(arguments...)))
+ASCENDSIM_INLINE auto asc_vf_call(Arguments&&... arguments)
+    -> decltype(void(ascendsim::Bound<function>::To(arguments...)))
 {
     ascendsim::RunOnRegisters<false>(ascendsim::Bound<function>::To(arguments...));
 }

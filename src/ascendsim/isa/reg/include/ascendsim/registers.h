@@ -18,7 +18,8 @@ template <typename T, const RegTrait& regTrait = RegTraitNumOne> struct RegTenso
     using RegType = ascendsim::lanes::Register;
     static constexpr RegTrait trait = regTrait;
     static constexpr int REG_NUM = regTrait.REG_NUM;
-    static_assert(REG_NUM == 1 || sizeof(T) == 8 || std::is_same_v<T, complex32>, "RegTraitNumTwo holds 64-bit types or complex32");
+    static_assert(REG_NUM == 1 || sizeof(T) == 8 || std::is_same_v<T, complex32>,
+                  "RegTraitNumTwo holds 64-bit types or complex32");
     RegType reg[REG_NUM];
 };
 using MaskReg = ascendsim::lanes::Mask;
@@ -75,8 +76,10 @@ using namespace ascendsim::lanes;
 using ascendsim::kCode;
 
 // What the lane library is asked to do, a byte for each part.
-template <uint64_t operation, uint64_t type, uint64_t other = 0, uint64_t flags = 0, uint64_t first = 0, uint64_t second = 0, uint64_t third = 0>
-constexpr uint64_t kWord = operation | type << 8 | other << 16 | flags << 24 | first << 32 | (second & 255) << 40 | third << 48;
+template <uint64_t operation, uint64_t type, uint64_t other = 0, uint64_t flags = 0, uint64_t first = 0,
+          uint64_t second = 0, uint64_t third = 0>
+constexpr uint64_t kWord =
+    operation | type << 8 | other << 16 | flags << 24 | first << 32 | (second & 255) << 40 | third << 48;
 
 template <typename Vector> constexpr int kShape = kCode<typename Vector::ActualT> + kPair * (Vector::REG_NUM - 1);
 template <RegLayout layout> constexpr int kPlace = layout == RegLayout::UNKNOWN ? 0 : int(layout);
@@ -95,9 +98,12 @@ template <auto mode> constexpr int kFlags = FlagsOf(mode);
 template <typename Vector, typename Number> ASCENDSIM_INLINE uint64_t ScalarFor(Number number)
 {
     using T = typename Vector::ActualT;
-    if constexpr (std::is_constructible_v<T, Number>) return ascendsim::BitsOf(T(number));
-    else if constexpr (sizeof(T) == 1) return uint8_t(number);
-    else return ascendsim::BitsOf(decltype(T::real)(number));
+    if constexpr (std::is_constructible_v<T, Number>)
+        return ascendsim::BitsOf(T(number));
+    else if constexpr (sizeof(T) == 1)
+        return uint8_t(number);
+    else
+        return ascendsim::BitsOf(decltype(T::real)(number));
 }
 
 }  // namespace Detail
@@ -115,7 +121,8 @@ ASCENDSIM_INLINE void asc_dump_reg(Vector& input, uint32_t desc, uint32_t count)
     ascendsim_lanes(kWord<kPeek, kShape<Vector>>, &input, bytes);
     ascendsim::DumpRegister(reinterpret_cast<T*>(bytes), sizeof bytes, desc, count);
 }
-template <typename T, typename Vector, int = Vector::REG_NUM> ASCENDSIM_INLINE void asc_dump(Vector& input, uint32_t desc, uint32_t count)
+template <typename T, typename Vector, int = Vector::REG_NUM>
+ASCENDSIM_INLINE void asc_dump(Vector& input, uint32_t desc, uint32_t count)
 {
     asc_dump_reg<T>(input, desc, count);
 }

@@ -18,10 +18,10 @@ namespace simt {
 #include "ascendsim/generated/shmem_forms.h"
 
 // The host's forms return a status.
-#define ASCENDSIM_SHMEM_SETTING(name, engine)                                                    \
-    ASCENDSIM_INLINE int name(uint64_t offset, uint32_t ubSize, uint32_t syncId)                 \
-    {                                                                                            \
-        return ::ascendsim::shmem::aclshmemx_set_##engine##_config(offset, ubSize, syncId), 0;   \
+#define ASCENDSIM_SHMEM_SETTING(name, engine) \
+    ASCENDSIM_INLINE int name(uint64_t offset, uint32_t ubSize, uint32_t syncId) \
+    { \
+        return ::ascendsim::shmem::aclshmemx_set_##engine##_config(offset, ubSize, syncId), 0; \
     }
 ASCENDSIM_SHMEM_SETTING(aclshmemx_set_mte_config, mte)
 ASCENDSIM_SHMEM_SETTING(aclshmemx_set_sdma_config, sdma)

@@ -75,21 +75,38 @@ template <AtomicKind kind, typename T> constexpr bool HasAtomic()
 
 template <AtomicKind kind, typename T> ASCENDSIM_INLINE T Combined(T old, T value)
 {
-    if constexpr (kind == kExch) return value;
-    else if constexpr (kAmong<T, half2, bfloat16x2_t>) return {Combined<kind>(old.x, value.x), Combined<kind>(old.y, value.y)};
-    else if constexpr (kind == kAdd) return old + value;
-    else if constexpr (kind == kSub) return old - value;
-    else if constexpr (kind == kMax) return value > old ? value : old;
-    else if constexpr (kind == kMin) return value < old ? value : old;
-    else if constexpr (kind == kInc) return old >= value ? 0 : old + 1;
-    else if constexpr (kind == kDec) return old == 0 || old > value ? value : old - 1;
-    else if constexpr (kind == kAnd) return old & value;
-    else if constexpr (kind == kOr) return old | value;
-    else return old ^ value;
+    if constexpr (kind == kExch)
+        return value;
+    else if constexpr (kAmong<T, half2, bfloat16x2_t>)
+        return {Combined<kind>(old.x, value.x), Combined<kind>(old.y, value.y)};
+    else if constexpr (kind == kAdd)
+        return old + value;
+    else if constexpr (kind == kSub)
+        return old - value;
+    else if constexpr (kind == kMax)
+        return value > old ? value : old;
+    else if constexpr (kind == kMin)
+        return value < old ? value : old;
+    else if constexpr (kind == kInc)
+        return old >= value ? 0 : old + 1;
+    else if constexpr (kind == kDec)
+        return old == 0 || old > value ? value : old - 1;
+    else if constexpr (kind == kAnd)
+        return old & value;
+    else if constexpr (kind == kOr)
+        return old | value;
+    else
+        return old ^ value;
 }
 
-template <typename Bits> ASCENDSIM_UNTRACED Bits Peek(const volatile void* address) { return *static_cast<const volatile Bits*>(address); }
-template <typename Bits> ASCENDSIM_UNTRACED void Poke(volatile void* address, Bits bits) { *static_cast<volatile Bits*>(address) = bits; }
+template <typename Bits> ASCENDSIM_UNTRACED Bits Peek(const volatile void* address)
+{
+    return *static_cast<const volatile Bits*>(address);
+}
+template <typename Bits> ASCENDSIM_UNTRACED void Poke(volatile void* address, Bits bits)
+{
+    *static_cast<volatile Bits*>(address) = bits;
+}
 
 // The C API has the same atomics on the scalar unit, whose compare-and-swap serves for them all.
 template <AtomicKind kind, typename T> T ScalarAtomic(volatile void* address, T value, T expected)
@@ -103,7 +120,8 @@ template <AtomicKind kind, typename T> T ScalarAtomic(volatile void* address, T 
     }
 }
 
-template <AtomicKind kind, typename T> ASCENDSIM_INLINE Plain<T> Atomic(T* address, Plain<T> value, Plain<T> expected = {})
+template <AtomicKind kind, typename T>
+ASCENDSIM_INLINE Plain<T> Atomic(T* address, Plain<T> value, Plain<T> expected = {})
 {
     static_assert(HasAtomic<kind, Plain<T>>(), "the chip has no such atomic for this type");
     if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= 4) {
@@ -111,8 +129,10 @@ template <AtomicKind kind, typename T> ASCENDSIM_INLINE Plain<T> Atomic(T* addre
     }
     ascendsim_thread_atomic(address, sizeof(T), kind == kExch);
     auto old = FromBits<Plain<T>>(Peek<Unsigned<sizeof(T)>>(address));
-    if constexpr (kind != kCas) Poke<Unsigned<sizeof(T)>>(address, BitsOf(Combined<kind>(old, value)));
-    else if (BitsOf(old) == BitsOf(expected)) Poke<Unsigned<sizeof(T)>>(address, BitsOf(value));
+    if constexpr (kind != kCas)
+        Poke<Unsigned<sizeof(T)>>(address, BitsOf(Combined<kind>(old, value)));
+    else if (BitsOf(old) == BitsOf(expected))
+        Poke<Unsigned<sizeof(T)>>(address, BitsOf(value));
     return old;
 }
 
@@ -128,8 +148,10 @@ template <typename T> using Promoted = std::conditional_t<std::is_integral_v<T> 
 template <Reduction reduction, typename T> ASCENDSIM_INLINE T Reduce(T value)
 {
     static_assert(kAmong<T, int32_t, uint32_t, float, half>, "warp reductions take int32_t, uint32_t, float or half");
-    if constexpr (std::is_integral_v<T>) return ascendsim_warp_reduce(value, reduction, std::is_unsigned_v<T>);
-    else return FromBits<float>(ascendsim_warp_reduce(BitsOf(float(value)), reduction, 2));
+    if constexpr (std::is_integral_v<T>)
+        return ascendsim_warp_reduce(value, reduction, std::is_unsigned_v<T>);
+    else
+        return FromBits<float>(ascendsim_warp_reduce(BitsOf(float(value)), reduction, 2));
 }
 
 template <ShuffleKind kind, typename T> ASCENDSIM_INLINE T Shuffle(T value, uint32_t operand, uint32_t width)
@@ -146,10 +168,12 @@ template <ShuffleKind kind, typename T> ASCENDSIM_INLINE T Shuffle(T value, uint
 
 #include "ascendsim/generated/simt_threads.h"
 
-template <auto function, typename... Arguments> ASCENDSIM_INLINE void asc_vf_call(dim3 threads, Arguments&&... arguments)
+template <auto function, typename... Arguments>
+ASCENDSIM_INLINE void asc_vf_call(dim3 threads, Arguments&&... arguments)
 {
 #ifndef __DAV_CUBE__
-    ascendsim::CallOnVectorPipe(ascendsim::kThreads, ascendsim::Bound<function>::To(arguments...), threads.x, threads.y, threads.z);
+    ascendsim::CallOnVectorPipe(ascendsim::kThreads, ascendsim::Bound<function>::To(arguments...), threads.x, threads.y,
+                                threads.z);
 #endif
 }
 

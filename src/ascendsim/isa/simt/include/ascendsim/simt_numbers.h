@@ -13,12 +13,18 @@ using AscendC::RoundMode;
 
 template <RoundMode mode, typename T> inline T Whole(T value)
 {
-    if constexpr (mode == RoundMode::CAST_FLOOR) return floor(value);
-    else if constexpr (mode == RoundMode::CAST_CEIL) return ceil(value);
-    else if constexpr (mode == RoundMode::CAST_ROUND) return round(value);
-    else if constexpr (mode == RoundMode::CAST_TRUNC) return trunc(value);
-    else if constexpr (mode != RoundMode::CAST_ODD) return rint(value);
-    else return fmod(floor(value), 2) != 0 ? floor(value) : ceil(value);
+    if constexpr (mode == RoundMode::CAST_FLOOR)
+        return floor(value);
+    else if constexpr (mode == RoundMode::CAST_CEIL)
+        return ceil(value);
+    else if constexpr (mode == RoundMode::CAST_ROUND)
+        return round(value);
+    else if constexpr (mode == RoundMode::CAST_TRUNC)
+        return trunc(value);
+    else if constexpr (mode != RoundMode::CAST_ODD)
+        return rint(value);
+    else
+        return fmod(floor(value), 2) != 0 ? floor(value) : ceil(value);
 }
 
 template <typename T> struct Format {
@@ -36,7 +42,8 @@ template <typename To, RoundMode mode, bool saturate> inline float Rounded(long 
     constexpr long double largest = Format<To>::largest;
     if (saturate) value = value != value ? 0 : fmin(fmax(value, -largest), largest);
     if (value == 0 || value - value != 0) return value;
-    int exponent = ilogb(value), step = (exponent < Format<To>::least ? Format<To>::least : exponent) - Format<To>::fraction;
+    int exponent = ilogb(value),
+        step = (exponent < Format<To>::least ? Format<To>::least : exponent) - Format<To>::fraction;
     return ldexp(Whole<mode>(ldexp(value, -step)), step);
 }
 
@@ -47,7 +54,10 @@ template <typename To, RoundMode mode, bool saturate = false, typename From> ASC
     if constexpr (std::is_integral_v<To>) {
         using Limits = std::numeric_limits<To>;
         long double whole = std::is_integral_v<From> ? (long double)Wide(from) : Whole<mode>(float(from));
-        return whole != whole ? 0 : whole < Limits::min() ? Limits::min() : whole > Limits::max() ? Limits::max() : To(whole);
+        return whole != whole          ? 0
+               : whole < Limits::min() ? Limits::min()
+               : whole > Limits::max() ? Limits::max()
+                                       : To(whole);
     } else if constexpr (std::is_same_v<To, From>) {
         return Whole<mode>(float(from));
     } else if constexpr (mode <= RoundMode::CAST_RINT && !saturate && !std::is_integral_v<From>) {
@@ -75,7 +85,10 @@ inline double InverseErfc(double value)
     return x;
 }
 inline double InverseErf(double x) { return fabs(x) < 1e-4 ? x / M_2_SQRTPI : copysign(InverseErfc(1 - fabs(x)), x); }
-inline double ScaledErfc(double x) { return x < 25 ? exp(x * x) * erfc(x) : M_2_SQRTPI / 2 / x * (1 - (0.5 - 0.75 / (x * x)) / (x * x)); }
+inline double ScaledErfc(double x)
+{
+    return x < 25 ? exp(x * x) * erfc(x) : M_2_SQRTPI / 2 / x * (1 - (0.5 - 0.75 / (x * x)) / (x * x));
+}
 
 inline double BesselI(int order, double x)
 {

@@ -1,4 +1,5 @@
-// What an operator's host functions see. host/ops/packages.py writes the words that a context reads, and reads its result.
+// What an operator's host functions see. host/ops/packages.py writes the words that a context reads, and reads its
+// result.
 #pragma once
 #include <algorithm>
 #include <cstdint>
@@ -21,18 +22,32 @@ public:
     static constexpr size_t kMaxDimNum = 25;
     static constexpr int64_t kInvalidDimValue = std::numeric_limits<int64_t>::min();
     Shape() = default;
-    Shape(std::initializer_list<int64_t> dims) { for (int64_t dim : dims) AppendDim(dim); }
+    Shape(std::initializer_list<int64_t> dims)
+    {
+        for (int64_t dim : dims) AppendDim(dim);
+    }
     size_t GetDimNum() const { return count_; }
     void SetDimNum(size_t count) { count_ = std::min(count, kMaxDimNum); }
     int64_t GetDim(size_t axis) const { return axis < kMaxDimNum ? dims_[axis] : kInvalidDimValue; }
-    void SetDim(size_t axis, int64_t value) { if (axis < kMaxDimNum) dims_[axis] = value, count_ = std::max(count_, axis + 1); }
+    void SetDim(size_t axis, int64_t value)
+    {
+        if (axis < kMaxDimNum) dims_[axis] = value, count_ = std::max(count_, axis + 1);
+    }
     Shape& AppendDim(int64_t value) { return SetDim(count_, value), *this; }
     bool IsScalar() const { return count_ == 0; }
     void SetScalar() { count_ = 0; }
-    int64_t GetShapeSize() const { int64_t size = 1; for (size_t i = 0; i < count_; ++i) size *= dims_[i]; return size; }
+    int64_t GetShapeSize() const
+    {
+        int64_t size = 1;
+        for (size_t i = 0; i < count_; ++i) size *= dims_[i];
+        return size;
+    }
     const int64_t& operator[](size_t axis) const { return dims_[axis]; }
     int64_t& operator[](size_t axis) { return dims_[axis]; }
-    bool operator==(const Shape& other) const { return std::equal(dims_, dims_ + count_, other.dims_, other.dims_ + other.count_); }
+    bool operator==(const Shape& other) const
+    {
+        return std::equal(dims_, dims_ + count_, other.dims_, other.dims_ + other.count_);
+    }
     bool operator!=(const Shape& other) const { return !(*this == other); }
 
 private:
@@ -88,7 +103,10 @@ template <class T> struct TypedContinuousVector : ContinuousVector {
 
 struct RuntimeAttrs {
     size_t GetAttrNum() const { return values_.size(); }
-    template <class T> const T* GetAttrPointer(size_t index) const { return index < values_.size() ? static_cast<const T*>(values_[index]) : nullptr; }
+    template <class T> const T* GetAttrPointer(size_t index) const
+    {
+        return index < values_.size() ? static_cast<const T*>(values_[index]) : nullptr;
+    }
     const int64_t* GetInt(size_t index) const { return GetAttrPointer<int64_t>(index); }
     const float* GetFloat(size_t index) const { return GetAttrPointer<float>(index); }
     const bool* GetBool(size_t index) const { return GetAttrPointer<bool>(index); }
@@ -126,17 +144,20 @@ public:
     const Tensor* GetOutputDesc(size_t index) const { return At(outputs_.tensors, index); }
 
 // A plain index counts the tensors that are there. The others count declared inputs.
-#define ASCENDSIM_INPUTS(What, pick)                                                                                   \
-    auto GetInput##What(size_t index) const { return pick(At(inputs_.tensors, index)); }                              \
-    auto GetDynamicInput##What(size_t index, size_t member) const { return pick(Member(index, member)); }             \
-    auto GetOptionalInput##What(size_t index) const { return pick(Member(index, 0)); }                                \
+#define ASCENDSIM_INPUTS(What, pick) \
+    auto GetInput##What(size_t index) const { return pick(At(inputs_.tensors, index)); } \
+    auto GetDynamicInput##What(size_t index, size_t member) const { return pick(Member(index, member)); } \
+    auto GetOptionalInput##What(size_t index) const { return pick(Member(index, 0)); } \
     auto GetRequiredInput##What(size_t index) const { return pick(Member(index, 0)); }
     ASCENDSIM_INPUTS(Tensor, )
     ASCENDSIM_INPUTS(Desc, )
     ASCENDSIM_INPUTS(DataType, TypeOf)
 
 protected:
-    template <class T> static const T* At(const std::vector<T>& items, size_t index) { return index < items.size() ? &items[index] : nullptr; }
+    template <class T> static const T* At(const std::vector<T>& items, size_t index)
+    {
+        return index < items.size() ? &items[index] : nullptr;
+    }
     static ge::DataType TypeOf(const Tensor* tensor) { return tensor ? tensor->type_ : ge::DT_UNDEFINED; }
     static const StorageShape* ShapesOf(const Tensor* tensor) { return tensor ? &tensor->shape_ : nullptr; }
     static const Shape* ShapeOf(const Tensor* tensor) { return tensor ? &tensor->shape_.origin_ : nullptr; }
@@ -202,9 +223,12 @@ public:
     using ComputeNodeInfo::ComputeNodeInfo;
     ASCENDSIM_INPUTS(Shape, ShapesOf)
     const StorageShape* GetOutputShape(size_t index) const { return ShapesOf(GetOutputDesc(index)); }
-    fe::PlatFormInfos* GetPlatformInfo() const { return reinterpret_cast<fe::PlatFormInfos*>(const_cast<TilingContext*>(this)); }
+    fe::PlatFormInfos* GetPlatformInfo() const
+    {
+        return reinterpret_cast<fe::PlatFormInfos*>(const_cast<TilingContext*>(this));
+    }
 
-#define ASCENDSIM_SETTING(Name, Type, field)                                            \
+#define ASCENDSIM_SETTING(Name, Type, field) \
     ge::graphStatus Set##Name(Type value) { return field = value, ge::GRAPH_SUCCESS; } \
     Type Get##Name() const { return field; }
     ASCENDSIM_SETTING(TilingKey, uint64_t, key_)

@@ -47,7 +47,8 @@ protected:
 
 template <class Part> Part& Named(std::deque<Part>& parts, const char* name)
 {
-    for (Part& part : parts) if (part.name_ == name) return part;
+    for (Part& part : parts)
+        if (part.name_ == name) return part;
     return parts.emplace_back(name);
 }
 
@@ -56,7 +57,11 @@ using TilingFunction = ge::graphStatus (*)(gert::TilingContext*);
 // What IMPL_OP_OPTILING and its kin make.
 struct Implementation {
     explicit Implementation(const char* name) : name_(name) {}
-    static Implementation& Of(const char* name) { static std::deque<Implementation> all; return Named(all, name); }
+    static Implementation& Of(const char* name)
+    {
+        static std::deque<Implementation> all;
+        return Named(all, name);
+    }
     Implementation& Tiling(TilingFunction function) { return tiling = function, *this; }
     Implementation& InferShape(ge::graphStatus (*)(gert::InferShapeContext*)) { return *this; }
     Implementation& InferDataType(ge::graphStatus (*)(gert::InferDataTypeContext*)) { return *this; }
@@ -73,8 +78,10 @@ enum class DependScope { ALL = 0, TILING = 1 };
 enum class FollowType { ALL = 0, DTYPE = 1, FORMAT = 2, SHAPE = 3 };
 enum class FormatCheckOption { DEFAULT = 0, STRICT = 1 };
 
-#define ASCENDSIM_FLAG(Name) auto& Name() { return Set(#Name); }
-#define ASCENDSIM_VALUE(Name, ...) auto& Name(__VA_ARGS__ value) { return Set(#Name, value); }
+#define ASCENDSIM_FLAG(Name) \
+    auto& Name() { return Set(#Name); }
+#define ASCENDSIM_VALUE(Name, ...) \
+    auto& Name(__VA_ARGS__ value) { return Set(#Name, value); }
 
 class OpParamDef : public ascendsim::operators::Record<OpParamDef> {
 public:
@@ -174,18 +181,20 @@ private:
 
 // The build runs the host sources once with this defined, and reads the lines that they print.
 #ifdef ASCENDSIM_DESCRIBING
-#define OP_ADD(Type, ...) static const int ascendsim_described_##Type = std::printf("\nascendsim operator %s\n", Type(#Type).Json_().c_str())
+#define OP_ADD(Type, ...) \
+    static const int ascendsim_described_##Type = std::printf("\nascendsim operator %s\n", Type(#Type).Json_().c_str())
 #else
-#define OP_ADD(Type, ...)                                                            \
-    extern "C" ::ascendsim::operators::TilingFunction ascendsim_tiling_of_##Type()  \
-    {                                                                                \
-        auto function = Type(#Type).AICore().tiling_;                                \
+#define OP_ADD(Type, ...) \
+    extern "C" ::ascendsim::operators::TilingFunction ascendsim_tiling_of_##Type() \
+    { \
+        auto function = Type(#Type).AICore().tiling_; \
         return function ? function : ::ascendsim::operators::Implementation::Of(#Type).tiling; \
-    }                                                                                \
+    } \
     static_assert(true, "")
 #endif
 
-#define ASCENDSIM_IMPLEMENT(Type, kind, name) [[maybe_unused]] static auto& ascendsim_##kind##_##Type = ::ascendsim::operators::Implementation::Of(name)
+#define ASCENDSIM_IMPLEMENT(Type, kind, name) \
+    [[maybe_unused]] static auto& ascendsim_##kind##_##Type = ::ascendsim::operators::Implementation::Of(name)
 #define IMPL_OP(Type) ASCENDSIM_IMPLEMENT(Type, all, #Type)
 #define IMPL_OP_OPTILING(Type) ASCENDSIM_IMPLEMENT(Type, tiling, #Type)
 #define IMPL_OP_INFERSHAPE(Type) ASCENDSIM_IMPLEMENT(Type, shapes, #Type)

@@ -28,11 +28,13 @@ struct Entry {
         return status;
     }
 
-    aclnnStatus Plan(bool allTensors, std::initializer_list<uint64_t> arguments, uint64_t* size, aclOpExecutor** executor) const
+    aclnnStatus Plan(bool allTensors, std::initializer_list<uint64_t> arguments, uint64_t* size,
+                     aclOpExecutor** executor) const
     {
         constexpr size_t kWords = 1 << 17;
         const std::unique_ptr<int64_t[]> scratch(new int64_t[kWords]);
-        return ascendsimPlanOperator(archive, allTensors, arguments.begin(), arguments.size(), Word(&Tile), Word(this), scratch.get(), kWords * 8, size, executor);
+        return ascendsimPlanOperator(archive, allTensors, arguments.begin(), arguments.size(), Word(&Tile), Word(this),
+                                     scratch.get(), kWords * 8, size, executor);
     }
 };
 

@@ -13,16 +13,18 @@ namespace optiling {
 
 class TCubeTiling {
 public:
-#define ASCENDSIM_ACCESSORS(name)                               \
-    void set_##name(int32_t value) { fields_.name = value; }    \
+#define ASCENDSIM_ACCESSORS(name) \
+    void set_##name(int32_t value) { fields_.name = value; } \
     int32_t get_##name() const { return fields_.name; }
     ASCENDSIM_CUBE_TILING_FIELDS(ASCENDSIM_ACCESSORS)
 #undef ASCENDSIM_ACCESSORS
     size_t GetDataSize() const { return sizeof fields_; }
     void SaveToBuffer(void* buffer, size_t capacity) const
     {
-        if (capacity >= sizeof fields_) std::memcpy(buffer, &fields_, sizeof fields_);
-        else std::fprintf(stderr, "ascendsim: SaveToBuffer needs %zu bytes, and has %zu\n", sizeof fields_, capacity);
+        if (capacity >= sizeof fields_)
+            std::memcpy(buffer, &fields_, sizeof fields_);
+        else
+            std::fprintf(stderr, "ascendsim: SaveToBuffer needs %zu bytes, and has %zu\n", sizeof fields_, capacity);
     }
 
     AscendC::tiling::TCubeTiling fields_;
@@ -46,8 +48,10 @@ struct PlatformInfo {
 
 struct MatmulConfigParams {
     MatmulConfigParams(int32_t type = 1, bool cache = false, ScheduleType schedule = ScheduleType::INNER_PRODUCT,
-        MatrixTraverse order = MatrixTraverse::NOSET, bool byVector = false)
-        : mmConfigType(type), enableL1CacheUB(cache), scheduleType(schedule), traverse(order), enVecND2NZ(byVector) {}
+                       MatrixTraverse order = MatrixTraverse::NOSET, bool byVector = false)
+        : mmConfigType(type), enableL1CacheUB(cache), scheduleType(schedule), traverse(order), enVecND2NZ(byVector)
+    {
+    }
     int32_t mmConfigType;
     bool enableL1CacheUB;
     ScheduleType scheduleType;
@@ -66,8 +70,7 @@ public:
     }
     virtual ~MatmulApiTilingBase() = default;
 
-    ASCENDSIM_SETTERS_OF_MatmulApiTilingBase
-    void SetMatmulConfigParams(const MatmulConfigParams& p)
+    ASCENDSIM_SETTERS_OF_MatmulApiTilingBase void SetMatmulConfigParams(const MatmulConfigParams& p)
     {
         SetMatmulConfigParams(p.mmConfigType, p.enableL1CacheUB, p.scheduleType, p.traverse, p.enVecND2NZ);
     }
@@ -119,8 +122,10 @@ public:
 class MultiCoreMatmulTiling : public MatmulApiTilingBase {
 public:
     using MatmulApiTilingBase::MatmulApiTilingBase;
-    ASCENDSIM_SETTERS_OF_MultiCoreMatmulTiling
-    int32_t GetCoreNum(int32_t& dim, int32_t& mDim, int32_t& nDim) const { return Cores(dim, mDim, nDim); }
+    ASCENDSIM_SETTERS_OF_MultiCoreMatmulTiling int32_t GetCoreNum(int32_t& dim, int32_t& mDim, int32_t& nDim) const
+    {
+        return Cores(dim, mDim, nDim);
+    }
     int32_t GetSingleShape(int32_t& m, int32_t& n, int32_t& k) const
     {
         m = result_.singleCoreM, n = result_.singleCoreN, k = result_.singleCoreK;
@@ -140,13 +145,16 @@ public:
 
 }  // namespace matmul_tiling
 
-#define ASCENDSIM_TEMPORARY_SIZES(Name)                                                                         \
-    inline int32_t Name##V2(AscendC::tiling::TCubeTiling& tiling, matmul_tiling::SysTilingTempBufSize& sizes)   \
-    {                                                                                                           \
+#define ASCENDSIM_TEMPORARY_SIZES(Name) \
+    inline int32_t Name##V2(AscendC::tiling::TCubeTiling& tiling, matmul_tiling::SysTilingTempBufSize& sizes) \
+    { \
         sizes.ubSize = tiling.shareUbSize, sizes.l1Size = tiling.shareL1Size, sizes.l0cSize = tiling.shareL0CSize; \
-        return 0;                                                                                               \
-    }                                                                                                           \
-    inline int32_t Name(optiling::TCubeTiling& tiling, matmul_tiling::SysTilingTempBufSize& sizes) { return Name##V2(tiling.fields_, sizes); }
+        return 0; \
+    } \
+    inline int32_t Name(optiling::TCubeTiling& tiling, matmul_tiling::SysTilingTempBufSize& sizes) \
+    { \
+        return Name##V2(tiling.fields_, sizes); \
+    }
 ASCENDSIM_TEMPORARY_SIZES(MatmulGetTmpBufSize)
 ASCENDSIM_TEMPORARY_SIZES(MultiCoreMatmulGetTmpBufSize)
 ASCENDSIM_TEMPORARY_SIZES(BatchMatmulGetTmpBufSize)

@@ -39,7 +39,10 @@ public:
     {
         return cubes == 0 || cubes > vectors ? slices : (slices + vectors / cubes - 1) / (vectors / cubes);
     }
-    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubes, uint32_t vectors) const { return CalcTschNumBlocks(slices, cubes, vectors); }
+    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubes, uint32_t vectors) const
+    {
+        return CalcTschNumBlocks(slices, cubes, vectors);
+    }
 
     const char* Soc_() const { return facts_.soc; }
 
