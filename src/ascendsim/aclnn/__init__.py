@@ -29,4 +29,4 @@ __all__ = [
 ]
 
 # AI CPU kernels and the machine import this package, and need little of it.
-__getattr__, __dir__ = lazy_names(globals(), "_python_calls", "_l0", "_python_operators")
+__getattr__, __dir__ = lazy_names(globals(), "._python_calls", "ascendsim.host.ops.l0", "._python_operators")

@@ -42,4 +42,4 @@ __all__ = [
 ]
 
 # The lightest first: an AI CPU kernel needs only channels and threads.
-__getattr__, __dir__ = lazy_names(globals(), "_python_engine", "_python_comms", "_verify")
+__getattr__, __dir__ = lazy_names(globals(), "._python_engine", "._python_comms", "._verify")

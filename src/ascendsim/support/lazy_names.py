@@ -8,12 +8,15 @@ from typing import Any
 
 
 def lazy_names(namespace: dict[str, Any], *modules: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """Its `__getattr__` and `__dir__`. Each name in its `__all__` comes from the first of `modules` that has it."""
+    """Its `__getattr__` and `__dir__`. Each name in its `__all__` comes from the first of `modules` that has it.
+
+    A module is named as in an import: ".own" or "ascendsim.lower".
+    """
     package, names = namespace["__name__"], namespace["__all__"]
 
     def look_up(name: str) -> Any:
         for module in modules if name in names else ():
-            if (found := getattr(importlib.import_module(f"{package}.{module}"), name, None)) is not None:
+            if (found := getattr(importlib.import_module(module, package), name, None)) is not None:
                 namespace[name] = found
                 return found
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
