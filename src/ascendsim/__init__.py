@@ -14,4 +14,4 @@ __all__ = ["CallFailed", "DeviceArray", "Finding", "Machine", "SourceLine", "Str
 
 _compiled.prefer_compiled()
 
-__getattr__, __dir__ = lazy_names(globals(), "scripting")  # NumPy and the machine load on first use
+__getattr__, __dir__ = lazy_names(globals(), ".scripting")  # NumPy and the machine load on first use
