@@ -1,6 +1,6 @@
 import pytest
 
-from ascendsim.machine.chips import CHIPS, GIB, Arch, BufferKind, UnknownChipError, chip_named
+from ascendsim.machine.chips import ARCHS, CHIPS, GIB, BufferKind, UnknownChipError, chip_named
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.machine.system import System
@@ -14,7 +14,7 @@ def system():
 
 
 def test_the_chips():
-    assert [sum(chip.arch is arch for chip in CHIPS.values()) for arch in Arch] == [13, 35]
+    assert [sum(chip.arch is arch for chip in CHIPS.values()) for arch in ARCHS] == [13, 35]
     chip = chip_named("ascend950pr_9599")
     assert (chip.cube_cores, chip.vector_cores, chip.buffer_bytes[BufferKind.UB]) == (36, 72, 256 * 1024)
     with pytest.raises(UnknownChipError, match="did you mean Ascend910B"):

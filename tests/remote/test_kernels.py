@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from helpers.programs import ASCENDSIM, finish, run, start
 
+from ascendsim.machine.chips import arch_named
 from ascendsim.toolchain.build import build_target
 
 CPP, PYTHON = (Path(__file__).with_name("programs") / name for name in ("kernels.asc", "kernels.py"))
@@ -25,7 +26,7 @@ def test_device_output_is_on_the_programs_own_standard_output_in_order(env, tmp_
 
 
 def test_each_program_of_a_script_gets_the_chip_it_was_built_for():
-    programs = build_target([CPP], arch=3510), build_target([CPP])
+    programs = build_target([CPP], arch=arch_named("dav-3510")), build_target([CPP])
     outcome = run("--", "sh", "-c", '"$0" greet && "$1" greet', *programs)
     assert [line for line in outcome.out.split() if "Ascend" in line] == ["Ascend950PR_9599", "Ascend910B1"], outcome
 

@@ -5,6 +5,7 @@ import re
 import pytest
 from helpers.programs import run
 
+from ascendsim.machine.chips import arch_named
 from ascendsim.machine.findings import Kind
 from ascendsim.report.explanations import explanations
 from ascendsim.toolchain.build import build_target
@@ -87,7 +88,7 @@ def test_every_kind_is_explained():
 def test_each_wrong_example_makes_its_finding_and_no_right_one_makes_any(simt, tmp_path):
     source = tmp_path / "examples.asc"
     source.write_text(program(simt))
-    executable = build_target([source], arch=3510 if simt else 2201)
+    executable = build_target([source], arch=arch_named("dav-3510" if simt else "dav-2201"))
     kinds = [kind for kind, explanation in EXPLANATIONS.items() if (explanation.setting == "simt") == simt]
     names = [f"{kind.replace('-', '_')}_{version}" for version in ("right", "wrong") for kind in kinds]
     # One machine runs them all, and the marks on a finding's lines tell whose it is.

@@ -1,5 +1,6 @@
 import pytest
 
+from ascendsim.machine.chips import arch_named
 from ascendsim.support.compilers import BuildError
 from ascendsim.toolchain.arguments import Goal, Input, parse_arguments
 
@@ -19,9 +20,9 @@ def test_options_go_to_the_step_that_needs_them():
 @pytest.mark.parametrize(
     ("line", "field", "value"),
     [
-        ("--npu-arch=dav-3510", "arch", 3510),
-        ("--npu-soc=Ascend950PR_9599", "arch", 3510),
-        ("--npu-arch=dav-2201 --npu-soc=Ascend950PR_9599", "arch", 2201),
+        ("--npu-arch=dav-3510", "arch", arch_named("dav-3510")),
+        ("--npu-soc=Ascend950PR_9599", "arch", arch_named("dav-3510")),
+        ("--npu-arch=dav-2201 --npu-soc=Ascend950PR_9599", "arch", arch_named("dav-2201")),
         ("--cce-aicore-arch=dav-c310-vec", "core", "vector"),
         ("--cce-aicore-arch=dav-c220 --cce-auto-infer-kernel-type=false", "core", "mixed"),
         ("--cce-auto-sync", "auto_sync", True),

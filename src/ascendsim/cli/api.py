@@ -21,7 +21,7 @@ from ascendsim.isa.declare import Operation, all_operations, describe_types
 from ascendsim.isa.reg.codegen import prototype
 from ascendsim.isa.reg.functions import RegisterFunction, functions
 from ascendsim.isa.reg.table import ANY
-from ascendsim.machine.chips import Arch
+from ascendsim.machine.chips import ARCHS
 from ascendsim.runtime.host_calls import HostCall
 from ascendsim.toolchain.headers import header_sets
 
@@ -95,8 +95,8 @@ def _operation(operation: Operation) -> _Item:
     in_cpp = operation.cpp and not operation.namespace.endswith("detail_")  # a header wraps those in another form
     lines = [" ".join(operation.prototype.split()) + ("" if in_cpp else _PYTHON_ONLY)]
     lines += _summary(operation.function)
-    for arch in Arch:
-        choices = operation.types.by_arch[arch] if operation.types else ()
+    for arch in ARCHS:
+        choices = operation.types.on(arch) if operation.types else ()
         types = ", ".join(map(describe_types, choices)) or "supported"
         lines.append(f"  {arch.label}: {types if operation.supported(arch) else 'not on this chip'}")
     if operation.on is not None:
@@ -114,7 +114,7 @@ def _register_function(function: RegisterFunction) -> _Item:
     types = "supported" if function.types is ANY else ", ".join(map(describe_types, function.types))
     name = f"Reg::{function.name}"
     text = prototype(function).replace(f" {function.name}(", f" {name}(")
-    text += f"\n  {Arch.DAV_2201.label}: not on this chip\n  {Arch.DAV_3510.label}: {types}"
+    text += "".join(f"\n  {arch.label}: {types if arch.register_vectors else 'not on this chip'}" for arch in ARCHS)
     return _Item("Kernel: registers", name, (function.name, f"MicroAPI::{function.name}"), True, text)
 
 

@@ -101,10 +101,10 @@ def _cache() -> str:
 
 
 def _device_memory() -> str:
-    from ascendsim.machine.chips import DEFAULT_CHIPS, Arch
+    from ascendsim.machine.chips import default_chip
     from ascendsim.machine.system import System
 
-    System(DEFAULT_CHIPS[Arch.DAV_2201], 1).close()
+    System(default_chip(), 1).close()
     return "can be mapped"
 
 

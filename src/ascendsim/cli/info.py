@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import click
 
-from ascendsim.machine.chips import CHIPS, DEFAULT_CHIPS, GIB, KIB, MIB, Chip, UnknownChipError, chip_named
+from ascendsim.machine.chips import CHIPS, GIB, KIB, MIB, Chip, UnknownChipError, chip_named, default_chip
 from ascendsim.runtime.streams import MOST_STREAMS
 
 
@@ -46,7 +46,7 @@ def info(soc: str | None) -> None:
 
 def _row(chip: Chip) -> tuple[object, ...]:
     counts = (chip.cube_cores, chip.vector_cores, chip.aicpu_cores, chip.megahertz)
-    default = "default" if DEFAULT_CHIPS[chip.arch] is chip else ""
+    default = "default" if default_chip(chip.arch) is chip else ""
     return (chip.name, chip.arch.label, *counts, f"{chip.hbm_bytes // GIB} GiB", default)
 
 

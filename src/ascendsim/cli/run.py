@@ -133,7 +133,7 @@ def _build(targets: Sequence[Path], options: Options) -> Path:
     except ValueError as error:
         raise OptionError(f"can't read the compiler flags {options.cflags!r}: {str(error).lower()}") from None
     return build_target(
-        targets, ["-ggdb", *flags] if options.gdb else flags, int(chip_named(options.soc).arch) if options.soc else None
+        targets, ["-ggdb", *flags] if options.gdb else flags, chip_named(options.soc).arch if options.soc else None
     )
 
 

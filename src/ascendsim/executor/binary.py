@@ -12,12 +12,13 @@ import zlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from ascendsim.machine.chips import ARCHS, CoreKind, arch_named
+
 if TYPE_CHECKING:
     from ascendsim.machine.launch import CoreKernel
 
 _MAGIC = b"\x7fASCENDSIM-KERN\n"
 _VERSION = 1
-_ARCHS = (2201, 3510)
 _HEADER = struct.Struct("<16sIIQI")  # magic, version, table bytes, image bytes, CRC-32
 
 
@@ -58,7 +59,6 @@ class KernelBinary(NamedTuple):
     def kernel(self, info: KernelInfo) -> CoreKernel:
         """What the machine launches."""
         from ascendsim.executor.program import NativeKernel
-        from ascendsim.machine.chips import Arch, CoreKind
         from ascendsim.machine.launch import CoreKernel
 
         program = NativeKernel(
@@ -74,7 +74,7 @@ class KernelBinary(NamedTuple):
             auto_sync=self.auto_sync,
             flushes_cache=self.flush_dcache,
             batch=info.batch_mode,
-            arch=Arch(self.arch),
+            arch=arch_named(f"dav-{self.arch}"),
         )
 
     def to_bytes(self) -> bytes:
@@ -128,7 +128,7 @@ def _parse(data: bytes, start: int) -> KernelBinary:
 
 def _checked(binary: KernelBinary) -> KernelBinary:
     """The checksum says only that the table is as its writer left it."""
-    if binary.arch not in _ARCHS:
+    if binary.arch not in [arch.number for arch in ARCHS]:
         raise ValueError(f"it is for the architecture {binary.arch!r}")
     for kernel in binary.kernels:
         places = [number for offset, size in kernel.parameters for number in (offset, size)]

@@ -28,7 +28,7 @@ from typing import Any, NamedTuple, TypeVar
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.groups import GROUPS, group_of, load_group
 from ascendsim.isa.wire import TYPE_CODEC, Codec, codec_for, is_output
-from ascendsim.machine.chips import Arch, CoreKind
+from ascendsim.machine.chips import ARCHS, Arch, CoreKind, labels
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction
@@ -41,14 +41,20 @@ Choice = DataType | tuple[DataType, ...]
 class Types:
     """The element types that each chip accepts: of the first tensor, or as tuples, of the parameters in `of`.
 
-    `dav3510` defaults to `dav2201`. A chip with no types lacks the operation.
+    `dav3510` defaults to `dav2201`. An architecture reads the list that its `type_column` names.
+    A chip with no types lacks the operation.
     """
 
     def __init__(
         self, dav2201: Sequence[Choice] = (), dav3510: Sequence[Choice] | None = None, of: Sequence[str] = ()
     ) -> None:
-        self.by_arch = {Arch.DAV_2201: dav2201, Arch.DAV_3510: dav2201 if dav3510 is None else dav3510}
+        self.dav2201 = dav2201
+        self.dav3510 = dav2201 if dav3510 is None else dav3510
         self.of = of
+
+    def on(self, arch: Arch) -> Sequence[Choice]:
+        choices: Sequence[Choice] = getattr(self, arch.type_column)
+        return choices
 
 
 class Argument(NamedTuple):
@@ -65,7 +71,7 @@ class Operation:
     group: str
     python: str | Sequence[str] = ()  # its names in the Python API
     on: CoreKind | None = None  # on the other kind of core it does nothing, as in the real library
-    archs: Collection[Arch] = tuple(Arch)
+    needs: str = ""  # the fact that an architecture must have, as named in machine/chips/facts.py
     types: Types | None = None
     hints: Collection[str] = ()  # C++ parameters with no effect on results
     renames: Mapping[str, str] = field(default_factory=dict)  # Python name to C++ name
@@ -133,17 +139,17 @@ class Operation:
         return found[0] if self.is_instruction and len(found) == 1 and codecs[found[0]].code in ("G", "P", "e") else -1
 
     def supported(self, arch: Arch) -> bool:
-        return arch in self.archs and (self.types is None or bool(self.types.by_arch[arch]))
+        return (not self.needs or getattr(arch, self.needs)) and (self.types is None or bool(self.types.on(arch)))
 
     def admit(self, core: Core, values: Sequence[Any]) -> bool:
         """False if this core skips the operation. Raises Fault if the chip cannot do it."""
         if self.on is not None and self.on is not core.kind:
             return False
-        if core.arch not in self.archs:
+        if self.needs and not getattr(core.arch, self.needs):
             raise self._lacking(core)
         if self.types is not None:
             chosen = tuple(getattr(values[index], "dtype", values[index]) for index in self._typed)
-            allowed = self.types.by_arch[core.arch]
+            allowed = self.types.on(core.arch)
             if (chosen if len(chosen) > 1 else chosen[0]) not in allowed:
                 raise self._wrong_type(core, chosen, allowed) if allowed else self._lacking(core)
         return True
@@ -165,13 +171,13 @@ class Operation:
         return [names.index(name) for name in self.types.of] or typed[:1]
 
     def _lacking(self, core: Core) -> Fault:
-        others = " and ".join(arch.label for arch in Arch if self.supported(arch))
-        return Fault(Kind.INVALID_ARGUMENT, f"this form of {self.name} exists on {others}, not on {core.arch.label}")
+        others = labels(arch for arch in ARCHS if self.supported(arch))
+        return Fault(Kind.INVALID_ARGUMENT, f"this form of {self.name} exists on {others}, not on {core.chip.label}")
 
     def _wrong_type(self, core: Core, chosen: tuple[DataType, ...], allowed: Sequence[Choice]) -> Fault:
         return Fault(
             Kind.INVALID_ARGUMENT,
-            f"{self.name} does not take {describe_types(chosen)} on {core.arch.label}",
+            f"{self.name} does not take {describe_types(chosen)} on {core.chip.label}",
             help=f"it takes {', '.join(map(describe_types, allowed))}",
         )
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Final, Protocol, TypeVar
 
 from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.buffers import KIND_SHIFT, Buffer, Storage
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.costs import MemoryShare
 from ascendsim.machine.findings import Fault, Kind, Note, Severity
 from ascendsim.machine.instructions import SCALAR, Instruction, PipeId
@@ -64,7 +64,7 @@ class Core:
         self.sub_block = sub_block
         self.storage = storage
         self.auto_sync = self.launch.kernel.auto_sync and self.kind is CoreKind.VECTOR
-        self.vector_in_order = self.arch is Arch.DAV_3510
+        self.vector_in_order = self.arch.vector_in_order
         self.shuffled = self.scheduler.random is not None
         self.pipes = [Pipe(self, pipe) for pipe in _PIPES]
         for pipe in self.pipes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Final
 
-from ascendsim.machine.chips import Arch, Chip
+from ascendsim.machine.chips import Chip
 from ascendsim.machine.instructions import SCALAR, VECTOR, Instruction, PipeId
 from ascendsim.machine.regions import Region, Space
 
@@ -20,7 +20,6 @@ _SCALAR_CYCLES_PER_BYTE: Final = 4
 _READ_RATE, _WRITE_RATE = 110, 64
 _RATES = {PipeId.V: 256.0, PipeId.M: 256.0, PipeId.MTE1: 256.0}
 _OTHER_RATE: Final = 128.0
-_SLOW_VECTOR_RATE = {Arch.DAV_2201: 128.0, Arch.DAV_3510: 64.0}
 _SLOW_VECTOR_NAMES = frozenset(("Div", "Exp", "Ln", "Sqrt", "Rsqrt", "Reciprocal"))
 _REDUCTION_RATE: Final = 256 / 7
 
@@ -35,7 +34,7 @@ def on_chip_cycles(chip: Chip, instruction: Instruction) -> float:
         return _SCALAR_CYCLES_PER_BYTE * size
     rate = _RATES.get(instruction.pipe, _OTHER_RATE)
     if instruction.pipe is VECTOR and instruction.name in _SLOW_VECTOR_NAMES:
-        rate = _SLOW_VECTOR_RATE[chip.arch]
+        rate = chip.arch.slow_vector_rate
     elif instruction.pipe is VECTOR and "Reduce" in instruction.name:
         rate = _REDUCTION_RATE
     return _ON_CHIP_LATENCY + size / rate

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ascendsim.check.checker import Checker
 from ascendsim.host.libraries import import_aicpu_calls
-from ascendsim.machine.chips import DEFAULT_CHIPS, Arch, Chip, chip_named
+from ascendsim.machine.chips import ARCHS, Chip, chip_named, default_chip
 from ascendsim.machine.findings import Findings, Kind
 from ascendsim.machine.system import System
 from ascendsim.machine.timeline import Timeline
@@ -25,7 +25,7 @@ _OF_HASTE = (Kind.DEADLOCK, Kind.API_MISUSE, Kind.USE_AFTER_FREE, Kind.LEAK)
 
 def choose_chip(options: Options, suits: str) -> Chip:
     """The chip that the options name, else one that `suits` the program: a chip's name, "dav-3510" or nothing."""
-    by_arch = {f"dav-{arch.value}": chip for arch, chip in DEFAULT_CHIPS.items()} | {"": DEFAULT_CHIPS[Arch.DAV_2201]}
+    by_arch = {arch.label: default_chip(arch) for arch in ARCHS} | {"": default_chip()}
     return by_arch[suits] if suits in by_arch and not options.soc else chip_named(options.soc or suits)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.findings import Kind, Note, Severity
 from ascendsim.machine.memory import BLOCK, Allocation
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
@@ -33,7 +32,7 @@ class Allocations:
 
     def on_device(self, host: HostThread, size: int, *, slack: bool = True, device: int | None = None) -> Allocation:
         require(size > 0, "the size is 0", AclCode.INVALID_PARAM)
-        slack = slack and host.system.chip.arch is Arch.DAV_2201
+        slack = slack and host.system.chip.arch.allocation_slack
         alignment = HUGE_PAGE if size >= HUGE_PAGE else PAGE
         device = host.device if device is None else device
         allocation = self._memory.allocate(

@@ -33,13 +33,13 @@ if TYPE_CHECKING:
 
 SQE_BYTES = 64
 _BODY_OFFSET = 10
-_WRITE_CQE = {Arch.DAV_2201: 1 << 6, Arch.DAV_3510: 1 << 3}
-_HEADER_2201 = struct.Struct("<BBHHHH")
-_HEADER_3510 = struct.Struct("<BBHIH")
+_WRITE_CQE_V1, _WRITE_CQE_V2 = 1 << 6, 1 << 3
+_HEADER_V1 = struct.Struct("<BBHHHH")
+_HEADER_V2 = struct.Struct("<BBHIH")
 
 
 class SqeType(Enum):
-    """The type field on dav-2201 and on dav-3510, where events are made of notifies."""
+    """The type field of the first task scheduler, and of the second, where events are made of notifies."""
 
     CUBE_KERNEL = (0, 0)
     VECTOR_KERNEL = (0, 1)
@@ -57,7 +57,7 @@ class SqeType(Enum):
     COND = (20, 20)
 
     def number(self, arch: Arch) -> int:
-        return self.value[arch is Arch.DAV_3510]
+        return self.value[arch.task_scheduler_v2]
 
 
 class Command:
@@ -122,11 +122,15 @@ class SqeHeader(NamedTuple):
 def encode(command: Command, arch: Arch, stream_id: int, task_id: int) -> tuple[bytearray, list[Any]]:
     """The entry, and the objects that it refers to."""
     kind, entry, objects = command._kind, bytearray(SQE_BYTES), []
-    start = (command.sqe_type.number(arch), _WRITE_CQE[arch], command.block_count)
-    if arch is Arch.DAV_3510:
-        _HEADER_3510.pack_into(entry, 0, *start, (task_id & 0xFFFF) << 16 | stream_id, kind.opcode)
+    start = (
+        command.sqe_type.number(arch),
+        _WRITE_CQE_V2 if arch.task_scheduler_v2 else _WRITE_CQE_V1,
+        command.block_count,
+    )
+    if arch.task_scheduler_v2:
+        _HEADER_V2.pack_into(entry, 0, *start, (task_id & 0xFFFF) << 16 | stream_id, kind.opcode)
     else:
-        _HEADER_2201.pack_into(entry, 0, *start, stream_id, task_id & 0xFFFF, kind.opcode)
+        _HEADER_V1.pack_into(entry, 0, *start, stream_id, task_id & 0xFFFF, kind.opcode)
     values = [getattr(command, name) for name in kind.fields]
     for index, position in enumerate(kind.object_positions):
         objects.append(values[position])
@@ -136,10 +140,10 @@ def encode(command: Command, arch: Arch, stream_id: int, task_id: int) -> tuple[
 
 
 def decode_header(entry: bytes | bytearray, arch: Arch) -> SqeHeader:
-    if arch is Arch.DAV_3510:
-        first, _, blocks, task, _ = _HEADER_3510.unpack_from(entry)
+    if arch.task_scheduler_v2:
+        first, _, blocks, task, _ = _HEADER_V2.unpack_from(entry)
         return SqeHeader(first & 0x3F, blocks, task & 0xFFFF, task >> 16)
-    first, _, blocks, stream_id, task_id, _ = _HEADER_2201.unpack_from(entry)
+    first, _, blocks, stream_id, task_id, _ = _HEADER_V1.unpack_from(entry)
     return SqeHeader(first & 0x3F, blocks, stream_id, task_id)
 
 

@@ -72,7 +72,7 @@ class Stream(Resource):
         self.priority, self.flags = priority, flags
         self.label = f"stream {self.id}"
         self.queue = self.new_queue()
-        self.ring = Ring(host.system.chip.queue_depth)
+        self.ring = Ring(host.system.chip.arch.queue_depth)
         self.advanced = Condition()  # the head has moved
         self.submitted = self.finished = 0
         self.error: CallError | None = None  # for the next host that waits

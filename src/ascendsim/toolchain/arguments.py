@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
+from ascendsim.machine.chips import ARCHS, Arch, UnknownChipError, arch_named, chip_named, labels
 from ascendsim.support.compilers import BuildError
 
 ASCEND_C, AICPU = "asc", "aicpu"
 _LANGUAGES = {".asc": ASCEND_C, ".cce": ASCEND_C, ".aicpu": AICPU, ".c": "c", ".s": "assembler"}
 _LANGUAGES |= dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), "c++") | {".S": "assembler-with-cpp"}
-_ARCHS = {"dav-2201": 2201, "dav-c220": 2201, "dav-3510": 3510, "dav-c310": 3510}
 _PREPROCESSOR = ("-I", "-D", "-U", "-include", "-imacros", "-isystem", "-iquote", "-idirafter")
 _LINKER = ("-l", "-L", "-Xlinker", "-u", "-z", "-T")
 _TAKES_VALUE = {*_PREPROCESSOR, *_LINKER, "-o", "-x", "-MF", "-MT", "-MQ", "-mllvm", "--param"}
@@ -50,7 +50,7 @@ class Arguments:
     plain_only: list[str] = field(default_factory=list)  # for sources in plain C and C++
     dependencies: list[str] = field(default_factory=list)  # the -M options
     standard: str | None = None
-    arch: int | None = None
+    arch: Arch | None = None
     core: str | None = None  # "vector", "cube" or "mixed": the type of kernels that state none
     auto_sync: bool = True
     flush_dcache: bool = True
@@ -64,6 +64,12 @@ class Arguments:
     @property
     def sources(self) -> list[Input]:
         return [item for item in self.link_line if isinstance(item, Input)]
+
+    @property
+    def required_arch(self) -> Arch:
+        if self.arch is None:
+            raise BuildError(f"Ascend C sources need an architecture: give --npu-arch={labels(ARCHS, 'or')}")
+        return self.arch
 
 
 def parse_arguments(words: Sequence[str]) -> Arguments:
@@ -116,19 +122,18 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
     return arguments
 
 
-def arch_of_soc(name: str) -> int:
-    from ascendsim.machine.chips import UnknownChipError, chip_named
-
+def arch_of_soc(name: str) -> Arch:
     try:
-        return int(chip_named(name).arch)
+        return chip_named(name).arch
     except UnknownChipError as error:
         raise BuildError(str(error)) from None
 
 
-def _arch_named(name: str) -> int:
-    if arch := _ARCHS.get(name.removesuffix("-vec").removesuffix("-cube")):
-        return arch
-    raise BuildError(f"the architecture '{name}' is not supported; use dav-2201 or dav-3510")
+def _arch_named(name: str) -> Arch:
+    try:
+        return arch_named(name)
+    except UnknownChipError as error:
+        raise BuildError(str(error)) from None
 
 
 def _set_goal(arguments: Arguments, option: str) -> None:

@@ -93,7 +93,9 @@ class _Compilation:
             images = {core: future.result() for core, future in devices.items()}
             assembly = host.result() if host else None
         arguments = self._arguments
-        binary = KernelBinary(arguments.arch or 0, (), images, arguments.auto_sync, arguments.flush_dcache, True)
+        binary = KernelBinary(
+            arguments.required_arch.number, (), images, arguments.auto_sync, arguments.flush_dcache, True
+        )
         if not arguments.relocatable:
             binary = with_images(binary, images)
         if assembly is None:
@@ -119,9 +121,9 @@ class _Compilation:
         return defaults._replace(type=infer_type(views))
 
     def _needed_cores(self, defaults: KernelDefaults) -> list[str]:
-        if self._arguments.arch == 2201:
+        if not (arch := self._arguments.required_arch).simt:
             source = self._view("vector").source
-            refuse_simt(source.tokens, source.functions, source.kernels(defaults))
+            refuse_simt(source.tokens, source.functions, source.kernels(defaults), arch)
         if self._arguments.relocatable:
             return list(CORES)  # another source's kernels may call into this one
         if not self._view("vector").source.tokens.balanced:

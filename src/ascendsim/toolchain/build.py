@@ -6,10 +6,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from ascendsim.machine.chips import DEFAULT_ARCH, Arch
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import BuildError
 from ascendsim.toolchain.arguments import ASCEND_C, Arguments, Input, parse_arguments
-from ascendsim.toolchain.toolkit import DEFAULT_ARCH, Toolkit, ensure_toolkit
+from ascendsim.toolchain.toolkit import Toolkit, ensure_toolkit
 
 _DEVICE_CODE = re.compile(
     rb'//[^\n]*|/\*.*?\*/|(#\s*include\s*["<]kernel_operator\.h)|"(?:[^"\\\n]|\\.)*"'
@@ -20,7 +21,7 @@ _OPENED_FILE = re.compile(r"[^:]*\.(o|a|so)[.\d]*\)?")
 _COMPILER_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 
 
-def build_target(targets: Sequence[Path], cflags: Sequence[str] = (), arch: int | None = None) -> Path:
+def build_target(targets: Sequence[Path], cflags: Sequence[str] = (), arch: Arch | None = None) -> Path:
     """The executable for these sources, or for this one project folder. `arch` yields to one that `cflags` names."""
     for target in targets:
         if not target.exists():
@@ -35,7 +36,7 @@ def build_target(targets: Sequence[Path], cflags: Sequence[str] = (), arch: int 
     arguments = parse_arguments([*(str(target.absolute()) for target in targets), *cflags])
     arguments.arch = arguments.arch or arch or DEFAULT_ARCH
     # Only flags can make the folder that we run in matter.
-    context = [toolkit.key, str(arguments.arch), *cflags, str(Path.cwd()) if cflags else ""]
+    context = [toolkit.key, arguments.arch.label, *cflags, str(Path.cwd()) if cflags else ""]
     context += [os.environ.get(name, "") for name in _COMPILER_VARIABLES]
     line = [
         str(_cached_object(item, arguments, toolkit, context)) if isinstance(item, Input) else item

@@ -7,17 +7,18 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from ascendsim.machine.chips import Arch
 from ascendsim.support.cache import content_key, work_folder
 from ascendsim.support.compilers import BuildError, run_tool
-from ascendsim.toolchain.toolkit import DEFAULT_SOCS, Toolkit
+from ascendsim.toolchain.toolkit import Toolkit
 
 
-def build_project(project: Path, cflags: Sequence[str], arch: int | None, toolkit: Toolkit) -> Path:
+def build_project(project: Path, cflags: Sequence[str], arch: Arch | None, toolkit: Toolkit) -> Path:
     if not (project / "CMakeLists.txt").is_file():
         raise BuildError(f"{project} has no CMakeLists.txt; name its source files instead")
     if not shutil.which("cmake"):
         raise BuildError("cmake is not installed; it is needed to build a project folder")
-    environment = {**os.environ, **toolkit.environment(), **({"SOC_VERSION": DEFAULT_SOCS[arch]} if arch else {})}
+    environment = {**os.environ, **toolkit.environment(), **({"SOC_VERSION": arch.default_soc} if arch else {})}
     environment.setdefault("CXX", toolkit.compiler.path)
     settings = _settings(cflags, arch, environment["SOC_VERSION"], toolkit)
     with work_folder("projects", content_key(str(project), toolkit.key, environment["CXX"], *settings)) as build:
@@ -32,7 +33,7 @@ def build_project(project: Path, cflags: Sequence[str], arch: int | None, toolki
         return _executable(project, build)
 
 
-def _settings(cflags: Sequence[str], arch: int | None, soc: str, toolkit: Toolkit) -> list[str]:
+def _settings(cflags: Sequence[str], arch: Arch | None, soc: str, toolkit: Toolkit) -> list[str]:
     device_options = ("--npu-", "--cce-", "--enable-simt")
     host_flags = shlex.join(["-g1", *(flag for flag in cflags if not flag.startswith(device_options))])
     values = {
@@ -45,7 +46,7 @@ def _settings(cflags: Sequence[str], arch: int | None, soc: str, toolkit: Toolki
     # Projects choose among their variants with CMake variables, so a macro with a value is one of those too.
     values |= dict(flag[2:].split("=", 1) for flag in cflags if flag.startswith("-D") and "=" in flag)
     if arch:
-        values |= dict.fromkeys(("CMAKE_ASC_ARCHITECTURES", "NPU_ARCH"), f"dav-{arch}")
+        values |= dict.fromkeys(("CMAKE_ASC_ARCHITECTURES", "NPU_ARCH"), arch.label)
     return [f"-D{name}={value}" for name, value in values.items()]
 
 

@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from ascendsim.machine.chips import Arch, BufferKind, CoreKind
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.arguments import Arguments
@@ -121,14 +122,23 @@ class Pass:
         return [self._standard(), *_DEVICE_FLAGS.split(), *own.split(), *whole, debug, *steppable]
 
     def _macros(self) -> list[str]:
-        arch = self._arguments.arch
-        if arch is None:
-            raise BuildError("Ascend C sources need an architecture: give --npu-arch=dav-2201 or --npu-arch=dav-3510")
+        arch = self._arguments.required_arch
         name = "ascendsim_linked_binary" if self._arguments.relocatable else "ascendsim_binary"
-        macros = [f"ASCENDSIM_ARCH={arch}", f"ASCENDSIM_BINARY={name}", f"ASCENDSIM_BINARY_SIZE={name}_size", "__CCE__"]
+        macros = [*_fact_macros(arch), f"ASCENDSIM_BINARY={name}", f"ASCENDSIM_BINARY_SIZE={name}_size", "__CCE__"]
         if self.view == HOST:
             return [*macros, "__NPU_HOST__"]
-        core, number = "VEC" if self.view == "vector" else "CUBE", {2201: 220, 3510: 310}[arch]
-        macros += ["ASCENDSIM_DEVICE", "__NPU_DEVICE__", f"__NPU_ARCH__={arch}", "__CCE_IS_AICORE__"]
-        macros += [f"__CCE_AICORE__={number}", f"__DAV_{core}__", f"__DAV_C{number}_{core}__"]
-        return [*macros, *(["__DAV_C310__"] if arch == 3510 else []), f"main={HOST_MAIN}"]
+        macros += ["ASCENDSIM_DEVICE", "__NPU_DEVICE__", f"__NPU_ARCH__={arch.number}", "__CCE_IS_AICORE__"]
+        return [*macros, f"__CCE_AICORE__={arch.core_version}", *arch.macros[CoreKind(self.view)], f"main={HOST_MAIN}"]
+
+
+def _fact_macros(arch: Arch) -> list[str]:
+    """The facts that our headers ask for."""
+    facts = {
+        "ARCH": arch.number,
+        "UB_BYTES": arch.reported_ub_bytes,
+        "L0C_BYTES": arch.buffer_bytes[BufferKind.L0C],
+        "HAS_SIMT": arch.simt,
+        "HAS_REGISTERS": arch.register_vectors,
+        "HAS_C_API_C310": arch.c_api_c310,
+    }
+    return [f"ASCENDSIM_{name}={int(value)}" for name, value in facts.items()]

@@ -8,12 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ascendsim.machine.chips import DEFAULT_ARCH
 from ascendsim.support.cache import cache_root, cached_folder, content_key
 from ascendsim.support.compilers import Compiler, find_compiler
 
 PACKAGE = Path(__file__).resolve().parent.parent
-DEFAULT_ARCH = 2201
-DEFAULT_SOCS = {2201: "Ascend910B1", 3510: "Ascend950PR_9599"}
 SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "CMAKE_PREFIX_PATH")
 _VENDOR_NAMES = PACKAGE / "toolchain" / "vendor_names"
 
@@ -33,7 +32,7 @@ class Toolkit(NamedTuple):
 
     def environment(self, current: Mapping[str, str] = os.environ) -> dict[str, str]:
         """The variables to add to `current`."""
-        soc = current.get("SOC_VERSION") or current.get("ASCENDSIM_SOC") or DEFAULT_SOCS[DEFAULT_ARCH]
+        soc = current.get("SOC_VERSION") or current.get("ASCENDSIM_SOC") or DEFAULT_ARCH.default_soc
         return _extended(toolkit_variables(self.root), current) | {"SOC_VERSION": soc}
 
 

@@ -12,11 +12,12 @@ from pathlib import Path
 
 from ascendsim.executor.program import device_library
 from ascendsim.executor.sites import HEADER_SHELF
+from ascendsim.machine.chips import DEFAULT_ARCH
 from ascendsim.remote.codegen import client_library
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import find_compiler
 from ascendsim.toolchain.headers import header_sets
-from ascendsim.toolchain.toolkit import DEFAULT_ARCH, DEFAULT_SOCS, PACKAGE, SEARCH_PATHS, toolkit_variables
+from ascendsim.toolchain.toolkit import PACKAGE, SEARCH_PATHS, toolkit_variables
 
 _TOOLCHAIN = PACKAGE / "toolchain"
 _DRIVER_FILES = (
@@ -100,7 +101,7 @@ def environment_script(root: Path) -> str:
             lines.append(f'case "${{{name}:-}}:" in {quoted}:*) ;; *) {prepend} ;; esac')
         else:
             lines.append(f"export {name}={quoted}")
-    lines.append(f'export SOC_VERSION="${{SOC_VERSION:-${{ASCENDSIM_SOC:-{DEFAULT_SOCS[DEFAULT_ARCH]}}}}}"')
+    lines.append(f'export SOC_VERSION="${{SOC_VERSION:-${{ASCENDSIM_SOC:-{DEFAULT_ARCH.default_soc}}}}}"')
     return "\n".join(lines) + "\n"
 
 

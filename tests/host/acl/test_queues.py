@@ -10,7 +10,7 @@ import pytest
 from helpers.hosts import add_to, copy, kinds, ok, pattern, raises
 
 from ascendsim import CallFailed, acl
-from ascendsim.machine.chips import Arch
+from ascendsim.machine.chips import arch_named
 from ascendsim.runtime import sqe
 from ascendsim.runtime.transfers import Copy, Fill
 
@@ -24,13 +24,17 @@ def stream_object(machine, stream):
 
 def test_each_chip_has_its_own_header():
     command = Copy(0x1000, 0x2000, 96)
-    old, _ = sqe.encode(command, Arch.DAV_2201, 7, 0x10203)
-    new, objects = sqe.encode(command, Arch.DAV_3510, 7, 0x10203)
+    old, _ = sqe.encode(command, arch_named("dav-2201"), 7, 0x10203)
+    new, objects = sqe.encode(command, arch_named("dav-3510"), 7, 0x10203)
     assert len(old) == len(new) == 64
     assert struct.unpack_from("<BBHHH", old) == (11, 0x40, 0, 7, 0x203)
     assert struct.unpack_from("<BBHI", new) == (11, 0x08, 0, 0x0203_0007)
     assert sqe.decode(new, objects) == command
-    assert sqe.decode_header(old, Arch.DAV_2201) == sqe.decode_header(new, Arch.DAV_3510) == (11, 0, 7, 0x203)
+    assert (
+        sqe.decode_header(old, arch_named("dav-2201"))
+        == sqe.decode_header(new, arch_named("dav-3510"))
+        == (11, 0, 7, 0x203)
+    )
 
 
 def test_what_runs_is_what_the_ring_holds(machine):
@@ -40,7 +44,7 @@ def test_what_runs_is_what_the_ring_holds(machine):
     ok(acl.rt.memset_async(target.address, 8, 1, 8, stream))
     with machine._session.runtime.entered():
         stream_object(machine, stream).ring._entries[64:128] = sqe.encode(
-            Fill(target.address, 3, 9), Arch.DAV_2201, 0, 1
+            Fill(target.address, 3, 9), arch_named("dav-2201"), 0, 1
         )[0]
     ok(acl.rt.record_notify(notify, other))
     assert target.numpy().tolist() == [9, 9, 9, 0, 0, 0, 0, 0]

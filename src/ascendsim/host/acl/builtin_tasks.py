@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.host.acl.numbers import NUMPY_TYPES
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.instructions import ByteMask, Instruction
 from ascendsim.runtime.c_types import Record
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
@@ -105,7 +104,7 @@ def reduce_async(
     host: HostThread, dst: int, src: int, count: int, kind: Reduction, type: DataType, stream: Stream, reserve: int
 ) -> None:
     require(dst and src and not reserve, "a pointer is null, or reserve is not", AclCode.INVALID_PARAM)
-    supported = type in _REDUCIBLE or (type is DataType.UINT32 and host.system.chip.arch is Arch.DAV_3510)
+    supported = type in _REDUCIBLE or (type is DataType.UINT32 and host.system.chip.arch.reduces_uint32)
     require(supported, f"{host.system.chip.name} cannot reduce ACL_{type.name}", RtCode.FEATURE_NOT_SUPPORT)
     size = NUMPY_TYPES[type].itemsize
     require(count and count % size == 0, f"count is in bytes, and {count} is no whole number of elements")
@@ -171,7 +170,7 @@ def _parameter(run: TaskRun, parameter: Record, dtype: np.dtype[Any]) -> Any:
 )
 def draw_random(host: HostThread, task_info: Record, stream: Stream, reserve: int) -> None:
     chip, distribution = host.system.chip, task_info.randomNumFuncParaInfo.funcType
-    require(chip.arch is Arch.DAV_2201, f"{chip.name} has no random number engine", RtCode.FEATURE_NOT_SUPPORT)
+    require(chip.arch.random_engine, f"{chip.name} has no random number engine", RtCode.FEATURE_NOT_SUPPORT)
     result, counter = task_info.randomResultAddr, task_info.randomCounterAddr
     require(result and counter and not reserve, "an address is null, or reserve is not", AclCode.INVALID_PARAM)
     require(distribution in tuple(Distribution), f"{distribution} is not a distribution")

@@ -52,7 +52,7 @@ def _check_direction(host: HostThread, destination: int, source: int, kind: Copy
 def _check_peers(host: HostThread, destination: int, source: int) -> None:
     one, other = host.system.memory.locate(destination), host.system.memory.locate(source)
     own, peers = host.process.state(Allocations).live, host.process.peers
-    needs_access = one.device != other.device and not host.system.chip.name.startswith("Ascend910_93")
+    needs_access = one.device != other.device and not host.system.chip.peer_access_always_on
     if needs_access and one.address in own and other.address in own:
         enabled = (one.device, other.device) in peers or (other.device, one.device) in peers
         message = f"a copy between devices {other.device} and {one.device} needs aclrtDeviceEnablePeerAccess"

@@ -6,7 +6,7 @@ import hashlib
 from dataclasses import replace
 from enum import IntEnum
 
-from ascendsim.machine.chips import CHIPS, Arch, BufferKind, Chip
+from ascendsim.machine.chips import CHIPS, BufferKind, Chip
 from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.c_types import Header
 from ascendsim.runtime.errors import ACL, AclCode, CallError, RtCode, require
@@ -103,7 +103,7 @@ RT.struct(
 
 
 def _attributes(chip: Chip, device: int) -> dict[str, int]:
-    simt = int(chip.arch is Arch.DAV_3510)
+    simt = int(chip.arch.simt)
     grid = ("MAX_GRID_DIM_X", "MAX_GRID_DIM_Y", "MAX_GRID_DIM_Z", "MAX_BLOCK_PER_GRID")
     block = (
         "MAX_THREAD_PER_VECTOR_CORE",
@@ -125,7 +125,7 @@ def _attributes(chip: Chip, device: int) -> dict[str, int]:
         "L2_CACHE_SIZE": chip.l2_bytes,
         **dict.fromkeys(("PHY_CHIP_ID", "SUPER_POD_DEVICE_ID"), device),
         **dict.fromkeys(("SMP_ID", "SUPER_POD_SERVER_ID", "SUPER_POD_ID", "HD_CONNECT_TYPE", "IS_VIRTUAL"), 0),
-        "NPU_ARCH": int(chip.arch),
+        "NPU_ARCH": chip.arch.number,
     }
 
 
@@ -319,7 +319,7 @@ def get_thread_limit(host: HostThread, type: CoreLimit) -> int:
 
 
 def _check_size_limit(host: HostThread, limit: SizeLimit) -> SizeLimit:
-    exists = host.system.chip.arch is Arch.DAV_3510 or not limit.name.startswith("SIMT")
+    exists = host.system.chip.arch.simt or not limit.name.startswith("SIMT")
     require(exists, f"{host.system.chip.name} has no SIMT", RtCode.FEATURE_NOT_SUPPORT)
     return limit
 

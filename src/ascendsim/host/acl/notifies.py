@@ -10,7 +10,6 @@ from operator import eq, ge, gt, lt
 
 from ascendsim.host.acl.events import Numbers
 from ascendsim.machine.agents import Stamp
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.findings import Note
 from ascendsim.machine.regions import Region
 from ascendsim.machine.scheduler import Condition
@@ -105,7 +104,7 @@ class Counter:
 
 
 def _notify_numbers(runtime: Runtime) -> list[Numbers]:
-    limit = 65535 if runtime.system.chip.arch is Arch.DAV_3510 else 8192
+    limit = runtime.system.chip.arch.most_notifies
     return [Numbers(limit) for _ in runtime.system.devices]
 
 
@@ -241,7 +240,7 @@ def import_notify(host: HostThread, key: str, flags: int) -> Notify:
 @host_call("aclError aclrtCntNotifyCreate(aclrtCntNotify* cntNotify, uint64_t flag)", RT)
 def create_counting(host: HostThread, flag: int) -> CountingNotify:
     chip = host.system.chip
-    require(chip.arch is Arch.DAV_3510, f"{chip.name} has no counting notifies", RtCode.FEATURE_NOT_SUPPORT)
+    require(chip.arch.counting_notifies, f"{chip.name} has no counting notifies", RtCode.FEATURE_NOT_SUPPORT)
     require(flag == 0, "flag is reserved, and must be 0")
     return CountingNotify(host)
 

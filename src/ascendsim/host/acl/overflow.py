@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from enum import IntEnum
 
-from ascendsim.machine.chips import Arch
 from ascendsim.runtime.errors import require
 from ascendsim.runtime.headers import RT
 from ascendsim.runtime.host_calls import host_call, not_supported
@@ -24,7 +23,7 @@ class OverflowMode(IntEnum):
 def set_overflow_mode(host: HostThread, mode: OverflowMode) -> None:
     device = host.require_context().device
     require(mode is not OverflowMode.UNDEF, "the mode is undefined")
-    if mode is OverflowMode.SATURATION and host.system.chip.arch is not Arch.DAV_2201:
+    if mode is OverflowMode.SATURATION and not host.system.chip.arch.saturation_mode:
         raise not_supported(f"ACL_RT_OVERFLOW_MODE_SATURATION on {host.system.chip.arch.label}")
     host.process.state(DeviceOverflows).saturates[device] = mode is OverflowMode.SATURATION
 

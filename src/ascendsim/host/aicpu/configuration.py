@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ascendsim.host.aicpu.daemon.descriptors import RunMode, SchedulingMode
-from ascendsim.machine.chips import Arch, Chip
+from ascendsim.machine.chips import Chip
 from ascendsim.runtime.errors import AclCode, CallError
 
 _Value = TypeVar("_Value")
@@ -34,7 +34,7 @@ class Configuration:
             chip.aicpu_cores,
             run_mode,
             _choice("ASCENDSIM_AICPU_SCHEDULING", _SCHEDULING_MODES, SchedulingMode.INTERRUPT),
-            int(chip.arch is Arch.DAV_3510),
+            chip.arch.aicpu_message_version,
             _path("ASCENDSIM_AICPU_CGROUP_HOOK") or "",
             _path("ASCEND_CUST_AICPU_KERNEL_CACHE_PATH") if run_mode is RunMode.THREAD else None,
             _path("ASCEND_DUMP_PATH"),

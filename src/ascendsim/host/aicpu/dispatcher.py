@@ -277,7 +277,7 @@ class Dispatcher:
             "soc": chip.name,
             "cube_cores": chip.cube_cores,
             "vector_cores": chip.vector_cores,
-            "ub_bytes": chip.reported_ub_bytes,
+            "ub_bytes": chip.arch.reported_ub_bytes,
             "l2_bytes": chip.l2_bytes,
         }
 

@@ -12,7 +12,7 @@ from ascendsim.host.hccl.groups import Member, ranks_text
 from ascendsim.host.hccl.headers import HCCL, Engine, MemoryType, Protocol, Result, require
 from ascendsim.host.hccl.notifies import Notifies
 from ascendsim.host.hccl.transit import Span
-from ascendsim.machine.chips import Arch, Chip
+from ascendsim.machine.chips import Chip
 from ascendsim.machine.findings import Note
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.sites import Site
@@ -27,7 +27,7 @@ _MOST_NOTIFIES = 65535
 
 def link_protocols(chip: Chip) -> tuple[Protocol, ...]:
     """The links between any two devices of the server."""
-    return (Protocol.UB_CTP, Protocol.UB_MEM) if chip.arch is Arch.DAV_3510 else (Protocol.HCCS,)
+    return (Protocol.UB_CTP, Protocol.UB_MEM) if chip.arch.unified_bus else (Protocol.HCCS,)
 
 
 def check_engine(engine: Engine) -> Engine:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ascendsim.host.hccl.headers import DataType, ReduceOp, Result, require
 from ascendsim.isa.spreading import elementwise
-from ascendsim.machine.chips import Arch, Chip
+from ascendsim.machine.chips import Chip
 from ascendsim.machine.instructions import Instruction, copied
 from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import Site
@@ -36,10 +36,8 @@ NUMPY_TYPES: dict[DataType, np.dtype[Any]] = {
 }
 _SMALL_FLOATS = {DataType.HIF8, DataType.FP8E4M3, DataType.FP8E5M2, DataType.FP8E8M0}
 DMA_REDUCIBLE = {DataType.INT8, DataType.INT16, DataType.INT32, DataType.FP16, DataType.FP32, DataType.BFP16}
-_REDUCIBLE = {
-    Arch.DAV_2201: DMA_REDUCIBLE | {DataType.INT64},
-    Arch.DAV_3510: DMA_REDUCIBLE | {DataType.INT64, DataType.UINT64, DataType.FP64},
-}
+_REDUCIBLE = DMA_REDUCIBLE | {DataType.INT64}
+_WIDE = {DataType.UINT64, DataType.FP64}
 UFUNCS: dict[ReduceOp, np.ufunc] = {
     ReduceOp.SUM: np.add,
     ReduceOp.PROD: np.multiply,
@@ -61,7 +59,7 @@ def element_size(chip: Chip, data_type: int) -> int:
     """Refuses a type that the chip cannot send."""
     require(data_type in NUMPY_TYPES, f"{data_type:d} is not a data type")
     known = DataType(data_type)
-    is_missing = known in _SMALL_FLOATS and chip.arch is Arch.DAV_2201
+    is_missing = known in _SMALL_FLOATS and not chip.arch.sends_small_floats
     require(not is_missing, f"{chip.name} cannot send {known.name}", Result.E_NOT_SUPPORT)
     return NUMPY_TYPES[known].itemsize
 
@@ -69,7 +67,8 @@ def element_size(chip: Chip, data_type: int) -> int:
 def reduction(chip: Chip, data_type: DataType, op: ReduceOp) -> Reduction:
     element_size(chip, data_type)
     require(op in UFUNCS, f"{op:d} is not a reduction")
-    require(data_type in _REDUCIBLE[chip.arch], f"{chip.name} cannot reduce {data_type.name}", Result.E_NOT_SUPPORT)
+    reducible = data_type in _REDUCIBLE or (data_type in _WIDE and chip.arch.reduces_uint64_and_float64)
+    require(reducible, f"{chip.name} cannot reduce {data_type.name}", Result.E_NOT_SUPPORT)
     lacks_product = op is ReduceOp.PROD and data_type in (DataType.INT16, DataType.BFP16)
     require(not lacks_product, f"{chip.name} has no product of {data_type.name}", Result.E_NOT_SUPPORT)
     return Reduction(data_type, op)

@@ -18,7 +18,6 @@ VERSION = 1  # also of the words that a package and the machine exchange for til
 _MAGIC = b"\x7fASCENDSIM-OPER\n"
 _HEADER = struct.Struct("<16sIQI")
 OPTIONAL, REQUIRED, DYNAMIC = 1, 2, 3
-ARCHS = {"ascend910b": 2201, "ascend910_93": 2201, "ascend950": 3510, "ascend910_95": 3510}
 _ATTRIBUTE_KINDS = ("Bool", "Float", "Int", "String", "ListBool", "ListFloat", "ListInt")
 _ARRAY_KINDS = {0: "ListFloat", 9: "ListInt", 12: "ListBool"}  # by data type
 _FOLLOWS = {"DataType": (0, 1), "Format": (0, 2)}

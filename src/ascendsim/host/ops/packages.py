@@ -138,7 +138,7 @@ class PackagedOperator:
     def _choose(self, host: HostThread, operands: Sequence[Any]) -> tuple[Row, list[Variant]]:
         """The first combination of types and formats that fits, and its kernels."""
         chip = host.system.chip
-        variants = [variant for variant in self._variants if variant.arch == chip.arch.value]
+        variants = [variant for variant in self._variants if variant.arch == chip.arch.number]
         require(variants, f"the package has no kernel of {self.name} for {chip.name}", Status.INNER_FIND_KERNEL_ERROR)
         is_strict = setting(self._record, "FormatMatchMode")
         tensors = [members(operand) if isinstance(operand, View | list) else [] for operand in operands]

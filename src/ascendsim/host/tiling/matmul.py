@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from ascendsim.host.tiling.platform import CoreMemType, PlatformAscendC
 from ascendsim.host.tiling.splitting import Axis, Problem, TilingError, plan
 from ascendsim.isa.tiling.cube import TCubeTiling
-from ascendsim.machine.chips import DEFAULT_CHIPS, Arch
+from ascendsim.machine.chips import default_chip
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
@@ -93,7 +93,7 @@ class MatmulApiTilingBase:
     """Setters return 0. What is wrong with the whole comes out when `get_tiling` returns -1, and is then in `error`."""
 
     def __init__(self, platform: PlatformAscendC | None = None) -> None:
-        platform = platform or PlatformAscendC(DEFAULT_CHIPS[Arch.DAV_2201])
+        platform = platform or PlatformAscendC(default_chip())
         self._limits = {kind: platform.get_core_mem_size(kind) for kind in CoreMemType}
         self._sizes = dict(self._limits)
         self._a = self._b = self._c = self._bias = _Matrix()

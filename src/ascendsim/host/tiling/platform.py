@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from enum import IntEnum
 
-from ascendsim.machine.chips import KIB, MIB, Arch, BufferKind, Chip
+from ascendsim.machine.chips import KIB, MIB, BufferKind, Chip
 
 
 class CoreMemType(IntEnum):
@@ -58,10 +58,10 @@ class PlatformAscendC:
 
     def get_soc_version(self) -> SocVersion:
         """Atlas A3 chips answer as ASCEND910B too."""
-        return SocVersion.ASCEND950 if self.chip.arch is Arch.DAV_3510 else SocVersion.ASCEND910B
+        return SocVersion[self.chip.arch.soc_version]
 
     def get_cur_npu_arch(self) -> int:
-        return self.chip.arch.value
+        return self.chip.arch.number
 
     def get_vec_reg_len(self) -> int:
         return 256
@@ -77,7 +77,7 @@ class PlatformAscendC:
 
     def get_core_mem_size(self, mem_type: CoreMemType) -> int:
         sizes = {
-            CoreMemType.UB: self.chip.reported_ub_bytes - self._reserved,
+            CoreMemType.UB: self.chip.arch.reported_ub_bytes - self._reserved,
             CoreMemType.L2: self.chip.l2_bytes,
             CoreMemType.HBM: self.chip.hbm_bytes,
             CoreMemType.RESERVED: 0,
@@ -88,8 +88,7 @@ class PlatformAscendC:
 
     def get_core_mem_bw(self, mem_type: CoreMemType) -> int:
         """Bytes a cycle; known for L2 and HBM alone."""
-        l2_rate = 100 if self.chip.arch is Arch.DAV_3510 else 110
-        return {CoreMemType.L2: l2_rate, CoreMemType.HBM: self.chip.ddr_rate}.get(mem_type, 0)
+        return {CoreMemType.L2: self.chip.arch.l2_rate, CoreMemType.HBM: self.chip.ddr_rate}.get(mem_type, 0)
 
     def reserve_local_memory(self, size: ReservedSize) -> None:
         self._reserved = 8 * KIB << size

@@ -73,7 +73,7 @@ def buffer_kind(position: TPosition) -> BufferKind:
 def unreserved(core: Core, kind: BufferKind = BufferKind.UB) -> tuple[int, int]:
     """The start and end of what no buffer has taken: the library's scratch space."""
     allocations = core.state(Allocations)
-    end = core.chip.reported_ub_bytes if kind is BufferKind.UB else core.chip.buffer_bytes[kind]
+    end = core.chip.arch.reported_ub_bytes if kind is BufferKind.UB else core.chip.buffer_bytes[kind]
     return round_up(max(allocations.end[kind], allocations.static_end[kind]), BLOCK), end
 
 

@@ -13,7 +13,7 @@ from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import instruction, scalar_call
 from ascendsim.isa.dtypes import uint32
 from ascendsim.isa.tensors import LocalTensor, Pointer
-from ascendsim.machine.chips import Arch, CoreKind
+from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction
@@ -94,22 +94,22 @@ def signal_cores(core: Core, pipe: PipeID, config: int) -> None:
     cross_core_set_flag(core, config >> 8 & 0xF, config >> 4 & 0x3, pipe)
 
 
-@scalar_call("void wait_flag_dev(int64_t flagId)", namespace="", archs=[Arch.DAV_2201])
+@scalar_call("void wait_flag_dev(int64_t flagId)", namespace="", needs="cross_core_waits_on_scalar")
 def await_cores(core: Core, flag_id: int) -> None:
     cross_core_wait_flag(core, flag_id)
 
 
-@scalar_call("void wait_flag_dev(pipe_t pipe, int64_t flagId)", namespace="", archs=[Arch.DAV_3510])
+@scalar_call("void wait_flag_dev(pipe_t pipe, int64_t flagId)", namespace="", needs="cross_core_waits_on_pipes")
 def await_cores_on(core: Core, pipe: PipeID, flag_id: int) -> None:
     cross_core_wait_flag(core, flag_id, pipe=pipe)
 
 
-@scalar_call("void set_intra_block(pipe_t pipe, uint64_t syncId)", namespace="", archs=[Arch.DAV_3510])
+@scalar_call("void set_intra_block(pipe_t pipe, uint64_t syncId)", namespace="", needs="intra_block_flags")
 def signal_in_block(core: Core, pipe: PipeID, sync_id: int) -> None:
     cross_core_set_flag(core, sync_id, _WITHIN_BLOCK, pipe)
 
 
-@scalar_call("void wait_intra_block(pipe_t pipe, uint64_t syncId)", namespace="", archs=[Arch.DAV_3510])
+@scalar_call("void wait_intra_block(pipe_t pipe, uint64_t syncId)", namespace="", needs="intra_block_flags")
 def await_in_block(core: Core, pipe: PipeID, sync_id: int) -> None:
     cross_core_wait_flag(core, sync_id, _WITHIN_BLOCK, pipe)
 

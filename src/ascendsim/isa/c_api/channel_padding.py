@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.isa.basic.copy.moves import BLOCK, move, rearrange, require, require_multiple
-from ascendsim.isa.c_api.declaring import CUBE, GM, L1, ONLY_2201, Work, declare
+from ascendsim.isa.c_api.declaring import CUBE, GM, L1, V220, Work, declare
 from ascendsim.isa.cpp_types import U16, U32
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import PipeId
@@ -50,5 +50,5 @@ def copy_one_burst(mode: int, core: Core, dst: L1, src: GM, size: U32) -> Work:
 
 
 for _mode in (*_PADDED, *_KEPT):
-    declare(f"asc_copy_gm2l1_pad{_mode}", copy_bursts, _mode, on=CUBE, archs=ONLY_2201)
-    declare(f"asc_copy_gm2l1_pad{_mode}", copy_one_burst, _mode, sync=True, on=CUBE, archs=ONLY_2201)
+    declare(f"asc_copy_gm2l1_pad{_mode}", copy_bursts, _mode, on=CUBE, needs=V220)
+    declare(f"asc_copy_gm2l1_pad{_mode}", copy_one_burst, _mode, sync=True, on=CUBE, needs=V220)

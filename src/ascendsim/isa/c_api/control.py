@@ -3,7 +3,7 @@
 from ascendsim.isa.basic.copy.moves import require
 from ascendsim.isa.basic.scalar.access import CacheLine, DcciDst, clean_and_invalidate
 from ascendsim.isa.basic.vector import saturation
-from ascendsim.isa.c_api.declaring import ONLY_2201, ONLY_3510, c_call
+from ascendsim.isa.c_api.declaring import C310, V220, c_call
 from ascendsim.isa.cpp_types import I64, U16, U64
 from ascendsim.machine.core import Core
 
@@ -31,7 +31,7 @@ def set_control(core: Core, config: U64) -> None:
             saturation.set_control(core, bit, bit, config >> bit & 1)
 
 
-@c_call("asc_set_store_atomic_config_v1", archs=ONLY_2201)
+@c_call("asc_set_store_atomic_config_v1", needs=V220)
 def set_store_atomic(core: Core, type: U16, op: U16) -> None:
     """No call of the C API stores by it; it can only be read back."""
     require(type, "type", 0, 6)
@@ -44,7 +44,7 @@ def get_store_atomic(core: Core) -> U64:
     return core.modes.get(_STORE_ATOMIC, 0)
 
 
-@c_call("asc_dci", archs=ONLY_3510)
+@c_call("asc_dci", needs=C310)
 def drop_cache(core: Core) -> None:
     core.observer.discard_cache(core.scalar)
     clean_and_invalidate(core, 0, CacheLine.ENTIRE_DATA_CACHE, DcciDst.CACHELINE_ALL)

@@ -13,11 +13,11 @@ from ascendsim.isa.basic.copy.params import (
 )
 from ascendsim.isa.c_api.channel_padding import FILLER
 from ascendsim.isa.c_api.declaring import (
+    C310,
     GM,
     L1,
-    ONLY_2201,
-    ONLY_3510,
     UB,
+    V220,
     VECTOR,
     BitPattern,
     Bits,
@@ -35,7 +35,6 @@ from ascendsim.isa.cpp_types import U8, U16, U32, U64
 from ascendsim.isa.dtypes import uint8
 from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import Pointer
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
 
 _DIMENSIONS = 5
@@ -48,13 +47,13 @@ def _bytes(pointer: Pointer) -> Pointer:
 
 @c_instruction("asc_copy_gm2ub", sync=True, on=VECTOR)
 def copy_in(core: Core, dst: UB, src: GM, size: U32) -> Work:
-    copy = blocks.copy_in if core.arch is Arch.DAV_2201 else exact_in
+    copy = blocks.copy_in if core.arch.c_api_v220 else exact_in
     return copy(core, dst.viewed(uint8), src.viewed(uint8), size)
 
 
 @c_instruction("asc_copy_ub2gm", sync=True, on=VECTOR)
 def copy_out(core: Core, dst: GM, src: UB, size: U32) -> Work:
-    copy = blocks.copy_out if core.arch is Arch.DAV_2201 else exact_out
+    copy = blocks.copy_out if core.arch.c_api_v220 else exact_out
     return copy(core, dst.viewed(uint8), src.viewed(uint8), size)
 
 
@@ -63,7 +62,7 @@ def bursts_in(
     core: Core, dst: UbPointer, src: GmPointer, n_burst: U16, len_burst: U16, src_stride: U16, dst_stride: U16
 ) -> Work:
     """On dav-2201, blocks and the gaps between them. On dav-3510, bytes from start to start."""
-    if core.arch is Arch.DAV_2201:
+    if core.arch.c_api_v220:
         return intrinsics.blocks_in(core, dst, src, n_burst, len_burst, src_stride, dst_stride)
     return intrinsics.bytes_in(core, _bytes(dst), _bytes(src), n_burst, len_burst, 0, 0, False, src_stride, dst_stride)
 
@@ -73,7 +72,7 @@ def bursts_out(
     core: Core, dst: GmPointer, src: UbPointer, n_burst: U16, len_burst: U16, first: U16, second: U16
 ) -> Work:
     """The source's gap comes first on dav-2201, and the target's stride on dav-3510."""
-    copy = intrinsics.blocks_out if core.arch is Arch.DAV_2201 else intrinsics.bytes_out
+    copy = intrinsics.blocks_out if core.arch.c_api_v220 else intrinsics.bytes_out
     return copy(core, dst, src, n_burst, len_burst, first, second)
 
 
@@ -87,7 +86,7 @@ def exact_out(core: Core, dst: GM, src: UB, size: U32) -> Work:
     return padded.copy_padded_out(core, dst, src, DataCopyExtParams(1, size, 0, 0))
 
 
-@c_instruction("asc_copy_gm2ub_align", on=VECTOR, archs=ONLY_2201)
+@c_instruction("asc_copy_gm2ub_align", on=VECTOR, needs=V220)
 def padded_in(
     core: Core, dst: UB, src: GM, n_burst: U16, len_burst: U32,
     left_padding_num: U8, right_padding_num: U8, src_gap: U32, dst_gap: U32,
@@ -96,7 +95,7 @@ def padded_in(
     return padded.copy_padded_in(core, dst, src, DataCopyExtParams(n_burst, len_burst, src_gap, dst_gap), padding)
 
 
-@c_instruction("asc_copy_ub2gm_align", on=VECTOR, archs=ONLY_2201)
+@c_instruction("asc_copy_ub2gm_align", on=VECTOR, needs=V220)
 def padded_out(
     core: Core, dst: GM, src: UB, n_burst: U16, len_burst: U32,
     left_padding_num: U8, right_padding_num: U8, src_gap: U32, dst_gap: U32,
@@ -106,7 +105,7 @@ def padded_out(
     return padded.copy_padded_out(core, dst, src, DataCopyExtParams(n_burst, len_burst, src_gap, dst_gap))
 
 
-@c_instruction("asc_copy_gm2ub_align", on=VECTOR, archs=ONLY_3510)
+@c_instruction("asc_copy_gm2ub_align", on=VECTOR, needs=C310)
 def strided_in(
     core: Core, dst: UbPointer, src: GmPointer, n_burst: U16, len_burst: U32, left_padding_num: U8,
     right_padding_num: U8, enable_constant_pad: bool, l2_cache_mode: Hint, src_stride: U64, dst_stride: U32,
@@ -115,7 +114,7 @@ def strided_in(
     return intrinsics.bytes_in(core, dst, src, n_burst, len_burst, *padding, src_stride, dst_stride)
 
 
-@c_instruction("asc_copy_ub2gm_align", on=VECTOR, archs=ONLY_3510)
+@c_instruction("asc_copy_ub2gm_align", on=VECTOR, needs=C310)
 def strided_out(
     core: Core, dst: GmPointer, src: UbPointer, n_burst: U16, len_burst: U32,
     l2_cache_mode: Hint, dst_stride: U64, src_stride: U32,
@@ -134,12 +133,12 @@ def bursts_within_ub(core: Core, dst: UB, src: UB, n_burst: U16, len_burst: U16,
     return on_chip.copy_blocks_on_chip(core, dst.viewed(uint8), src.viewed(uint8), shape)
 
 
-@c_instruction("asc_copy_ub2l1", sync=True, on=VECTOR, archs=ONLY_3510)
+@c_instruction("asc_copy_ub2l1", sync=True, on=VECTOR, needs=C310)
 def to_l1(core: Core, dst: L1, src: UB, size: U32) -> Work:
     return within_ub(core, dst, src, size)
 
 
-@c_instruction("asc_copy_ub2l1", on=VECTOR, archs=ONLY_3510)
+@c_instruction("asc_copy_ub2l1", on=VECTOR, needs=C310)
 def bursts_to_l1(core: Core, dst: L1, src: UB, n_burst: U16, len_burst: U16, src_gap: U16, dst_gap: U16) -> Work:
     return bursts_within_ub(core, dst, src, n_burst, len_burst, src_gap, dst_gap)
 
@@ -149,12 +148,12 @@ def set_padding(core: Core, pad_value: Bits) -> None:
     padded.set_pad_value(core, pad_value.dtype, pad_value.bits, TPosition.MAX)
 
 
-@c_call("asc_set_gm2ub_pad", archs=ONLY_3510)
+@c_call("asc_set_gm2ub_pad", needs=C310)
 def set_padding_word(core: Core, pad_val: U32) -> None:
     set_padding(core, BitPattern(pad_val, 4))
 
 
-@c_call("asc_set_gm2l1_pad", archs=ONLY_3510)
+@c_call("asc_set_gm2l1_pad", needs=C310)
 def set_l1_padding(core: Core, pad_val: U32) -> None:
     set_padding_word(core, pad_val)
     core.modes.set(FILLER, pad_val.to_bytes(4, "little"))
@@ -169,28 +168,28 @@ def _declare_loops(path: str, direction: DataCopyMVType | None) -> None:
         else:
             set_loop_mode(core, params, direction)
 
-    @c_call(f"asc_set_{path}_loop_size", archs=ONLY_3510)
+    @c_call(f"asc_set_{path}_loop_size", needs=C310)
     def set_sizes(core: Core, loop1_size: U64, loop2_size: U64) -> None:
         change(core, loop1_size=loop1_size, loop2_size=loop2_size)
 
-    @c_call(f"asc_set_{path}_loop1_stride", archs=ONLY_3510)
+    @c_call(f"asc_set_{path}_loop1_stride", needs=C310)
     def set_inner(core: Core, src_stride: U64, dst_stride: U64) -> None:
         change(core, loop1_src_stride=src_stride, loop1_dst_stride=dst_stride)
 
-    @c_call(f"asc_set_{path}_loop2_stride", archs=ONLY_3510)
+    @c_call(f"asc_set_{path}_loop2_stride", needs=C310)
     def set_outer(core: Core, src_stride: U64, dst_stride: U64) -> None:
         change(core, loop2_src_stride=src_stride, loop2_dst_stride=dst_stride)
 
     if direction is None:
         # Programs that were built when L1 had no loops pass no strides. One that no loop can take stands in.
-        @c_call(f"asc_set_{path}_loop1_stride", archs=ONLY_3510)
-        @c_call(f"asc_set_{path}_loop2_stride", archs=ONLY_3510)
+        @c_call(f"asc_set_{path}_loop1_stride", needs=C310)
+        @c_call(f"asc_set_{path}_loop2_stride", needs=C310)
         def set_unknown(core: Core, src_stride: Hint, dst_stride: Hint) -> None:
             change(core, loop1_dst_stride=1, loop2_dst_stride=1)
 
 
 def _declare_dimension(index: int) -> None:
-    @c_call(f"asc_set_ndim_loop{index}_stride", archs=ONLY_3510)
+    @c_call(f"asc_set_ndim_loop{index}_stride", needs=C310)
     def set_strides(core: Core, dst_stride: U64, src_stride: U64) -> None:
         core.modes.set(f"ndim loop {index}", (dst_stride, src_stride))
 
@@ -202,17 +201,17 @@ for _index in range(_DIMENSIONS):
     _declare_dimension(_index)
 
 
-@c_call("asc_set_ndim_pad_count", archs=ONLY_3510)
+@c_call("asc_set_ndim_pad_count", needs=C310)
 def set_pad_counts(core: Core, config: Packed) -> None:
     core.modes.set(_NDIM_PADS, config.word)
 
 
-@c_call("asc_set_ndim_pad_value", archs=ONLY_3510)
+@c_call("asc_set_ndim_pad_value", needs=C310)
 def set_pad_constant(core: Core, pad_value: Bits) -> None:
     core.modes.set(_NDIM_VALUE, pad_value.bits)
 
 
-@c_instruction("asc_ndim_copy_gm2ub", on=VECTOR, archs=ONLY_3510)
+@c_instruction("asc_ndim_copy_gm2ub", on=VECTOR, needs=C310)
 def dimensions_in(
     core: Core, dst: UB, src: GM, loop0_size: U32, loop1_size: U32, loop2_size: U32, loop3_size: U32, loop4_size: U32,
     loop0_lp_count: U8, loop0_rp_count: U8, padding_mode: bool, cache_mode: Hint,

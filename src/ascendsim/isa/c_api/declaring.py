@@ -20,7 +20,7 @@ from ascendsim.isa.dtypes import DataType, Scalar, uint8, uint16, uint32, uint64
 from ascendsim.isa.positions import DEFAULT_POSITION
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer
 from ascendsim.machine.buffers import KIND_SHIFT
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction
@@ -28,7 +28,7 @@ from ascendsim.machine.instructions import Instruction
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 Work = Instruction | None
 VECTOR, CUBE = CoreKind.VECTOR, CoreKind.CUBE
-ONLY_2201, ONLY_3510 = (Arch.DAV_2201,), (Arch.DAV_3510,)
+V220, C310 = "c_api_v220", "c_api_c310"  # the facts for the two versions of this API
 
 
 class _Into(NamedTuple):

@@ -11,6 +11,7 @@ from ascendsim.isa.basic.cube import load_params as records
 from ascendsim.isa.basic.intrinsics import fill_packed
 from ascendsim.isa.c_api import channel_padding
 from ascendsim.isa.c_api.declaring import (
+    C310,
     CUBE,
     FB,
     GM,
@@ -18,9 +19,8 @@ from ascendsim.isa.c_api.declaring import (
     L0B,
     L0C,
     L1,
-    ONLY_2201,
-    ONLY_3510,
     UB,
+    V220,
     Bits,
     Hint,
     Packed,
@@ -34,7 +34,7 @@ from ascendsim.isa.c_api.declaring import (
 )
 from ascendsim.isa.cpp_types import I16, U8, U16, U32, U64
 from ascendsim.isa.dtypes import float16, float32, uint8, void
-from ascendsim.machine.chips import Arch, BufferKind
+from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import PipeId
@@ -49,7 +49,7 @@ def copy_in(core: Core, dst: L1, src: GM, size: U32) -> Work:
     return blocks.copy_in(core, dst.viewed(uint8), src.viewed(uint8), size)
 
 
-@c_instruction("asc_copy_gm2l1", sync=True, on=CUBE, archs=ONLY_2201)
+@c_instruction("asc_copy_gm2l1", sync=True, on=CUBE, needs=V220)
 def bursts_or_fractals_in(core: Core, dst: L1, src: GM, first: U16, second: U16, src_gap: U16, dst_gap: U16) -> Work:
     """Pointers to void take a number and a length of bursts; typed ones a first fractal and a number of them."""
     if void in (dst.dtype, src.dtype):
@@ -58,7 +58,7 @@ def bursts_or_fractals_in(core: Core, dst: L1, src: GM, first: U16, second: U16,
     return load2d.load_fractals(core, dst, src, records.LoadData2DParams(first, second, src_gap, 0, dst_gap))
 
 
-@c_instruction("asc_copy_gm2l1", sync=True, on=CUBE, archs=ONLY_3510)
+@c_instruction("asc_copy_gm2l1", sync=True, on=CUBE, needs=C310)
 def bursts_in(
     core: Core, dst: L1, src: GM, n_burst: U32, len_burst: U32, pad_func_mode: U8, src_stride: U64, dst_stride: U32
 ) -> Work:
@@ -71,7 +71,7 @@ def bursts_in(
     return copy_in(core, dst, src, n_burst * len_burst * BLOCK)
 
 
-@c_instruction("asc_copy_gm2l1_align", sync=True, on=CUBE, archs=ONLY_3510)
+@c_instruction("asc_copy_gm2l1_align", sync=True, on=CUBE, needs=C310)
 def padded_in(
     core: Core, dst: L1, src: GM, n_burst: U32, len_burst: U32, left_padding_count: U8, right_padding_count: U8,
     data_select_bit: bool, l2_cache_ctl: Hint, burst_src_stride: U64, burst_dst_stride: U32,
@@ -86,7 +86,7 @@ def padded_in(
     return padded.copy_padded_in(core, dst, src, DataCopyExtParams(n_burst, len_burst, *gaps), padding)
 
 
-@c_instruction("asc_copy_gm2l1_nd2nz", sync=True, on=CUBE, archs=ONLY_2201)
+@c_instruction("asc_copy_gm2l1_nd2nz", sync=True, on=CUBE, needs=V220)
 def matrices_in(
     core: Core, dst: L1, src: GM, nd_num: U16, n_value: U16, d_value: U16, src_nd_matrix_stride: U16, src_d_value: U16,
     dst_nz_c0_stride: U16, dst_nz_n_stride: U16, dst_nz_matrix_stride: U16,
@@ -96,7 +96,7 @@ def matrices_in(
     return fractals.copy_in_as_fractals(core, dst, src, params)
 
 
-@c_call("asc_set_gm2l1_nz_para", archs=ONLY_3510)
+@c_call("asc_set_gm2l1_nz_para", needs=C310)
 def set_fractal_layout(core: Core, config: U64) -> None:
     core.modes.set(_NZ, config)
 
@@ -117,17 +117,17 @@ def matrices_by_register(
     return fractals.copy_in_as_fractals(core, dst, src, params, smallc0_en)
 
 
-declare("asc_copy_gm2l1_nd2nz", matrices_by_register, fractals.Nd2NzParams, sync=True, on=CUBE, archs=ONLY_3510)
-declare("asc_copy_gm2l1_dn2nz", matrices_by_register, fractals.Dn2NzParams, sync=True, on=CUBE, archs=ONLY_3510)
+declare("asc_copy_gm2l1_nd2nz", matrices_by_register, fractals.Nd2NzParams, sync=True, on=CUBE, needs=C310)
+declare("asc_copy_gm2l1_dn2nz", matrices_by_register, fractals.Dn2NzParams, sync=True, on=CUBE, needs=C310)
 
 
-@c_instruction("asc_copy_l12gm", sync=True, on=CUBE, archs=ONLY_2201)
+@c_instruction("asc_copy_l12gm", sync=True, on=CUBE, needs=V220)
 def copy_out(core: Core, dst: GM, src: L1, n_burst: U16, len_burst: U16, src_gap: U16, dst_gap: U16) -> Work:
     shape = DataCopyParams(n_burst, len_burst, src_gap, dst_gap)
     return blocks.copy_blocks_out(core, dst.viewed(uint8), src.viewed(uint8), shape)
 
 
-@c_instruction("asc_copy_l12ub", sync=True, on=CUBE, archs=ONLY_3510)
+@c_instruction("asc_copy_l12ub", sync=True, on=CUBE, needs=C310)
 def to_ub(
     core: Core, dst: UB, src: L1, sub_blockid: bool, n_burst: U16, len_burst: U16, src_gap: U16, dst_gap: U16
 ) -> Work:
@@ -135,7 +135,7 @@ def to_ub(
     return on_chip.copy_blocks_to_sub_block(core, dst.viewed(uint8), src.viewed(uint8), shape, sub_blockid)
 
 
-@c_instruction("asc_copy_l12l0c", sync=True, on=CUBE, archs=ONLY_2201)
+@c_instruction("asc_copy_l12l0c", sync=True, on=CUBE, needs=V220)
 def to_results(core: Core, dst: L0C, src: L1, n_burst: U16, len_burst: U16, src_gap: U16, dst_gap: U16) -> Work:
     if dst.dtype is not src.dtype:
         raise unsupported("converting in asc_copy_l12l0c, whose lengths for that are not published")
@@ -177,7 +177,7 @@ def fill_l1(core: Core, dst: L1, value: Bits, config: Packed) -> Work:
     return fill_packed(core, dst.viewed(value.dtype), config.word, value.bits)
 
 
-@c_instruction("asc_copy_l12l0b_sparse", sync=True, on=CUBE, archs=ONLY_2201)
+@c_instruction("asc_copy_l12l0b_sparse", sync=True, on=CUBE, needs=V220)
 def load_sparse(core: Core, dst: L0B, src: L1, index: L1, start_index: U16, repeat: U8) -> Work:
     return load2d.load_with_indices(core, dst, src, index, records.LoadData2DParams(start_index, repeat))
 
@@ -185,15 +185,15 @@ def load_sparse(core: Core, dst: L0B, src: L1, index: L1, start_index: U16, repe
 def _declare_loads(name: str, target: Any, kind: BufferKind) -> None:
     """The loads that L0A and L0B both have."""
 
-    @c_instruction(f"asc_fill_{name}", sync=True, on=CUBE, archs=ONLY_2201)
+    @c_instruction(f"asc_fill_{name}", sync=True, on=CUBE, needs=V220)
     def fill(core: Core, dst: target, value: Bits, config: Packed) -> Work:
         return fill_l1(core, dst, value, config)
 
-    @c_instruction(f"asc_copy_gm2{name}", sync=True, on=CUBE, archs=ONLY_2201)
+    @c_instruction(f"asc_copy_gm2{name}", sync=True, on=CUBE, needs=V220)
     def load_directly(core: Core, dst: target, src: GM, start: U16, repeat: U8, src_stride: U16, dst_gap: U16) -> Work:
         return load2d.load_fractals(core, dst, src, records.LoadData2DParams(start, repeat, src_stride, 0, dst_gap))
 
-    @c_instruction(f"asc_copy_l12{name}", sync=True, on=CUBE, archs=ONLY_2201)
+    @c_instruction(f"asc_copy_l12{name}", sync=True, on=CUBE, needs=V220)
     def load(core: Core, dst: target, src: L1, start: U16, repeat: U8, src_stride: U16, dst_gap: U16) -> Work:
         return load2d.load_fractals(core, dst, src, records.LoadData2DParams(start, repeat, src_stride, 0, dst_gap))
 
@@ -204,8 +204,8 @@ def _declare_loads(name: str, target: Any, kind: BufferKind) -> None:
         shape = m_start_position, k_start_position, m_step, k_step, src_stride, dst_stride
         return load2d.load_rectangle(core, dst, src, records.LoadData2DParamsV2(*shape, transpose))
 
-    declare(f"asc_copy_l12{name}", load_rectangle, False, sync=True, on=CUBE, archs=ONLY_3510)
-    declare(f"asc_copy_l12{name}_transpose", load_rectangle, True, sync=True, on=CUBE, archs=ONLY_3510)
+    declare(f"asc_copy_l12{name}", load_rectangle, False, sync=True, on=CUBE, needs=C310)
+    declare(f"asc_copy_l12{name}_transpose", load_rectangle, True, sync=True, on=CUBE, needs=C310)
 
     @c_instruction(f"asc_copy_l12{name}_trans", sync=True, on=CUBE)
     def load_squares(
@@ -214,11 +214,11 @@ def _declare_loads(name: str, target: Any, kind: BufferKind) -> None:
     ) -> Work:  # fmt: skip
         """It ends with enable_addr_decrement and dst_frac_gap, or on dav-3510 with dst_frac_gap and src_frac_gap."""
         common = index_id, repeat, src_stride, dst_gap
-        if core.arch is Arch.DAV_2201:
+        if core.arch.c_api_v220:
             return load2d.load_squares(core, dst, src, records.LoadData2dTransposeParams(*common, eighth, seventh))
         return load2d.load_squares(core, dst, src, records.LoadData2dTransposeParamsV2(*common, seventh, eighth))
 
-    @c_instruction(f"asc_copy_l12{name}_mx", sync=True, on=CUBE, archs=ONLY_3510)
+    @c_instruction(f"asc_copy_l12{name}_mx", sync=True, on=CUBE, needs=C310)
     def load_scales(
         core: Core, dst: U64, src: L1, x_start_pos: U16, y_start_pos: U16, x_step: U8, y_step: U8,
         src_stride: U16, dst_stride: U16,
@@ -246,11 +246,11 @@ _declare_loads("l0a", L0A, BufferKind.L0A)
 _declare_loads("l0b", L0B, BufferKind.L0B)
 
 
-@c_call("asc_set_l12l0_padding_val", on=CUBE, archs=ONLY_3510)
+@c_call("asc_set_l12l0_padding_val", on=CUBE, needs=C310)
 @c_call("asc_set_l13d_padding", on=CUBE)
 def set_window_padding(core: Core, config: Bits) -> None:
     core.modes.set(_WINDOW_PADDING, config.bits)
-    if core.arch is Arch.DAV_2201:
+    if core.arch.c_api_v220:
         core.modes.set(channel_padding.FILLER, (config.bits & 0xFFFF).to_bytes(2, "little"))
 
 
@@ -275,6 +275,6 @@ def set_window_repeats(core: Core, config: Packed) -> None:
     load3d.set_repeat(core, records.LoadDataRepeatParam(times, stride, mode))
 
 
-@c_call("asc_set_l13d_size", on=CUBE, archs=ONLY_2201)
+@c_call("asc_set_l13d_size", on=CUBE, needs=V220)
 def set_boundary(core: Core, value: U64) -> None:
     load3d.set_boundary(core, value)

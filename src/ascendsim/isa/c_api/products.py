@@ -7,15 +7,15 @@ from ascendsim.isa.basic.cube import fixpipe, mmad
 from ascendsim.isa.basic.cube.fixpipe import CO2Layout, Nz2NdParams
 from ascendsim.isa.basic.cube.quantise import QuantModes
 from ascendsim.isa.c_api.declaring import (
+    C310,
     CUBE,
     GM,
     L0A,
     L0B,
     L0C,
     L1,
-    ONLY_2201,
-    ONLY_3510,
     UB,
+    V220,
     Hint,
     Work,
     at_address,
@@ -27,7 +27,7 @@ from ascendsim.isa.c_api.declaring import (
 from ascendsim.isa.cpp_types import U8, U16, U32, U64
 from ascendsim.isa.dtypes import float8_e4m3, float8_e5m2, float32, hifloat8, uint64
 from ascendsim.isa.tensors import LocalTensor, Tensor
-from ascendsim.machine.chips import Arch, BufferKind
+from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 
@@ -43,8 +43,8 @@ def multiply(
     """`toggle` is k_direction_align on dav-2201, and disable_gemv on dav-3510."""
     params = mmad.MmadParams(m, n, k, unit_flag=unit_flag, cmatrix_source=c_matrix_source)
     params.cmatrix_init_val = c_matrix_init_val
-    setattr(params, "k_direction_align" if core.arch is Arch.DAV_2201 else "disable_gemv", toggle)
-    if core.arch is Arch.DAV_3510 and function is mmad.mmad and core.modes.get(_HIFLOAT, False):
+    setattr(params, "k_direction_align" if core.arch.c_api_v220 else "disable_gemv", toggle)
+    if core.arch.c_api_c310 and function is mmad.mmad and core.modes.get(_HIFLOAT, False):
         if a_matrix.dtype in (float8_e4m3, float8_e5m2):
             raise unsupported("fp8 operands in the HiF8 mode: call asc_enable_fp8 first")
         if a_matrix.dtype.bits == 8 and c_matrix.dtype is float32:
@@ -53,12 +53,12 @@ def multiply(
 
 
 declare("asc_mmad", multiply, mmad.mmad, sync=True, on=CUBE)
-declare("asc_mmad_s4", multiply, mmad.mmad, sync=True, on=CUBE, archs=ONLY_2201)
-declare("asc_mmad_mx", multiply, mmad.mmad_mx, sync=True, on=CUBE, archs=ONLY_3510)
+declare("asc_mmad_s4", multiply, mmad.mmad, sync=True, on=CUBE, needs=V220)
+declare("asc_mmad_mx", multiply, mmad.mmad_mx, sync=True, on=CUBE, needs=C310)
 
 
-@c_instruction("asc_mmad", sync=True, on=CUBE, archs=ONLY_2201)
-@c_instruction("asc_mmad_s4", sync=True, on=CUBE, archs=ONLY_2201)
+@c_instruction("asc_mmad", sync=True, on=CUBE, needs=V220)
+@c_instruction("asc_mmad_s4", sync=True, on=CUBE, needs=V220)
 def multiply_with_offsets(
     core: Core, c_matrix: L0C, a_matrix: L0A, b_matrix: L0B, m: U16, k: U16, n: U16, feat_offset: U8, smask_offset: U8,
     unit_flag: U8, k_direction_align: bool, is_weight_offset: bool, c_matrix_source: bool, c_matrix_init_val: bool,
@@ -69,19 +69,19 @@ def multiply_with_offsets(
     return multiply(mmad.mmad, core, c_matrix, a_matrix, b_matrix, m, k, n, *options)
 
 
-@c_instruction("asc_mmad_sparse", sync=True, on=CUBE, archs=ONLY_2201)
+@c_instruction("asc_mmad_sparse", sync=True, on=CUBE, needs=V220)
 def multiply_sparse(
     core: Core, c: L0C, a: L0A, b: L0B, m: U16, k: U16, n: U16, unit_flag: U8, c_matrix_source: bool, init: bool
 ) -> Work:
     return multiply(mmad.mmad_with_sparse, core, c, a, b, m, k, n, unit_flag, False, c_matrix_source, init)
 
 
-@c_call("asc_enable_hif8", archs=ONLY_3510)
+@c_call("asc_enable_hif8", needs=C310)
 def read_bytes_as_hifloat(core: Core) -> None:
     core.modes.set(_HIFLOAT, True)
 
 
-@c_call("asc_enable_fp8", archs=ONLY_3510)
+@c_call("asc_enable_fp8", needs=C310)
 def read_bytes_by_type(core: Core) -> None:
     core.modes.set(_HIFLOAT, False)
 
@@ -113,7 +113,7 @@ def set_factor(core: Core, config: U64) -> None:
     fixpipe.set_factor(core, config)
 
 
-@c_call("asc_set_l0c2gm_channel_para", on=CUBE, archs=ONLY_3510)
+@c_call("asc_set_l0c2gm_channel_para", on=CUBE, needs=C310)
 def set_channel_stride(core: Core, config: U64) -> None:
     core.modes.set(_CHANNEL, config >> 48)
 
@@ -145,7 +145,7 @@ def _refuse_later_stages(relu_pre: int, *switches: int) -> None:
 
 
 def _declare_copies(name: str, target: Any) -> None:
-    @c_instruction(f"asc_copy_l0c2{name}", sync=True, on=CUBE, archs=ONLY_2201)
+    @c_instruction(f"asc_copy_l0c2{name}", sync=True, on=CUBE, needs=V220)
     def results(
         core: Core, dst: target, src: L0C, n_size: U16, m_size: U16, dst_stride: U32, src_stride: U16,
         unit_flag_mode: U8, quant_pre: U64, relu_pre: U8, channel_split: bool, nz2nd_en: bool,
@@ -154,7 +154,7 @@ def _declare_copies(name: str, target: Any) -> None:
         params = fixpipe.DataCopyCO12DstParams(n_size, m_size, dst_stride, src_stride, *options)
         return fixpipe.copy_results(core, dst, src, params)
 
-    @c_instruction(f"asc_copy_l0c2{name}", sync=True, on=CUBE, archs=ONLY_3510)
+    @c_instruction(f"asc_copy_l0c2{name}", sync=True, on=CUBE, needs=C310)
     def results_3510(
         core: Core, dst: target, src: L0C, n_size: U16, m_size: U16, dst_stride: U32, src_stride: U16,
         l2_cache_ctl: Hint, clip_relu_pre: U8, unit_flag_ctl: U8, quant_pre: U64, relu_pre: U8, split_en: bool,
@@ -172,7 +172,7 @@ _declare_copies("gm", GM)
 _declare_copies("l1", L1)
 
 
-@c_instruction("asc_copy_l0c2l1", on=CUBE, archs=ONLY_3510)
+@c_instruction("asc_copy_l0c2l1", on=CUBE, needs=C310)
 def results_to_l1(
     core: Core, dst: L1, src: L0C, n_size: U16, m_size: U16, dst_stride: U32, src_stride: U16, clip_relu_pre: U8,
     unit_flag_mode: U8, quant_pre: U64, relu_pre: U8, channel_split: bool, nz2nd_en: bool, quant_post: U64,
@@ -185,7 +185,7 @@ def results_to_l1(
     return _results_3510(core, dst, src, params, nz2nd_en, False)
 
 
-@c_instruction("asc_copy_l0c2ub", sync=True, on=CUBE, archs=ONLY_3510)
+@c_instruction("asc_copy_l0c2ub", sync=True, on=CUBE, needs=C310)
 def results_to_ub(
     core: Core, dst: UB, src: L0C, n_size: U16, m_size: U16, dst_stride: U32, src_stride: U16, dual_dst_ctl: U8,
     sub_blockid: bool, clip_relu_pre: U8, unit_flag_ctl: U8, quant_pre: U64, relu_pre: U8, split_en: bool,

@@ -7,7 +7,7 @@ from ascendsim.isa.basic.vector.dequantising import VdeqInfo
 from ascendsim.isa.basic.vector.dequantising import set_scales as set_deq_scales
 from ascendsim.isa.basic.vector.masks import FULL_MASK, MASK, MASK_MODE, MaskMode, lanes_in_repeat
 from ascendsim.isa.basic.vector.reducing import ReduceOrder, ReduceType
-from ascendsim.isa.c_api.declaring import ONLY_2201, UB, VECTOR, Work, basic, c_call, c_instruction, declare
+from ascendsim.isa.c_api.declaring import UB, V220, VECTOR, Work, basic, c_call, c_instruction, declare
 from ascendsim.isa.c_api.vector import FLOATS, WORDS, Operation, counting, leaving_default_mask, same
 from ascendsim.isa.cpp_types import I32, I64, U8, U16, U32, Cpp
 from ascendsim.isa.declare import Types
@@ -130,12 +130,12 @@ def _keep(
     return None
 
 
-@c_call("asc_get_rsvd_count", on=VECTOR, archs=ONLY_2201)
+@c_call("asc_get_rsvd_count", on=VECTOR, needs=V220)
 def kept(core: Core) -> I64:
     return core.modes.get(_KEPT, 0)
 
 
-@c_instruction("asc_set_deq_scale", on=VECTOR, archs=ONLY_2201)
+@c_instruction("asc_set_deq_scale", on=VECTOR, needs=V220)
 def set_scales(core: Core, tmp: UB, info: Annotated[VdeqInfo, Cpp("const AscendC::VdeqInfo&")]) -> Work:
     """The header makes the record of three arrays."""
     core.consulted = True

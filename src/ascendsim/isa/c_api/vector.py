@@ -10,7 +10,7 @@ from ascendsim.isa.basic.vector.comparing import CMPMODE
 from ascendsim.isa.basic.vector.masks import FULL_MASK, MASK, MASK_MODE, MaskMode, lanes_in_repeat
 from ascendsim.isa.basic.vector.operands import BinaryRepeatParams, UnaryRepeatParams
 from ascendsim.isa.basic.vector.rearranging import CopyRepeatParams, copy_masked
-from ascendsim.isa.c_api.declaring import ONLY_2201, UB, VECTOR, LikeDst, LikeSrc, Work, basic, declare
+from ascendsim.isa.c_api.declaring import UB, V220, VECTOR, LikeDst, LikeSrc, Work, basic, declare
 from ascendsim.isa.cpp_types import U8, U16, U32
 from ascendsim.isa.declare import Choice, Types
 from ascendsim.isa.dtypes import (
@@ -35,7 +35,7 @@ Operation = Callable[..., Work]
 FLOATS = [float16, float32]
 WORDS = [int16, uint16, int32, uint32]
 _NUMBERS = [*FLOATS, int16, int32]
-_ON: dict[str, Any] = {"on": VECTOR, "archs": ONLY_2201}
+_ON: dict[str, Any] = {"on": VECTOR, "needs": V220}
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor as Tensor
 from ascendsim.isa.tiling.library import SortConfig, SortType, TopKAlgo, TopKConfig, TopKMode, TopKOrder, plain_record
 from ascendsim.isa.tiling.temporaries import top_k_bytes
-from ascendsim.machine.chips import Arch
+from ascendsim.machine.chips import lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 
@@ -65,7 +65,10 @@ def top_k(
     """
     rows, small, config = info.outter or 1, mode == TopKMode.TOPK_NSMALL, config or TopKConfig()
     require(1 <= k <= info.n, f"TopK of {k} out of {info.n}")
-    require(config == TopKConfig() or core.arch is Arch.DAV_3510, "TopK takes a TopKConfig only on dav-3510")
+    require(
+        config == TopKConfig() or core.arch.extended_library,
+        lacking("TopK with a TopKConfig", "extended_library", core.chip),
+    )
     require(src.dtype in FLOATS or config.algo == TopKAlgo.RADIX_SELECT, f"TopK of {src.dtype} needs RADIX_SELECT")
     descending = is_largest if config.order == TopKOrder.UNSET else config.order == TopKOrder.LARGEST
     reads = [reading(core, src, rows, info.n, info.inner)]

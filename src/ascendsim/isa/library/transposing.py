@@ -19,7 +19,7 @@ from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.positions import DataFormat
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.isa.tiling.temporaries import FRACTAL, transpose_bytes
-from ascendsim.machine.chips import Arch
+from ascendsim.machine.chips import lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 from ascendsim.support.mapping import round_up
@@ -90,7 +90,7 @@ def transpose(core: Core, dst: LocalTensor, src: LocalTensor, transpose_type: Ki
     interleaves = kind == Kind.TRANSPOSE_ND2NZ_WITH_INTLV
     newer, plain = interleaves or kind in _AXES, kind == Kind.TRANSPOSE_ND2ND_ONLY
     require(newer or plain or kind in _FROM_HEADS, f"the library's Transpose does not take {name}")
-    require(not newer or core.arch is Arch.DAV_3510, f"{name} exists on dav-3510, not on {core.arch.label}")
+    require(not newer or core.arch.extended_library, lacking(str(name), "extended_library", core.chip))
     allowed = BYTES if interleaves else (*BYTES, *WORDS) if newer else _ON_BOTH_CHIPS
     require(src.dtype in allowed, f"{name} does not take {src.dtype}")
     if kind == Kind.TRANSPOSE_ND2ND_021 and len(shape) == 2:

@@ -18,7 +18,7 @@ from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.spreading import undefined_elements
 from ascendsim.isa.tensors import LocalTensor as Tensor
 from ascendsim.isa.tiling.library import plain_record
-from ascendsim.machine.chips import Arch
+from ascendsim.machine.chips import lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
 
@@ -108,12 +108,15 @@ def finalize(
     width, corrects = para.ab_length, config is not None and config.is_correction
     lengths = para.head_count_length, para.tail_count_length
     require(width and width % per_block(float32) == 0, f"an abLength of {width}, which is not whole 32-byte blocks")
-    require(not corrects or core.arch is Arch.DAV_3510, "WelfordFinalize takes isCorrection only on dav-3510")
+    require(
+        not corrects or core.arch.extended_library,
+        lacking("WelfordFinalize with isCorrection", "extended_library", core.chip),
+    )
     weights, mean_factor = None, para.r_rec
     if counts is None:
         require(sum(lengths) == width, f"a head and a tail of {lengths}, which do not make the abLength, {width}")
         require(
-            para.tail_count or not lengths[1] or core.arch is Arch.DAV_3510,
+            para.tail_count or not lengths[1] or core.arch.extended_library,
             f"a tailCountLength of {lengths[1]} with a tailCount of 0",
         )
         weights = np.repeat([para.head_count, para.tail_count], lengths)

@@ -22,7 +22,7 @@ from ascendsim.isa.matmul.ordering import Ordering
 from ascendsim.isa.matmul.products import Accumulator, Conversion, Factor, carry_out, product
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.isa.tiling.cube import TCubeTiling
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import PipeId
@@ -122,7 +122,7 @@ class Problem:
         c0, on_chip = c0_of(kind.dtype), isinstance(given.tensor, LocalTensor)
         # On chip there is only the core's own part, unless the MDL template of dav-3510 is told the whole shape.
         in_l1 = isinstance(given.tensor, LocalTensor) and given.tensor.kind is BufferKind.L1
-        told = in_l1 and self.setup.config.do_multi_data_load and self.core.arch is Arch.DAV_3510
+        told = in_l1 and self.setup.config.do_multi_data_load and self.core.arch.matmul_whole_shape_in_l1
         lines, k = single if on_chip and not told else whole
         rows, columns = (k, lines) if across else (lines, k // 2 if name == "B" and self._indices else k)
         if kind.format == CubeFormat.NZ:
@@ -223,7 +223,7 @@ class Problem:
     def _check(self) -> None:
         setup, tiling, chip = self.setup, self.tiling, self.core.chip
         scaled = setup.policy is MatmulPolicy.MatmulWithScalePolicy
-        allowed = (SCALED_TYPES if scaled else PLAIN_TYPES).by_arch[chip.arch]
+        allowed = (SCALED_TYPES if scaled else PLAIN_TYPES).on(chip.arch)
         if (self.sum_type, setup.a.dtype, setup.b.dtype) not in allowed:
             pairs = ", ".join(describe_types(choice[1:]) for choice in allowed if isinstance(choice, tuple))
             raise Fault(

@@ -20,14 +20,14 @@ from ascendsim.isa.shmem.udma_entries import MOST_BYTES, Opcode, WorkEntry
 from ascendsim.isa.shmem.udma_queues import QueuePairs
 from ascendsim.isa.shmem.world import pe_of
 from ascendsim.isa.tensors import Pointer
-from ascendsim.machine.chips import Arch, CoreKind
+from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
 
 # The buffer and the event are the library's scratch for writing a request.
 _SCRATCH: dict[str, Any] = {"namespace": "", "on": CoreKind.VECTOR, "hints": ["buf", "ub_size", "sync_id"]}
-_UDMA: dict[str, Any] = {**_SCRATCH, "archs": [Arch.DAV_3510]}
+_UDMA: dict[str, Any] = {**_SCRATCH, "needs": "udma"}
 _POINTERS, _TENSORS = "T* dst, T* src, T* buf", f"{GLOBAL} dst, {GLOBAL} src, {LOCAL} buf"
 _SDMA_SCRATCHES = ("T* buf, uint32_t ub_size", f"{LOCAL} buf")
 _WQE_PIPE = "template <typename T, pipe_t wqePipe = PIPE_MTE3>"
@@ -184,7 +184,7 @@ def udma_quiet(core: Core, pe: int) -> None:
     "aclshmemi_aiv_udma_info_t* aclshmemi_udma_qp_info_fetch()",
     python="udma_qp_info_fetch",
     namespace="",
-    archs=[Arch.DAV_3510],
+    needs="udma",
 )
 def udma_qp_info_fetch(core: Core) -> Pointer:
     return _queue_pairs(core).information

@@ -7,7 +7,7 @@ from math import prod
 from typing import NamedTuple
 
 from ascendsim.isa.basic.allocation import Allocations
-from ascendsim.machine.chips import KIB, Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import KIB, BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.regions import Region
@@ -73,10 +73,10 @@ def shape_of_kernel(core: Core) -> BlockShape:
 
 
 def _admit(core: Core, threads: Dim3) -> None:
-    if core.arch is not Arch.DAV_3510:
+    if not core.arch.simt:
         raise Fault(
             Kind.INVALID_ARGUMENT,
-            f"SIMT exists on {Arch.DAV_3510.label}, not on {core.arch.label}",
+            lacking("SIMT", "simt", core.chip),
             help="choose such a chip, as with --soc Ascend950PR_9599",
         )
     if core.kind is not CoreKind.VECTOR:

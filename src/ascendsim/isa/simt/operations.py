@@ -15,12 +15,11 @@ from ascendsim.isa.dtypes import DataType, Scalar, bfloat16, float16, float32, i
 from ascendsim.isa.simt.blocks import WARP_SIZE, BlockShape
 from ascendsim.isa.simt.support import bad_shuffle_width
 from ascendsim.isa.tensors import Pointer
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction
 
-_SIMT: dict[str, Any] = {"namespace": "", "archs": [Arch.DAV_3510], "by_hand": True}
+_SIMT: dict[str, Any] = {"namespace": "", "needs": "simt", "by_hand": True}
 _INTEGERS = [int32, uint32, int64, uint64]
 _WORDS, _NUMBERS = [*_INTEGERS, float32], [*_INTEGERS, float32, float16, bfloat16]
 

@@ -9,11 +9,10 @@ import numpy as np
 from ascendsim.isa import dtypes
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.numbers.conversions import RoundMode, convert
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 
-_OURS: dict[str, Any] = {"namespace": "ascendsim", "archs": [Arch.DAV_3510]}
+_OURS: dict[str, Any] = {"namespace": "ascendsim", "needs": "simt"}
 
 
 @scalar_call("bool BadShuffleWidth(int32_t width)", **_OURS)

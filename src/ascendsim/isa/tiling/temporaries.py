@@ -20,22 +20,22 @@ _THROUGH_ONE_STRIP, _THROUGH_TWO_STRIPS = (1, 2), (3, 4, 5, 6)  # values of Tran
 
 def softmax_bytes(arch: Arch) -> int:
     """The rows' maxima; the tiling may take as few rows at a time as it likes."""
-    return BLOCK if arch is Arch.DAV_2201 else 0
+    return 0 if arch.register_vectors else BLOCK
 
 
 def softmax_gradient_bytes(arch: Arch, width: int, itemsize: int) -> int:
     """The products of one row."""
-    return width * itemsize if arch is Arch.DAV_2201 else 0
+    return 0 if arch.register_vectors else width * itemsize
 
 
 def top_k_bytes(arch: Arch, inner: int, mode: TopKMode) -> int:
     """One row's sorted records, and as many again if they must be merged."""
     merges = mode == TopKMode.TOPK_NORMAL and inner > _SORTED_AT_ONCE
-    return inner * _RECORD_BYTES * (1 + merges) if arch is Arch.DAV_2201 else 0
+    return 0 if arch.register_vectors else inner * _RECORD_BYTES * (1 + merges)
 
 
 def transpose_bytes(arch: Arch, kind: int, shape: Sequence[int], itemsize: int) -> int:
     """A strip of fractals along S, and to split or join the last axis, part of another. `shape` is [B, N, S, H/N]."""
-    if arch is not Arch.DAV_2201 or kind not in (*_THROUGH_ONE_STRIP, *_THROUGH_TWO_STRIPS) or len(shape) != 4:
+    if arch.register_vectors or kind not in (*_THROUGH_ONE_STRIP, *_THROUGH_TWO_STRIPS) or len(shape) != 4:
         return 0
     return (FRACTAL + min(shape[3], FRACTAL) * (kind in _THROUGH_TWO_STRIPS)) * shape[2] * itemsize

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ascendsim.host.ops.codegen import FORMAT_CODES
-from ascendsim.host.ops.descriptions import ARCHS, Record, Row, Variant, rows_of, setting, write_archive
+from ascendsim.host.ops.descriptions import Record, Row, Variant, rows_of, setting, write_archive
+from ascendsim.machine.chips import ARCHS, Arch, arch_of_unit
 from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.arguments import parse_arguments
 from ascendsim.toolchain.objects import compile_source
@@ -38,7 +39,7 @@ class Rule(NamedTuple):
 class _Unit:
     """One compilation."""
 
-    arch: int
+    arch: Arch
     rows: list[Row]
     instances: list[Instance]
     path: Path
@@ -64,7 +65,7 @@ class KernelLibrary:
             with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
                 binaries = list(pool.map(self._compile, units))
             variants = [
-                Variant(unit.arch, unit.rows, instance.key, index, f"entry_{instance.key}")
+                Variant(unit.arch.number, unit.rows, instance.key, index, f"entry_{instance.key}")
                 for index, unit in enumerate(units)
                 for instance in unit.instances
             ]
@@ -78,8 +79,8 @@ class KernelLibrary:
         return "".join(lines)
 
     def _units(self, operator: Record, described: dict[str, Any]) -> Iterator[_Unit]:
-        name, wanted = operator["name"], {ARCHS.get(unit.lower()) for unit in self.units} or set(ARCHS.values())
-        configs = {ARCHS.get(config["name"]): config for config in reversed(operator["configs"])}
+        name, wanted = operator["name"], {arch_of_unit(unit) for unit in self.units} or set(ARCHS)
+        configs = {arch_of_unit(config["name"]): config for config in reversed(operator["configs"])}
         if not (archs := [arch for arch in configs if arch and arch in wanted]):
             print(f"ascendsim: {name} gets no kernel: no modelled chip is in AddConfig and ASCEND_COMPUTE_UNIT")
         for arch in archs:
@@ -87,8 +88,7 @@ class KernelLibrary:
             rules = [
                 rule
                 for rule in self.rules
-                if rule.operator in ("", "ALL", name)
-                and (not rule.units or arch in (ARCHS.get(unit.lower()) for unit in rule.units))
+                if rule.operator in ("", "ALL", name) and (not rule.units or arch in map(arch_of_unit, rule.units))
             ]
             source = self._source(name, setting(config, "opFile.value", snake_case(name)), rules)
             kernel = _Kernel(operator, setting(config, "opInterface.value", snake_case(name)), source, described)
@@ -100,13 +100,13 @@ class KernelLibrary:
                 for key in re.findall(r"\d+", option)
             }
             options = [
-                f"--npu-arch=dav-{arch}",
+                f"--npu-arch={arch.label}",
                 f"-I{self.base}",
                 *(each for each in options if not each.startswith("--tiling_key")),
             ]
             for group, (macros, rows, text) in enumerate(self._scan_rows(kernel, rows_of(operator, config), options)):
                 for part, instances in enumerate(kernel.compilations(text, only)):
-                    path = self.work / f"{name}_{arch}_{group}_{part}.cpp"
+                    path = self.work / f"{name}_{arch.number}_{group}_{part}.cpp"
                     path.write_text(kernel.wrapper(text, instances))
                     yield _Unit(arch, rows, instances, path, [*options, *macros])
 

@@ -1,11 +1,12 @@
 """Hands the bodies of `__simd_vf__` functions and `__VEC_SCOPE__` blocks to the vector pipe."""
 
+from ascendsim.machine.chips import archs_with, labels
 from ascendsim.toolchain.translator.functions import FunctionDefinition
 from ascendsim.toolchain.translator.tokens import Tokens
 
 _REQUIREMENT = (
-    'static_assert(::ascendsim::kHasRegisters, "register-level vector functions need dav-3510, and this is a build for '
-    'dav-2201");'
+    "static_assert(::ascendsim::kHasRegisters, "
+    f'"register-level vector functions need {labels(archs_with("register_vectors"), "or")}");'
 )
 
 

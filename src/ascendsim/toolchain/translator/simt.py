@@ -2,6 +2,7 @@
 
 import re
 
+from ascendsim.machine.chips import Arch, archs_with, labels
 from ascendsim.toolchain.translator.functions import FunctionDefinition
 from ascendsim.toolchain.translator.kernels import KernelDefinition
 from ascendsim.toolchain.translator.tokens import Tokens
@@ -23,12 +24,16 @@ _STORING = {
 }
 
 
-def refuse_simt(tokens: Tokens, functions: list[FunctionDefinition], kernels: list[KernelDefinition]) -> None:
-    """For a chip that has none."""
+def refuse_simt(
+    tokens: Tokens, functions: list[FunctionDefinition], kernels: list[KernelDefinition], arch: Arch
+) -> None:
+    """For an architecture that has none."""
+    others = archs_with("simt")
     for function in _entries(functions, kernels):
         raise tokens.error(
             function.parameters,
-            "SIMT exists on dav-3510, not on dav-2201: use --npu-arch=dav-3510, or --soc Ascend950PR_9599",
+            f"SIMT exists on {labels(others)}, not on {arch.label}: "
+            f"use --npu-arch={others[0].label}, or --soc {others[0].default_soc}",
         )
 
 

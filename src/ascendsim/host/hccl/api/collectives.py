@@ -12,7 +12,6 @@ from ascendsim.host.hccl.elements import element_size, reduction
 from ascendsim.host.hccl.groups import Member, Place
 from ascendsim.host.hccl.headers import COLLECTIVES, COMM, DataType, ReduceOp, Result, require
 from ascendsim.host.hccl.transit import Span
-from ascendsim.machine.chips import Arch
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream
@@ -126,7 +125,7 @@ def reduce_scatter_v(
 ) -> None:
     how = reduction(comm.chip, data_type, op)
     is_missing = data_type in (DataType.UINT64, DataType.FP64) or (
-        op is ReduceOp.PROD and comm.chip.arch is Arch.DAV_2201
+        op is ReduceOp.PROD and not comm.chip.arch.scatters_uneven_products
     )
     require(not is_missing, f"on {comm.chip.name} it has no {op.name} of {data_type.name}", Result.E_NOT_SUPPORT)
     _apart(send_buf, recv_buf)

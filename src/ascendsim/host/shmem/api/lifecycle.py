@@ -18,7 +18,7 @@ from ascendsim.host.shmem.jobs import Job, Jobs
 from ascendsim.host.shmem.members import Instances, Member, find_member, findings_for_errors, logging_errors, member_of
 from ascendsim.isa.shmem.definitions import Engine
 from ascendsim.isa.shmem.identity import PROFILED_BLOCKS, configure
-from ascendsim.machine.chips import Arch
+from ascendsim.machine.chips import lacking
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.runtime.c_types import Record, build
 from ascendsim.runtime.errors import CallError, require
@@ -94,8 +94,8 @@ def _join(host: HostThread, key: Hashable, attributes: Any) -> None:
     number, size, engines = attributes.my_pe, attributes.n_pes, attributes.option_attr.data_op_engine_type
     _check_shape(number, size, attributes.local_mem_size)
     require(0 < engines <= sum(Engine), f"data_op_engine_type is {engines}, which is no engine", Code.INVALID_VALUE)
-    if engines & Engine.UDMA and host.system.chip.arch is not Arch.DAV_3510:
-        raise CallError(Code.NOT_SUPPORTED, f"UDMA exists on dav-3510, and {host.system.chip.name} is not one")
+    if engines & Engine.UDMA and not host.system.chip.arch.udma:
+        raise CallError(Code.NOT_SUPPORTED, lacking("UDMA", "udma", host.system.chip))
     instances, jobs = host.process.state(Instances), host.runtime.state(Jobs)
     require(
         (host.device, attributes.instance_id) not in instances.members, "it is initialised already", Code.INNER_ERROR

@@ -10,7 +10,7 @@ from ascendsim.isa.basic.copy.params import DataCopyMVType, DataCopyParams
 from ascendsim.isa.declare import instruction
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
-from ascendsim.machine.chips import Arch, CoreKind
+from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Kind
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -18,7 +18,7 @@ from ascendsim.machine.regions import Region
 
 INWARD = "const LocalTensor<T>& dst, const GlobalTensor<T>& src"
 OUTWARD = "const GlobalTensor<T>& dst, const LocalTensor<T>& src"
-_MTE2, _MTE3, _DAV_3510 = PipeId.MTE2, PipeId.MTE3, Arch.DAV_3510
+_MTE2, _MTE3 = PipeId.MTE2, PipeId.MTE3
 
 
 @instruction(f"template <typename T> void DataCopy({INWARD}, const uint32_t count)", python="data_copy")
@@ -32,7 +32,7 @@ def copy_in(core: Core, dst: LocalTensor, src: GlobalTensor, count: int) -> Inst
     if not size:
         copy_nothing(core, "DataCopy", src)
         return None
-    if owner is not core or (core.arch is _DAV_3510 and loops(core, DataCopyMVType.OUT_TO_UB) is not NO_LOOPS):
+    if owner is not core or (core.arch.copy_loops and loops(core, DataCopyMVType.OUT_TO_UB) is not NO_LOOPS):
         return copy_blocks_in(core, dst, src, DataCopyParams(1, size // BLOCK))
     return move("DataCopy", _MTE2, dst.region(core, size, write=True), src.region(core, size))
 
@@ -46,7 +46,7 @@ def copy_out(core: Core, dst: GlobalTensor, src: LocalTensor, count: int) -> Ins
         size = whole_blocks(core, src.dtype, count)
     if not size:
         return None
-    if core.arch is _DAV_3510 and loops(core, DataCopyMVType.UB_TO_OUT) is not NO_LOOPS:
+    if core.arch.copy_loops and loops(core, DataCopyMVType.UB_TO_OUT) is not NO_LOOPS:
         return copy_blocks_out(core, dst, src, DataCopyParams(1, size // BLOCK))
     return to_device_memory(core, move("DataCopy", _MTE3, dst.region(core, size, write=True), src.region(core, size)))
 

@@ -14,7 +14,7 @@ from ascendsim.isa.basic.copy.params import DataCopyExtParams, DataCopyParams
 from ascendsim.isa.cpp_types import EVERY_FIELD, U16, U32, U64, record
 from ascendsim.isa.declare import instruction
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -68,7 +68,7 @@ class Nz2NdParamsFull:
 @instruction(
     f"template <typename T, bool enableSmallC0 = false> void DataCopy({INWARD}, const Dn2NzParams& intriParams)",
     python="data_copy",
-    archs=[Arch.DAV_3510],
+    needs="dn_to_nz",
 )
 def copy_in_as_fractals(
     core: Core,
@@ -80,8 +80,8 @@ def copy_in_as_fractals(
     owner = comes_in(core, "DataCopy", dst, src)
     if owner is None:
         return None
-    if enable_small_c0 and core.arch is Arch.DAV_2201:
-        raise Fault(Kind.INVALID_ARGUMENT, "enableSmallC0 exists on dav-3510, not on dav-2201")
+    if enable_small_c0 and not core.arch.small_c0:
+        raise Fault(Kind.INVALID_ARGUMENT, lacking("enableSmallC0", "small_c0", core.chip))
     pipe = PipeId.MTE2 if owner is core else PipeId.MTE3
     return _to_fractals(core, owner, pipe, dst, src, intri_params, small=enable_small_c0)
 
@@ -180,7 +180,7 @@ def _to_fractals(
         return None
     require(count, "the number of matrices", 0, 4095)
     require(rows, "nValue", 0, 16384)
-    if core.arch is Arch.DAV_2201:
+    if not core.arch.wide_copy_fields:
         require(columns, "dValue", 0, 65535)
         require(params.src_d_value if rows > 1 else 1, "srcDValue", 1, 65535)
         require(matrix_step if count > 1 else 0, "srcNdMatrixStride", 0, 65535)

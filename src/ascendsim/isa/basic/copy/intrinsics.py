@@ -9,7 +9,7 @@ from ascendsim.isa.basic.copy.padded import copy_padded_in
 from ascendsim.isa.basic.copy.params import DataCopyExtParams, DataCopyMVType, DataCopyPadExtParams, PaddingMode
 from ascendsim.isa.declare import instruction
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -36,8 +36,8 @@ def _raw(name: str, copy: Instruction | None) -> Instruction | None:
 
 
 def _check_bursts(core: Core, name: str, count: int, length: int) -> None:
-    if core.arch is not Arch.DAV_3510:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{name} exists on dav-3510, not on {core.arch.label}")
+    if not core.arch.byte_bursts:
+        raise Fault(Kind.INVALID_ARGUMENT, lacking(name, "byte_bursts", core.chip))
     require(count, "nBurst", 0, 4095)
     require(length, "lenBurst", 0, 2**21 - 1)
 

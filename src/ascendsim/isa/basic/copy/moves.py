@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
-from ascendsim.machine.chips import Arch, BufferKind
+from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import ByteMask, Instruction, Movable, PipeId, RegionWork, Spread, copied
@@ -36,7 +36,7 @@ def require_multiple(value: int, name: str, unit: int) -> None:
 def no_path(core: Core, name: str, dst: Tensor, src: Tensor) -> Fault:
     source, target = (each.kind.name if isinstance(each, LocalTensor) else "GM" for each in (src, dst))
     return Fault(
-        Kind.INVALID_ARGUMENT, f"this form of {name} has no path from {source} to {target} on {core.arch.label}"
+        Kind.INVALID_ARGUMENT, f"this form of {name} has no path from {source} to {target} on {core.chip.label}"
     )
 
 
@@ -83,7 +83,7 @@ def vector_of(core: Core, sub_block: int) -> Core:
 
 def goes_out(core: Core, name: str, dst: Tensor, src: LocalTensor) -> bool:
     kind = src.kind
-    if kind and (kind is not BufferKind.L1 or core.arch is Arch.DAV_3510):
+    if kind and (kind is not BufferKind.L1 or not core.arch.l1_to_gm):
         raise no_path(core, name, dst, src)
     return kind in core.storage.buffers
 

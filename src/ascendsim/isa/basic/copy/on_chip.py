@@ -12,7 +12,7 @@ from ascendsim.isa.basic.copy.params import DataCopyParams
 from ascendsim.isa.declare import describe_types, instruction
 from ascendsim.isa.dtypes import bfloat16, float16, float32, uint64
 from ascendsim.isa.tensors import LocalTensor
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId, copied
@@ -27,8 +27,6 @@ _PIPES = {
     (_L1, _BT): PipeId.MTE1,
     (_L1, _FB): PipeId.FIX,
 }
-# What blockLen and dstGap count, by target, where it is not 32 bytes.
-_UNITS = {(_BT, Arch.DAV_2201): 64, (_FB, Arch.DAV_2201): 128, (_FB, Arch.DAV_3510): 64}
 _SCALE_BITS = 0x00007FE0FFFFE0FF  # what dav-3510's FB keeps of a quantisation parameter, as DumpTensor shows
 _L1_TO_UB = f"template <typename T, uint8_t subBlockId = 0> void DataCopyL1ToUB({LOCAL}"
 
@@ -50,7 +48,7 @@ def copy_blocks_on_chip(
     return copy_blocks_to_sub_block(core, dst, src, repeat_params)
 
 
-@instruction(f"{_L1_TO_UB}, const uint32_t count)", python="data_copy_l1_to_ub", archs=[Arch.DAV_3510])
+@instruction(f"{_L1_TO_UB}, const uint32_t count)", python="data_copy_l1_to_ub", needs="l1_to_sub_block")
 def copy_to_sub_block(
     core: Core, dst: LocalTensor, src: LocalTensor, count: int, sub_block_id: int = 0
 ) -> Instruction | None:
@@ -60,15 +58,15 @@ def copy_to_sub_block(
     return _copy(core, dst, src, 1, size, 0, 0, sub_block_id) if size else None
 
 
-@instruction(f"{_L1_TO_UB}, const DataCopyParams& repeatParams)", python="data_copy_l1_to_ub", archs=[Arch.DAV_3510])
+@instruction(f"{_L1_TO_UB}, const DataCopyParams& repeatParams)", python="data_copy_l1_to_ub", needs="l1_to_sub_block")
 def copy_blocks_to_sub_block(
     core: Core, dst: LocalTensor, src: LocalTensor, repeat_params: DataCopyParams, sub_block_id: int = 0
 ) -> Instruction | None:
     params = repeat_params
     if not _serves(core, dst, src) or is_empty(params):
         return None
-    unit = _UNITS.get((dst.kind, core.arch), BLOCK)
-    if dst.kind is _BT and core.arch is Arch.DAV_3510 and src.dtype.itemsize == 4:
+    unit = {_BT: core.arch.bias_unit_bytes, _FB: core.arch.fixpipe_unit_bytes}.get(dst.kind, BLOCK)
+    if dst.kind is _BT and core.arch.bias_in_block_pairs and src.dtype.itemsize == 4:
         require_multiple(params.block_len, "blockLen", 2)
     gaps = params.dst_stride * unit, params.src_stride * BLOCK
     return _copy(core, dst, src, params.block_count, params.block_len * unit, *gaps, sub_block_id)
@@ -76,7 +74,7 @@ def copy_blocks_to_sub_block(
 
 def _serves(core: Core, dst: LocalTensor, src: LocalTensor) -> bool:
     path = src.kind, dst.kind
-    if path not in _PIPES or (path == (_L1, _UB) and core.arch is Arch.DAV_2201):
+    if path not in _PIPES or (path == (_L1, _UB) and not core.arch.l1_to_ub):
         raise no_path(core, "DataCopy", dst, src)
     return core.has(src.kind)
 
@@ -93,7 +91,7 @@ def _copy(
     else:
         owner = cube_of(core) if core.kind is CoreKind.VECTOR else vector_of(core, sub_block)
         target = Grid(core, dst, width, (count, width + dst_gap), write=True, owner=owner).region
-    if dst.kind is _FB and core.arch is Arch.DAV_3510 and dst.dtype.itemsize == 8:
+    if dst.kind is _FB and core.arch.fixpipe_trims_scales and dst.dtype.itemsize == 8:
         return Instruction("DataCopy", (source,), (target,), partial(_keep_scale_bits, target, source), pipe, copied)
     return move("DataCopy", pipe, target, source)
 
@@ -105,7 +103,7 @@ def _keep_scale_bits(target: Region, source: Region) -> None:
 def _widen_bias(
     core: Core, dst: LocalTensor, src: LocalTensor, count: int, width: int, dst_gap: int, src_gap: int
 ) -> Instruction:
-    narrow = (float16, bfloat16) if core.arch is Arch.DAV_3510 else (float16,)
+    narrow = (float16, bfloat16) if core.arch.bias_from_bfloat16 else (float16,)
     if dst.kind is not _BT or dst.dtype is not float32 or src.dtype not in narrow:
         raise Fault(
             Kind.INVALID_ARGUMENT,

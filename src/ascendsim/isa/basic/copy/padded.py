@@ -34,7 +34,7 @@ from ascendsim.isa.declare import instruction, scalar_call
 from ascendsim.isa.dtypes import DataType, Scalar
 from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -62,7 +62,7 @@ def copy_padded_in(
 ) -> Instruction | None:
     if comes_in(core, "DataCopyPad", dst, src) is None:
         return None
-    if dst.kind is BufferKind.L1 and (core.arch is Arch.DAV_2201 or core.kind is CoreKind.VECTOR):
+    if dst.kind is BufferKind.L1 and (not core.arch.padded_copies_to_l1 or core.kind is CoreKind.VECTOR):
         raise no_path(core, "DataCopyPad", dst, src)
     count, length, src_gap, dst_gap = _shape(core, dst.dtype, data_copy_params, mode)
     if not count or not length:
@@ -152,11 +152,11 @@ def _shape(
     require(params.block_count, "blockCount", 0, 4095)
     require(params.block_len, "blockLen", 0, 2**21 - 1)
     require_multiple(params.block_len, "blockLen", dtype.itemsize)
-    if core.arch is Arch.DAV_2201 and mode == PaddingMode.Compact:
-        raise Fault(Kind.INVALID_ARGUMENT, "PaddingMode::Compact exists on dav-3510, not on dav-2201")
+    if not core.arch.compact_padding and mode == PaddingMode.Compact:
+        raise Fault(Kind.INVALID_ARGUMENT, lacking("PaddingMode::Compact", "compact_padding", core.chip))
     if params.block_count == 1:
         return 1, params.block_len, 0, 0
-    kept = 0xFFFF_FFFF if core.arch is Arch.DAV_2201 else -1
+    kept = -1 if core.arch.wide_copy_fields else 0xFFFF_FFFF
     return params.block_count, params.block_len, params.src_stride & kept, params.dst_stride & kept
 
 
@@ -165,7 +165,7 @@ def _filler(core: Core, dtype: DataType, params: DataCopyPadExtParams | DataCopy
     if not params.is_pad:
         kept = core.state(_PadValue).value
         return None if kept is None else element_bytes(kept[0] or dtype, kept[1])
-    if dtype.itemsize == 8 and params.padding_value and core.arch is Arch.DAV_2201:
+    if dtype.itemsize == 8 and params.padding_value and not core.arch.pads_64_bit_values:
         raise Fault(Kind.INVALID_ARGUMENT, "paddingValue must be 0 for a 64-bit type")
     if isinstance(params, DataCopyPadParams):
         return params.padding_value.to_bytes(8, "little")[: dtype.itemsize]

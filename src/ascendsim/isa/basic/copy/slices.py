@@ -14,7 +14,7 @@ from ascendsim.isa.basic.copy.moves import BLOCK, move, no_path, require
 from ascendsim.isa.cpp_types import U16, U32, Cpp, Element, record
 from ascendsim.isa.declare import instruction, scalar_call
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -103,7 +103,7 @@ def copy_slices(
     "const AscendC::NdDmaConfig& config)",
     python="data_copy",
     on=CoreKind.VECTOR,
-    archs=[Arch.DAV_3510],
+    needs="nd_dma",
     namespace="ascendsim",
 )
 def copy_dimensions(
@@ -143,7 +143,7 @@ def copy_dimensions(
     return on_grids("DataCopy", PipeId.MTE2, [target], [source], padding(constant), padding(0))
 
 
-@scalar_call("void NdDmaDci()", python="nd_dma_dci", archs=[Arch.DAV_3510])
+@scalar_call("void NdDmaDci()", python="nd_dma_dci", needs="nd_dma")
 def invalidate_dma_cache(core: Core) -> None:
     """The multi-dimensional DMA here has no cache: it always reads what memory holds."""
 

@@ -73,8 +73,7 @@ def expand_sparse(dense: Array, packed: Array) -> Array:
 
 
 def round_to_hf32(values: Array, arch: Arch, ties: Ties) -> Array:
-    """HF32 keeps 11 bits of the fraction on dav-2201, and 10 on dav-3510."""
-    dropped = 12 if arch is Arch.DAV_2201 else 13
+    dropped = 23 - arch.hf32_fraction_bits
     bits = np.ascontiguousarray(values).view(np.uint32)
     nudge = (1 << dropped - 1) - 1 + (bits >> dropped & 1 if ties is Ties.EVEN else int(ties is Ties.AWAY))
     return np.where(np.isfinite(values), ((bits + nudge) >> dropped << dropped).view(np.float32), values)

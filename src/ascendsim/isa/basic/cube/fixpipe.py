@@ -20,7 +20,7 @@ from ascendsim.isa.cpp_types import U8, U16, U32, U64, Cpp, enumeration, record
 from ascendsim.isa.declare import instruction, scalar_call
 from ascendsim.isa.dtypes import float32
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -32,8 +32,8 @@ _SIZES = ["n_size", "m_size", "src_stride", "dst_stride"]
 _V220 = [*_SIZES, "relu_en", "quant_pre", "deq_scalar", "nd_num", "src_nd_stride", "dst_nd_stride", "unit_flag"]
 # The second record's template argument repeats the configuration's format.
 _RECORDS = (
-    ("", "FixpipeParamsV220", list(Arch)),
-    (", AscendC::CO2Layout format", "FixpipeParamsArch3510<format>", [Arch.DAV_3510]),
+    ("", "FixpipeParamsV220", ""),
+    (", AscendC::CO2Layout format", "FixpipeParamsArch3510<format>", "fixpipe_c310"),
 )
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -144,13 +144,13 @@ def _overloads(workspace: str) -> Callable[[_Function], _Function]:
     """Declares a function for both kinds of target and both parameter records."""
 
     def declare(function: _Function) -> _Function:
-        for kind, (template, params, archs) in product(("Global", "Local"), _RECORDS):
+        for kind, (template, params, needs) in product(("Global", "Local"), _RECORDS):
             prototype = (
                 f"template <typename T, typename U{template}> void Fixpipe(const AscendC::{kind}Tensor<T>& dst, "
                 f"const AscendC::LocalTensor<U>& src, {workspace}const AscendC::{params}& params, "
                 "const AscendC::FixpipeConfig& config)"
             )
-            options = {"python": "fixpipe", "on": _CUBE, "archs": archs, "namespace": "ascendsim", "hints": ["format"]}
+            options = {"python": "fixpipe", "on": _CUBE, "needs": needs, "namespace": "ascendsim", "hints": ["format"]}
             instruction(prototype, **options)(function)
         return function
 
@@ -180,9 +180,9 @@ def fixpipe_with_factors(
 ) -> Instruction | None:
     layout = config.layout
     if isinstance(dst, LocalTensor):
-        if config.is_to_ub != (dst.kind is BufferKind.UB) and core.arch is Arch.DAV_3510:
+        if config.is_to_ub != (dst.kind is BufferKind.UB) and core.arch.fixpipe_c310:
             raise Fault(Kind.INVALID_ARGUMENT, f"the configuration's isToUB does not fit a target in {dst.kind.name}")
-        layout = CO2Layout.NZ if core.arch is Arch.DAV_2201 else layout
+        layout = layout if core.arch.fixpipe_c310 else CO2Layout.NZ
     if isinstance(params, FixpipeParamsV220):
         shared = {name: value for name, value in vars(params).items() if "nd_" not in name}
         matrices = Nz2NdParams(params.nd_num, params.src_nd_stride * ROWS, params.dst_nd_stride)
@@ -232,7 +232,7 @@ def copy_results(core: Core, dst: Tensor, src: LocalTensor, intri_params: DataCo
     on=_CUBE,
 )
 def set_matrices(core: Core, nd_num: int, src_nd_stride: int, dst_nd_stride: int) -> None:
-    rows = src_nd_stride * ROWS if core.arch is Arch.DAV_2201 else src_nd_stride
+    rows = src_nd_stride if core.arch.fixpipe_c310 else src_nd_stride * ROWS
     core.state(_Registers).matrices = Nz2NdParams(nd_num, rows, dst_nd_stride)
 
 
@@ -325,11 +325,11 @@ def _carry_out(
 def _check(
     core: Core, name: str, dst: Tensor, src: LocalTensor, params: FixpipeParamsArch3510, layout: CO2Layout
 ) -> None:
-    on_chip = (BufferKind.L1, BufferKind.UB) if core.arch is Arch.DAV_3510 else (BufferKind.L1,)
+    on_chip = (BufferKind.L1, BufferKind.UB) if core.arch.fixpipe_to_ub else (BufferKind.L1,)
     if src.kind is not BufferKind.L0C or (isinstance(dst, LocalTensor) and dst.kind not in on_chip):
         raise no_path(core, name, dst, src)
-    if core.arch is Arch.DAV_2201 and layout == CO2Layout.COLUMN_MAJOR:
-        raise Fault(Kind.INVALID_ARGUMENT, "column-major results exist on dav-3510, not on dav-2201")
+    if not core.arch.fixpipe_c310 and layout == CO2Layout.COLUMN_MAJOR:
+        raise Fault(Kind.INVALID_ARGUMENT, lacking("a column-major result", "fixpipe_c310", core.chip))
     check_conversion(params.quant_pre, src.dtype, dst.dtype, core.arch)
     check_unit_flag(params.unit_flag)
     require(params.n_size, "nSize", 0, 4095)

@@ -20,7 +20,7 @@ from ascendsim.isa.basic.cube.load_params import (
 from ascendsim.isa.declare import Types, instruction
 from ascendsim.isa.dtypes import float4_e1m2, float4_e2m1, float8_e4m3, float8_e5m2, int8
 from ascendsim.isa.tensors import LocalTensor, Tensor
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -38,7 +38,7 @@ def load_pipe(core: Core, name: str, dst: LocalTensor, src: Tensor) -> PipeId:
     if isinstance(src, LocalTensor):
         if src.kind is BufferKind.L1 and dst.kind in _L0:
             return PipeId.MTE1
-    elif dst.kind is BufferKind.L1 or (dst.kind in _L0 and core.arch is Arch.DAV_2201):
+    elif dst.kind is BufferKind.L1 or (dst.kind in _L0 and core.arch.gm_to_l0):
         return PipeId.MTE2
     raise no_path(core, name, dst, src)
 
@@ -73,13 +73,13 @@ def load_fractals(core: Core, dst: LocalTensor, src: Tensor, params: LoadData2DP
     f"template <typename T> void LoadData({FROM_L1}, const LoadData2DParamsV2& params)",
     python="load_data",
     on=_CUBE,
-    archs=[Arch.DAV_3510],
+    needs="load_2d_v2",
 )
 @instruction(
     f"template <typename T> void LoadData({_FROM_GM}, const LoadData2DParamsV2& params)",
     python="load_data",
     on=_CUBE,
-    archs=[Arch.DAV_3510],
+    needs="load_2d_v2",
 )
 def load_rectangle(core: Core, dst: LocalTensor, src: Tensor, params: LoadData2DParamsV2) -> Instruction | None:
     pipe = load_pipe(core, "LoadData", dst, src)
@@ -157,7 +157,7 @@ def load_with_indices(
     f"template <typename T> void LoadDataWithTranspose({FROM_L1}, const LoadData2dTransposeParamsV2& params)",
     python="load_data_with_transpose",
     on=_CUBE,
-    archs=[Arch.DAV_3510],
+    needs="load_2d_v2",
 )
 def load_squares(
     core: Core, dst: LocalTensor, src: LocalTensor, params: LoadData2dTransposeParams | LoadData2dTransposeParamsV2
@@ -165,7 +165,7 @@ def load_squares(
     """Each repeat transposes the smallest square that whole fractals make up."""
     name, bits, c0 = "LoadDataWithTranspose", src.dtype.bits, c0_of(src.dtype)
     pipe = load_pipe(core, name, dst, src)
-    if dst.kind is BufferKind.L0A and (core.arch is Arch.DAV_3510 or bits == 4):
+    if dst.kind is BufferKind.L0A and (not core.arch.transposes_into_l0a or bits == 4):
         raise no_path(core, name, dst, src)
     if not params.repeat_times:
         return None
@@ -195,7 +195,7 @@ def load_squares(
 @instruction(f"template <typename T, typename U = T> void InitConstValue{_FILL}", python="init_const_value", on=_CUBE)
 def fill(core: Core, dst: LocalTensor, init_const_value_params: InitConstValueParams) -> Instruction | None:
     params = init_const_value_params
-    if dst.kind is not BufferKind.L1 and (dst.kind not in _L0 or core.arch is Arch.DAV_3510):
+    if dst.kind is not BufferKind.L1 and (dst.kind not in _L0 or not core.arch.fills_l0):
         raise Fault(Kind.INVALID_ARGUMENT, f"Fill cannot write {dst.kind.name} on {core.arch.label}")
     if dst.dtype.bits not in (16, 32):
         raise Fault(Kind.INVALID_ARGUMENT, f"Fill takes 16-bit and 32-bit elements, not {dst.dtype}")

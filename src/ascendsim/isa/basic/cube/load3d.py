@@ -27,7 +27,7 @@ from ascendsim.isa.basic.cube.load_params import (
 from ascendsim.isa.declare import instruction, scalar_call
 from ascendsim.isa.dtypes import Scalar
 from ascendsim.isa.tensors import LocalTensor
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -73,7 +73,7 @@ def set_padding(core: Core, pad_value: Scalar) -> None:
 
 
 @scalar_call(
-    "void SetLoadDataBoundary(uint32_t boundary)", python="set_load_data_boundary", on=_CUBE, archs=[Arch.DAV_2201]
+    "void SetLoadDataBoundary(uint32_t boundary)", python="set_load_data_boundary", on=_CUBE, needs="load_3d_boundary"
 )
 def set_boundary(core: Core, boundary: int) -> None:
     require(boundary or 1024, "a boundary other than 0", 1024, 2**32 - 1)
@@ -85,7 +85,7 @@ def set_boundary(core: Core, boundary: int) -> None:
     "void SetLoadDataRepeatWithStride(const LoadDataRepeatParamWithStride& param)",
     python="set_load_data_repeat_with_stride",
     on=_CUBE,
-    archs=[Arch.DAV_3510],
+    needs="load_3d_strides",
 )
 def set_repeat(core: Core, param: LoadDataRepeatParam | LoadDataRepeatParamWithStride) -> None:
     require(param.repeat_mode, "repeatMode", 0, 1)
@@ -99,7 +99,7 @@ def set_repeat(core: Core, param: LoadDataRepeatParam | LoadDataRepeatParamWithS
     f"template <typename T, typename U> void LoadDataWithStride{_WINDOW}",
     python="load_data_with_stride",
     on=_CUBE,
-    archs=[Arch.DAV_3510],
+    needs="load_3d_strides",
     namespace="ascendsim",
 )
 def load_window(
@@ -161,10 +161,10 @@ def _load(
     transpose = params.en_transpose or dst.kind is BufferKind.L0B
     if params.en_small_k:
         raise Fault(Kind.INVALID_ARGUMENT, f"enSmallK does not exist on {core.arch.label}")
-    if transpose and c0 > ROWS and core.arch is Arch.DAV_2201:
+    if transpose and c0 > ROWS and not core.arch.load_3d_transposes_bytes:
         raise Fault(
             Kind.INVALID_ARGUMENT,
-            f"this form of LoadData cannot transpose {src.dtype} on dav-2201, as it must into L0B",
+            f"this form of LoadData cannot transpose {src.dtype} on {core.chip.label}, as it must into L0B",
             help="LoadDataWithTranspose can",
         )
     require_multiple(params.k_start_pt, "kStartPt", c0)
@@ -177,7 +177,7 @@ def _load(
     shape = (
         (ceil_div(columns, ROWS), ceil_div(rows, c0)) if transpose else (ceil_div(rows, ROWS), ceil_div(columns, c0))
     )
-    if dst.kind is BufferKind.L0A and core.arch is Arch.DAV_2201:
+    if dst.kind is BufferKind.L0A and not core.arch.l0a_is_nz:
         steps = shape[1] * FRACTAL, FRACTAL
     else:
         steps = FRACTAL, (repeat.dst_stride or shape[0]) * FRACTAL

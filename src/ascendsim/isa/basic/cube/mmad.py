@@ -40,7 +40,7 @@ from ascendsim.isa.dtypes import (
 )
 from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import LocalTensor
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -195,10 +195,10 @@ def _multiply(
         return None
     m1, n1, sparse = ceil_div(m, ROWS), ceil_div(n, ROWS), name == "MmadWithSparse"
     k1 = ceil_div(k, c0_of(a.dtype))
-    gemv = m == 1 and not sparse and not (params.disable_gemv and core.arch is Arch.DAV_3510)
+    gemv = m == 1 and not sparse and not (params.disable_gemv and core.arch.optional_gemv)
     if gemv:
         left_dims = (1, 0), (1, 0), (k1, BLOCK)
-    elif core.arch is Arch.DAV_3510:
+    elif core.arch.l0a_is_nz:
         left_dims = (m1, FRACTAL), (ROWS, BLOCK), (k1, m1 * FRACTAL)
     else:
         pitch = k1 + k1 % 2 if sparse or (params.k_direction_align and a.dtype is float32) else k1
@@ -240,7 +240,7 @@ def _multiply(
 def cycles_per_fractal(core: Core, dtype: DataType) -> int:
     if dtype is not float32 or core.modes.get(HF32_MODE, False):
         return 1
-    return 8 if core.arch is Arch.DAV_3510 else 2
+    return core.arch.float_fractal_cycles
 
 
 def _start(core: Core, dst: LocalTensor, target: Grid, bias: LocalTensor | None, params: MmadParams) -> list[Grid]:

@@ -10,7 +10,7 @@ from ascendsim.isa.basic.copy.grids import Array
 from ascendsim.isa.basic.cube.arithmetic import narrow
 from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.dtypes import DataType, bfloat16, float8_e4m3, float16, float32, hifloat8, int8, int32, uint8
-from ascendsim.machine.chips import Arch
+from ascendsim.machine.chips import Arch, archs_with, labels
 from ascendsim.machine.findings import Fault, Kind
 
 
@@ -80,8 +80,9 @@ def mode_for(source: DataType, target: DataType, *, scaled: bool) -> QuantModes 
 def check_conversion(mode: QuantModes, source: DataType, target: DataType, arch: Arch) -> None:
     if not isinstance(mode, QuantModes):
         raise Fault(Kind.INVALID_ARGUMENT, f"{mode} is not a QuantMode_t")
-    if mode > QuantModes.VREQ8 and arch is Arch.DAV_2201:
-        raise Fault(Kind.INVALID_ARGUMENT, f"quantPre {mode.name} exists on dav-3510, not on dav-2201")
+    if mode > QuantModes.VREQ8 and not arch.fixpipe_c310:
+        others = labels(archs_with("fixpipe_c310"))
+        raise Fault(Kind.INVALID_ARGUMENT, f"quantPre {mode.name} exists on {others}, not on {arch.label}")
     given, made = _CONVERSIONS.get(QuantModes(mode - takes_tensor(mode)), (source, (source,)))
     if source is not given or target not in made or source.bits != 32:
         fitting = mode_for(source, target, scaled=False)
@@ -102,7 +103,7 @@ def convert(values: Array, mode: QuantModes, words: Array, target: DataType, arc
     if mode in _CASTS:
         return narrow(values, target)
     words = np.atleast_1d(words).astype(np.int64)
-    if arch is Arch.DAV_2201 and values.dtype == np.int32 and (shifting := words >> 36 & 1).any():
+    if arch.fixpipe_shifts_sums and values.dtype == np.int32 and (shifting := words >> 36 & 1).any():
         values = np.where(shifting, np.clip(values >> (words >> 32 & 15) + 1, -(2**15), 2**15 - 1), values)
     # The factor keeps 10 bits of its fraction.
     scaled = values.astype(np.float32) * (words & 0xFFFF_E000).astype(np.uint32).view(np.float32)

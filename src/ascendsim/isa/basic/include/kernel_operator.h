@@ -16,7 +16,7 @@
 #include "ascendsim/workspace.h"
 // After the rest: only dav-3510 has it.
 #include "ascendsim/generated/simt_classes.h"
-#if ASCENDSIM_ARCH == 3510
+#if ASCENDSIM_HAS_REGISTERS
 #include "ascendsim/generated/registers.h"
 #endif
 
@@ -30,7 +30,7 @@ namespace AscendC {
 
 constexpr int32_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, BLOCK_CUBE = 16, MAX_REPEAT_TIMES = 255;
 constexpr int32_t DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8, DEFAULT_C0_SIZE = 32;
-constexpr uint32_t VECTOR_REG_WIDTH = 256, TOTAL_UB_SIZE = (ASCENDSIM_ARCH == 3510 ? 248 : 192) * 1024;
+constexpr uint32_t VECTOR_REG_WIDTH = 256, TOTAL_UB_SIZE = ASCENDSIM_UB_BYTES;
 constexpr int32_t K_MAX_DIM = 8, K_MAX_SHAPE_DIM = 8;
 constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG = {PIPE_ALL, PIPE_ALL};
 

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from ascendsim.isa.declare import scalar_call
-from ascendsim.machine.chips import Arch, CoreKind
+from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-
-_SYSTEM_CYCLES_PER_NANOSECOND = {Arch.DAV_2201: 0.05, Arch.DAV_3510: 1.0}
-_CORE_VERSION = {Arch.DAV_2201: 220, Arch.DAV_3510: 310}
 
 
 @scalar_call("int64_t GetBlockIdx()", python="get_block_idx", constant=True)
@@ -52,7 +49,7 @@ def is_vector(core: Core) -> bool:
 
 @scalar_call("void GetArchVersion(uint32_t& coreVersion)", python="get_arch_version")
 def get_arch_version(core: Core) -> int:
-    return _CORE_VERSION[core.arch]
+    return core.arch.core_version
 
 
 @scalar_call("int64_t GetSystemCycle()", python="get_system_cycle")
@@ -61,10 +58,10 @@ def get_system_cycle(core: Core) -> int:
     # A loop that waits for the clock must see it move, and soon.
     core.scalar.time += 1000
     core.polls.used_chip(looked=False)
-    return int(core.scalar.time * _SYSTEM_CYCLES_PER_NANOSECOND[core.arch])
+    return int(core.scalar.time * core.arch.system_cycles_per_nanosecond)
 
 
 @scalar_call("uint32_t GetRuntimeUBSize()", python="get_runtime_ub_size", constant=True)
 def runtime_ub_size(core: Core) -> int:
     """A launch that names its dynamic UB leaves the rest to the SIMT cache."""
-    return core.launch.dynamic_ub_bytes or core.chip.reported_ub_bytes
+    return core.launch.dynamic_ub_bytes or core.chip.arch.reported_ub_bytes

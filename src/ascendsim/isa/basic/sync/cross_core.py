@@ -8,7 +8,7 @@ from ascendsim.isa.basic.sync.pipes import PipeID, drain_all, single_pipe
 from ascendsim.isa.basic.sync.rendezvous import Member, Rendezvous, meet, members
 from ascendsim.isa.cpp_types import record
 from ascendsim.isa.declare import scalar_call
-from ascendsim.machine.chips import Arch, CoreKind
+from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind, Note, Severity
 from ascendsim.machine.instructions import PipeId
@@ -110,7 +110,7 @@ def _require_mixed(core: Core, name: str) -> None:
 
 
 def _flags_for(core: Core, name: str, mode: int, flag_id: int) -> tuple[_Flags, int]:
-    modes = (0, 1, 2, 4) if core.arch is Arch.DAV_3510 else (0, 1, 2)
+    modes = core.arch.cross_core_modes
     if mode not in modes:
         raise Fault(Kind.INVALID_ARGUMENT, f"{name} in mode {mode}; {core.arch.label} has modes {modes}")
     _require_mixed(core, name)
@@ -148,7 +148,7 @@ def cross_core_set_flag(core: Core, flag_id: int, mode_id: int, pipe: PipeID) ->
     python="cross_core_wait_flag",
 )
 def cross_core_wait_flag(core: Core, flag_id: int, mode_id: int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
-    if core.arch is Arch.DAV_2201:
+    if core.arch.cross_core_waits_on_scalar:
         mode_id, pipe = 0, PipeID.PIPE_S  # this chip has neither, and holds all later instructions
     flags, flag_id = _flags_for(core, "CrossCoreWaitFlag", mode_id, flag_id)
     core.take(single_pipe(pipe), flags.counter(Member.of(core), mode_id, flag_id))
@@ -156,7 +156,7 @@ def cross_core_wait_flag(core: Core, flag_id: int, mode_id: int = 0, pipe: PipeI
 
 @scalar_call(
     "template <bool isAIVOnly, const SyncAllConfig& config> void SyncAll()",
-    archs=[Arch.DAV_3510],
+    needs="cross_core_waits_on_pipes",
     python="sync_all",
 )
 def sync_all_on_pipes(core: Core, is_aiv_only: bool, config: SyncAllConfig) -> None:

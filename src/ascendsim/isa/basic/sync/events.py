@@ -7,7 +7,6 @@ from enum import IntEnum
 from ascendsim.isa.basic.sync.pipes import PipeID, single_pipe
 from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind, Note
 from ascendsim.machine.instructions import PipeId
@@ -90,8 +89,7 @@ class _Flags:
     def first_use(self, source: PipeId, target: PipeId, event_id: int) -> _Flag:
         name = f"flag {source.name}_{target.name} {int(event_id)}"
         if not 0 <= event_id < EVENT_IDS:
-            # Id 8 has been seen to work on dav-3510.
-            uncertain = event_id == EVENT_IDS and self._core.arch is Arch.DAV_3510
+            uncertain = event_id == EVENT_IDS and self._core.arch.ninth_event_id
             self._core.report(Kind.FLAG_MISUSE, f"{name}: event ids are 0 to {EVENT_IDS - 1}", warning=uncertain)
         flag = self.flags[source, target, event_id] = _Flag(name)
         flag.givers = lambda: self._near_misses(source, target, event_id)

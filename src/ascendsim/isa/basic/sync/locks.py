@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from ascendsim.isa.basic.sync.pipes import PipeID, single_pipe
 from ascendsim.isa.declare import scalar_call
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind, Note
 from ascendsim.machine.instructions import PipeId
@@ -14,7 +13,6 @@ from ascendsim.machine.pipes import Semaphore
 from ascendsim.machine.sites import Site
 
 USER_IDS, ALL_IDS = 28, 32
-_ONLY = [Arch.DAV_3510]
 _PAIRS = "each lock needs its unlock, on the same pipe and in the same mode, before the next lock of that id"
 
 
@@ -52,7 +50,7 @@ class _Locks:
     orders_only=True,
     namespace="",
     python="lock",
-    archs=_ONLY,
+    needs="buffer_locks",
 )
 def lock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
     state, own = core.state(_Locks)[id], single_pipe(pipe)
@@ -73,7 +71,7 @@ def lock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
     orders_only=True,
     namespace="",
     python="unlock",
-    archs=_ONLY,
+    needs="buffer_locks",
 )
 def unlock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
     state, own = core.state(_Locks)[id], single_pipe(pipe)
@@ -89,7 +87,7 @@ def unlock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> Non
     core.give(own, state.unlocks[own])
 
 
-@scalar_call("uint8_t AllocMutexID()", python="alloc_mutex_id", archs=_ONLY)
+@scalar_call("uint8_t AllocMutexID()", python="alloc_mutex_id", needs="buffer_locks")
 def alloc_mutex_id(core: Core) -> int:
     allocated = core.state(_Locks).allocated
     free = set(range(USER_IDS)) - allocated
@@ -99,6 +97,6 @@ def alloc_mutex_id(core: Core) -> int:
     return min(free)
 
 
-@scalar_call("void ReleaseMutexID(uint8_t id)", python="release_mutex_id", archs=_ONLY)
+@scalar_call("void ReleaseMutexID(uint8_t id)", python="release_mutex_id", needs="buffer_locks")
 def release_mutex_id(core: Core, id: int) -> None:
     core.state(_Locks).allocated.discard(id)

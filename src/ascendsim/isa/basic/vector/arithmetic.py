@@ -46,7 +46,7 @@ from ascendsim.isa.dtypes import (
 from ascendsim.isa.numbers import arithmetic as math
 from ascendsim.isa.numbers.formats import decode
 from ascendsim.isa.tensors import LocalTensor
-from ascendsim.machine.chips import Arch
+from ascendsim.machine.chips import lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction
@@ -57,7 +57,7 @@ _SHIFTED = (*SIGNED, *UNSIGNED)
 
 
 def _check_distance(core: Core, dtype: DataType, distance: Scalar) -> None:
-    if distance < 0 or (distance > dtype.bits and core.arch is Arch.DAV_2201):
+    if distance < 0 or (distance > dtype.bits and not core.arch.long_shifts):
         raise Fault(Kind.INVALID_ARGUMENT, f"a shift of {dtype} by {distance} bits; the range is 0 to {dtype.bits}")
 
 
@@ -82,8 +82,8 @@ for _family in (
     Family("Div", "div", math.divide, FLOATS, _DIVIDED, config=precision.DivConfig),
     Family("Max", "max", math.maximum, ARITHMETIC, REALS),
     Family("Min", "min", math.minimum, ARITHMETIC, REALS),
-    Family("And", "bitwise_and", math.bitwise_and, HALFWORDS, INTEGERS, halfwords_on_2201=(int32, uint32)),
-    Family("Or", "bitwise_or", math.bitwise_or, HALFWORDS, INTEGERS, halfwords_on_2201=(int32, uint32)),
+    Family("And", "bitwise_and", math.bitwise_and, HALFWORDS, INTEGERS, as_halfwords=(int32, uint32)),
+    Family("Or", "bitwise_or", math.bitwise_or, HALFWORDS, INTEGERS, as_halfwords=(int32, uint32)),
     Family("Prelu", "prelu", math.leaky_relu, (), FLOATS, count_only=True),
 ):
     declare_binary(_family)
@@ -142,8 +142,8 @@ def shift_right_rounded(
     is_set_mask: bool = True,
     round_en: bool = False,
 ) -> Instruction:
-    if round_en and core.arch is Arch.DAV_3510:
-        raise Fault(Kind.INVALID_ARGUMENT, "ShiftRight rounds only on dav-2201")
+    if round_en and not core.arch.rounding_shifts:
+        raise Fault(Kind.INVALID_ARGUMENT, lacking("ShiftRight with roundEn", "rounding_shifts", core.chip))
     formula = math.shift_right_rounding if round_en and dst.dtype.is_signed() else math.shift_right(dst.dtype)
     lanes = masked(core, lanes_in_repeat(dst.dtype), mask, repeat_times, is_set_mask)
     distance = _SHIFT_RIGHT.scalar(core, dst.dtype, scalar)

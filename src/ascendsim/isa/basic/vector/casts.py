@@ -15,7 +15,6 @@ from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.numbers.conversions import Array, RoundMode, converter, round_to_integers
 from ascendsim.isa.tensors import LocalTensor
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction
@@ -63,11 +62,13 @@ _MORE_ON_3510: _Rows = [
     ((t.complex64,), (t.complex32,), _SEVEN),
     ((t.complex64,), (t.complex64,), _FIVE),
 ]
-CAST_MODES = {
-    arch: {(target, source): modes for sources, targets, modes in rows for source in sources for target in targets}
-    for arch, rows in ((Arch.DAV_2201, _ON_2201), (Arch.DAV_3510, _ON_2201 + _MORE_ON_3510))
+_MODES = {
+    (target, source): modes
+    for sources, targets, modes in _ON_2201 + _MORE_ON_3510
+    for source in sources
+    for target in targets
 }
-_PAIRS = [list(pairs) for pairs in CAST_MODES.values()]
+_PAIRS = [(target, source) for sources, targets, _ in _ON_2201 for source in sources for target in targets], [*_MODES]
 _MASKED_PAIRS = [pair for pair in _PAIRS[1] if not {t.float64, *COMPLEX} & {*pair}]
 _CAST = f"void Cast({tensors('dst')}, {tensors('src', of='U')}, RoundMode roundMode"
 
@@ -103,7 +104,7 @@ def cast_masked(
 
 def cast_lanes(core: Core, lanes: Lanes, dst: Operand, src: Operand, mode: RoundMode) -> Instruction:
     target, source = dst.tensor.dtype, src.tensor.dtype
-    _require_mode(f"Cast from {source} to {target} on {core.arch.label}", mode, CAST_MODES[core.arch][target, source])
+    _require_mode(f"Cast from {source} to {target} on {core.arch.label}", mode, _MODES[target, source])
     if source is t.int32 and target is t.float16:
         return elementwise(core, "Cast", lanes, dequantise, dst, src, half_scale(core))
     formula = _whole(target, mode) if source is target else _conversion(core, source, target, mode)

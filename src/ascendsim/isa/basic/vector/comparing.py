@@ -34,7 +34,6 @@ from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import DataType, Scalar, float16, float64, int32
 from ascendsim.isa.numbers.halves import Array, widen
 from ascendsim.isa.tensors import LocalTensor
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
@@ -58,7 +57,7 @@ _RELATIONS = dict(
 
 def _counted(core: Core, dtype: DataType, count: int) -> Lanes:
     width = lanes_in_repeat(dtype)
-    if core.arch is Arch.DAV_3510:
+    if not core.arch.compares_whole_repeats:
         return counted(core, width, count)
     if count % width:
         core.report(
@@ -71,9 +70,8 @@ def _counted(core: Core, dtype: DataType, count: int) -> Lanes:
 
 
 def _masked(core: Core, dtype: DataType, mask: Mask, repeats: int, is_set_mask: bool) -> Lanes:
-    """dav-2201 compares every lane, whatever the mask."""
     lanes = masked(core, lanes_in_repeat(dtype), mask, repeats, is_set_mask)
-    return lanes if core.arch is Arch.DAV_3510 else Lanes.repeated(lanes.width, lanes.repeats, modes=lanes.modes)
+    return Lanes.repeated(lanes.width, lanes.repeats, modes=lanes.modes) if core.arch.compares_whole_repeats else lanes
 
 
 def _comparison(
@@ -83,8 +81,10 @@ def _comparison(
     dtype = next(source.tensor.dtype for source in sources if isinstance(source, Operand))
     if mode not in _RELATIONS:
         raise Fault(Kind.INVALID_ARGUMENT, f"{mode} is no CMPMODE")
-    if dtype is int32 and core.arch is Arch.DAV_2201 and mode != CMPMODE.EQ:
-        raise Fault(Kind.INVALID_ARGUMENT, f"dav-2201 compares int32 only with CMPMODE::EQ, not {CMPMODE(mode).name}")
+    if dtype is int32 and not core.arch.orders_int32 and mode != CMPMODE.EQ:
+        raise Fault(
+            Kind.INVALID_ARGUMENT, f"{core.arch.label} compares int32 only with CMPMODE::EQ, not {CMPMODE(mode).name}"
+        )
     regions = [source.region(core, lanes) if isinstance(source, Operand | Single) else None for source in sources]
     loads = [loader(source, region) for source, region in zip(sources, regions, strict=True)]
     relation = _RELATIONS[mode]

@@ -23,7 +23,7 @@ from ascendsim.isa.cpp_types import I8, record
 from ascendsim.isa.declare import Choice, Types, instruction
 from ascendsim.isa.dtypes import DataType, Scalar, complex32, uint16
 from ascendsim.isa.tensors import LocalTensor
-from ascendsim.machine.chips import Arch, CoreKind
+from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 
@@ -54,12 +54,12 @@ class Family:
     count_only: bool = False
     check: Callable[[Core, DataType, Scalar], None] | None = None  # of the scalar
     # Wider types that dav-2201 lets into the count form, but treats as 16-bit: the count has to be doubled.
-    halfwords_on_2201: Sequence[DataType] = ()
+    as_halfwords: Sequence[DataType] = ()
 
     def types(self, source: str, *, with_mask: bool, only_3510: bool = False) -> Types:
         dav3510 = self.dav2201 if self.dav3510 is None else self.dav3510
         return Types(
-            () if only_3510 else [*self.dav2201, *(() if with_mask else self.halfwords_on_2201)],
+            () if only_3510 else [*self.dav2201, *(() if with_mask else self.as_halfwords)],
             [choice for choice in dav3510 if not with_mask or has_mask_form(choice)],
             of=("dst", source) if self.mixed else ("dst",),
         )
@@ -134,7 +134,7 @@ def declare_binary(family: Family) -> None:
         is_set_mask: bool = True,
         config: Any = None,
     ) -> Instruction:
-        if dst.dtype in family.halfwords_on_2201 and core.arch is Arch.DAV_2201:
+        if dst.dtype in family.as_halfwords and core.arch.bitwise_in_halfwords:
             dst, src0, src1 = dst.viewed(uint16), src0.viewed(uint16), src1.viewed(uint16)
         lanes = counted(core, lanes_in_repeat(dst.dtype, src0.dtype), count, is_set_mask)
         return family.work(core, lanes, config, Operand(dst), Operand(src0), Operand(src1))

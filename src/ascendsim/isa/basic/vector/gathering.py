@@ -30,7 +30,7 @@ from ascendsim.isa.dtypes import float16
 from ascendsim.isa.spreading import everywhere
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.buffers import Buffer
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -303,7 +303,9 @@ def bilinear_interpolation(
         return idle(name, lanes)
     written = Operand(dst, dst_blk_stride, v_r_offset // 16).region(core, lanes, write=True)
     table, weights = src0_offset.elements(core, 8 * repeats), src1.elements(core, repeats * (8 if repeat_mode else 1))
-    work = [shared_tmp_buffer.region(core, 2 * repeats * width, write=True)] if core.arch is Arch.DAV_2201 else []
+    work = (
+        [shared_tmp_buffer.region(core, 2 * repeats * width, write=True)] if core.arch.interpolation_uses_work else []
+    )
     origin = _base(core, src0)
 
     def late() -> Instruction:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.dtypes import DataType
-from ascendsim.machine.chips import Arch, CoreKind
+from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind, Note
 
@@ -103,8 +103,8 @@ def lanes_in_repeat(*dtypes: DataType) -> int:
 
 
 def counted(core: Core, width: int, count: int, is_set_mask: bool = True) -> Lanes:
-    """The lanes of a call in count form. On dav-2201 it goes through the mask registers, and leaves their defaults."""
-    if core.arch is Arch.DAV_3510:
+    """The lanes of a call in count form. Where it goes through the mask registers, it leaves their defaults."""
+    if not core.arch.count_form_uses_mask:
         return Lanes.leading(width, count)
     if is_set_mask:
         return Lanes.leading(width, count, _DEFAULT_MODES)

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from ascendsim.isa.basic.vector.operands import Formula
 from ascendsim.isa.cpp_types import enumeration, record
 from ascendsim.isa.dtypes import DataType, float16, float32
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
 
 _BASIC = ("INTRINSIC", "PRECISION_1ULP_FTZ_TRUE", "PRECISION_1ULP_FTZ_FALSE")
@@ -42,7 +41,7 @@ DivConfig = _config("Div", _DIVISION)
 def flushing(core: Core, config: Any, dtype: DataType, formula: Formula) -> Formula:
     """`formula`, with subnormal sources and results taken as zero if the chip does so under `config`."""
     keeps = config.algo.name == "FAST_INVERSE" or config.algo.name.endswith("FTZ_FALSE")
-    if core.arch is not Arch.DAV_3510 or keeps or dtype not in (float16, float32):
+    if not core.arch.flushes_subnormals or keeps or dtype not in (float16, float32):
         return formula
     word = np.dtype(f"u{dtype.itemsize}")
     sign = word.type(1 << dtype.bits - 1)

@@ -20,7 +20,6 @@ from ascendsim.isa.dtypes import DataType, float16, int16, int32, uint16, uint32
 from ascendsim.isa.numbers import halves
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
@@ -134,8 +133,8 @@ def reduce_groups(
     pitch = dst_rep_stride * per_repeat * size
     read, align = src.region(core, lanes), min(per_repeat * size, BLOCK_BYTES)
     kept: Array | slice = slice(None)
-    # dav-3510 also writes the results of groups that are masked off.
-    if lanes.total < lanes.repeats * lanes.width and per_repeat > 1 and (core.arch is Arch.DAV_2201 or lanes.by_count):
+    skips_masked = lanes.by_count or not core.arch.writes_masked_groups
+    if lanes.total < lanes.repeats * lanes.width and per_repeat > 1 and skips_masked:
         kept = np.unique(lanes.numbers() // group)
         offsets = kept // per_repeat * pitch + kept % per_repeat * size
         written = dst.scattered(core, offsets, size, write=True, align=align)

@@ -14,7 +14,6 @@ from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.dtypes import DataType, bfloat16, float16
 from ascendsim.isa.numbers.conversions import saturated
 from ascendsim.isa.saturation_mode import overflow_status
-from ascendsim.machine.chips import Arch
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 
@@ -22,10 +21,6 @@ _MODE = "CTRL register"
 FLOATS_OVERFLOW, KEEP_NAN, INTEGERS_SATURATE, CASTS_WRAP, GLOBAL_SATURATION = 48, 50, 53, 59, 60
 _RESET = 1 << GLOBAL_SATURATION
 _AT_START = _RESET | 1 << FLOATS_OVERFLOW  # in the runtime's infinity and NaN mode
-_SETTABLE = {
-    Arch.DAV_2201: (FLOATS_OVERFLOW,),
-    Arch.DAV_3510: (FLOATS_OVERFLOW, KEEP_NAN, INTEGERS_SATURATE, CASTS_WRAP, GLOBAL_SATURATION),
-}
 _BITS = "template <int8_t startBit, int8_t endBit>"
 
 
@@ -71,7 +66,7 @@ def saturating(core: Core, dtype: DataType, formula: Formula, *, integers: bool)
     status = overflow_status(core)
     if dtype.is_int():
         return on_integers if integers and control_bit(core, INTEGERS_SATURATE) else formula
-    governed = dtype is float16 or (dtype is bfloat16 and core.arch is Arch.DAV_2201)
+    governed = dtype is float16 or (dtype is bfloat16 and core.arch.saturates_bfloat16)
     saturates = control_bit(core, GLOBAL_SATURATION) and not control_bit(core, FLOATS_OVERFLOW)
     return on_floats if governed and saturates else formula
 
@@ -104,7 +99,7 @@ def _set_bits(core: Core, first: int, last: int, value: int) -> None:
 
 
 def _require_settable(core: Core, first: int, last: int) -> None:
-    allowed = _SETTABLE[core.arch]
+    allowed = core.arch.control_bits
     if first > last or any(bit not in allowed for bit in range(first, last + 1)):
         raise Fault(
             Kind.INVALID_ARGUMENT,
@@ -133,14 +128,14 @@ def reset_control(core: Core, start_bit: int, end_bit: int) -> None:
 @scalar_call(
     "template <SaturationMode mode> void SetSaturationFlag(bool enableSat)",
     python="set_saturation_flag",
-    archs=[Arch.DAV_2201],
+    needs="saturation_flags",
 )
 def set_saturation(core: Core, mode: SaturationMode, enable_sat: bool) -> None:
     _set_bits(core, _OFF_BIT[mode], _OFF_BIT[mode], not enable_sat)
 
 
 @scalar_call(
-    "template <SaturationMode mode> bool GetSaturationFlag()", python="get_saturation_flag", archs=[Arch.DAV_2201]
+    "template <SaturationMode mode> bool GetSaturationFlag()", python="get_saturation_flag", needs="saturation_flags"
 )
 def get_saturation(core: Core, mode: SaturationMode) -> bool:
     return not control_bit(core, _OFF_BIT[mode])

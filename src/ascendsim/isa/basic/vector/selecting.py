@@ -27,7 +27,7 @@ from ascendsim.isa.dtypes import Scalar
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.buffers import Buffer
-from ascendsim.machine.chips import Arch, BufferKind
+from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
@@ -96,7 +96,7 @@ def select_lanes(
 def _two_tensors(core: Core, mode: SelMode, config: BinaryConfig | None, first: Operand, second: Operand) -> Any:
     if mode != SelMode.VSEL_TENSOR_SCALAR_MODE:
         return first, second
-    if core.arch is Arch.DAV_2201:
+    if not core.arch.scalars_in_tensors:
         raise Fault(Kind.INVALID_ARGUMENT, "Select with VSEL_TENSOR_SCALAR_MODE needs a scalar as src1, not a tensor")
     return one_as_scalar(config or BinaryConfig(), first, second)
 

@@ -27,7 +27,7 @@ from ascendsim.isa.dtypes import DataType, Scalar, float16, int32, uint32
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.spreading import everywhere
 from ascendsim.isa.tensors import LocalTensor
-from ascendsim.machine.chips import Arch, CoreKind
+from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -87,7 +87,7 @@ def reduce_sum(
     core: Core, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, count: int, is_set_mask: bool = True
 ) -> Instruction:
     lanes = counted(core, lanes_in_repeat(src.dtype), count, is_set_mask)
-    uses_work = core.arch is Arch.DAV_3510 and src.dtype not in LONGS and lanes.repeats > 4
+    uses_work = core.arch.sum_uses_work and src.dtype not in LONGS and lanes.repeats > 4
     return sum_lanes(core, lanes, dst, Operand(src), shared_tmp_buffer if uses_work else None)
 
 
@@ -123,7 +123,7 @@ def extreme_of_lanes(
             Kind.INVALID_ARGUMENT, f"{name} of {dtype} gives an index up to 65535, and {lanes.extent} lanes need more"
         )
     written = dst.elements(core, 1 + with_index, write=True, align=dtype.itemsize)
-    uses_work = core.arch is Arch.DAV_2201 and lanes.repeats > 1
+    uses_work = core.arch.extreme_uses_work and lanes.repeats > 1
     partials = [work.elements(core, 2 * lanes.repeats, write=True)] if uses_work else []
     starts = np.arange(lanes.repeats) * lanes.width
     pitch = lanes.width if src.repeat_stride is None else src.repeat_stride * lanes.width // 8

@@ -96,7 +96,7 @@ CASTS = {
 
 
 def functions() -> Iterator[str]:
-    yield '#if ASCENDSIM_ARCH == 3510\n#include "ascendsim/c_api_registers.h"'
+    yield '#if ASCENDSIM_HAS_C_API_C310\n#include "ascendsim/c_api_registers.h"'
     yield from _types_and_tags()
     for prototype, expression in (*_arithmetic(), *_across_lanes(), *_masks(), *_loads(), *_stores(), *_casts()):
         yield forward(*map(_expanded, (prototype, expression)))

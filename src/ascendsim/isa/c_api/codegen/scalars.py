@@ -101,11 +101,11 @@ _BOTH_CHIPS = {
     "void asc_set_mmad_direction_m()": "$SetMMColumnMajor()",
     "void asc_set_mmad_direction_n()": "$SetMMRowMajor()",
 }
-_DAV_2201 = {
+_V220 = {
     **{f"void asc_sync_{name}_wait(pipe_t, int64_t id)": "wait_flag_dev(id)" for name in _GROUPS},
     "void asc_dcci_single(void* address)": "dcci(address, 0)",
 }
-_DAV_3510 = {
+_C310 = {
     **{f"void asc_sync_{name}_wait(pipe_t pipe, int64_t id)": "wait_flag_dev(pipe, id)" for name in _GROUPS},
     "void asc_sync_intra_arrive(pipe_t pipe, uint64_t id)": "set_intra_block(pipe, id)",
     "void asc_sync_intra_wait(pipe_t pipe, uint64_t id)": "wait_intra_block(pipe, id)",
@@ -122,9 +122,9 @@ UNSUPPORTED = _REFUSED.split()
 
 def functions() -> Iterator[str]:
     yield from (forward(*row) for row in _BOTH_CHIPS.items())
-    yield "#if ASCENDSIM_ARCH == 3510"
-    yield from (forward(*row) for row in _DAV_3510.items())
+    yield "#if ASCENDSIM_HAS_C_API_C310"
+    yield from (forward(*row) for row in _C310.items())
     yield "#else"
-    yield from (forward(*row) for row in _DAV_2201.items())
+    yield from (forward(*row) for row in _V220.items())
     yield "#endif"
     yield from map(refusal, UNSUPPORTED)

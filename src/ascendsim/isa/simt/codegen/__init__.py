@@ -31,6 +31,6 @@ def generate() -> dict[str, str]:
 
 
 def _header(includes: Iterable[str], lines: Iterable[str]) -> str:
-    # On dav-2201 they are empty, and the translator refuses SIMT functions by name.
+    # Without SIMT they are empty, and the translator refuses SIMT functions by name.
     body = "\n".join([*(f'#include "{path}"' for path in includes), *lines])
-    return f"{_BANNER}#if ASCENDSIM_ARCH == 3510\n{body}\n#endif\n"
+    return f"{_BANNER}#if ASCENDSIM_HAS_SIMT\n{body}\n#endif\n"

@@ -34,7 +34,7 @@ uintptr_t ascendsim_onchip_address(int space, uintptr_t value);
 namespace ascendsim {
 
 enum class Space : int { UB, L1, L0A, L0B, L0C, BT, FB, SS };
-constexpr bool kHasRegisters = ASCENDSIM_ARCH == 3510;
+constexpr bool kHasRegisters = ASCENDSIM_HAS_REGISTERS;
 
 [[noreturn]] inline void DeviceOnly(const char* function)
 {

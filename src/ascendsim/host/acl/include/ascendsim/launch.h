@@ -117,7 +117,9 @@ struct AnyStructure {
 
 __attribute__((constructor(101))) static void AnnounceArchitecture()
 {
-    ascendsimBuiltFor(ASCENDSIM_ARCH == 3510 ? "dav-3510" : "dav-2201");
+    char name[16];
+    std::snprintf(name, sizeof name, "dav-%d", ASCENDSIM_ARCH);
+    ascendsimBuiltFor(name);
 }
 
 // Asked on every launch: after a fork or a new aclInit the machine may be another.

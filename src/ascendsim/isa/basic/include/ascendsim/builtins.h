@@ -48,7 +48,7 @@ template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
 }
 
 #define LAUNCH_BOUND(threads) __launch_bounds__(threads)
-#if ASCENDSIM_ARCH == 3510
+#if ASCENDSIM_HAS_SIMT
 #include "ascendsim/simt.h"
 // After it: both have an asc_vf_call.
 #include "ascendsim/register_call.h"
@@ -58,7 +58,7 @@ template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
 namespace ascendsim::fallbacks {
 template <typename... T> constexpr bool likely(const T&... condition) { return bool(condition...); }
 template <typename... T> constexpr bool unlikely(const T&... condition) { return bool(condition...); }
-#if ASCENDSIM_ARCH != 3510  // which has them among its SIMT functions
+#if !ASCENDSIM_HAS_SIMT  // they are among the SIMT functions
 template <typename... T, std::enable_if_t<sizeof...(T) == 2, int> = 0> constexpr std::common_type_t<T...> min(T... pair)
 {
     const std::common_type_t<T...> both[] = {std::common_type_t<T...>(pair)...};

@@ -6,7 +6,7 @@ namespace AscendC {
 
 constexpr int32_t PAD_SIZE = 4;
 constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024, TOTAL_L0A_SIZE = 64 * 1024, TOTAL_L0B_SIZE = 64 * 1024;
-constexpr uint32_t TOTAL_L0C_SIZE = (ASCENDSIM_ARCH == 3510 ? 256 : 128) * 1024;
+constexpr uint32_t TOTAL_L0C_SIZE = ASCENDSIM_L0C_BYTES;
 constexpr FixpipeConfig CFG_NZ = {CO2Layout::NZ}, CFG_ROW_MAJOR = {CO2Layout::ROW_MAJOR};
 constexpr FixpipeConfig CFG_COLUMN_MAJOR = {CO2Layout::COLUMN_MAJOR};
 constexpr IsResetLoad3dConfig IS_RESER_LOAD3D_DEFAULT_CONFIG = {};

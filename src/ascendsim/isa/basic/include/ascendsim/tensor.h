@@ -156,7 +156,7 @@ public:
 
     ASCENDSIM_INLINE uint64_t GetPhyAddr(uint32_t offset = 0) const
     {
-#if ASCENDSIM_ARCH == 3510 && defined(__DAV_VEC__)
+#if ASCENDSIM_HAS_REGISTERS && defined(__DAV_VEC__)
         // For the bounds of register accesses. An unknown size reaches to the end of the buffer.
         ascendsim_note_extent(reinterpret_cast<uint64_t>(ascendsim::AddressOnChip(position_, offset_)),
                               limit_ ? GetLength() : (1 << 18) - offset_);

@@ -29,7 +29,7 @@ ASCENDSIM_SHMEM_SETTING(aclshmemx_set_udma_config, udma)
 #undef ASCENDSIM_SHMEM_SETTING
 extern "C" int aclshmemx_set_rdma_config(uint64_t offset, uint32_t ubSize, uint32_t syncId);
 
-#if ASCENDSIM_ARCH == 3510
+#if ASCENDSIM_HAS_SIMT
 namespace ascendsim::shmem {
 
 enum class Scope { kThread, kWarp, kBlock };

@@ -1,7 +1,7 @@
 // Groups of a block's threads, over the block barrier and the warp operations.
 #pragma once
 #include "simt_api/asc_bf16.h"
-#if ASCENDSIM_ARCH == 3510
+#if ASCENDSIM_HAS_SIMT
 
 namespace cooperative_groups {
 
