@@ -18,9 +18,7 @@ import click
 from ascendsim.acl._calls import python_name
 from ascendsim.host.libraries import host_calls
 from ascendsim.isa.declare import Operation, all_operations, describe_types
-from ascendsim.isa.reg.codegen import prototype
-from ascendsim.isa.reg.functions import RegisterFunction, functions
-from ascendsim.isa.reg.table import ANY
+from ascendsim.isa.reg.codegen import RegisterFunction, functions
 from ascendsim.machine.chips import ARCHS
 from ascendsim.runtime.host_calls import HostCall
 from ascendsim.toolchain.headers import header_sets
@@ -111,9 +109,9 @@ def _operation(operation: Operation) -> _Item:
 
 
 def _register_function(function: RegisterFunction) -> _Item:
-    types = "supported" if function.types is ANY else ", ".join(map(describe_types, function.types))
+    types = function.types or "supported"
     name = f"Reg::{function.name}"
-    text = prototype(function).replace(f" {function.name}(", f" {name}(")
+    text = function.prototype.replace(f" {function.name}(", f" {name}(")
     text += "".join(f"\n  {arch.label}: {types if arch.register_vectors else 'not on this chip'}" for arch in ARCHS)
     return _Item("Kernel: registers", name, (function.name, f"MicroAPI::{function.name}"), True, text)
 

@@ -8,7 +8,7 @@ import pytest
 from helpers.programs import run
 from isa.reg.cases import CASES, FILL, OUTPUT
 
-from ascendsim.isa.reg.functions import OLD_NAMES, functions
+from ascendsim.isa.reg.codegen import OLD_NAMES, functions
 from ascendsim.support.cache import cached_folder, content_key
 
 PROGRAMS = Path(__file__).with_name("programs")

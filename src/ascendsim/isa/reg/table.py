@@ -1,4 +1,4 @@
-"""The lane library's operations. An operation's place in its list is its code in built programs: only append."""
+"""The lane library's operations. An operation's place in its list is its code in built programs."""
 
 from __future__ import annotations
 

@@ -5,7 +5,7 @@ import numpy as np
 from isa.c_api.cases import RANDOM, calls, numbers
 from isa.c_api.cases.vector import ROUNDINGS, TYPES, half_away, rounded, to_round
 
-from ascendsim.isa.c_api.codegen.registers import conversions
+from ascendsim.isa.c_api.codegen import conversions
 
 F, H, U = np.float32, np.float16, np.uint32
 x, y, p = numbers(F, 64), numbers(F, 64), numbers(F, 64, 0.5, 9)
