@@ -1,5 +1,5 @@
 // The C API's objects, null arguments and reuse.
-#include "../../examples/host.h"
+#include "../../../examples/host.h"
 #include "aclnn/opdev/op_errno.h"
 #include "aclnnop/aclnn_cat.h"
 #include "aclnnop/aclnn_reduce_sum.h"
