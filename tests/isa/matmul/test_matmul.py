@@ -394,13 +394,13 @@ def test_tilings_cover_the_product_and_fit_the_buffers(chip):
         assert down * across == t.used_core_num <= cores and t.single_core_k == k
         a, b = t.base_m * t.base_k * size, t.base_k * t.base_n * size
         assert t.base_m % 16 == t.base_n % 16 == t.base_k * size % 32 == 0
-        assert max(a * t.db_l0a, b * t.db_l0b) <= 65536 and t.base_m * t.base_n * 4 <= 131072 and t.base_n <= 256
+        assert max(a * t.db_l0a, b * t.db_l0b) <= 65536 and t.base_m * t.base_n * 4 <= {2201: 1 << 17, 3510: 1 << 18}[chip] and t.base_n <= 256
         assert a * t.depth_a1 + b * t.depth_b1 + 4 * t.base_n <= 524288
 
 
 def test_a_tiling_keeps_to_what_is_asked_or_says_why_not():
     tiler, t = tiler_for(2201, 1024, 1024, 4096, 8), asc.adv.TCubeTiling()
-    tiler.set_single_shape(512, 512, -1)
+    tiler.set_single_shape(512, 512, 2048)
     tiler.enable_multi_core_split_k(True)
     tiler.set_fix_split(128, 256)
     assert tiler.get_tiling(t) == 0

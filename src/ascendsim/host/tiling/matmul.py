@@ -8,7 +8,8 @@ from enum import IntEnum
 from typing import Any, NamedTuple, TypeVar
 
 from ascendsim.host.tiling.platform import CoreMemType, PlatformAscendC
-from ascendsim.host.tiling.splitting import Axis, Problem, TilingError, plan
+from ascendsim.host.tiling.problem import FRACTAL_ROWS, Axis, Problem, TilingError
+from ascendsim.host.tiling.splitting import plan
 from ascendsim.isa.tiling.cube import TCubeTiling
 from ascendsim.machine.chips import default_chip
 
@@ -19,6 +20,7 @@ class Setter(NamedTuple):
     prototype: str
     method: str
     owner: str
+    may_refuse: bool  # so C++ must wait for its result
 
 
 SETTERS: list[Setter] = []
@@ -60,10 +62,10 @@ _TYPE = "TPosition pos, CubeFormat type, DataType dataType"
 _LAYOUT = "int32_t b, int32_t s, int32_t n, int32_t g, int32_t d"
 
 
-def setter(*prototypes: str) -> Callable[[_Method], _Method]:
+def setter(*prototypes: str, may_refuse: bool = False) -> Callable[[_Method], _Method]:
     def declare(method: _Method) -> _Method:
         owner = method.__qualname__.partition(".")[0]
-        SETTERS.extend(Setter(prototype, method.__name__, owner) for prototype in prototypes)
+        SETTERS.extend(Setter(prototype, method.__name__, owner, may_refuse) for prototype in prototypes)
         return method
 
     return declare
@@ -90,18 +92,17 @@ class _Matrix(NamedTuple):
 
 
 class MatmulApiTilingBase:
-    """Setters return 0. What is wrong with the whole comes out when `get_tiling` returns -1, and is then in `error`."""
+    """A setter or `get_tiling` that refuses returns -1, and leaves the reason in `error`."""
 
     def __init__(self, platform: PlatformAscendC | None = None) -> None:
         platform = platform or PlatformAscendC(default_chip())
-        self._limits = {kind: platform.get_core_mem_size(kind) for kind in CoreMemType}
-        self._sizes = dict(self._limits)
+        self._sizes = {kind: platform.get_core_mem_size(kind) for kind in CoreMemType}
         self._a = self._b = self._c = self._bias = _Matrix()
         self._axes = (Axis(), Axis(), Axis())
         self._given = TCubeTiling()  # the fields that pass through unchanged
         self._result = TCubeTiling()
         self._cores = 1
-        self._split_k = self._scaled = self._factors = self._sparse = False
+        self._split_k = self._scaled = self._factors = self._sparse = self._empty = False
         self._schedule: int = ScheduleType.INNER_PRODUCT
         self.error = ""
 
@@ -153,6 +154,7 @@ class MatmulApiTilingBase:
 
     @setter(f"int32_t SetShape({_numbers('m', 'n', 'k')})")
     def set_shape(self, m: int, n: int, k: int) -> int:
+        self._empty = 0 in (m, n, k)
         return self._set("size", m, n, k)
 
     @setter(f"int32_t SetOrgShape({_numbers('m', 'n', 'k')})", f"int32_t SetOrgShape({_numbers('m', 'n', 'ka', 'kb')})")
@@ -173,15 +175,19 @@ class MatmulApiTilingBase:
     def set_c_layout(self, b: int, s: int, n: int, g: int, d: int) -> int:
         return self._set_layout("c", b=b, s1=s, n=n, g=g, s2=d)
 
-    @setter(f"int32_t SetBatchInfoForNormal({_numbers('batchA', 'batchB', 'm', 'n', 'k')})")
+    @setter(f"int32_t SetBatchInfoForNormal({_numbers('batchA', 'batchB', 'm', 'n', 'k')})", may_refuse=True)
     def set_batch_info_for_normal(self, batch_a: int, batch_b: int, m: int, n: int, k: int) -> int:
+        if min(batch_a, batch_b, m, n, k) < 1:
+            return self._refuse("batch counts and sizes must be positive")
         self.set_a_layout(batch_a, m, 1, 1, k)
         self.set_b_layout(batch_b, n, 1, 1, k)
         self.set_c_layout(max(batch_a, batch_b), m, 1, 1, n)
         return self.set_batch_num(max(batch_a, batch_b))
 
-    @setter("int32_t SetBatchNum(int32_t batch)")
+    @setter("int32_t SetBatchNum(int32_t batch)", may_refuse=True)
     def set_batch_num(self, batch: int) -> int:
+        if batch < 1:
+            return self._refuse(f"the batch count is {batch}, and must be positive")
         self._given.batch_num = batch
         return 0
 
@@ -190,9 +196,18 @@ class MatmulApiTilingBase:
         self._given.is_bias = int(is_bias_in)
         return 0
 
-    @setter(f"int32_t SetFixSplit({_numbers('baseM', 'baseN', 'baseK', default='-1')})")
+    @setter(f"int32_t SetFixSplit({_numbers('baseM', 'baseN', 'baseK', default='-1')})", may_refuse=True)
     def set_fix_split(self, base_m_in: int = -1, base_n_in: int = -1, base_k_in: int = -1) -> int:
-        return self._set("base", base_m_in, base_n_in, base_k_in)
+        """The sizes before a refused one are kept."""
+        bases, depth = (base_m_in, base_n_in, base_k_in), 256 // _BITS.get(self._a.data_type, 32)
+        if 0 in bases:
+            return self._refuse("a base size is 0; give -1 to leave it open")
+        for name, axis, base, unit in zip("MNK", self._axes, bases, (FRACTAL_ROWS, FRACTAL_ROWS, depth), strict=True):
+            if base != -1:
+                if base < 0 or base % unit:
+                    return self._refuse(f"base{name} is {base}, which is not a positive multiple of {unit}")
+                axis.base = int(base)
+        return 0
 
     @setter(f"int32_t SetSplitRange({_numbers('maxM', 'maxN', 'maxK', 'minM', 'minN', 'minK', default='-1')})")
     def set_split_range(
@@ -207,12 +222,20 @@ class MatmulApiTilingBase:
         self._set("most_base", max_base_m, max_base_n, max_base_k)
         return self._set("least_base", min_base_m, min_base_n, min_base_k)
 
-    @setter(f"int32_t SetBufferSpace({_numbers('l1Size', 'l0CSize', 'ubSize', 'btSize', default='-1')})")
+    @setter(f"int32_t SetBufferSpace({_numbers('l1Size', 'l0CSize', 'ubSize', 'btSize', default='-1')})", may_refuse=True)
     def set_buffer_space(self, l1_size: int = -1, l0_c_size: int = -1, ub_size: int = -1, bt_size: int = -1) -> int:
         kinds = (CoreMemType.L1, CoreMemType.L0_C, CoreMemType.UB, CoreMemType.BT)
-        for kind, size in zip(kinds, (l1_size, l0_c_size, ub_size, bt_size), strict=True):
-            self._sizes[kind] = self._limits[kind] if size < 0 else min(size, self._limits[kind])
+        asked = {kind: size for kind, size in zip(kinds, (l1_size, l0_c_size, ub_size, bt_size), strict=True) if size != -1}
+        for kind, size in asked.items():
+            if not 0 <= size <= self._sizes[kind]:
+                return self._refuse(f"{size} bytes of {kind.name} are asked for, and {self._sizes[kind]} are there")
+        self._sizes |= asked
         return 0
+
+    @setter(f"void SetPlatformSizes_({_numbers('l1', 'l0C', 'ub')})")
+    def _set_platform_sizes(self, *sizes: int) -> None:
+        """From a PlatformInfo, which may describe any chip."""
+        self._sizes |= zip((CoreMemType.L1, CoreMemType.L0_C, CoreMemType.UB), sizes, strict=True)
 
     @setter("int32_t SetTraverse(MatrixTraverse traverse)")
     def set_traverse(self, traverse: int) -> int:
@@ -243,8 +266,8 @@ class MatmulApiTilingBase:
         try:
             self._result = plan(self._problem(), self._given)
         except TilingError as error:
-            self.error = str(error)
-            return -1
+            return self._refuse(str(error))
+        self.error = ""
         for name, value in vars(self._result).items():
             setattr(tiling, name, value)
         return 0
@@ -258,6 +281,10 @@ class MatmulApiTilingBase:
     def get_base_k(self) -> int:
         return self._result.base_k
 
+    def _refuse(self, reason: str) -> int:
+        self.error = reason
+        return -1
+
     def _set(self, name: str, *values: int) -> int:
         for axis, value in zip(self._axes, values, strict=True):
             setattr(axis, name, max(int(value), 0))
@@ -269,6 +296,8 @@ class MatmulApiTilingBase:
         return 0
 
     def _problem(self) -> Problem:
+        if self._empty:
+            raise TilingError("SetShape was given a size of 0")
         for name, matrix in zip("ABC", (self._a, self._b, self._c), strict=True):
             if matrix.data_type not in _BITS:
                 raise TilingError(f"matrix {name} cannot have the data type {matrix.data_type}")
@@ -281,8 +310,7 @@ class MatmulApiTilingBase:
             c_bits=_BITS[self._c.data_type],
             a_transposed=bool(self._a.transposed),
             b_transposed=bool(self._b.transposed),
-            a_on_chip=self._a.position != TPosition.GM,
-            b_on_chip=self._b.position != TPosition.GM,
+            in_fractals=CubeFormat.NZ in (self._a.format, self._b.format, self._c.format),
             c_in_ub=self._c.position in _IN_UB,
             column_bytes=self._given.is_bias * _BITS.get(self._bias.data_type, 32) // 8 + 8 * self._factors,
             scaled=self._scaled,

@@ -1,4 +1,4 @@
-"""The two calls behind the C++ classes PlatformAscendC and MatmulApiTiling."""
+"""The calls behind the C++ classes PlatformAscendC and MatmulApiTiling."""
 
 from __future__ import annotations
 
@@ -49,14 +49,28 @@ def get_platform(host: HostThread, soc: str | None) -> dict[str, Any]:
 
 @host_call("aclError ascendsimPlanMatmul(const char* soc, const char* calls, ascendsimMatmulPlan* plan)", TILING_CALLS)
 def plan_matmul(host: HostThread, soc: str | None, calls: str) -> dict[str, Any]:
-    """`calls` has a line for each call to a setter: its Python name, then its arguments as integers."""
-    tiler, tiling = MultiCoreMatmulTiling(_platform(host, soc)), TCubeTiling()
+    (tiler, _), tiling = _replay(host, soc, calls), TCubeTiling()
+    tiler.get_tiling(tiling)
+    return {"fields": list(astuple(tiling)), "cores": list(tiler.get_core_num() or ()), "error": tiler.error}
+
+
+@host_call(
+    "aclError ascendsimTryMatmulSetter(const char* soc, const char* calls, ascendsimMatmulPlan* plan)", TILING_CALLS
+)
+def try_matmul_setter(host: HostThread, soc: str | None, calls: str) -> dict[str, Any]:
+    """Gives the reason if the last of the calls is refused."""
+    tiler, result = _replay(host, soc, calls)
+    return {"fields": [], "cores": [], "error": tiler.error if result else ""}
+
+
+def _replay(host: HostThread, soc: str | None, calls: str) -> tuple[MultiCoreMatmulTiling, int | None]:
+    """`calls` has a line for each call to a setter: its Python name, then its arguments. Also gives the last result."""
+    tiler, result = MultiCoreMatmulTiling(_platform(host, soc)), None
     known = {setter.method for setter in SETTERS}
     for name, *arguments in map(str.split, calls.splitlines()):
         require(name in known, f"the matmul tiling classes have no setter {name}", AclCode.INVALID_PARAM)
-        getattr(tiler, name)(*map(int, arguments))
-    tiler.get_tiling(tiling)
-    return {"fields": list(astuple(tiling)), "cores": list(tiler.get_core_num() or ()), "error": tiler.error}
+        result = getattr(tiler, name)(*map(int, arguments))
+    return tiler, result
 
 
 def _platform(host: HostThread, soc: str | None) -> PlatformAscendC:

@@ -38,4 +38,7 @@ def _namespace(name: str, enumerations: Iterable[type[IntEnum]]) -> str:
 def _method(setter: Setter) -> str:
     signature = parse_signature(setter.prototype)
     arguments = ", ".join(f"int32_t({parameter.name})" for parameter in signature.parameters)
-    return f'{setter.prototype} {{ return ({signature.result})Record("{setter.method}", {{{arguments}}}); }}'
+    call = f'Record("{setter.method}", {{{arguments}}})'
+    if setter.may_refuse:
+        return f'{setter.prototype} {{ return {call}, LastResult("{signature.name}"); }}'
+    return f"{setter.prototype} {{ return ({signature.result}){call}; }}"

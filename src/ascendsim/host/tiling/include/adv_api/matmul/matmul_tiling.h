@@ -66,7 +66,7 @@ public:
     explicit MatmulApiTilingBase(const PlatformInfo& platform)
         : soc_(platform.socVersion == platform_ascendc::SocVersion::ASCEND950 ? "Ascend950PR_9599" : "Ascend910B1")
     {
-        SetBufferSpace(int32_t(platform.l1Size), int32_t(platform.l0CSize), int32_t(platform.ubSize));
+        SetPlatformSizes_(int32_t(platform.l1Size), int32_t(platform.l0CSize), int32_t(platform.ubSize));
     }
     virtual ~MatmulApiTilingBase() = default;
 
@@ -100,6 +100,14 @@ protected:
         for (int32_t argument : arguments) calls_ += ' ' + std::to_string(argument);
         calls_ += '\n';
         return 0;
+    }
+    int32_t LastResult(const char* setter) const
+    {
+        ascendsimMatmulPlan answer = {};
+        if (ascendsimTryMatmulSetter(soc_.c_str(), calls_.c_str(), &answer) != 0) return -1;
+        if (answer.error[0] == 0) return 0;
+        std::fprintf(stderr, "ascendsim: %s returns -1: %s\n", setter, answer.error);
+        return -1;
     }
     int32_t Cores(int32_t& all, int32_t& alongM, int32_t& alongN) const
     {
