@@ -394,7 +394,11 @@ def test_tilings_cover_the_product_and_fit_the_buffers(chip):
         assert down * across == t.used_core_num <= cores and t.single_core_k == k
         a, b = t.base_m * t.base_k * size, t.base_k * t.base_n * size
         assert t.base_m % 16 == t.base_n % 16 == t.base_k * size % 32 == 0
-        assert max(a * t.db_l0a, b * t.db_l0b) <= 65536 and t.base_m * t.base_n * 4 <= {2201: 1 << 17, 3510: 1 << 18}[chip] and t.base_n <= 256
+        assert (
+            max(a * t.db_l0a, b * t.db_l0b) <= 65536
+            and t.base_m * t.base_n * 4 <= {2201: 1 << 17, 3510: 1 << 18}[chip]
+            and t.base_n <= 256
+        )
         assert a * t.depth_a1 + b * t.depth_b1 + 4 * t.base_n <= 524288
 
 

@@ -222,10 +222,14 @@ class MatmulApiTilingBase:
         self._set("most_base", max_base_m, max_base_n, max_base_k)
         return self._set("least_base", min_base_m, min_base_n, min_base_k)
 
-    @setter(f"int32_t SetBufferSpace({_numbers('l1Size', 'l0CSize', 'ubSize', 'btSize', default='-1')})", may_refuse=True)
+    @setter(
+        f"int32_t SetBufferSpace({_numbers('l1Size', 'l0CSize', 'ubSize', 'btSize', default='-1')})", may_refuse=True
+    )
     def set_buffer_space(self, l1_size: int = -1, l0_c_size: int = -1, ub_size: int = -1, bt_size: int = -1) -> int:
         kinds = (CoreMemType.L1, CoreMemType.L0_C, CoreMemType.UB, CoreMemType.BT)
-        asked = {kind: size for kind, size in zip(kinds, (l1_size, l0_c_size, ub_size, bt_size), strict=True) if size != -1}
+        asked = {
+            kind: size for kind, size in zip(kinds, (l1_size, l0_c_size, ub_size, bt_size), strict=True) if size != -1
+        }
         for kind, size in asked.items():
             if not 0 <= size <= self._sizes[kind]:
                 return self._refuse(f"{size} bytes of {kind.name} are asked for, and {self._sizes[kind]} are there")
