@@ -14,6 +14,13 @@ ARCH = Arch(
     default_soc="Ascend910B1",
     soc_version="ASCEND910B",
     type_column="dav2201",
+    intrinsic_types={
+        "mmad": "u32u8u8,s32s8s8,s32u8s8,f16f16f16,f32f16f16,f16f16u2,u8,s8,f162f16,f162f32,f16u2,u8s8,h322f32,"
+        "f32f32f32,f322f32",
+        "data_move_l12bt": "u8,s8,f16,u16,s16,f32,s32,u32",
+        "data_move_out2l1_nd2nz": "u8,s8,f16,bf16,u16,s16,f32,s32,u32",
+        "fix_pipe_l0c2out": "f32,s32,f16",
+    },
     # Sizes and rates
     buffer_bytes=buffers(UB=192, L1=512, L0A=64, L0B=64, L0C=128, BT=1, FB=2, SS=0),
     reported_ub_bytes=192 * KIB,

@@ -14,6 +14,14 @@ ARCH = Arch(
     default_soc="Ascend950PR_9599",
     soc_version="ASCEND950",
     type_column="dav3510",
+    intrinsic_types={
+        "mmad": "s8,f162f32,s4,bf162f32,f322f32,h322f32,s32s8s8,f16f16f16,f32f16f16,s32u8u2,f16f16u2,s32s4s4,"
+        "e4m3e4m3,e4m3e5m2,e5m2e4m3,e5m2e5m2",
+        "data_move_l12bt": "u8,s8,f16,bf16,u16,s16,f32,s32,u32",
+        "data_move_out2l1_nd2nz": "hif8,f8,u8,s8,f16,bf16,u16,s16,f32,s32,u32",
+        "fix_pipe_l0c2out": "f32,s32,f16",
+        "fix_pipe_l0c2ub": "f32,s32,f16",
+    },
     # Sizes and rates
     buffer_bytes=buffers(UB=256, L1=512, L0A=64, L0B=64, L0C=256, BT=4, FB=4, SS=3),
     reported_ub_bytes=248 * KIB,

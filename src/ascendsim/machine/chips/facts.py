@@ -40,6 +40,7 @@ class Arch:
     default_soc: str
     soc_version: str  # the SocVersion that tiling code gets
     type_column: str  # the argument of `Types` that lists its element types
+    intrinsic_types: Mapping[str, str]  # the platform file's lists that tiling code chooses its kernel by
 
     # Sizes and rates
     buffer_bytes: Mapping[BufferKind, int]
