@@ -15,13 +15,14 @@ _LANGUAGES = {".asc": ASCEND_C, ".cce": ASCEND_C, ".aicpu": AICPU, ".c": "c", ".
 _LANGUAGES |= dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), "c++") | {".S": "assembler-with-cpp"}
 _PREPROCESSOR = ("-I", "-D", "-U", "-include", "-imacros", "-isystem", "-iquote", "-idirafter")
 _LINKER = ("-l", "-L", "-Xlinker", "-u", "-z", "-T")
+_CPU_DEBUG_MACROS = ("ASCENDC_CPU_DEBUG", "__CCE_KT_TEST__", "ASCENDSIM_CPU_DEBUG")  # the last may name the chip
 _TAKES_VALUE = {*_PREPROCESSOR, *_LINKER, "-o", "-x", "-MF", "-MT", "-MQ", "-mllvm", "--param"}
 _LINKER_ONLY = re.compile(r"-Wl,.*|-(no-)?pie|-rdynamic|-s|-static(-.*)?|-fuse-ld=.*|-no(stdlib|defaultlibs)")
 # These tune the code generated for real cores, or pick the vendor's own tools. docs/existing-projects.md lists them.
 _HINTS = re.compile(
     r"--cce-(simd-vf-fusion|res-usage|fatobj-link|enable-sanitizer|auto-set-ffts|aicore-lang|enable-print|long-call"
     r"|disable-kernel-global-attr-check|disable-(asc|vf-stack)-reserved-ubuf|auto-sync-log|mask-opt|long-scbz"
-    r"|aicpu-launch-with-interface|aicore-input-parameter-size)(=.*)?|--sanitizer|--run-mode=\w+|--gcc-toolchain=.*"
+    r"|aicpu-launch-with-interface|aicore-input-parameter-size)(=.*)?|--sanitizer|--run-mode=(npu|sim)|--gcc-toolchain=.*"
     r"|-mllvm.*|-Werror(=.*)?|-flto(=.*)?|-Xhost-(start|end)|-forward-options-to-host-compiler"
 )
 
@@ -29,6 +30,7 @@ _HINTS = re.compile(
 class Goal(Enum):
     PREPROCESSED = "-E"
     DEPENDENCIES = "-M"
+    SYNTAX = "-fsyntax-only"
     OBJECT = "-c"
     ARCHIVE = "-lib"
     LINKED = ""
@@ -51,6 +53,8 @@ class Arguments:
     dependencies: list[str] = field(default_factory=list)  # the -M options
     standard: str | None = None
     arch: Arch | None = None
+    soc: str | None = None
+    cpu_debug: bool = False
     core: str | None = None  # "vector", "cube" or "mixed": the type of kernels that state none
     auto_sync: bool = True
     flush_dcache: bool = True
@@ -75,13 +79,13 @@ class Arguments:
 def parse_arguments(words: Sequence[str]) -> Arguments:
     arguments = Arguments()
     language: str | None = None
-    soc, aicore_arch, infer, host_only = None, "", True, False
+    aicore_arch, infer, host_only = "", True, False
     for option, value in _options(_expand_response_files(words)):
         joined = [option] if value is None else [option, value]
         name, _, setting = option.partition("=")
         host_only = {"-Xhost-start": True, "-Xhost-end": False}.get(option, host_only)
         if not option.startswith("-") or option == "-":
-            found = language or _LANGUAGES.get(Path(option).suffix)
+            found = language or language_of(Path(option))
             is_built = option.endswith((".o", ".a", ".so")) or ".so." in option
             arguments.link_line.append(Input(option, found) if found and not is_built else option)
         elif option == "-o":
@@ -92,10 +96,15 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
             arguments.arch = _arch_named(setting)
             aicore_arch = setting if name == "--cce-aicore-arch" else aicore_arch
         elif name in ("--npu-soc", "--cce-soc-version"):
-            soc = setting
+            arguments.soc = setting
+        elif option == "--run-mode=cpu":
+            arguments.cpu_debug = True
+        elif option == "-D" and (macro := (value or "").partition("="))[0] in _CPU_DEBUG_MACROS:
+            arguments.cpu_debug |= macro[2] != "0"
+            arguments.soc = macro[2] if macro[2][:1].isalpha() else arguments.soc
         elif name == "--cce-auto-infer-kernel-type":
             infer = _switch(option)
-        elif option in ("-E", "-c", "-dc", "-lib", "--cce-build-static-lib", "-M", "-MM"):
+        elif option in ("-E", "-fsyntax-only", "-c", "-dc", "-lib", "--cce-build-static-lib", "-M", "-MM"):
             _set_goal(arguments, option)
         elif _set_device_option(arguments, option):
             pass
@@ -113,13 +122,20 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
             arguments.link_line += joined
         else:
             arguments.host += joined
-    if arguments.arch is None and soc:
-        arguments.arch = arch_of_soc(soc)
+    if arguments.arch is None and arguments.soc:
+        arguments.arch = arch_of_soc(arguments.soc)
+    if arguments.cpu_debug:
+        arguments.preprocessor += [word for macro in _CPU_DEBUG_MACROS[:2] for word in ("-D", f"{macro}=1")]
     if aicore_arch.endswith(("-vec", "-cube")):
         arguments.core = "vector" if aicore_arch.endswith("-vec") else "cube"
     elif not infer:
         arguments.core = "mixed"
     return arguments
+
+
+def language_of(path: Path) -> str | None:
+    """By its extension. Case matters only where the compiler gives it a meaning, as in .C and .S."""
+    return _LANGUAGES.get(path.suffix) or _LANGUAGES.get(path.suffix.lower())
 
 
 def arch_of_soc(name: str) -> Arch:
@@ -138,7 +154,7 @@ def _arch_named(name: str) -> Arch:
 
 def _set_goal(arguments: Arguments, option: str) -> None:
     goal = Goal({"-dc": "-c", "-MM": "-M", "--cce-build-static-lib": "-lib"}.get(option, option))
-    order = [Goal.DEPENDENCIES, Goal.PREPROCESSED, Goal.OBJECT, Goal.ARCHIVE, Goal.LINKED]
+    order = [Goal.DEPENDENCIES, Goal.PREPROCESSED, Goal.SYNTAX, Goal.OBJECT, Goal.ARCHIVE, Goal.LINKED]
     arguments.goal = min(arguments.goal, goal, key=order.index)
     arguments.relocatable |= option == "-dc"
     arguments.dependencies += [option] if goal is Goal.DEPENDENCIES else []

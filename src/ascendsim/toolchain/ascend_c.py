@@ -13,7 +13,7 @@ from ascendsim.toolchain.arguments import Arguments
 from ascendsim.toolchain.device_images import link_image, with_images
 from ascendsim.toolchain.passes import HOST, Pass, Preprocessed
 from ascendsim.toolchain.toolkit import Toolkit
-from ascendsim.toolchain.translator.kernels import CUBE, MIXED, VECTOR, KernelDefaults, infer_type
+from ascendsim.toolchain.translator.kernels import CUBE, MIXED, VECTOR, KernelDefaults, KernelType, infer_type
 from ascendsim.toolchain.translator.simt import refuse_simt
 
 CORES = ("vector", "cube")
@@ -85,9 +85,11 @@ class _Compilation:
 
     def write(self, output: Path) -> Compiled:
         with ThreadPoolExecutor(3) as pool:
-            list(pool.map(self._view, (HOST, "vector")))
+            list(pool.map(self._view, ("vector",) if self._arguments.device_only else (HOST, "vector")))
             defaults = self._kernel_defaults()
-            devices = {core: pool.submit(self._device_pass, core, defaults) for core in self._needed_cores(defaults)}
+            cores = self._needed_cores(defaults)
+            self._show_kernels_to_host(cores)
+            devices = {core: pool.submit(self._device_pass, core, defaults) for core in cores}
             host = None if self._arguments.device_only else pool.submit(self._host_pass)
             # A device pass sees all of the source, so its errors are the fuller ones.
             images = {core: future.result() for core, future in devices.items()}
@@ -115,6 +117,8 @@ class _Compilation:
         workspace = ("HAVE_WORKSPACE" in self._macros) * (1 + ("HAVE_TILING" in self._macros))
         stated = {"vector": VECTOR._replace(mixed=True), "cube": CUBE._replace(mixed=True), "mixed": MIXED}
         defaults = KernelDefaults(stated.get(arguments.core or ""), arguments.simt, workspace)
+        if arguments.launch_headers is not None and not self._kernel_names("vector"):
+            self._view("cube")  # the kernel may be under a macro of the cube core's
         if all(kernel.type for view in self._views.values() for kernel in view.source.kernels(defaults)):
             return defaults
         views = [self._view(core).source.tokens for core in CORES]
@@ -129,7 +133,28 @@ class _Compilation:
         if not self._view("vector").source.tokens.balanced:
             return ["vector"]  # for the compiler to say what is wrong
         types = [kernel.type for view in self._views.values() for kernel in view.source.kernels(defaults)]
+        if types and self._arguments.cpu_debug and not self._asks_only_for_vector_mode(types):
+            return list(CORES)  # SetKernelMode chooses at run time
         return [core for core in CORES if any(type and type.runs_on(core) for type in types)]
+
+    def _asks_only_for_vector_mode(self, types: list[KernelType | None]) -> bool:
+        tokens = self._view("vector").source.tokens
+        words = {word for word, is_user in zip(tokens.words, tokens.in_user_file, strict=True) if is_user}
+        is_vector = all(type and type.vectors for type in types)
+        return is_vector and "AIV_MODE" in words and words.isdisjoint(("MIX_MODE", "AIC_MODE", "MIX_AIC_1_1"))
+
+    def _kernel_names(self, view: str) -> set[str]:
+        return {kernel.name for kernel in self._view(view).source.kernels(KernelDefaults())}
+
+    def _show_kernels_to_host(self, cores: list[str]) -> None:
+        """A kernel under a macro of the device's, such as __CCE_AICORE__, needs its launch function too."""
+        if self._arguments.launch_headers is None or not cores:
+            return
+        core = max(cores, key=lambda core: len(self._kernel_names(core)))
+        if self._kernel_names(core) - self._kernel_names(HOST):
+            self._passes[HOST].sees_code_of = core
+            del self._views[HOST]
+            self._view(HOST)
 
     def _device_pass(self, core: str, defaults: KernelDefaults) -> bytes:
         view = self._view(core)

@@ -16,6 +16,7 @@ from ascendsim.support.compilers import BuildError, run_tool
 from ascendsim.toolchain.aicpu import build_aicpu_library, preprocessor_command
 from ascendsim.toolchain.arguments import AICPU, ASCEND_C, Arguments, Goal, Input, parse_arguments
 from ascendsim.toolchain.ascend_c import CORES
+from ascendsim.toolchain.cpu_debug import with_real_language
 from ascendsim.toolchain.objects import binaries_in, compile_source, link, link_separate_device_code, plain_command
 from ascendsim.toolchain.passes import HOST, Pass
 from ascendsim.toolchain.toolkit import Toolkit, ensure_toolkit
@@ -29,6 +30,7 @@ Compiles Ascend C (.asc, or after -x asc), AI CPU sources (.aicpu), C and C++ fo
   -c, -dc, -shared, -lib, -E     an object, one for separate compilation, a shared or static library, text
   --cce-aicore-only              a kernel binary with no host code, for aclrtBinaryLoadFromFile
   --aicpu-library                an AI CPU library with no host code, likewise, from .aicpu or C++ sources
+  --run-mode=cpu                 CPU debug mode: C++ sources may hold kernels, and call them with ICPU_RUN_KF
   --enable-simt                  bare __global__ functions are SIMT kernels
   --cce-auto-sync=off            no automatic synchronisation between pipes
   --cce-no-dcache-flush          no write-back of the scalar cache when a kernel ends
@@ -73,11 +75,16 @@ def _drive(arguments: Arguments, toolkit: Toolkit) -> int:
 
 
 def _run_step(source: Input, arguments: Arguments, toolkit: Toolkit) -> int:
-    """Take one source as far as -E, -M or -c."""
+    """Take one source as far as -E, -M, -fsyntax-only or -c."""
+    source = with_real_language(source, arguments, toolkit)
     step = [] if arguments.goal is Goal.DEPENDENCIES else [arguments.goal.value]
     step += [*arguments.dependencies, *(["-o", arguments.output] if arguments.output else [])]
     if source.language not in (ASCEND_C, AICPU):
         return subprocess.run([*plain_command(source, arguments, toolkit), *step]).returncode
+    if arguments.goal is Goal.SYNTAX:
+        with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
+            print(compile_source(source, Path(folder, "a.o"), arguments, toolkit).warnings, end="", file=sys.stderr)
+        return 0
     if arguments.goal is not Goal.OBJECT and source.language == AICPU:
         return subprocess.run([*preprocessor_command(arguments, toolkit), source.path, *step]).returncode
     if arguments.goal is not Goal.OBJECT:

@@ -11,6 +11,7 @@ from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.aicpu import compile_aicpu
 from ascendsim.toolchain.arguments import AICPU, ASCEND_C, Arguments, Input
 from ascendsim.toolchain.ascend_c import CORES, Compiled, binary_assembly, compile_ascend_c
+from ascendsim.toolchain.cpu_debug import with_real_language
 from ascendsim.toolchain.device_images import link_image, with_images
 from ascendsim.toolchain.toolkit import Toolkit
 
@@ -23,6 +24,7 @@ def compile_source(source: Input, output: Path, arguments: Arguments, toolkit: T
     """Compile one source in any language to an object."""
     if not Path(source.path).exists() and source.path != "-":
         raise BuildError(f"no such file: {source.path}")
+    source = with_real_language(source, arguments, toolkit)
     with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder, _naming_what_is_unsupported():
         if compiler := _COMPILERS.get(source.language):
             return compiler(source.path, output, arguments, toolkit, Path(folder))

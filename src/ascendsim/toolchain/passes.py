@@ -52,18 +52,28 @@ class Pass:
         self._compiler = toolkit.compiler
         self._flags = self._host_flags() if view == HOST else self._device_flags()
         self.warnings = ""
+        self.sees_code_of: str | None = None  # a kind of core, whose macros the host pass gets too
 
     def preprocess(self, path: str, prefix_parts: list[str]) -> Preprocessed:
         output, rule = self._work / f"{self.view}.i", self._work / f"{self.view}.d"
         self._run([*self.preprocessor_flags(prefix_parts), "-E", "-MD", "-MF", rule, path, "-o", output])
         head, prefix, rest = _PREFIX.split(output.read_bytes().decode("latin-1"), 2)
         including_file = list(LINE_MARKER.finditer(head))[-1][2]
-        return Preprocessed(f'# 1 "{including_file}" 3\n{prefix}', Source(head + rest), read_dependencies(rule))
+        source = Source(head + rest, cpu_debug=self._arguments.cpu_debug)
+        return Preprocessed(f'# 1 "{including_file}" 3\n{prefix}', source, read_dependencies(rule))
 
-    def preprocessor_flags(self, prefix_parts: list[str]) -> list[str | Path]:
+    def preprocessor_flags(self, prefix_parts: list[str] | None) -> list[str | Path]:
+        """With `prefix_parts` None, the source gets only the headers that it includes itself."""
         includes = [word for folder in self._toolkit.pass_includes for word in ("-isystem", folder)]
-        defines = [f"-D{macro}" for macro in (*self._macros(), *(f"ASCENDSIM_PREFIX_{part}" for part in prefix_parts))]
-        return ["-x", "c++", *includes, *defines, "-include", "ascendsim/prefix.h", *self._arguments.preprocessor]
+        macros = [*self._macros(), *(f"ASCENDSIM_PREFIX_{part}" for part in prefix_parts or ())]
+        prefix = [] if prefix_parts is None else ["-include", "ascendsim/prefix.h"]
+        return ["-x", "c++", *includes, *(f"-D{macro}" for macro in macros), *prefix, *self._user_flags()]
+
+    def _user_flags(self) -> list[str]:
+        """Without -I for the toolkit's own headers, which would make them count as the user's."""
+        own, words = (self._toolkit.root / "include").resolve(), self._arguments.preprocessor
+        pairs = zip(words[::2], words[1::2], strict=True)
+        return [word for pair in pairs if pair[0] != "-I" or Path(pair[1]).resolve() != own for word in pair]
 
     def compile(self, prefix: str, translated: str) -> Path:
         """An object from a device pass; assembly from the host's, so that the kernel binary can be appended."""
@@ -125,10 +135,16 @@ class Pass:
         arch = self._arguments.required_arch
         name = "ascendsim_linked_binary" if self._arguments.relocatable else "ascendsim_binary"
         macros = [*_fact_macros(arch), f"ASCENDSIM_BINARY={name}", f"ASCENDSIM_BINARY_SIZE={name}_size", "__CCE__"]
-        if self.view == HOST:
-            return [*macros, "__NPU_HOST__"]
-        macros += ["ASCENDSIM_DEVICE", "__NPU_DEVICE__", f"__NPU_ARCH__={arch.number}", "__CCE_IS_AICORE__"]
-        return [*macros, f"__CCE_AICORE__={arch.core_version}", *arch.macros[CoreKind(self.view)], f"main={HOST_MAIN}"]
+        chip = [f"__NPU_ARCH__={arch.number}", f"__CCE_AICORE__={arch.core_version}"]
+        if self._arguments.cpu_debug:
+            macros.append(f'ASCENDSIM_CPU_DEBUG="{self._arguments.soc or arch.label}"')
+        if self.view != HOST:
+            macros += ["ASCENDSIM_DEVICE", "__NPU_DEVICE__", "__CCE_IS_AICORE__", f"main={HOST_MAIN}"]
+            return [*macros, *chip, *arch.macros[CoreKind(self.view)]]
+        if self.sees_code_of is not None:
+            return [*macros, *chip, *arch.macros[CoreKind(self.sees_code_of)]]
+        # The vendor's CPU debug mode has one compilation, for the host and the kernels together.
+        return [*macros, *(chip if self._arguments.cpu_debug else ["__NPU_HOST__"])]
 
 
 def _fact_macros(arch: Arch) -> list[str]:

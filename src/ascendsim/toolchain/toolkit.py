@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ascendsim.machine.chips import DEFAULT_ARCH
 from ascendsim.support.cache import cache_root, cached_folder, content_key
 from ascendsim.support.compilers import Compiler, find_compiler
+from ascendsim.toolchain.user_data import point_link
 
 PACKAGE = Path(__file__).resolve().parent.parent
 SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "CMAKE_PREFIX_PATH")
@@ -38,8 +39,10 @@ class Toolkit(NamedTuple):
 
 def toolkit_variables(root: Path) -> dict[str, str]:
     """What CANN's set_env.sh sets. Those in SEARCH_PATHS go before their present value."""
-    homes = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH", "ASCEND_AICPU_PATH")
+    homes: tuple[str, ...] = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH", "ASCEND_AICPU_PATH")
+    homes += ("ASCEND_HOME", "ASCEND_HOME_DIR")  # without these, scripts assume /usr/local/Ascend
     return dict.fromkeys(homes, str(root)) | {
+        "TOOLCHAIN_HOME": str(root / "toolkit"),
         "ASCEND_OPP_PATH": str(root / "opp"),
         "ASCENDC_CMAKE_DIR": str(root / "tikcpp" / "ascendc_kernel_cmake"),
         "PYASC_LINKER": str(root / "ccec_compiler" / "bin" / "ld.lld"),  # on PATH it would hide the real one
@@ -64,12 +67,10 @@ def ensure_toolkit() -> Toolkit:
 
         write_tree(folder, root)
 
-    folder = cached_folder("toolkit-trees", content_key(str(root), compiler.identity, _package_state()), build, 50)
+    key = content_key(str(root), compiler.identity, _package_state(), os.environ.get("ASCENDSIM_DATA_DIR", ""))
+    folder = cached_folder("toolkit-trees", key, build, 50)
     if not root.is_symlink() or root.readlink() != folder:
-        root.parent.mkdir(exist_ok=True)
-        draft = root.with_name(f"{root.name}.{os.urandom(8).hex()}")
-        draft.symlink_to(folder)
-        draft.replace(root)
+        point_link(root, folder)
     parts = json.loads((folder / "toolkit.json").read_bytes())
     return Toolkit(
         root,

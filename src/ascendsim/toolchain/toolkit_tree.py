@@ -1,7 +1,7 @@
 """Lays out the toolkit. The tree links to its costly parts, which are cache entries keyed by their own content."""
 
 import json
-import platform
+import os
 import re
 import shlex
 import shutil
@@ -12,12 +12,14 @@ from pathlib import Path
 
 from ascendsim.executor.program import device_library
 from ascendsim.executor.sites import HEADER_SHELF
-from ascendsim.machine.chips import DEFAULT_ARCH
+from ascendsim.machine.chips import CHIPS, DEFAULT_ARCH
 from ascendsim.remote.codegen import client_library
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import find_compiler
+from ascendsim.toolchain import toolkit_layout
 from ascendsim.toolchain.headers import header_sets
 from ascendsim.toolchain.toolkit import PACKAGE, SEARCH_PATHS, toolkit_variables
+from ascendsim.toolchain.user_data import packages_folder
 
 _TOOLCHAIN = PACKAGE / "toolchain"
 _DRIVER_FILES = (
@@ -25,36 +27,18 @@ _DRIVER_FILES = (
     "translator",
     "arguments.py",
     "ascend_c.py",
+    "cpu_debug.py",
     "device_images.py",
     "driver.py",
     "objects.py",
     "passes.py",
 )
-# Projects link these by name. Each is libascendcl.so again, which has the calls of them all.
-_LINKED_NAMES = """acl_rt acl_rt_impl acl_mdl acl_op_executor acl_op_compiler acl_rtc acl_tdt_channel acl_tdt_queue
-    ascend_dump ascend_hal ascendalog ascendc_runtime c_sec ccl_kernel error_manager exe_graph ge_runner gert graph
-    graph_base hccl hcomm metadef mmpa msprofiler nnopbase opapi opapi_math opapi_nn platform profapi register
-    rt2_registry runtime runtime_camodel shmem tiling_api unified_dlog"""
-_ALIASES = {
-    "compiler/ccec_compiler": "ccec_compiler",
-    "compiler/tikcpp": "tikcpp",
-    "tools/ccec_compiler": "ccec_compiler",
-    "tools/bisheng_compiler": "ccec_compiler",
-    "tools/tikcpp": "tikcpp",
-    "asc/include": "include",
-    "runtime/include": "include",
-    "runtime/lib64": "lib64",
-    "pkg_inc": "include",
-    "devlib": "lib64",
-    "bin/setenv.bash": "set_env.sh",
-    "ccec_compiler/bin/bisheng": "bin/bisheng",
-    "ccec_compiler/bin/ccec": "bin/bisheng",
-    "tikcpp/tikcfw": "include",
-    "tikcpp/ascendc_kernel_cmake": "lib64/cmake",
-} | {
-    f"{platform.machine()}-linux/{name}": name
-    for name in ("bin", "include", "lib64", "devlib", "pkg_inc", "asc", "ccec_compiler", "tikcpp")
-}
+_REFUSAL = "echo '{name} is not supported; use: ascendsim op build FOLDER, or ascendsim op test FOLDER' >&2\nexit 2\n"
+# CMake runs every compiler through this once a project has found tikicpulib, whose targets define that macro.
+_LAUNCHER = """case " $* " in *" -DASCENDSIM_CPU_DEBUG="*) ;; *) exec "$@" ;; esac
+while [ "${1#-}" = "$1" ]; do shift; done
+exec @ROOT@/bin/bisheng "$@"
+"""
 
 
 def write_tree(folder: Path, root: Path) -> None:
@@ -70,18 +54,18 @@ def write_tree(folder: Path, root: Path) -> None:
         client = client_library()
     for library in (device.result(), client):
         _link(folder / "lib64" / library.name, library)
-    for name in _LINKED_NAMES.split():
-        _link(folder / "lib64" / f"lib{name}.so", Path(client.name))
     shutil.copytree(_TOOLCHAIN / "cmake", folder / "lib64" / "cmake", copy_function=shutil.copyfile)
     for copied in (folder / "lib64" / "cmake", folder / "lib64" / "cmake" / "languages"):
         copied.chmod(0o755)  # the install may be read-only
-    (folder / "lib64" / "cmake" / "root.cmake").write_bytes(b"set(ASCENDSIM_ROOT [=[%s]=])\n" % bytes(root))
+    settings = f"set(ASCENDSIM_ROOT [=[{root}]=])\nset(ASCENDSIM_CHIPS {' '.join(CHIPS)})\n"
+    (folder / "lib64" / "cmake" / "root.cmake").write_bytes(os.fsencode(settings))
     _write_scripts(folder, root)
-    # Outside the tree, so that the operator packages installed there outlive an upgrade.
-    (root.parent.parent / "opp" / "vendors").mkdir(parents=True, exist_ok=True)
-    _link(folder / "opp", root.parent.parent / "opp")
-    for alias, target in _ALIASES.items():
+    _link(folder / "opp", packages_folder(root.parent.parent))
+    for alias, target in toolkit_layout.links().items():
         _link(folder / alias, Path(*[".."] * alias.count("/"), target))
+    for name, text in toolkit_layout.version_files().items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
     description = {
         "includes": [str(parts[0] / "include/ascendsim/overrides"), *(str(part / "include") for part in parts)],
         "device_library": device.result().name,
@@ -131,6 +115,10 @@ def _write_scripts(folder: Path, root: Path) -> None:
         "set_env.sh": environment_script(root),
         "bin/bisheng": f'{driver}exec {python} -P -m ascendsim.toolchain.driver "$@"\n',
         "bin/ascendsim-operators": f'{driver}exec {python} -P -m ascendsim.toolchain.operators "$@"\n',
+        "bin/ascendsim-launcher": _LAUNCHER.replace("@ROOT@", shlex.quote(str(root))),
+        "bin/npu-smi": f'exec {python} -P -m ascendsim.toolchain.tools.npu_smi "$@"\n',
+        "bin/msprof": f'exec {python} -P -m ascendsim.toolchain.tools.msprof "$@"\n',
+        **{f"bin/{name}": _REFUSAL.format(name=name) for name in ("op_build", "opc", "asc_opc")},
         "ccec_compiler/bin/ld.lld": 'exec "$(dirname "$0")/bisheng" --cce-aicore-only "$@"\n',
     }
     for name, text in scripts.items():

@@ -5,11 +5,31 @@ if(POLICY CMP0116)
     cmake_policy(SET CMP0116 NEW)
 endif()
 
+# What hosts link to build as the kernels' own host code does. Projects also read its properties.
+if(NOT TARGET host_intf_pub)
+    add_library(host_intf_pub INTERFACE IMPORTED GLOBAL)
+    set_target_properties(host_intf_pub PROPERTIES
+        INTERFACE_COMPILE_OPTIONS "-fPIC;$<$<COMPILE_LANGUAGE:CXX>:-std=c++17>"
+        INTERFACE_COMPILE_DEFINITIONS _GLIBCXX_USE_CXX11_ABI=0
+        INTERFACE_INCLUDE_DIRECTORIES "${ASCENDSIM_ROOT}/include"
+        INTERFACE_LINK_OPTIONS -Wl,-z,noexecstack
+        INTERFACE_LINK_DIRECTORIES "${ASCENDSIM_ROOT}/lib64")
+    foreach(_target ascendc_runtime_static ascendc_runtime_obj)
+        add_library(${_target} INTERFACE IMPORTED GLOBAL)
+        set_target_properties(${_target} PROPERTIES INTERFACE_LINK_LIBRARIES "${ASCENDSIM_ROOT}/lib64/libascendcl.so")
+    endforeach()
+endif()
+set(ASCEND_PYTHON_EXECUTABLE python3 CACHE STRING "The Python that a project's own build steps use")
+set(CCEC_PATH "${ASCENDSIM_ROOT}/ccec_compiler/bin")
+
 # Adds a command that compiles each source, and sets `objects` to their outputs.
 function(_ascendsim_compile_kernels target mode)
     set(chip "--npu-soc=${SOC_VERSION}")
     if(NOT SOC_VERSION)
         message(FATAL_ERROR "${target} needs SOC_VERSION, for example -DSOC_VERSION=Ascend910B1")
+    endif()
+    if(RUN_MODE STREQUAL "cpu")
+        list(APPEND chip --run-mode=cpu)
     endif()
     foreach(kind DEFINITIONS INCLUDES OPTIONS)
         set(${kind} "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},ASCENDC_${kind}>>")
@@ -42,7 +62,7 @@ function(_ascendsim_compile_kernels target mode)
 endfunction()
 
 function(ascendc_library target)
-    cmake_parse_arguments(library "STATIC;SHARED" "" "" ${ARGN})
+    cmake_parse_arguments(library "STATIC;SHARED;OBJECT" "" "" ${ARGN})
     set(headers "${CMAKE_BINARY_DIR}/include/${target}")
     file(MAKE_DIRECTORY "${headers}")
     _ascendsim_compile_kernels(${target} "-c;--launch-headers=${headers}" ${library_UNPARSED_ARGUMENTS})
@@ -51,13 +71,19 @@ function(ascendc_library target)
     else()
         add_library(${target} STATIC ${objects})
     endif()
-    set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+    set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX
+        ARCHIVE_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
     target_include_directories(${target} INTERFACE "${headers}" "${ASCENDSIM_ROOT}/include")
     target_link_directories(${target} PUBLIC "${ASCENDSIM_ROOT}/lib64")
     # By property, so that projects may use either signature of target_link_libraries on this target.
     set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ascendcl)
     set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ascendcl)
-    install(TARGETS ${target} LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
+    if(RUN_MODE STREQUAL "cpu")
+        include("${ASCENDSIM_ROOT}/lib64/cmake/tikicpulib-config.cmake")
+        set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES tikicpulib::${SOC_VERSION})
+    endif()
+    include(GNUInstallDirs)
+    install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
     install(DIRECTORY "${headers}" DESTINATION include)
 endfunction()
 

@@ -92,16 +92,22 @@ def infer_type(views: Sequence[Tokens]) -> KernelType:
     return KernelType(1, 0, cross_core)
 
 
-def write_stub(tokens: Tokens, kernel: KernelDefinition) -> None:
+def write_stub(tokens: Tokens, kernel: KernelDefinition, *, cpu_debug: bool = False) -> None:
     arguments = "".join(f", {name}" for name in _arguments(tokens, kernel))
-    stub = f"{{ ::ascendsim::PackLaunch(::ascendsim::RegisteredBinary(), __PRETTY_FUNCTION__{arguments}); }}"
+    call = "CallKernel" if cpu_debug else "PackLaunch"
+    stub = f"{{ ::ascendsim::{call}(::ascendsim::RegisteredBinary(), __PRETTY_FUNCTION__{arguments}); }}"
     tokens.replace(kernel.body, tokens.partner[kernel.body], stub)
 
 
-def write_entry(tokens: Tokens, kernel: KernelDefinition, core: str, workspace_from_end: int) -> None:
-    """Moves the body into a local class, which names this very instantiation with no need to parse the template."""
+def write_entry(
+    tokens: Tokens, kernel: KernelDefinition, core: str, workspace_from_end: int, *, cpu_debug: bool = False
+) -> None:
+    """Moves the body into a local class, which names this very instantiation with no need to parse the template.
+
+    In CPU debug mode any kind of core may run it, and another kernel may call it.
+    """
     end = tokens.partner[kernel.body]
-    if kernel.type is None or not kernel.type.runs_on(core):
+    if kernel.type is None or not (cpu_debug or kernel.type.runs_on(core)):
         tokens.replace(kernel.body, end, "{}")
         return
     items = parameters_of(tokens, kernel.function)
@@ -115,7 +121,8 @@ def write_entry(tokens: Tokens, kernel: KernelDefinition, core: str, workspace_f
     # gdb reads a local class's variables only if the function around it is kept.
     tokens.prepend(tokens.words.index("__global__", kernel.function.start), "__attribute__((used, retain)) ")
     tokens.prepend(kernel.body, f"{{ struct ascendsim_kernel {{ static void {member}({parameters}) ")
-    tokens.append(end, f" }}; {_registration(kernel.name, member, traits)} }}")
+    call = f" ascendsim_kernel::{member}({', '.join(_arguments(tokens, kernel))});" if cpu_debug else ""
+    tokens.append(end, f" }}; {_registration(kernel.name, member, traits)}{call} }}")
 
 
 def write_launch_function(tokens: Tokens, kernel: KernelDefinition) -> str:

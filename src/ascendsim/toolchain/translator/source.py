@@ -4,6 +4,7 @@ import re
 
 from ascendsim.toolchain.translator.address_registers import pass_loop_counters
 from ascendsim.toolchain.translator.aicpu import aicpu_kernel_names
+from ascendsim.toolchain.translator.cpu_debug import mark_debugged_functions, route_streams
 from ascendsim.toolchain.translator.functions import find_functions
 from ascendsim.toolchain.translator.kernels import (
     KernelDefaults,
@@ -15,6 +16,7 @@ from ascendsim.toolchain.translator.kernels import (
 )
 from ascendsim.toolchain.translator.keywords import KEYWORD_PATTERN, drop_keywords, route_library_calls
 from ascendsim.toolchain.translator.launches import rewrite_launches
+from ascendsim.toolchain.translator.library_names import overload_library_names
 from ascendsim.toolchain.translator.onchip import rewrite_casts, rewrite_variables
 from ascendsim.toolchain.translator.patterns import rename_pattern_namespace
 from ascendsim.toolchain.translator.qualified_overloads import DEVICE, HOST, separate_overloads
@@ -30,10 +32,14 @@ _NEEDED_BY_HOST = {"__global__", "__host__", "__host_aicore__", "constexpr", "co
 class Source:
     """Translating edits the tokens, so each instance serves one pass."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, cpu_debug: bool = False) -> None:
+        self._cpu_debug = cpu_debug
         self.tokens = Tokens(_LOOP_PRAGMA.sub("", text), KEYWORD_PATTERN)
         # With brackets unmatched nothing has an extent, and the compiler explains the mistake best if we keep out.
         self.functions = find_functions(self.tokens) if self.tokens.balanced else []
+        if cpu_debug and self.tokens.balanced and mark_debugged_functions(self.tokens, self.functions):
+            self.tokens = Tokens(self.tokens.render(), KEYWORD_PATTERN)
+            self.functions = find_functions(self.tokens)
         self.launch_prototypes: dict[str, str] = {}  # by kernel name, once `for_host` has defined them
 
     def kernels(self, defaults: KernelDefaults) -> list[KernelDefinition]:
@@ -47,7 +53,7 @@ class Source:
                 if end > function.body + 1:
                     self.tokens.replace(function.body, end, "{ ::ascendsim::DeviceOnly(__func__); }")
         for kernel in self.kernels(KernelDefaults()):
-            write_stub(self.tokens, kernel)
+            write_stub(self.tokens, kernel, cpu_debug=self._cpu_debug)
             if launch_functions and "template" not in kernel.function.specifiers:
                 self.launch_prototypes[kernel.name] = write_launch_function(self.tokens, kernel)
         return self.tokens.render()
@@ -58,13 +64,16 @@ class Source:
         self._rewrite_syntax(other_side=HOST)
         rewrite_threads(self.tokens, self.functions, kernels, all_simt=defaults.simt)
         route_clock(self.tokens, self.functions)
+        if self._cpu_debug:
+            route_streams(self.tokens, self.functions)
         rewrite_register_functions(self.tokens, self.functions)
         for kernel in kernels:
-            write_entry(self.tokens, kernel, core, defaults.workspace_from_end)
+            write_entry(self.tokens, kernel, core, defaults.workspace_from_end, cpu_debug=self._cpu_debug)
         return self.tokens.render()
 
     def _rewrite_syntax(self, other_side: str) -> None:
         drop_keywords(self.tokens)
+        overload_library_names(self.tokens, self.functions)
         separate_overloads(self.tokens, self.functions, other_side)
         route_library_calls(self.tokens, self.functions)
         pass_loop_counters(self.tokens)

@@ -21,9 +21,24 @@
 #endif
 
 #define ascendc_assert ASCENDSIM_DEVICE_ASSERT
-#define ASCENDC_ASSERT(condition, behavior)  // the real one acts only in CPU debug builds
+// As the real ones, these act only in CPU debug mode.
+#ifdef ASCENDSIM_CPU_DEBUG
+#define ASCENDC_ASSERT(condition, ...)                 \
+    do {                                               \
+        if (!(condition)) {                            \
+            __VA_ARGS__;                               \
+            ::ascendsim::AssertionFailed(#condition);  \
+        }                                              \
+    } while (0)
+#define KERNEL_LOG(level, format, ...) ::AscendC::printf("[" #level "] " format "\n", ##__VA_ARGS__)
+#define ASCENDSIM_DEBUG_ASSERT assert
+#else
+#define ASCENDC_ASSERT(condition, ...)
+#define KERNEL_LOG(level, format, ...)
+#define ASCENDSIM_DEBUG_ASSERT(condition)
+#endif
 #ifndef ASSERT
-#define ASSERT(condition)  // likewise
+#define ASSERT(condition) ASCENDSIM_DEBUG_ASSERT(condition)
 #endif
 
 namespace AscendC {

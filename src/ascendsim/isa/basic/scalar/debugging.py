@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -122,6 +123,39 @@ def dump_register(core: Core, input: Pointer, bytes: int, desc: int, count: int)
     texts = (f"{value:f}" if dtype.is_float() else str(int(value)) for value in values)
     head = f"DumpTensor: desc={desc}, addr=0x0, data_type={dtype}, position=REG, dump_size={len(values)}"
     core.task.queue.output(f"{head}\n[{', '.join(texts)}]\n")
+
+
+def _peek(core: Core, tensor: Tensor, count: int) -> Any:
+    core.settle()
+    return tensor.elements(core, count, align=1).load(tensor.dtype.numpy)
+
+
+@scalar_call(
+    "template <typename T> void PrintTensor(const AscendC::LocalTensor<T>& tensor, uint32_t count)",
+    namespace="ascendsim",
+)
+def print_tensor(core: Core, tensor: LocalTensor, count: int) -> None:
+    """LocalTensor::Print, which shows one block of 32 bytes on each line."""
+    if core.has(tensor.kind):
+        stored = _peek(core, tensor, count)
+        values, step = decode(stored, tensor.dtype)[:count].tolist(), 32 // stored.itemsize
+        texts = [f"{value:g}" if tensor.dtype.is_float() else str(int(value)) for value in values]
+        core.task.queue.output("".join(f"{at:04}: {' '.join(texts[at : at + step])}\n" for at in range(0, count, step)))
+
+
+@scalar_call(
+    """template <typename T> int32_t WriteTensor(const AscendC::LocalTensor<T>& tensor, uint32_t count, uint64_t process,
+    const char* name)""",
+    namespace="ascendsim",
+)
+def write_tensor(core: Core, tensor: LocalTensor, count: int, process: int, name: str) -> int:
+    """LocalTensor::ToFile, which writes into the folder of the host's process."""
+    if core.has(tensor.kind):
+        try:
+            Path(f"/proc/{process}/cwd", name).write_bytes(_peek(core, tensor, count).tobytes())
+        except OSError:
+            return -1
+    return 0
 
 
 def dump_at(core: Core, input: Pointer, desc: int, dump_size: int) -> None:

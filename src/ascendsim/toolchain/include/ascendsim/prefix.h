@@ -21,4 +21,7 @@
 #endif
 #pragma ascendsim end_prefix
 #include "ascendsim/launch.h"
+#ifdef ASCENDSIM_CPU_DEBUG
+#include "ascendsim/cpu_debug.h"
+#endif
 #include <assert.h>

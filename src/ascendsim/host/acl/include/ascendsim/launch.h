@@ -117,9 +117,13 @@ struct AnyStructure {
 
 __attribute__((constructor(101))) static void AnnounceArchitecture()
 {
+#ifdef ASCENDSIM_CPU_DEBUG
+    ascendsimBuiltFor(ASCENDSIM_CPU_DEBUG);  // the chip, where the build names one
+#else
     char name[16];
     std::snprintf(name, sizeof name, "dav-%d", ASCENDSIM_ARCH);
     ascendsimBuiltFor(name);
+#endif
 }
 
 // Asked on every launch: after a fork or a new aclInit the machine may be another.
@@ -154,6 +158,7 @@ template <typename... Arguments> void PackLaunch(uint64_t binary, const char* ke
 // Defined by the device headers, for the kernels that need them.
 template <typename Thread> void RunSimtKernel(const SimtShape& shape, Thread thread);
 template <typename Pointer> Pointer EnterWorkspace(Pointer workspace, bool skipSystemPart);
+inline void EnterDebugRun(const char* settings);
 
 template <size_t size> struct Text {
     char letters[size] = {};
@@ -216,6 +221,9 @@ template <typename Kernel, typename... Parameters> struct KernelRegistration<Ker
             __builtin_memcpy(&shape, packed + layout.bytes, sizeof(shape));
             RunSimtKernel(shape, ForThreads(packed, std::index_sequence_for<Parameters...>()));
         } else {
+#ifdef ASCENDSIM_CPU_DEBUG
+            EnterDebugRun(packed + layout.bytes);
+#endif
             Call(packed, std::index_sequence_for<Parameters...>());
         }
     }

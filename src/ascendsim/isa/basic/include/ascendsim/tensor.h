@@ -187,6 +187,12 @@ public:
     void SetShapeInfo(const ShapeInfo& info) { shape_ = ascendsim::shapes.Keep(info); }
     ShapeInfo GetShapeInfo() const { return ascendsim::shapes.infos[shape_]; }
 
+#ifdef ASCENDSIM_CPU_DEBUG
+    ASCENDSIM_INLINE void Print() const { Print(GetSize()); }
+    void Print(uint32_t len) const;
+    template <typename Name> int32_t ToFile(const Name& fileName) const;
+#endif
+
     // Names that end in an underscore are for ascendsim's own headers.
     static ASCENDSIM_INLINE LocalTensor At_(TPosition position, uint32_t offset, uint32_t limit)
     {

@@ -6,9 +6,11 @@ namespace ascendsim {
 
 constexpr uint64_t kSystemWorkspaceBytes = 16 << 20;
 inline uint8_t* systemWorkspace = nullptr;
+inline bool systemWorkspaceIsApart = false;  // under ICPU_RUN_KF, where all of a kernel's workspace is the user's
 
 template <typename Pointer> Pointer EnterWorkspace(Pointer workspace, bool skipSystemPart)
 {
+    if (systemWorkspaceIsApart) return workspace;
     systemWorkspace = (uint8_t*)workspace;
     return skipSystemPart && workspace != nullptr ? (Pointer)(systemWorkspace + kSystemWorkspaceBytes) : workspace;
 }
@@ -28,6 +30,7 @@ inline void SetSysWorkspace(uint8_t* workspace)
 // A kernel whose workspace is managed for it is handed the user's part already.
 inline uint8_t* GetUserWorkspace(uint8_t* workspace)
 {
+    if (ascendsim::systemWorkspaceIsApart) return workspace;
     return (ascendsim::systemWorkspace ? ascendsim::systemWorkspace : workspace) + ascendsim::kSystemWorkspaceBytes;
 }
 

@@ -1,0 +1,1 @@
+"""Stand-ins for the programs that scripts call beside the compiler."""
