@@ -23,12 +23,12 @@
 #define ascendc_assert ASCENDSIM_DEVICE_ASSERT
 // As the real ones, these act only in CPU debug mode.
 #ifdef ASCENDSIM_CPU_DEBUG
-#define ASCENDC_ASSERT(condition, ...)                 \
-    do {                                               \
-        if (!(condition)) {                            \
-            __VA_ARGS__;                               \
-            ::ascendsim::AssertionFailed(#condition);  \
-        }                                              \
+#define ASCENDC_ASSERT(condition, ...) \
+    do { \
+        if (!(condition)) { \
+            __VA_ARGS__; \
+            ::ascendsim::AssertionFailed(#condition); \
+        } \
     } while (0)
 #define KERNEL_LOG(level, format, ...) ::AscendC::printf("[" #level "] " format "\n", ##__VA_ARGS__)
 #define ASCENDSIM_DEBUG_ASSERT assert

@@ -144,8 +144,8 @@ def print_tensor(core: Core, tensor: LocalTensor, count: int) -> None:
 
 
 @scalar_call(
-    """template <typename T> int32_t WriteTensor(const AscendC::LocalTensor<T>& tensor, uint32_t count, uint64_t process,
-    const char* name)""",
+    """template <typename T> int32_t WriteTensor(const AscendC::LocalTensor<T>& tensor, uint32_t count,
+    uint64_t process, const char* name)""",
     namespace="ascendsim",
 )
 def write_tensor(core: Core, tensor: LocalTensor, count: int, process: int, name: str) -> int:

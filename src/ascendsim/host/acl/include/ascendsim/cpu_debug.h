@@ -90,14 +90,18 @@ template <typename... Arguments> void CallKernel(uint64_t binary, const char* ke
 struct KernelOutput {
     template <typename T> ASCENDSIM_INLINE const KernelOutput& operator<<(const T& value) const
     {
-        if constexpr (std::is_convertible_v<T, const char*>) AscendC::printf("%s", static_cast<const char*>(value));
-        else if constexpr (std::is_pointer_v<T>) AscendC::printf("%p", value);
+        if constexpr (std::is_convertible_v<T, const char*>)
+            AscendC::printf("%s", static_cast<const char*>(value));
+        else if constexpr (std::is_pointer_v<T>)
+            AscendC::printf("%p", value);
         else if constexpr (std::is_integral_v<T> && sizeof(T) == 1 && !std::is_same_v<T, bool>)
             AscendC::printf("%c", value);
-        else if constexpr (std::is_unsigned_v<T>) AscendC::printf("%lu", static_cast<uint64_t>(value));
+        else if constexpr (std::is_unsigned_v<T>)
+            AscendC::printf("%lu", static_cast<uint64_t>(value));
         else if constexpr (std::is_floating_point_v<T> || (std::is_class_v<T> && kCode<T> != 0))
             AscendC::printf("%g", static_cast<float>(value));
-        else AscendC::printf("%ld", static_cast<int64_t>(value));
+        else
+            AscendC::printf("%ld", static_cast<int64_t>(value));
         return *this;
     }
 };
@@ -106,8 +110,10 @@ struct KernelOutput {
 
 template <typename T> template <typename Name> int32_t AscendC::LocalTensor<T>::ToFile(const Name& fileName) const
 {
-    if constexpr (std::is_class_v<Name>) return ToFile(fileName.c_str());
-    else return ascendsim::WriteTensor(*this, GetSize(), ascendsim::hostProcess, static_cast<const char*>(fileName));
+    if constexpr (std::is_class_v<Name>)
+        return ToFile(fileName.c_str());
+    else
+        return ascendsim::WriteTensor(*this, GetSize(), ascendsim::hostProcess, static_cast<const char*>(fileName));
 }
 template <typename T> void AscendC::LocalTensor<T>::Print(uint32_t len) const { ascendsim::PrintTensor(*this, len); }
 
@@ -121,12 +127,12 @@ template <typename T> void AscendC::LocalTensor<T>::Print(uint32_t len) const { 
 #define REGISTER_NONE_TILING
 
 #define ICPU_SET_TILING_KEY(tilingKey) \
-    do {                               \
-        g_tilingKey = (tilingKey);     \
+    do { \
+        g_tilingKey = (tilingKey); \
     } while (0)
 // The function may also be a lambda or a wrapper. It runs once, on the host, and each kernel that it calls is launched.
-#define ICPU_RUN_KF(function, numBlocks, ...)           \
-    do {                                                \
+#define ICPU_RUN_KF(function, numBlocks, ...) \
+    do { \
         ::ascendsim::DebugRun ascendsim_run(numBlocks); \
-        function(__VA_ARGS__);                          \
+        function(__VA_ARGS__); \
     } while (0)
