@@ -4,10 +4,8 @@ from pathlib import Path
 import pytest
 from helpers.programs import Program, run
 
-from ascendsim.host.ops.descriptions import DescriptionError, read_archive, rows_of, write_archive
-from ascendsim.support.compilers import BuildError
+from ascendsim.host.ops.descriptions import VERSION, Archive, DescriptionError, read_archive, rows_of, write_archive
 from ascendsim.toolchain.operators.aclnn_calls import snake_case
-from ascendsim.toolchain.operators.templates import template_instances
 
 CALLS = Program(Path(__file__).with_name("calls.cpp"))
 EXAMPLE = Path(__file__).parents[3] / "examples" / "add_custom"
@@ -32,7 +30,7 @@ def test_a_project_builds_installs_and_runs(tmp_path):
     assert "cut short" in outcome.err and not (tmp_path / "cut").exists()
     vendors = tmp_path / "opp" / "vendors"
     assert (vendors / "config.ini").read_text() == "load_priority=example\n"
-    assert (vendors / "example" / "version.info").read_text() == "ascendsim_package_format=1\n"
+    assert (vendors / "example" / "version.info").read_text() == f"ascendsim_package_format={VERSION}\n"
     assert (vendors / "example" / "op_api" / "include" / "aclnn_add_custom.h").is_file()
 
 
@@ -40,10 +38,11 @@ def test_an_archive_of_another_format_or_with_damage_is_refused():
     def read(data):
         return read_archive(lambda offset, size: data[offset : offset + size])
 
-    archive = write_archive({"name": "X"}, [], [b"one", b"two\n"])
-    assert read(archive) == ({"name": "X"}, [], [b"one", b"two\n"])
-    with pytest.raises(DescriptionError, match="format 2; upgrade"):
-        read(archive[:16] + struct.pack("<I", 2) + archive[20:])
+    archive = write_archive(Archive({"name": "X"}, [], [b"one", b"two\n"]))
+    assert read(archive) == ({"name": "X"}, [], [b"one", b"two\n"], [])
+    for version, advice in ((VERSION + 1, "upgrade"), (VERSION - 1, "build and install it again")):
+        with pytest.raises(DescriptionError, match=f"format {version}.*{advice}"):
+            read(archive[:16] + struct.pack("<I", version) + archive[20:])
     with pytest.raises(DescriptionError, match="damaged"):
         read(archive[:-1] + b"?")
 
@@ -55,16 +54,6 @@ def test_type_lists_pair_up_or_cross():
     inputs[0]["Format"] = [[2]]
     with pytest.raises(DescriptionError, match="differ in length"):
         rows_of(operator, {})
-
-
-def test_template_selections():
-    text = """constexpr int LAST = 9;
-        __ascendsim_parameters__(X, ASCENDC_TPL_DATATYPE_DECL(T, 1), ASCENDC_TPL_UINT_DECL(N, 8),) __ascendsim_end__
-        __ascendsim_selections__(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_DATATYPE_SEL(T, 1),
-            ASCENDC_TPL_UINT_SEL(N, ASCENDC_TPL_UI_MIX, 1, 2, 3U, LAST),),) __ascendsim_end__"""
-    assert [each.arguments for each in template_instances(text)] == ["<half, 2>", "<half, 3>", "<half, 9>"]
-    with pytest.raises(BuildError, match="not LAST"):
-        list(template_instances(text.replace("LAST = 9", "OTHER = 9")))
 
 
 def test_file_names():

@@ -9,14 +9,15 @@ import itertools
 import json
 import struct
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ascendsim.host.ops.objects import FORMAT_ND
 
-VERSION = 1  # also of the words that a package and the machine exchange for tiling
+VERSION = 2  # also of the words that a package and the machine exchange for tiling
 _MAGIC = b"\x7fASCENDSIM-OPER\n"
 _HEADER = struct.Struct("<16sIQI")
+_MOST_KEYS_SHOWN = 64
 OPTIONAL, REQUIRED, DYNAMIC = 1, 2, 3
 _ATTRIBUTE_KINDS = ("Bool", "Float", "Int", "String", "ListBool", "ListFloat", "ListInt")
 _ARRAY_KINDS = {0: "ListFloat", 9: "ListInt", 12: "ListBool"}  # by data type
@@ -48,7 +49,28 @@ class Variant(NamedTuple):
     rows: list[Row]
     key: int
     binary: int
-    entry: str
+
+
+class Recipe(NamedTuple):
+    """Stands for the kernels of one architecture that are compiled on first use."""
+
+    arch: int
+    rows: list[Row]
+    command: list[str]  # reads the source, a row and a key as JSON, and prints the path of the kernel binary
+    source: Any
+
+
+class Archive(NamedTuple):
+    operator: Record
+    variants: Sequence[Variant] = ()
+    binaries: Sequence[bytes] = ()
+    recipes: Sequence[Recipe] = ()
+
+
+def no_such_key(operator: str, key: int, known: Iterable[int]) -> str:
+    keys = sorted(set(known))
+    more = f" and {len(keys) - _MOST_KEYS_SHOWN} more" * (len(keys) > _MOST_KEYS_SHOWN)
+    return f"{operator} has no kernel for tiling key {key}, only for {keys[:_MOST_KEYS_SHOWN]}{more}"
 
 
 def setting(record: Record, name: str, default: Any = None) -> Any:
@@ -113,20 +135,26 @@ def rows_of(operator: Record, config: Record) -> list[Row]:
     return rows
 
 
-def write_archive(operator: Record, variants: Sequence[Variant], binaries: Sequence[bytes]) -> bytes:
-    table = {"operator": operator, "variants": variants, "sizes": list(map(len, binaries))}
-    content = b"".join([json.dumps(table).encode(), b"\n", *binaries])
+def write_archive(archive: Archive) -> bytes:
+    table = archive._asdict() | {"binaries": list(map(len, archive.binaries))}
+    content = b"".join([json.dumps(table).encode(), b"\n", *archive.binaries])
     return _HEADER.pack(_MAGIC, VERSION, len(content), zlib.crc32(content)) + content
 
 
-def read_archive(read: Callable[[int, int], bytes]) -> tuple[Record, list[Variant], list[bytes]]:
+def read_archive(read: Callable[[int, int], bytes]) -> Archive:
     """`read(offset, size)` gives its bytes."""
     magic, version, size, checksum = _HEADER.unpack(read(0, _HEADER.size))
     if magic == _MAGIC and version != VERSION:
-        raise DescriptionError(f"the operator package has format {version}; upgrade ascendsim, which reads {VERSION}")
+        advice = "upgrade ascendsim" if version > VERSION else "build and install it again"
+        raise DescriptionError(f"the operator package has format {version}, and this release reads {VERSION}; {advice}")
     if magic != _MAGIC or size >> 31 or zlib.crc32(content := read(_HEADER.size, size)) != checksum:
         raise DescriptionError("the operator package is damaged; build and install it again")
     text, _, rest = content.partition(b"\n")
     table = json.loads(text)
-    ends = itertools.pairwise(itertools.accumulate(table["sizes"], initial=0))
-    return table["operator"], [Variant(*each) for each in table["variants"]], [rest[start:end] for start, end in ends]
+    ends = itertools.pairwise(itertools.accumulate(table["binaries"], initial=0))
+    return Archive(
+        table["operator"],
+        [Variant(*each) for each in table["variants"]],
+        [rest[start:end] for start, end in ends],
+        [Recipe(*each) for each in table["recipes"]],
+    )

@@ -5,24 +5,21 @@ from __future__ import annotations
 import functools
 import struct
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendsim.executor.binary import BinaryError, load_binary
 from ascendsim.host.acl.numbers import NUMPY_TYPES
 from ascendsim.host.ops import dtypes as types
 from ascendsim.host.ops.descriptions import (
     Argument,
-    DescriptionError,
     Row,
-    Variant,
     arguments_of,
-    read_archive,
     setting,
 )
 from ascendsim.host.ops.headers import ACLNN, Status, require
+from ascendsim.host.ops.kernel_store import KernelStore
 from ascendsim.host.ops.kernels import Operand, add_kernel, members
 from ascendsim.host.ops.l0 import L0
 from ascendsim.host.ops.objects import BoolArray, FloatArray, IntArray, Scalar, ScalarList, Tensor, TensorList
@@ -73,16 +70,11 @@ class _Tiled(NamedTuple):
 class PackagedOperator:
     def __init__(self, host: HostThread, archive: int) -> None:
         require(archive, "the operator's package has no kernel library", Status.INNER_OPP_KERNEL_PKG_NOT_FOUND)
-        try:
-            self._record, self._variants, self._binaries = read_archive(
-                lambda at, size: host.memory.read(archive + at, size)
-            )
-        except DescriptionError as error:
-            raise CallError(Status.INNER_OP_FILE_INVALID, str(error)) from None
+        self._store = KernelStore(lambda at, size: host.memory.read(archive + at, size))
+        self._record = self._store.record
         self.name: str = self._record["name"]
         self._declared = [*self._record["inputs"], *self._record["outputs"]]
         self._forms = {form: arguments_of(self._record, all_tensors=form) for form in (False, True)}
-        self._kernels: dict[tuple[int, str], CoreKernel] = {}
 
     def bind(
         self, host: HostThread, all_tensors: bool, words: Sequence[int], tiler: Tiler
@@ -100,7 +92,7 @@ class PackagedOperator:
                 operands[argument.input] = value
             if argument.output is not None:
                 operands[input_count + argument.output] = value
-        row, variants = self._choose(host, operands)
+        row = self._choose(host, operands)
         self._refuse_unsupported(operands)
         outputs = [view for operand in operands[input_count:] for view in members(operand)]
         if (
@@ -118,7 +110,7 @@ class PackagedOperator:
         attributes = [_attribute_bytes(each.kind, value) for each, value in given if each.input is each.output is None]
         request = _request(operands[:input_count], operands[input_count:], row, constants, attributes)
         tiled = self._tile(host, tiler, request)
-        kernel = self._kernel(variants, tiled.key)
+        kernel = self._store.kernel(host.system.chip, row, tiled.key)
 
         # The kernel has a parameter for each declared input and output, so it gets an in-place tensor twice.
         distinct = [argument for argument in form if (argument.input, argument.output) != (None, None)]
@@ -135,11 +127,8 @@ class PackagedOperator:
         }
         add_kernel(l0, self.name, pairs, tiled.workspace, _Launcher(kernel, tiled, order), fills)
 
-    def _choose(self, host: HostThread, operands: Sequence[Any]) -> tuple[Row, list[Variant]]:
-        """The first combination of types and formats that fits, and its kernels."""
-        chip = host.system.chip
-        variants = [variant for variant in self._variants if variant.arch == chip.arch.number]
-        require(variants, f"the package has no kernel of {self.name} for {chip.name}", Status.INNER_FIND_KERNEL_ERROR)
+    def _choose(self, host: HostThread, operands: Sequence[Any]) -> Row:
+        """The first combination of types and formats that fits."""
         is_strict = setting(self._record, "FormatMatchMode")
         tensors = [members(operand) if isinstance(operand, View | list) else [] for operand in operands]
 
@@ -147,10 +136,10 @@ class PackagedOperator:
             alike = not is_strict and {format, view._layout.format} <= _PLAIN_FORMATS
             return types.code_of(view.dtype) == code and (alike or view._layout.format == format)
 
-        rows = [row for variant in variants for row in variant.rows]
+        rows = self._store.rows(host.system.chip)
         for row in rows:
             if all(fits(view, *cell) for views, cell in zip(tensors, row, strict=True) for view in views):
-                return row, [variant for variant in variants if row in variant.rows]
+                return row
         listed = dict.fromkeys(f"({', '.join(str(NUMPY_TYPES.get(code, code)) for code, _ in row)})" for row in rows)
         found = ", ".join(f"{view.dtype} in format {view._layout.format}" for views in tensors for view in views)
         raise CallError(
@@ -183,21 +172,6 @@ class PackagedOperator:
         )
         data = host.memory.read(tiler.scratch + _RESULT.size, size) if size else b""
         return _Tiled(key, blocks, workspace, batch, dynamic_ub, atomic, data)
-
-    def _kernel(self, variants: Sequence[Variant], key: int) -> CoreKernel:
-        variant = next((variant for variant in variants if variant.key == key), None)
-        if variant is None:
-            message = f"{self.name} has no kernel for tiling key {key}, only for {[each.key for each in variants]}"
-            raise CallError(Status.INNER_FIND_KERNEL_ERROR, message)
-        if (place := (variant.binary, variant.entry)) not in self._kernels:
-            try:
-                binary = load_binary(self._binaries[variant.binary])
-            except BinaryError as error:
-                raise CallError(Status.INNER_OP_FILE_INVALID, str(error)) from None
-            info = binary.find(variant.entry)
-            assert info is not None
-            self._kernels[place] = replace(binary.kernel(info), name=self.name)
-        return self._kernels[place]
 
 
 def _parameter(argument: Argument) -> Parameter:

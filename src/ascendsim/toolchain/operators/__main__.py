@@ -1,6 +1,5 @@
 """The steps that operators.cmake runs. Each takes groups of words, which `@@NAME` starts."""
 
-import platform
 import re
 import sys
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from ascendsim.support.compilers import BuildError
 from ascendsim.toolchain.driver import BUILD_FAILED
 from ascendsim.toolchain.operators.aclnn_calls import DESCRIPTIONS, generate_calls
 from ascendsim.toolchain.operators.kernels import KernelLibrary, Rule
-from ascendsim.toolchain.operators.package import write_installer
+from ascendsim.toolchain.operators.package import installer_name, write_installer
 from ascendsim.toolchain.toolkit import ensure_toolkit
 
 Groups = list[tuple[str, list[str]]]
@@ -42,11 +41,7 @@ def _package(groups: Groups) -> None:
     given = dict(groups)
     files = [(words[0], Path(path)) for name, words in groups if name == "into" for path in words[1:]]
     files += [("op_api/include", path) for path in sorted(Path(*given["generated"]).glob("aclnn_*.h"))]
-    try:
-        system = platform.freedesktop_os_release()["ID"]
-    except OSError:
-        system = "linux"
-    write_installer(given["vendor"][0], files, Path(*given["folder"], f"custom_opp_{system}_{platform.machine()}.run"))
+    write_installer(given["vendor"][0], files, Path(*given["folder"], installer_name()))
 
 
 def main(words: Sequence[str]) -> int:

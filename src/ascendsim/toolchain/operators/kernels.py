@@ -4,25 +4,19 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ascendsim.host.ops.codegen import FORMAT_CODES
-from ascendsim.host.ops.descriptions import Record, Row, Variant, rows_of, setting, write_archive
-from ascendsim.machine.chips import ARCHS, Arch, arch_of_unit
-from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
-from ascendsim.toolchain.arguments import parse_arguments
-from ascendsim.toolchain.objects import compile_source
+from ascendsim.host.ops.descriptions import Archive, Record, Row, Variant, rows_of, setting, write_archive
+from ascendsim.machine.chips import ARCHS, Arch, arch_of_unit, labels
+from ascendsim.support.compilers import BuildError
 from ascendsim.toolchain.operators.aclnn_calls import snake_case
-from ascendsim.toolchain.operators.templates import CPP_TYPES, Instance, marks, number, template_instances
-from ascendsim.toolchain.passes import Pass
+from ascendsim.toolchain.operators.kernel_source import KernelSource, Scan
+from ascendsim.toolchain.operators.templates import Instance
 from ascendsim.toolchain.toolkit import Toolkit
-
-_HINTS = re.compile(r"--save-temp-files|--op_relocatable_kernel_binary.*|--kernel-template-input.*|-sanitizer|--oom")
-_ATTRIBUTES = re.compile(r"__(?:vector|cube)__|__(?:mix|schedmode)__\s*\([^)]*\)")
 
 
 class Rule(NamedTuple):
@@ -35,15 +29,20 @@ class Rule(NamedTuple):
     options: list[str]
 
 
-@dataclass
-class _Unit:
-    """One compilation."""
+class Kernels(NamedTuple):
+    """What an operator needs compiled for one architecture."""
 
     arch: Arch
+    source: KernelSource
     rows: list[Row]
+
+
+class _Unit(NamedTuple):
+    """One compilation."""
+
+    kernels: Kernels
+    scan: Scan
     instances: list[Instance]
-    path: Path
-    options: list[str]
 
 
 @dataclass
@@ -59,26 +58,18 @@ class KernelLibrary:
     def build(self) -> str:
         """Gives the C++ source that holds every operator's archive."""
         self.work.mkdir(parents=True, exist_ok=True)
-        described, lines = json.loads(self.descriptions.read_text()), []
+        described, lines, has_kernels = json.loads(self.descriptions.read_text()), [], False
         for operator in described["operator"]:
-            units = list(self._units(operator, described))
-            with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-                binaries = list(pool.map(self._compile, units))
-            variants = [
-                Variant(unit.arch.number, unit.rows, instance.key, index, f"entry_{instance.key}")
-                for index, unit in enumerate(units)
-                for instance in unit.instances
-            ]
-            path, symbol = self.work / f"{operator['name']}.archive", f"ascendsim_archive_of_{operator['name']}"
-            path.write_bytes(write_archive(operator, variants, binaries))
-            name = "".join(f"\\{byte:03o}" for byte in bytes(path))
-            assembly = (
-                f'.pushsection .rodata\n.globl {symbol}\n.hidden {symbol}\n{symbol}:\n.incbin "{name}"\n.popsection'
-            )
-            lines.append(f"asm({json.dumps(assembly)});\n")
+            wanted = list(self._kernels(operator, described))
+            has_kernels |= bool(wanted)
+            archive, read = compile_all(operator, wanted, self.work, self.toolkit)
+            self.read.update(read)
+            lines.append(archive_source(archive, self.work))
+        if not has_kernels:
+            raise BuildError(f"no operator gets a kernel; ascendsim models {labels(ARCHS)}, as `ascendsim info` lists")
         return "".join(lines)
 
-    def _units(self, operator: Record, described: dict[str, Any]) -> Iterator[_Unit]:
+    def _kernels(self, operator: Record, described: dict[str, Any]) -> Iterator[Kernels]:
         name, wanted = operator["name"], {arch_of_unit(unit) for unit in self.units} or set(ARCHS)
         configs = {arch_of_unit(config["name"]): config for config in reversed(operator["configs"])}
         if not (archs := [arch for arch in configs if arch and arch in wanted]):
@@ -90,25 +81,11 @@ class KernelLibrary:
                 for rule in self.rules
                 if rule.operator in ("", "ALL", name) and (not rule.units or arch in map(arch_of_unit, rule.units))
             ]
-            source = self._source(name, setting(config, "opFile.value", snake_case(name)), rules)
-            kernel = _Kernel(operator, setting(config, "opInterface.value", snake_case(name)), source, described)
-            options = [option for rule in rules for option in rule.options if not _HINTS.fullmatch(option)]
-            only = {
-                int(key)
-                for option in options
-                if option.startswith("--tiling_key=")
-                for key in re.findall(r"\d+", option)
-            }
-            options = [
-                f"--npu-arch={arch.label}",
-                f"-I{self.base}",
-                *(each for each in options if not each.startswith("--tiling_key")),
-            ]
-            for group, (macros, rows, text) in enumerate(self._scan_rows(kernel, rows_of(operator, config), options)):
-                for part, instances in enumerate(kernel.compilations(text, only)):
-                    path = self.work / f"{name}_{arch.number}_{group}_{part}.cpp"
-                    path.write_text(kernel.wrapper(text, instances))
-                    yield _Unit(arch, rows, instances, path, [*options, *macros])
+            path = self._source(name, setting(config, "opFile.value", snake_case(name)), rules)
+            options = [f"--npu-arch={arch.label}", f"-I{self.base}", *(each for rule in rules for each in rule.options)]
+            function = setting(config, "opInterface.value", snake_case(name))
+            source = KernelSource(operator, function, str(path), options, described["field"], described["record"])
+            yield Kernels(arch, source, rows_of(operator, config))
 
     def _source(self, operator: str, stem: str, rules: Sequence[Rule]) -> Path:
         named = sorted((rule for rule in rules if rule.folder or rule.file), key=lambda rule: rule.operator != operator)
@@ -119,114 +96,47 @@ class KernelLibrary:
             return found
         raise BuildError(f"{operator} has no kernel source: there is no {candidates[0]}")
 
-    def _scan_rows(
-        self, kernel: "_Kernel", rows: list[Row], options: list[str]
-    ) -> Iterator[tuple[list[str], list[Row], str]]:
-        """Rows that differ only in macros which the source never names share their kernels."""
-        text, words = self._scan(kernel.source, [*options, *kernel.macros(rows[0])])
-        groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-        for row in rows:
-            groups[tuple(macro for macro in kernel.macros(row) if macro[2:].partition("=")[0] in words)].append(row)
-        for index, group in enumerate(groups.values()):
-            macros = kernel.macros(group[0])
-            yield macros, group, self._scan(kernel.source, [*options, *macros])[0] if index else text
 
-    def _scan(self, source: Path, options: list[str]) -> tuple[str, set[str]]:
-        """The preprocessed source, with its marks, and the words in the project's own files."""
-        view = Pass("vector", parse_arguments([*options, "-DASCENDSIM_SCANNING"]), self.toolkit, self.work)
-        output, rule = self.work / "scan.i", self.work / "scan.d"
-        flags = [*view.preprocessor_flags([]), "-include", "ascendsim/operators/kernel.h", "-MMD", "-MF", rule]
-        run_tool([self.toolkit.compiler.path, "-std=c++17", "-E", "-P", *flags, source, "-o", output])
-        self.read.update(own := read_dependencies(rule))
-        words = {word for path in own for word in re.findall(r"\w+", path.read_text("latin-1"))}
-        return output.read_text("latin-1"), words
+def compile_all(operator: Record, wanted: Iterable[Kernels], work: Path, toolkit: Toolkit) -> tuple[Archive, set[Path]]:
+    """An archive with every kernel in it, and the project's files that were read."""
+    units = [unit for kernels in wanted for unit in _units(kernels, toolkit)]
 
-    def _compile(self, unit: _Unit) -> bytes:
-        arguments = parse_arguments([*unit.options, "--cce-aicore-only", "-c", "-x", "asc", str(unit.path)])
-        compile_source(arguments.sources[0], output := unit.path.with_suffix(".o"), arguments, self.toolkit)
+    def compiled(index: int) -> bytes:
+        (_, source, rows), scan, instances = units[index]
+        source.compile(rows[0], scan, instances, output := work / f"{operator['name']}_{index}.o", toolkit)
         return output.read_bytes()
 
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        binaries = list(pool.map(compiled, range(len(units))))
+    variants = [
+        Variant(unit.kernels.arch.number, unit.kernels.rows, instance.key, index)
+        for index, unit in enumerate(units)
+        for instance in unit.instances
+    ]
+    return Archive(operator, variants, binaries), {path for unit in units for path in unit.scan.read}
 
-class _Kernel(NamedTuple):
-    operator: Record
-    name: str
-    source: Path
-    described: dict[str, Any]
 
-    @property
-    def _tensors(self) -> list[str]:
-        return [each["name"] for each in (*self.operator["inputs"], *self.operator["outputs"])]
+def archive_source(archive: Archive, work: Path) -> str:
+    """Writes the archive into `work`, and gives the C++ that embeds it."""
+    path = work / f"{archive.operator['name']}.archive"
+    path.write_bytes(write_archive(archive))
+    symbol, name = f"ascendsim_archive_of_{path.stem}", "".join(f"\\{byte:03o}" for byte in bytes(path))
+    assembly = f'.pushsection .rodata\n.globl {symbol}\n.hidden {symbol}\n{symbol}:\n.incbin "{name}"\n.popsection'
+    return f"asm({json.dumps(assembly)});\n"
 
-    def macros(self, row: Row) -> list[str]:
-        macros: dict[str, object] = {}
-        for name, (code, format) in zip(map(str.upper, self._tensors), row, strict=True):
-            macros |= {
-                f"DTYPE_{name}": CPP_TYPES.get(code, "void"),
-                f"ORIG_DTYPE_{name}": code,
-                f"FORMAT_{name}": format,
-            }
-        return [f"-D{name}={value}" for name, value in macros.items() if name not in FORMAT_CODES]
 
-    def compilations(self, text: str, only: set[int]) -> list[list[Instance]]:
-        """A template's instances compile together, unless their tiling records differ. Keys compile one by one."""
-        by_record: dict[str, dict[int, Instance]] = defaultdict(dict)
-        for instance in template_instances(text):
-            by_record[instance.record][instance.key] = instance
-        if by_record:
-            return [list(instances.values()) for instances in by_record.values()]
-        types = {number(key, text): kind for key, kind in marks(text, "key_type")}
-        keys = {number(key, text) for found in marks(text, "keys") for key in found} or {0}
-        return [[Instance(key, kernel_type=types.get(key, ""))] for key in sorted(keys) if key in only or not only]
-
-    def wrapper(self, text: str, instances: Sequence[Instance]) -> str:
-        """The user's kernel becomes a function, which an entry for each key calls."""
-        head = re.search(rf"[^;{{}}]*\b__global__\b[^;{{}}]*?\b{self.name}\s*\(", text)
-        if head is None:
-            raise BuildError(
-                f"{self.source} has no kernel named {self.name}, as the operator {self.operator['name']} needs"
-            )
-        parameters = [f"p{index}" for index in range(len(self._tensors))]
-        declared = ", ".join(f"__gm__ uint8_t* {name}" for name in (*parameters, "workspace", "tiling"))
-        passed = ", ".join((*parameters, "::ascendsim::EnterWorkspace(workspace, true)", "tiling"))
-        attributes = " ".join(_ATTRIBUTES.findall(head[0]))
-        entries = [
-            f'extern "C" __global__ {attributes} __aicore__ void entry_{each.key}({declared}) {{ '
-            + f"KERNEL_TASK_TYPE_DEFAULT({each.kernel_type}); " * bool(each.kernel_type)
-            + f"{self.name}{each.arguments}({passed}); }}"
-            for each in instances
-        ]
-        lines = [
-            "// Generated by ascendsim.",
-            f"#define TILING_KEY_VAR {instances[0].key}UL",
-            '#include "ascendsim/operators/kernel.h"',
-            *self._tiling_record(text, instances[0]),
-            f'#undef __global__\n#define __global__\n#include "{self.source}"\n#undef __global__',
-            '#include "kernel_operator.h"',
-            *entries,
-        ]
-        return "\n".join(lines) + "\n"
-
-    def _tiling_record(self, text: str, instance: Instance) -> Iterator[str]:
-        """The kernel registers a plain struct, or the host a class, whose struct is written here."""
-        fields: dict[str, list[str]] = defaultdict(list)
-        for record, kind, name, count in self.described["field"]:
-            fields[record].append(
-                f"{kind} {name}[{count}];" if count > 0 else f"{'alignas(8) ' * (count < 0)}{kind} {name};"
-            )
-        registered, own = dict(self.described["record"]), self.operator["name"]
-        wanted = [record for name, record in registered.items() if re.fullmatch(rf"{own}(_\d+)?", name)]
-        for record in reversed(fields):
-            if record in wanted:
-                wanted += [kind for holder, kind, *_ in self.described["field"] if holder == record]
-        yield from (
-            f"struct alignas(8) {name} {{ {' '.join(body)} }};" for name, body in fields.items() if name in wanted
-        )
-
-        choices = sorted(
-            ((words[0][1:-1], ", ".join(words[1:])) for words in marks(text, "record")), key=lambda each: each[0] == "1"
-        )
-        first = instance.record or registered.get(f"{own}_{instance.key}")
-        yield "#if 0"
-        for condition, record in [("1", first), *choices, ("1", registered.get(own))]:
-            yield f"#elif {condition}\n#define ASCENDSIM_TILING_RECORD {record}" if record else ""
-        yield "#else\n#define ASCENDSIM_TILING_RECORD no_tiling_data_is_registered_for_this_operator\n#endif"
+def _units(kernels: Kernels, toolkit: Toolkit) -> Iterator[_Unit]:
+    """Rows that differ only in macros which the source never names share their kernels."""
+    source = kernels.source
+    first = source.scan(kernels.rows[0], toolkit)
+    words = {word for path in first.read for word in re.findall(r"\w+", path.read_text("latin-1"))}
+    groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    for row in kernels.rows:
+        groups[tuple(macro for macro in source.macros(row) if macro[2:].partition("=")[0] in words)].append(row)
+    for index, rows in enumerate(groups.values()):
+        scan = source.scan(rows[0], toolkit) if index else first
+        # A template's instances compile together, unless their tiling records differ. Keys compile one by one.
+        together: dict[object, list[Instance]] = defaultdict(list)
+        for instance in source.instances(scan).values():
+            together[instance.record if instance.arguments else instance.key].append(instance)
+        yield from (_Unit(kernels._replace(rows=rows), scan, instances) for instances in together.values())

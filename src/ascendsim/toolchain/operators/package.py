@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import platform
 import re
 import tarfile
 from collections.abc import Sequence
@@ -49,6 +50,14 @@ $say "Installed $target"
 $say SUCCESS
 exit 0
 """
+
+
+def installer_name() -> str:
+    try:
+        system = platform.freedesktop_os_release()["ID"]
+    except OSError:
+        system = "linux"
+    return f"custom_opp_{system}_{platform.machine()}.run"
 
 
 def write_installer(vendor: str, files: Sequence[tuple[str, Path]], output: Path) -> None:

@@ -7,17 +7,23 @@ from typing import NamedTuple
 
 from ascendsim.host.ops.codegen import TYPE_CODES
 from ascendsim.support.compilers import BuildError
+from ascendsim.toolchain.operators.marks import marks, number, split
 
+# By the numbers in templates.h.
 _KERNEL_TYPES = {
-    **{f"ASCENDC_TPL_{name}_ONLY": f"KERNEL_TYPE_{name}_ONLY" for name in ("AIV", "AIC")},
-    **{f"ASCENDC_TPL_MIX_{name}": f"KERNEL_TYPE_MIX_{name}" for name in ("AIV_1_0", "AIC_1_0", "AIC_1_1", "AIC_1_2")},
+    code: f"KERNEL_TYPE_{name}"
+    for code, name in {
+        **{0: "AIV_ONLY", 1: "AIC_ONLY", 4: "MIX_AIV_1_0", 5: "MIX_AIC_1_0", 6: "MIX_AIC_1_1", 7: "MIX_AIC_1_2"},
+        **{8: "AICORE", 9: "VECTORCORE", 10: "MIX_AICORE", 11: "MIX_VECTOR_CORE"},
+    }.items()
 }
+_UI_LIST = 1
 _CPP_TYPES = {
     **{f"DT_{name.upper()}": f"{name}_t" for bits in (8, 16, 32, 64) for name in (f"int{bits}", f"uint{bits}")},
     **{f"DT_{name.upper()}": name for name in ("float", "double", "bool", "complex32", "complex64")},
     **{f"DT_FLOAT8_{name.upper()}": f"fp8_{name}_t" for name in ("e5m2", "e4m3fn", "e8m0")},
     **{f"DT_FLOAT4_{name.upper()}": f"fp4x2_{name}_t" for name in ("e2m1", "e1m2")},
-    **{"DT_FLOAT16": "half", "DT_BF16": "bfloat16_t", "DT_INT4": "int4b_t", "DT_HIFLOAT8": "hifloat8_t"},
+    **{"DT_FLOAT16": "half", "DT_BF16": "bfloat16_t", "DT_INT4": "AscendC::int4b_t", "DT_HIFLOAT8": "hifloat8_t"},
 }
 CPP_TYPES = {TYPE_CODES[name]: cpp for name, cpp in _CPP_TYPES.items()}
 
@@ -29,61 +35,60 @@ class Instance(NamedTuple):
     record: str = ""  # of its tiling data
 
 
-def marks(text: str, name: str) -> list[list[str]]:
-    """The arguments of each mark that the headers leave in a scanned source."""
-    return [
-        split(found) for found in re.findall(rf"__ascendsim_{name}__\s*\((.*?)\)\s*__ascendsim_end__", text, re.DOTALL)
-    ]
+class _Parameter(NamedTuple):
+    name: str
+    kind: str
+    bits: int
+    listed: list[int]  # the values of a UINT, whose places go into the key
 
+    def code(self, value: int) -> int:
+        if self.kind != "UINT":
+            return value
+        if value not in self.listed:
+            raise BuildError(f"ASCENDC_TPL_UINT_SEL gives {self.name} the value {value}, which its DECL does not list")
+        return self.listed.index(value)
 
-def split(text: str) -> list[str]:
-    items, depth = [""], 0
-    for token in re.findall(r'"[^"]*"|.', text, re.DOTALL):
-        depth += (token == "(") - (token == ")")
-        if token == "," and not depth:
-            items.append("")
-        else:
-            items[-1] += token
-    return [item.strip() for item in items if item.strip()]
-
-
-def number(word: str, text: str) -> int:
-    """A literal, or a constant that the source sets to one."""
-    word = word.strip("() ")
-    if word in ("true", "false"):
-        return word == "true"
-    if literal := re.fullmatch(r"(0[xX][\da-fA-F]+|0|[1-9]\d*)[uUlL]*", word.replace("'", "")):
-        return int(literal[1], 0)
-    name = word.rpartition("::")[2]
-    if name.isidentifier() and (constant := re.search(rf"\b{name}\s*=\s*(\d\w*)\s*[;,}}]", text)):
-        return number(constant[1], text)
-    raise BuildError(f"a tiling key or template argument must be a whole number, not {word}")
+    def argument(self, value: int) -> str:
+        return CPP_TYPES.get(value, "void") if self.kind == "DATATYPE" else f"{value:d}"
 
 
 def template_instances(text: str) -> Iterator[Instance]:
-    declared = [_call(item) for found in marks(text, "parameters")[:1] for item in found[1:]]
+    """Every selected instantiation in a scanned source."""
+    parameters = [_parameter(item, text) for found in marks(text, "parameters")[:1] for item in found[1:]]
+    shifts = list(itertools.accumulate((parameter.bits for parameter in parameters), initial=0))
     for selection in (item for found in marks(text, "selections") for item in found):
-        choices: dict[str, list[tuple[int, str]]] = {}
+        choices: dict[str, list[int]] = {}
         kernel_type = record = ""
         for kind, words in map(_call, _call(selection)[1]):
-            if kind == "KERNEL_TYPE" and words[0] in _KERNEL_TYPES:
-                kernel_type = _KERNEL_TYPES[words[0]]
+            if kind == "KERNEL_TYPE":
+                kernel_type = _kernel_type(number(words[0], text))
             elif kind == "TILING_STRUCT":
                 record = ", ".join(words)
-            elif kind in ("DATATYPE", "DTYPE", "FORMAT", "BOOL", "UINT"):
-                values = _unsigned(words[1:], text) if kind == "UINT" else [number(word, text) for word in words[1:]]
-                choices[words[0]] = [
-                    (value, CPP_TYPES[value] if kind == "DATATYPE" else f"{value:d}") for value in values
-                ]
-            else:
-                raise BuildError(f"ASCENDC_TPL_{kind}_SEL({', '.join(words)}) is not supported by ascendsim")
-        if missing := [words[0] for _, words in declared if words[0] not in choices]:
+            elif kind != "DETERMINISTIC":  # which tells the framework of a property, and changes no code
+                numbers = [number(word, text) for word in words[1:]]
+                choices[words[0]] = _unsigned(numbers) if kind == "UINT" else numbers
+        if missing := [parameter.name for parameter in parameters if parameter.name not in choices]:
             raise BuildError(f"an ASCENDC_TPL_ARGS_SEL gives no values for {missing[0]}")
-        for chosen in itertools.product(*(choices[words[0]] for _, words in declared)):
-            key = 0
-            for value, _ in chosen:
-                key = (key * 1000003 + value + 1) % 2**64  # as TemplateKey in templates.h
-            yield Instance(key, f"<{', '.join(word for _, word in chosen)}>", kernel_type, record)
+        for values in itertools.product(*(choices[parameter.name] for parameter in parameters)):
+            chosen = list(zip(parameters, values, strict=True))
+            key = sum(each.code(value) << shift for (each, value), shift in zip(chosen, shifts, strict=False))
+            arguments = ", ".join(each.argument(value) for each, value in chosen)
+            shared = [_kernel_type(value) for each, value in chosen if each.kind == "KERNEL_TYPE"]
+            yield Instance(key, f"<{arguments}>", shared[0] if shared else kernel_type, record)
+
+
+def _parameter(declaration: str, text: str) -> _Parameter:
+    kind, (name, *words) = _call(declaration)
+    if kind != "UINT":
+        return _Parameter(name, kind, 1 if kind == "BOOL" else 8, [])
+    bits, *numbers = (number(word, text) for word in words)
+    return _Parameter(name, kind, bits, _unsigned(numbers))
+
+
+def _kernel_type(code: int) -> str:
+    if code not in _KERNEL_TYPES:
+        raise BuildError(f"{code} is not one of the ASCENDC_TPL kernel types")
+    return _KERNEL_TYPES[code]
 
 
 def _call(text: str) -> tuple[str, list[str]]:
@@ -92,9 +97,10 @@ def _call(text: str) -> tuple[str, list[str]]:
     return found[1], split(found[2])
 
 
-def _unsigned(words: list[str], text: str) -> list[int]:
-    values = [number(word, text) for word in words[1:]]
-    if words[0] == "ASCENDC_TPL_UI_LIST":
+def _unsigned(numbers: list[int]) -> list[int]:
+    """A list; or a count of ranges, their ends, and then single values."""
+    form, *values = numbers
+    if form == _UI_LIST:
         return values
     end = 1 + 2 * values[0]
     ranges = zip(values[1:end:2], values[2:end:2], strict=False)

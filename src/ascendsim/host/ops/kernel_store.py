@@ -1,0 +1,69 @@
+"""The kernels of one packaged operator. Those that the package does not hold are compiled on first use."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from ascendsim.executor.binary import BinaryError, load_binary
+from ascendsim.host.ops.descriptions import DescriptionError, Recipe, Row, no_such_key, read_archive
+from ascendsim.host.ops.headers import Status, require
+from ascendsim.machine.chips import Chip
+from ascendsim.machine.launch import CoreKernel
+from ascendsim.runtime.errors import CallError
+
+
+class KernelStore:
+    def __init__(self, read: Callable[[int, int], bytes]) -> None:
+        """`read(offset, size)` gives the bytes of the operator's archive."""
+        try:
+            self._archive = read_archive(read)
+        except DescriptionError as error:
+            raise CallError(Status.INNER_OP_FILE_INVALID, str(error)) from None
+        self.record = self._archive.operator
+        self._name: str = self.record["name"]
+        self._loaded: dict[tuple[str, int], CoreKernel] = {}
+
+    def rows(self, chip: Chip) -> list[Row]:
+        """The combinations of types and formats that have kernels."""
+        arch = chip.arch.number
+        rows = [row for variant in self._archive.variants if variant.arch == arch for row in variant.rows]
+        rows += [row for recipe in self._archive.recipes if recipe.arch == arch for row in recipe.rows]
+        require(rows, f"the package has no kernel of {self._name} for {chip.name}", Status.INNER_FIND_KERNEL_ERROR)
+        return rows
+
+    def kernel(self, chip: Chip, row: Row, key: int) -> CoreKernel:
+        """`row` is one of `rows`."""
+        if (place := (json.dumps(row), key)) not in self._loaded:
+            try:
+                binary = load_binary(self._binary(chip, row, key))
+            except BinaryError as error:
+                raise CallError(Status.INNER_OP_FILE_INVALID, str(error)) from None
+            info = binary.find(f"entry_{key}")
+            assert info is not None
+            self._loaded[place] = replace(binary.kernel(info), name=self._name)
+        return self._loaded[place]
+
+    def _binary(self, chip: Chip, row: Row, key: int) -> bytes:
+        arch = chip.arch.number
+        for recipe in self._archive.recipes:
+            if recipe.arch == arch:
+                return self._compile(recipe, row, key)
+        variants = {each.key: each for each in self._archive.variants if each.arch == arch and row in each.rows}
+        require(key in variants, no_such_key(self._name, key, variants), Status.INNER_FIND_KERNEL_ERROR)
+        return self._archive.binaries[variants[key].binary]
+
+    def _compile(self, recipe: Recipe, row: Row, key: int) -> bytes:
+        try:
+            done = subprocess.run(
+                recipe.command, input=json.dumps([recipe.source, row, key]).encode(), capture_output=True
+            )
+            require(not done.returncode, done.stderr.decode(errors="replace").strip(), Status.INNER_FIND_KERNEL_ERROR)
+            return Path(os.fsdecode(done.stdout)).read_bytes()
+        except OSError as error:
+            message = f"can't compile the kernel of {self._name}: {error}; build the package again"
+            raise CallError(Status.INNER_FIND_KERNEL_ERROR, message) from None
