@@ -10,7 +10,7 @@ from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.buffers import KIND_SHIFT, Buffer, Storage
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.costs import MemoryShare
-from ascendsim.machine.findings import Fault, Kind, Note, Severity
+from ascendsim.machine.findings import Fault, InvalidArgument, Kind, Note, Problem, Worded, Words
 from ascendsim.machine.instructions import SCALAR, Instruction, PipeId
 from ascendsim.machine.modes import Modes
 from ascendsim.machine.pipes import Pipe, Semaphore, Step
@@ -131,17 +131,19 @@ class Core:
             return self.system.memory.region(address, width, *dims, write=write)
         return buffer.checked(Region.strided(buffer, address - buffer.address, width, *dims), write=write)
 
-    def report(self, kind: Kind, message: str, *notes: Note, warning: bool = False, help: str = "") -> None:
+    def report(
+        self, problem: Problem | Kind, message: str = "", *notes: Note, warning: bool = False, help: str = ""
+    ) -> None:
         """A finding at the current site, after which the kernel goes on. To end the kernel, raise Fault."""
         self.consulted = True
-        severity = Severity.WARNING if warning else Severity.ERROR
-        self.system.findings.report(
-            kind, message, Note(self.site), *notes, severity=severity, help=help, agent=self.scalar
-        )
+        if isinstance(problem, Kind):
+            problem = Worded(problem, Words(message, *notes, help=help), warning)
+        self.system.findings.report(problem, at=self.site, agent=self.scalar)
 
     def fail_with(self, fault: Fault, site: Site, agent: Agent) -> None:
         self.system.findings.report_fault(fault, site, agent)
-        self.block.run.fail(TaskFailed(Failure.FAULT, f"{self.task.name} at {site}: {fault.message}"))
+        message = self.system.findings.word(fault.problem).message
+        self.block.run.fail(TaskFailed(Failure.FAULT, f"{self.task.name} at {site}: {message}"))
 
     def issue(self, instruction: Instruction) -> None:
         """Hand an instruction, whose site is set, to its pipe."""
@@ -292,7 +294,7 @@ class Core:
 def scalar_unit(core: object) -> Core:
     """`core`, unless that is a thread which stands in for one."""
     if not isinstance(core, Core):
-        raise Fault(Kind.INVALID_ARGUMENT, "a thread uses an operation that only the scalar unit has")
+        raise InvalidArgument("a thread uses an operation that only the scalar unit has")
     return core
 
 

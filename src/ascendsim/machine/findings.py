@@ -1,11 +1,15 @@
-"""What the machine and its checks have to say about a program: one finding for each cause."""
+"""Findings: what the machine and its checks have to say about a program.
+
+Whoever sees something wrong makes a `Problem`, which holds the facts and no text. The types are in machine/problems/,
+and report/wording/ has the words for each. Problems with a cause in common are merged into one `Finding`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, dataclass_transform
 
 from ascendsim.machine.sites import Site
 from ascendsim.machine.timeline import track_of
@@ -43,6 +47,41 @@ class Note(NamedTuple):
     text: str = ""
 
 
+@dataclass_transform(eq_default=False)
+class Problem:
+    """The facts of one thing that is wrong. Each subclass is a dataclass, and sets `kind`."""
+
+    kind: Kind
+    warning: bool = False
+
+    def __init_subclass__(cls) -> None:
+        dataclass(eq=False, repr=False)(cls)
+
+
+class Words:
+    """A problem as people read it."""
+
+    def __init__(self, message: str, *notes: Note, help: str = "") -> None:
+        self.message, self.notes, self.help = message, notes, help
+
+
+class BadArgument(Problem):
+    """An operation's argument breaks a rule of that operation alone, so the rule's text stays with the operation."""
+
+    kind = Kind.INVALID_ARGUMENT
+    rule: str
+    help: str = ""
+    warning: bool = False
+
+
+class Worded(Problem):
+    """A problem whose text was made where it was found."""
+
+    kind: Kind
+    words: Words
+    warning: bool = False
+
+
 @dataclass(eq=False)
 class Finding:
     kind: Kind
@@ -65,15 +104,25 @@ class Finding:
 class Fault(Exception):
     """A finding after which the task cannot go on. Whoever runs the task reports it and fails the task."""
 
-    def __init__(self, kind: Kind, message: str, *notes: Note, help: str = "") -> None:
+    def __init__(self, problem: Problem | Kind, message: str = "", *notes: Note, help: str = "") -> None:
         super().__init__(message)
-        self.kind, self.message, self.notes, self.help = kind, message, notes, help
+        self.problem = Worded(problem, Words(message, *notes, help=help)) if isinstance(problem, Kind) else problem
+        self.kind, self.message, self.notes, self.help = self.problem.kind, message, notes, help
+
+
+class InvalidArgument(Fault):
+    """An operation refuses its arguments."""
+
+    def __init__(self, rule: str, *, help: str = "") -> None:
+        super().__init__(BadArgument(rule, help), rule, help=help)
 
 
 class Findings:
     """Collects findings and merges those with a cause in common."""
 
     def __init__(self) -> None:
+        # The reporter sets these two.
+        self.word: Callable[[Problem], Words] = lambda problem: Words(type(problem).__name__)
         self.is_suppressed: Callable[[Finding], bool] = lambda finding: False
         # Called by flush() with the findings that are new since the last one.
         self.listeners: list[Callable[[Sequence[Finding]], None]] = []
@@ -94,17 +143,26 @@ class Findings:
 
     def report(
         self,
-        kind: Kind,
-        message: str,
+        problem: Problem | Kind,
+        message: str = "",
         *notes: Note,
+        at: Site | None = None,
         severity: Severity = Severity.ERROR,
         help: str = "",
         agent: Agent | None = None,
         causes: Iterable[Hashable] = (),
     ) -> Finding:
-        """Count one hit. Hits that share any of `causes` are one finding; the default cause is the set of lines."""
+        """Count one hit. Hits that share any of `causes` are one finding; the default cause is the set of lines.
+
+        `at` becomes the first line, for a problem that does not know where it happened.
+        """
         self.hits += 1
-        finding = Finding(kind, severity, message, _distinct(notes), help)
+        if isinstance(problem, Kind):
+            problem = Worded(problem, Words(message, *notes, help=help), severity is Severity.WARNING)
+        kind, severity = problem.kind, Severity.WARNING if problem.warning else Severity.ERROR
+        words = self.word(problem)
+        notes = words.notes if at is None else (Note(at), *words.notes)
+        finding = Finding(kind, severity, words.message, _distinct(notes), words.help)
         if agent is not None:
             finding.where, finding.time, finding.unit = agent.where, agent.time, track_of(agent)[:2]
         # Suppression comes before merging, so that a comment hides only the hits on its own line.
@@ -124,7 +182,7 @@ class Findings:
         return finding
 
     def report_fault(self, fault: Fault, site: Site, agent: Agent | None = None) -> Finding:
-        return self.report(fault.kind, fault.message, Note(site), *fault.notes, help=fault.help, agent=agent)
+        return self.report(fault.problem, at=site, agent=agent)
 
     def flush(self) -> None:
         """Tell the listeners. Called when the machine comes to rest, so that counts are as good as final."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from ascendsim.machine.findings import Kind, Note
+from ascendsim.machine.problems.undefined import LeftoverMode
 from ascendsim.machine.sites import Site
 
 if TYPE_CHECKING:
@@ -31,12 +31,7 @@ class Modes:
             return cast(_Value, self.values[name])
         value, site = self._physical.modes.get(name, (default, None))
         if site is not None and value != default:
-            self._core.report(
-                Kind.UNINITIALIZED,
-                f"the {name} in use here was left behind by an earlier kernel on this core",
-                Note(site, "set here, and not reset"),
-                help="start the kernel with InitSocState() or a TPipe, or reset the mode before the earlier one ends",
-            )
+            self._core.report(LeftoverMode(name, site))
         return cast(_Value, value)
 
     def peek(self, name: str, default: object) -> object:

@@ -77,7 +77,8 @@ class Task:
             yield self.agent
         except Fault as fault:
             self.system.findings.report_fault(fault, self.site, self.agent)
-            raise TaskFailed(Failure.FAULT, f"{self.name} at {self.site}: {fault.message}") from None
+            message = self.system.findings.word(fault.problem).message
+            raise TaskFailed(Failure.FAULT, f"{self.name} at {self.site}: {message}") from None
         finally:
             self.process = None
             self.system.observer.task_end(self)

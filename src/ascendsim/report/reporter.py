@@ -14,6 +14,7 @@ from ascendsim.report import document, terminal
 from ascendsim.report.document import Entry
 from ascendsim.report.excerpts import excerpt
 from ascendsim.report.sources import Sources
+from ascendsim.report.wording import word
 
 Show = Callable[[Callable[[bool], str]], None]
 """Shows the text that its argument makes, given whether colour is wanted."""
@@ -41,6 +42,7 @@ class Reporter:
         self._sources = Sources()
         self._lock = threading.RLock()
         self._sites_shown: dict[Finding, int] = {}
+        findings.word = word
         findings.is_suppressed = self._is_suppressed
         findings.listeners.append(self._hear)
         self._save([])

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ascendsim.machine.findings import Kind, Note, Severity
 from ascendsim.machine.memory import BLOCK, Allocation
+from ascendsim.machine.problems.memory import DoubleFree, Leak
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.runtime import Runtime
@@ -71,13 +71,7 @@ class Allocations:
         allocation = self._memory.find(address)
         if allocation is None or allocation.address != address or allocation.freed_at is None:
             return CallError(RtCode.PARAM_INVALID, f"{address:#x} is not the start of an allocation of this process")
-        host.system.findings.report(
-            Kind.USE_AFTER_FREE,
-            f"{allocation.size} bytes of {allocation.name} are freed twice",
-            Note(host.site, "freed again here"),
-            Note(allocation.freed_at, "freed here"),
-            Note(allocation.site, "allocated here"),
-        )
+        host.system.findings.report(DoubleFree(allocation, allocation.freed_at, host.site))
         return CallError(RtCode.PARAM_INVALID, f"the memory was already freed at {allocation.freed_at}")
 
     def _release_device(self, host: HostThread, device: int) -> None:
@@ -90,12 +84,7 @@ class Allocations:
         system = self._process.runtime.system
         kept = {**self._reclaimed, **self.live} if self.ended_in_order else {}
         for allocation in [kept[address] for address in kept if address not in self.machine_owned]:
-            system.findings.report(
-                Kind.LEAK,
-                f"{allocation.size} bytes of {allocation.name} are never freed",
-                Note(allocation.site, "allocated here"),
-                severity=Severity.WARNING,
-            )
+            system.findings.report(Leak(allocation))
         self._process.runtime.state(Orphans).adopt(self.live.values())
 
 

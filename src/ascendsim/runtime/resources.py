@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
-from ascendsim.machine.findings import Kind, Note
+from ascendsim.machine.problems.hosts import DeadHandle
 from ascendsim.machine.sites import Site
 from ascendsim.runtime.errors import AclCode, CallError, RtCode
 
@@ -48,11 +48,7 @@ class Resource:
         if dead is None:
             raise CallError(cls.invalid_code, f"{handle:#x} is not a live {cls.noun} of this process")
         host.system.findings.report(
-            Kind.API_MISUSE,
-            f"{host.call_name} uses a destroyed {dead.noun}",
-            Note(host.site, "used here"),
-            Note(dead.destroyed_at, "destroyed here"),
-            Note(dead.created_at, "created here"),
+            DeadHandle(host.call_name, dead.noun, host.site, dead.destroyed_at, dead.created_at)
         )
         raise CallError(cls.invalid_code, f"the {dead.noun} was destroyed at {dead.destroyed_at}")
 
