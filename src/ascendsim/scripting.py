@@ -56,9 +56,15 @@ class Machine:
     """
 
     def __init__(
-        self, soc: str | None = None, devices: int | None = None, seed: int | None = None, check: bool | None = None
+        self,
+        soc: str | None = None,
+        devices: int | None = None,
+        seed: int | None = None,
+        check: bool | None = None,
+        fresh_memory: str | None = None,
     ) -> None:
         given: dict[str, Any] = {"soc": soc, "devices": devices, "seed": seed, "check": check}
+        given["fresh_memory"] = fresh_memory
         chosen = {name: value for name, value in given.items() if value is not None}
         self._options = replace(Options.from_environment(), report=None, **chosen)
         self._reports_to_run = True

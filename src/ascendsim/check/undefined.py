@@ -164,7 +164,8 @@ class Undefined:
             Note(instruction.site, f"reads, on {agent.label}"),
             *([] if origin.site is instruction.site else [origin]),
             severity=Severity.WARNING if to_host else Severity.ERROR,
-            help="memory starts with arbitrary bytes: write them first, or leave the padding out",
+            help="memory starts with arbitrary bytes: write them first, or leave the padding out. "
+            "To run a program that relies on zeros there, use --fresh-memory zero",
             agent=agent,
         )
 

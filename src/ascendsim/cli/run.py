@@ -19,7 +19,7 @@ from ascendsim.remote.supervisor import Job
 from ascendsim.report import document
 from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError
-from ascendsim.support.options import OptionError, Options
+from ascendsim.support.options import FRESH_MEMORY, OptionError, Options
 from ascendsim.toolchain import toolkit
 
 _SOURCE_SUFFIXES = (".asc", ".aicpu", ".cpp", ".cc", ".cxx", ".c")
@@ -48,6 +48,11 @@ class _RunCommand(click.Command):
 @click.option("--report", type=click.Path(path_type=Path), metavar="FILE", help="Write findings as .json or .html.")
 @click.option("--trace", type=click.Path(path_type=Path), metavar="FILE", help="Write a .json timeline for Perfetto.")
 @click.option("--seed", type=int, metavar="N", help="Pick another legal order of cores and pipes.")
+@click.option(
+    "--fresh-memory",
+    type=click.Choice(FRESH_MEMORY),
+    help="What memory holds until it is written. Default: poison, a NaN. The findings are the same.",
+)
 @click.option("--no-check", is_flag=True, help="Run without the checks, for speed.")
 @click.option("--log", is_flag=True, help="Show each task's way through the queues and the AI CPU scheduler.")
 @click.option("--gdb", is_flag=True, help="Run the kernels under gdb.")

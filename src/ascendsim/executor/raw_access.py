@@ -14,8 +14,8 @@ from ascendsim.isa.functions.flags import ChipFlags
 from ascendsim.isa.tensors import check_overrun
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
-from ascendsim.machine.memory import Allocation
-from ascendsim.machine.regions import Region, Space
+from ascendsim.machine.memory import MARGIN_AFTER, MARGIN_BEFORE, Allocation, Surroundings
+from ascendsim.machine.regions import Region, Space, any_overlap
 
 _FIRST_WINDOW: Final = 4096
 _LARGEST_SNAPSHOT: Final = 1 << 16
@@ -47,7 +47,8 @@ class RawAccesses:
         space = buffer or core.system.memory.locate(address)
         access = Region(space, address - space.address, size)
         if isinstance(space, Allocation):
-            check_overrun(core, space, access, write=write)
+            access = check_overrun(core, space, access, write=write)
+            space = access.space
         elif buffer is not None:
             buffer.checked(access, write=write)
         backlog = any(pipe.backlog for pipe in core.pipes)
@@ -63,7 +64,8 @@ class RawAccesses:
             self._grants = 0
             self._snapshots.clear()
         # With work still queued, each tensor access needs its own look at what it has to wait for.
-        start, end = (access.start, access.end) if backlog else self._window(access, write)
+        exact = backlog or isinstance(space, Surroundings)
+        start, end = (access.start, access.end) if exact else self._window(access, write)
         slot = write * WINDOWS + self._grants % WINDOWS
         self._grants += 1
         if not space.on_chip:
@@ -127,12 +129,15 @@ class RawAccesses:
         while len(rest):
             pc, flags, first = self._region_of(rest[0].view(np.uint64).tolist())
             space, offsets = first.space, rest[:, 2] - first.space.address
-            alike = (rest[:, 0] == pc) & (rest[:, 1] == flags) & (offsets >= 0) & (offsets < len(space.array))
+            near = (offsets >= -MARGIN_BEFORE) & (offsets < len(space.array) + MARGIN_AFTER)
+            alike = (rest[:, 0] == pc) & (rest[:, 1] == flags) & near
             yield pc, flags, _pieces(space, offsets[alike], *rest[alike, 3:].T)
             rest = rest[~alike]
 
     def _access(self, pc: int, flags: int, region: Region) -> Instruction:
         tensor = bool(flags & TENSOR)
+        if isinstance(region.space, Allocation):
+            region = region.space.reach(region, write=bool(flags & WRITE))
         if flags & WRITE:
             access = Instruction("SetValue" if tensor else "a store", (), [region], previous=self._overwritten(region))
         else:
@@ -169,15 +174,12 @@ def _places(counts: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def _in_checking_order(accesses: list[Instruction]) -> list[Instruction]:
-    """Footprints are in the order of their first access. The rest of a read may have come after a later write."""
-    if len(accesses) == 1:
-        return accesses
-    ordered, deferred = [], []
-    for index, access in enumerate(accesses):
-        for read in access.reads:
-            later = (write for other in accesses[index + 1 :] for write in other.writes if write.space is read.space)
-            if any(write.start < read.end and read.start < write.end for write in later):
-                deferred.append(access)
-                access = access.but(reads=[Region(read.space, read.origin, 1)])
-        ordered.append(access)
-    return ordered + deferred
+    """Footprints are in the order of their first access. But a read comes before every write to its bytes."""
+    ordered: list[Instruction] = []
+    writes: list[Instruction] = []
+    for access in accesses:
+        later = next((write for write in writes if any_overlap(write.writes, access.reads)), None)
+        ordered.insert(len(ordered) if later is None else ordered.index(later), access)
+        if access.writes:
+            writes.append(access)
+    return ordered

@@ -33,7 +33,7 @@ from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.launch import KernelRun, Trap
-from ascendsim.machine.memory import Allocation
+from ascendsim.machine.memory import Allocation, Surroundings
 from ascendsim.machine.observer import Observer
 from ascendsim.machine.regions import Region, Space
 
@@ -200,7 +200,11 @@ class _NativeFunction:
         if isinstance(space, Allocation):
             if self._shape is None:
                 raise Fault(Kind.OUT_OF_BOUNDS, f"a register-level function accesses {space.name}, and reaches only UB")
-            check_overrun(core, space, access, write=write)
+            access = check_overrun(core, space, access, write=write)
+            if isinstance(access.space, Surroundings):
+                access.space.prepare(access.start, access.end)
+                self._open(access.space, access.start, access.end, write=write)
+                return
             start, end = 0, space.size if write else space.capacity
             if not space.ready:  # filling all of a large, fresh allocation would make it real
                 span = MIB << min(self._grants // 4, 20)

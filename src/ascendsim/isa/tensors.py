@@ -168,10 +168,8 @@ class GlobalTensor(Tensor):
         start = self.address + offset - allocation.address
         region = Region.strided(allocation, start, width, *dims) if dims else Region(allocation, start, width)
         if region.start < 0 or region.end > allocation.size:
-            check_overrun(core, allocation, region, write=write)
-        elif (
-            write and self.limit > self.address and 0 < (excess := allocation.address + region.end - self.limit) < BLOCK
-        ):
+            return check_overrun(core, allocation, region, write=write)
+        if write and self.limit > self.address and 0 < (excess := allocation.address + region.end - self.limit) < BLOCK:
             # The chip ignores declared sizes, and programs often get them wrong. But this is a copy's rounding.
             core.report(
                 Kind.OUT_OF_BOUNDS,
@@ -186,8 +184,7 @@ class GlobalTensor(Tensor):
     ) -> Region:
         allocation = self._aligned_allocation(core, align)
         region = Region.scattered(allocation, offsets.astype(np.int64) + (self.address - allocation.address), width)
-        check_overrun(core, allocation, region, write=write)
-        return region
+        return check_overrun(core, allocation, region, write=write)
 
     def _aligned_allocation(self, core: Accessor, align: int) -> Allocation:
         core.located = max(core.located, align or self.dtype.itemsize)
@@ -220,8 +217,12 @@ class Pointer:
         return LocalTensor.at(self.dtype, DEFAULT_POSITION[buffer.kind], self.address - buffer.address)
 
 
-def check_overrun(core: Accessor, allocation: Allocation, region: Region, *, write: bool) -> None:
-    allocation.checked(region, write=write)
+def check_overrun(core: Accessor, allocation: Allocation, region: Region, *, write: bool) -> Region:
+    """Reports an access that leaves its allocation, and gives the region to go on with. Raises Fault if it is wild."""
+    reached = allocation.reach(region, write=write)
+    if reached is not region:
+        core.report(Kind.OUT_OF_BOUNDS, allocation.overrun(region, write), Note(allocation.site, "allocated here"))
+        return reached
     if write and region.end > allocation.size:
         core.report(
             Kind.OUT_OF_BOUNDS,
@@ -230,3 +231,4 @@ def check_overrun(core: Accessor, allocation: Allocation, region: Region, *, wri
             warning=True,
             help="aclrtMalloc rounds sizes up to 32 bytes, but a memory pool may not; DataCopyPad writes exact lengths",
         )
+    return region

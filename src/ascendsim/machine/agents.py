@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from ascendsim.machine.costs import on_chip_cycles, task_nanoseconds
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.memory import Surroundings
+from ascendsim.machine.overruns import clipped
 
 if TYPE_CHECKING:
     from ascendsim.machine.core import Core
@@ -64,10 +66,16 @@ class Agent:
             instruction.site = site
         for region in instruction.reads:
             if not region.space.ready:
+                if isinstance(region.space, Surroundings):
+                    self.perform(clipped(instruction))
+                    return
                 region.space.prepare(region.start, region.end)
         watcher = None
         for region in instruction.writes:
             if not region.space.ready:
+                if isinstance(region.space, Surroundings):
+                    self.perform(clipped(instruction))
+                    return
                 watcher = region.space.watcher
                 region.space.prepare(region.start, region.end, overwritten=region.dense and not instruction.atomic)
         afterwards = self.observer.access(self, instruction)

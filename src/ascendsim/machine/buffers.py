@@ -9,7 +9,7 @@ from typing import Any, Final
 from ascendsim.machine.chips import Arch, BufferKind, Chip
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.memory import LAST_BASE, OutOfMemoryError
-from ascendsim.machine.regions import POISON, Region, Space
+from ascendsim.machine.regions import Region, Space
 from ascendsim.support.mapping import map_at
 
 # A buffer starts at base + (kind << 24), and bases are 4 GiB apart: a truncated pointer is an offset, as on the chip.
@@ -47,9 +47,9 @@ class Storage:
         # Front ends keep instructions here that they have prepared against these very buffers.
         self.prepared: dict[Hashable, Any] = {}
 
-    def reset(self) -> None:
+    def reset(self, fresh_byte: int) -> None:
         for buffer in self.buffers.values():
-            buffer.array.fill(POISON)
+            buffer.array.fill(fresh_byte)
             buffer.notes.clear()
 
 
@@ -59,11 +59,11 @@ class _Pool:
         self._next_base = FIRST_STORAGE
         self._idle: dict[tuple[Arch, tuple[BufferKind, ...]], list[Storage]] = {}
 
-    def acquire(self, chip: Chip, kinds: tuple[BufferKind, ...]) -> Storage:
+    def acquire(self, chip: Chip, kinds: tuple[BufferKind, ...], fresh_byte: int) -> Storage:
         with self._lock:
             idle = self._idle.get((chip.arch, kinds))
             storage = idle.pop() if idle else Storage(chip, self._map(), kinds)
-        storage.reset()
+        storage.reset(fresh_byte)
         return storage
 
     def release(self, chip: Chip, storage: Storage) -> None:

@@ -111,7 +111,7 @@ class Block:
         task = self.run.task
         start = max(task.agent.time, *(physical.free_at for physical in self.place))
         for position, physical in enumerate(self.place):
-            self._storages.append(POOL.acquire(task.system.chip, _BUFFERS[physical.kind]))
+            self._storages.append(POOL.acquire(task.system.chip, _BUFFERS[physical.kind], task.system.fresh_byte))
             core = Core(self, physical, max(0, position - self.run.launch.kernel.cubes), self._storages[-1], start)
             core.process = self.processes[position]
             self.cores.append(core)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Final
 
 from mypy_extensions import mypyc_attr
 
-from ascendsim.machine.chips import GIB, KIB
+from ascendsim.machine.chips import GIB, KIB, MIB
 from ascendsim.machine.findings import Fault, Kind, Note
 from ascendsim.machine.regions import POISON, Region, Space
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
@@ -24,9 +24,15 @@ FIRST_BASE, MAPPING_BYTES, LAST_BASE = 0x2000_0000_0000, 2048 * GIB, 0x3000_0000
 PINNED_OFFSET: Final = 1536 * GIB  # pinned host memory is the mapping from here on
 
 BLOCK: Final = 32
-_GUARD = 64 * KIB  # unused addresses after each allocation, so that an overrun lands in no other
+# Unused addresses around each allocation. A card would most likely have them mapped, as part of a huge page, so a kernel
+# that reaches into them goes on. An access beyond them stops it.
+MARGIN_BEFORE: Final = 64 * KIB
+MARGIN_AFTER: Final = 2 * MIB
+_GAP: Final = MARGIN_BEFORE + MARGIN_AFTER
 _POISON_AT_ONCE: Final = 64 * KIB
-_REMEMBERED_FREES: Final = 4096
+# Freed addresses stay out of use, so that a stale pointer is found, until there are this many allocations or bytes.
+_QUARANTINED_FREES: Final = 4096
+_QUARANTINED_BYTES: Final = 256 * GIB
 
 
 class OutOfMemoryError(Exception):
@@ -37,11 +43,14 @@ class OutOfMemoryError(Exception):
 class Allocation(Space):
     """`size` bytes as asked for, and up to `capacity` the slack that aclrtMalloc documents."""
 
-    __slots__ = ("_fresh", "capacity", "device", "freed_at", "site")
+    __slots__ = ("_fresh", "capacity", "device", "freed_at", "fresh_byte", "site", "surroundings", "writable")
 
     def __init__(self, name: str, address: int, size: int, capacity: int, device: int | None, site: Site) -> None:
         super().__init__(name, address, size, capacity, on_chip=False)
         self.capacity = capacity
+        self.writable = min(round_up(size, BLOCK), capacity)
+        self.fresh_byte = POISON
+        self.surroundings: Surroundings | None = None  # once it has been overrun
         self.device = device  # None for pinned host memory
         self.site = site
         self.freed_at: Site | None = None
@@ -49,16 +58,21 @@ class Allocation(Space):
 
     def poison(self) -> None:
         if self.capacity <= _POISON_AT_ONCE:
-            self.array.fill(POISON)
-        else:
-            self.array[self.size :] = POISON
-            self._fresh, self.ready = RangeSet(0, self.size), False
+            self.array.fill(self.fresh_byte)
+        elif self.fresh_byte:
+            self.array[self.size :] = self.fresh_byte
+            self.refresh(0, self.size)
+
+    def refresh(self, start: int, end: int) -> None:
+        """These bytes become fresh ones before their next use."""
+        self._fresh.add(start, end)
+        self.ready = False
 
     def prepare(self, start: int, end: int, *, overwritten: bool = False) -> None:
         self.require_live()
         if not overwritten:
             for low, high in self._fresh.within(start, end):
-                self.array[low:high] = POISON
+                self.array[low:high] = self.fresh_byte
         self._fresh.remove(start, end)
         self.ready = not self._fresh.edges and self.watcher is None
 
@@ -74,26 +88,55 @@ class Allocation(Space):
 
     def checked(self, region: Region, *, write: bool = False) -> Region:
         """`region`, if it is in bounds. Reads may use all the slack, writes only the rest of the last block."""
-        limit = min(round_up(self.size, BLOCK), self.capacity) if write else self.capacity
-        if region.start < 0 or region.end > limit:
-            side = (
-                f"starts {-region.start} bytes before"
-                if region.start < 0
-                else f"ends {region.end - self.size} bytes past"
-            )
-            raise Fault(
-                Kind.OUT_OF_BOUNDS,
-                f"a {'write' if write else 'read'} of {region.size} bytes {side} {self.size} bytes of {self.name}",
-                Note(self.site, "allocated here"),
-            )
+        if region.start < 0 or region.end > (self.writable if write else self.capacity):
+            raise Fault(Kind.OUT_OF_BOUNDS, self.overrun(region, write), Note(self.site, "allocated here"))
         return region
+
+    def reach(self, region: Region, *, write: bool = False) -> Region:
+        """As `checked`, but an overrun that stays within the margins gives the same bytes in the Surroundings."""
+        if region.start >= 0 and region.end <= (self.writable if write else self.capacity):
+            return region
+        if region.start < -MARGIN_BEFORE or region.end > self.capacity + MARGIN_AFTER:
+            return self.checked(region, write=write)
+        if self.surroundings is None:
+            self.surroundings = Surroundings(self)
+        if region.offsets is not None:
+            return Region.scattered(self.surroundings, region.offsets + MARGIN_BEFORE, region.width)
+        return region.moved(self.surroundings, MARGIN_BEFORE)
+
+    def overrun(self, region: Region, write: bool) -> str:
+        side = (
+            f"starts {-region.start} bytes before" if region.start < 0 else f"ends {region.end - self.size} bytes past"
+        )
+        return f"a {'write' if write else 'read'} of {region.size} bytes {side} {self.size} bytes of {self.name}"
+
+
+class Surroundings(Allocation):
+    """An allocation with both its margins. A region that overruns the allocation lies in this space instead."""
+
+    __slots__ = ("allocation",)
+
+    def __init__(self, allocation: Allocation) -> None:
+        size = allocation.capacity + _GAP
+        super().__init__(
+            allocation.name, allocation.address - MARGIN_BEFORE, size, size, allocation.device, allocation.site
+        )
+        self.allocation, self.ready = allocation, False
+
+    def prepare(self, start: int, end: int, *, overwritten: bool = False) -> None:
+        """The margins are filled before every access, which also drops what was written to them."""
+        inner = self.allocation
+        inner.prepare(max(start - MARGIN_BEFORE, 0), min(end - MARGIN_BEFORE, inner.writable))
+        self.array[start : min(end, MARGIN_BEFORE)] = inner.fresh_byte
+        self.array[max(start, MARGIN_BEFORE + inner.writable) : end] = inner.fresh_byte
+        inner.refresh(inner.writable, inner.capacity)
 
 
 class _Arena:
     """Hands out rising addresses and reuses none until it wraps, so that a stale pointer stays stale."""
 
     def __init__(self, start: int, end: int) -> None:
-        self.start, self.end, self.next = start, end, start + _GUARD
+        self.start, self.end, self.next = start, end, start + _GAP
 
 
 class Memory:
@@ -114,7 +157,8 @@ class Memory:
         self._pinned_arena = _Arena(self.base + PINNED_OFFSET, self.end)
         self._starts: list[int] = []
         self._allocations: list[Allocation] = []  # by address; with the most recently freed ones
-        self._freed: deque[Allocation] = deque()
+        self._freed: deque[Allocation] = deque()  # in quarantine, oldest first
+        self._freed_bytes = 0
 
     def allocate(
         self,
@@ -137,6 +181,7 @@ class Memory:
         address = self._place(arena, capacity, max(alignment, PAGE))
         name = name or ("pinned host memory" if device is None else "device memory")
         allocation = kind(name, address, size, capacity, device, site)
+        allocation.fresh_byte = self._system.fresh_byte
         index = bisect_left(self._starts, address)
         self._starts.insert(index, address)
         self._allocations.insert(index, allocation)
@@ -151,13 +196,14 @@ class Memory:
         self._system.observer.free(allocation, site)
         allocation.freed_at, allocation.ready = site, False
         allocation.notes.clear()
-        release_pages(allocation.address, round_up(allocation.capacity, PAGE))
+        touched = allocation.surroundings or allocation
+        release_pages(touched.address, round_up(touched.capacity, PAGE))
         if allocation.device is not None:
             self.used[allocation.device] -= allocation.capacity
         self._freed.append(allocation)
-        if len(self._freed) > _REMEMBERED_FREES:
-            index = bisect_left(self._starts, self._freed.popleft().address)
-            del self._starts[index], self._allocations[index]
+        self._freed_bytes += allocation.capacity
+        while len(self._freed) > _QUARANTINED_FREES or self._freed_bytes - allocation.capacity > _QUARANTINED_BYTES:
+            self._end_oldest_quarantine()
 
     def contains(self, address: int) -> bool:
         return self.base <= address < self.end
@@ -169,8 +215,8 @@ class Memory:
 
     def locate(self, address: int) -> Allocation:
         """The live allocation that an access at `address` means, even if it starts a little outside. Else a Fault."""
-        allocation = self._at_or_below(address + _GUARD // 4)
-        if allocation is None or address >= allocation.address + allocation.capacity + _GUARD:
+        allocation = self._at_or_below(address + MARGIN_BEFORE)
+        if allocation is None or address >= allocation.address + allocation.capacity + MARGIN_AFTER:
             kind = "a null pointer" if 0 <= address < PAGE else "in no allocation"
             if address >= PAGE and not self.contains(address):
                 kind = "not a device address"
@@ -205,12 +251,22 @@ class Memory:
         index = bisect_right(self._starts, address)
         return self._allocations[index - 1] if index else None
 
+    def _end_oldest_quarantine(self) -> None:
+        allocation = self._freed.popleft()
+        self._freed_bytes -= allocation.capacity
+        index = bisect_left(self._starts, allocation.address)
+        del self._starts[index], self._allocations[index]
+
     def _place(self, arena: _Arena, capacity: int, alignment: int) -> int:
-        for address in (arena.next, arena.start + _GUARD):
-            while (address := round_up(address, alignment)) + capacity + _GUARD <= arena.end:
-                below = self._at_or_below(address + capacity + _GUARD)
-                if below is None or below.address + below.capacity + _GUARD <= address:
-                    arena.next = address + capacity + _GUARD
+        for address in (arena.next, arena.start + _GAP):
+            while (address := round_up(address, alignment)) + capacity + _GAP <= arena.end:
+                below = self._at_or_below(address + capacity + _GAP)
+                if below is None or below.address + below.capacity + _GAP <= address:
+                    arena.next = address + capacity + _GAP
                     return address
-                address = below.address + below.capacity + _GUARD
-        raise OutOfMemoryError(f"{capacity} bytes were asked for, and no free range of addresses is that large")
+                address = below.address + below.capacity + _GAP
+        if not self._freed:
+            raise OutOfMemoryError(f"{capacity} bytes were asked for, and no free range of addresses is that large")
+        while self._freed:
+            self._end_oldest_quarantine()
+        return self._place(arena, capacity, alignment)

@@ -11,6 +11,7 @@ from ascendsim.machine.devices import Device
 from ascendsim.machine.findings import Findings
 from ascendsim.machine.memory import Memory
 from ascendsim.machine.observer import Observer
+from ascendsim.machine.regions import POISON
 from ascendsim.machine.scheduler import Scheduler
 from ascendsim.machine.timeline import Timeline
 
@@ -26,10 +27,12 @@ class System:
         device_count: int = 8,
         seed: int | None = None,
         observer: Callable[[Findings], Observer] | None = None,
+        fresh_byte: int = POISON,
     ) -> None:
         if not 1 <= device_count <= MOST_DEVICES:
             raise ValueError(f"a machine has 1 to {MOST_DEVICES} devices, not {device_count}")
         self.chip = chip
+        self.fresh_byte = fresh_byte  # what device memory and on-chip buffers hold until they are written
         self.cycle_time = 1000 / chip.megahertz  # nanoseconds
         self.findings = Findings()
         self.timeline: Timeline | None = None  # set it before any work, to have one

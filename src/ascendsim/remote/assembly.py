@@ -10,6 +10,7 @@ from ascendsim.check.checker import Checker
 from ascendsim.host.libraries import import_aicpu_calls
 from ascendsim.machine.chips import ARCHS, Chip, chip_named, default_chip
 from ascendsim.machine.findings import Findings, Kind
+from ascendsim.machine.regions import POISON
 from ascendsim.machine.system import System
 from ascendsim.machine.timeline import Timeline
 from ascendsim.remote import job_folders, jobs
@@ -43,7 +44,8 @@ def _overlook_what_an_interrupt_causes(findings: Findings, sign: Path) -> None:
 
 class Assembly:
     def __init__(self, options: Options, chip: Chip, report: Path | None, show: Show = show_on_standard_error) -> None:
-        self.system = System(chip, options.devices, options.seed, Checker if options.check else None)
+        fresh_byte = 0 if options.fresh_memory == "zero" else POISON
+        self.system = System(chip, options.devices, options.seed, Checker if options.check else None, fresh_byte)
         folder = jobs.run_folder()
         self.reporter = Reporter(
             self.system.findings, report, show, folder / job_folders.UNSAVED_NAME if folder else None

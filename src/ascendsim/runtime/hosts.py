@@ -186,6 +186,15 @@ class HostThread(StateHolder):
         driver.release()
         self.idle(lambda: not driver.has_work, _SETTLE_SECONDS)
 
+    def catch_up(self, *addresses: int) -> None:
+        """Before the host uses or shares this memory at once: a card would have started the queued work long ago."""
+        from ascendsim.runtime.allocations import Allocations
+
+        own, memory = self.process.state(Allocations).live, self.system.memory
+        allocations = filter(None, map(memory.find, addresses)) if self.runtime.busy_streams else ()
+        if any(self.process.has_work or allocation.address not in own for allocation in allocations):
+            self.settle()
+
     def expose_races(self) -> None:
         """Before held work loses its memory or its stream: a copy that overtook it must still meet it."""
         if self.process.copied_during_work and self.process.has_work:

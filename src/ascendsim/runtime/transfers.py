@@ -59,6 +59,7 @@ def copy_within_machine(agent: Agent, name: str, site: Site, destination: Rows, 
 def copy_now(host: HostThread, destination: Rows, source: Rows) -> None:
     """Between any two kinds of memory."""
     memory, agent = host.system.memory, host.system.host
+    host.catch_up(destination.address, source.address)
     host.process.copied_during_work |= host.process.has_work
     into, out_of = memory.contains(destination.address), memory.contains(source.address)
     if into and out_of:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 MOST_DEVICES = 256
 MOST_RANKS = 256
+FRESH_MEMORY = ("poison", "zero")
 
 _TRUE = ("1", "true", "yes", "on")
 _FALSE = ("", "0", "false", "no", "off")
@@ -32,6 +33,7 @@ class Options:
         trace: Where the timeline is written (`ASCENDSIM_TRACE`).
         seed: Picks another legal order of cores and pipes; the same seed gives the same run (`ASCENDSIM_SEED`).
         check: False runs without the checks (`--no-check`, `ASCENDSIM_NO_CHECK`).
+        fresh_memory: What memory holds until it is written: "poison" or "zero" (`ASCENDSIM_FRESH_MEMORY`).
         gdb: Run the kernels under gdb (`ASCENDSIM_GDB`).
         log: Show each task's way through the queues and the AI CPU scheduler (`ASCENDSIM_LOG`).
     """
@@ -44,6 +46,7 @@ class Options:
     trace: Path | None = None
     seed: int | None = None
     check: bool = True
+    fresh_memory: str = "poison"
     gdb: bool = False
     log: bool = False
 
@@ -57,6 +60,8 @@ class Options:
             raise OptionError(f"the number of processes must be from 1 to {MOST_RANKS}, not {self.ranks}")
         if self.seed is not None and self.seed < 0:
             raise OptionError(f"the seed must not be negative, but is {self.seed}")
+        if self.fresh_memory not in FRESH_MEMORY:
+            raise OptionError(f"fresh memory must be {' or '.join(FRESH_MEMORY)}, not {self.fresh_memory!r}")
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Options:
@@ -71,6 +76,7 @@ class Options:
             trace=_path(environment, "ASCENDSIM_TRACE"),
             seed=_number(environment, "ASCENDSIM_SEED"),
             check=not _switch(environment, "ASCENDSIM_NO_CHECK"),
+            fresh_memory=environment.get("ASCENDSIM_FRESH_MEMORY", "").strip().lower() or cls.fresh_memory,
             gdb=_switch(environment, "ASCENDSIM_GDB"),
             log=_switch(environment, "ASCENDSIM_LOG"),
         )
@@ -98,6 +104,7 @@ class Options:
             "ASCENDSIM_TRACE": str(self.trace or ""),
             "ASCENDSIM_SEED": "" if self.seed is None else str(self.seed),
             "ASCENDSIM_NO_CHECK": "" if self.check else "1",
+            "ASCENDSIM_FRESH_MEMORY": self.fresh_memory,
             "ASCENDSIM_GDB": "1" if self.gdb else "",
             "ASCENDSIM_LOG": "1" if self.log else "",
         }

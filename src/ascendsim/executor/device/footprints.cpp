@@ -8,7 +8,7 @@ namespace ascendsim::device {
 namespace {
 
 constexpr size_t kFirstCompaction = 1 << 18, kEndings = 1 << 12, kFirstLines = 1 << 10;
-constexpr size_t kLargestCompared = 64, kLookAhead = 12;
+constexpr size_t kLargestCompared = 64, kLookAhead = 12, kMostWindows = 64;
 
 inline uint64_t Mixed(uint64_t value) { return value * 0x9e3779b97f4a7c15 >> 40; }
 
@@ -334,6 +334,7 @@ ASCENDSIM_EXPORT void ascendsim_call_grant(Fiber* fiber, uint64_t address, uint6
         space.address = address, space.windows[0].clear(), space.windows[1].clear();
         ForgetUse(space);
     }
+    if (space.windows[write].size() >= kMostWindows) space.windows[write].clear();  // they can be asked for again
     space.windows[write].push_back({address + start, address + end});
 }
 

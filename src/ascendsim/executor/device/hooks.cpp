@@ -4,11 +4,15 @@
 #include <iterator>
 
 #include "call.h"
+#include "written_bytes.h"
 
 namespace ascendsim::device {
 
+static WrittenBytes written;  // one serves all fibers, since each switch clears it
+
 void ForgetFootprints(Fiber& fiber)
 {
+    written.Clear();
     Mailbox& box = fiber.mailbox;
     for (uint64_t i = 0; i < box.usedFootprints; ++i) fiber.trails[box.footprints[i].pc % kTrails].pc = 0;
     box.usedFootprints = fiber.repeats = 0;
@@ -16,6 +20,7 @@ void ForgetFootprints(Fiber& fiber)
 
 void CloseWindows(Fiber& fiber)
 {
+    written.Clear();
     Mailbox& box = fiber.mailbox;
     for (uint64_t i = 0; i < box.usedFootprints; ++i) fiber.trails[box.footprints[i].pc % kTrails].pc = 0;
     std::memset(box.windows, 0, sizeof box.windows);
@@ -61,7 +66,6 @@ __attribute__((noinline)) void TouchSlowly(uint64_t address, uint64_t size, uint
 {
     Fiber& fiber = *current;
     Mailbox& box = fiber.mailbox;
-    if (size == 0 || IsPrivate(fiber, address)) return;
     if (fiber.repeats >= kRepeatsPerStall) ComeBack(kStalled, address, size, flags, pc);
     Trail& trail = fiber.trails[pc % kTrails];
     if (trail.pc == pc && Holds(trail.window, address, size) && (trail.footprint->flags & kWrite) == (flags & kWrite)) {
@@ -81,13 +85,9 @@ __attribute__((noinline)) void TouchSlowly(uint64_t address, uint64_t size, uint
     }
 }
 
-inline void Touch(const volatile void* pointer, uint64_t size, uint64_t flags, uint64_t pc)
+inline void Record(Fiber& fiber, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
 {
-    auto address = reinterpret_cast<uint64_t>(pointer);
-    Fiber* fiber = current;
-    if (fiber == nullptr || address - fiber->start < fiber->bytes) return;
-    if (fiber->call != nullptr) return TouchInCall(*fiber->call, address, size, flags, pc);
-    Trail& trail = fiber->trails[pc % kTrails];
+    Trail& trail = fiber.trails[pc % kTrails];
     if (trail.pc == pc && !(flags & kBulk)) {
         Footprint& print = *trail.footprint;
         if (address == print.start + print.width && print.count == 1 && address + size <= trail.window.end) {
@@ -96,6 +96,38 @@ inline void Touch(const volatile void* pointer, uint64_t size, uint64_t flags, u
         }
     }
     TouchSlowly(address, size, flags, pc);
+}
+
+__attribute__((noinline)) void HandOver(Fiber& fiber)
+{
+    CloseWindows(fiber);
+    Leave(kFull);
+}
+
+// Footprints lose the order of their accesses. So a read of what the batch has written is left out, and every read
+// that Python sees comes before the batch's writes to its bytes.
+__attribute__((noinline)) void TouchMemory(Fiber& fiber, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+{
+    if (size == 0 || IsPrivate(fiber, address)) return;
+    if (written.IsFull()) HandOver(fiber);
+    if (flags & kWrite) {
+        Record(fiber, address, size, flags, pc);
+        return written.Add(address, address + size);
+    }
+    WrittenBytes::Share own = written.ShareOf(address, address + size);
+    if (own == WrittenBytes::kAll && ++fiber.repeats < kRepeatsPerStall) return;
+    if (own == WrittenBytes::kAll) ComeBack(kStalled, address, size, flags, pc);
+    if (own == WrittenBytes::kSome && !(flags & kBulk)) HandOver(fiber);
+    Record(fiber, address, size, flags, pc);
+}
+
+inline void Touch(const volatile void* pointer, uint64_t size, uint64_t flags, uint64_t pc)
+{
+    auto address = reinterpret_cast<uint64_t>(pointer);
+    Fiber* fiber = current;
+    if (fiber == nullptr || address - fiber->start < fiber->bytes) return;
+    if (fiber->call != nullptr) return TouchInCall(*fiber->call, address, size, flags, pc);
+    TouchMemory(*fiber, address, size, flags, pc);
 }
 
 template <typename T> inline T Load(const void* address, uint64_t pc)

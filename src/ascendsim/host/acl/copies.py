@@ -189,6 +189,7 @@ def _fill(host: HostThread, address: int, room: int, count: int, value: int, wid
         return
     capture.check_immediate_call(host)
     if memory.contains(address):
+        host.catch_up(address)
         host.process.copied_during_work |= host.process.has_work
         transfers.fill(host.system.host, host.call_name, host.site, address, count, value, width)
     elif count:

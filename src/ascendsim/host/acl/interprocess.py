@@ -41,6 +41,7 @@ class _EventExports(Exports[EventState]):
 def export_memory(host: HostThread, dev_ptr: int, size: int, flags: int) -> str:
     require(dev_ptr and size, "devPtr is null or size is 0", AclCode.INVALID_PARAM)
     require(flags in (0, 1), f"{flags} is not an export flag")
+    host.catch_up(dev_ptr)
     shared = _SharedMemory(live_allocation(host, dev_ptr), dev_ptr)
     require(shared.allocation.device is not None, "only device memory can be exported")
     host.system.memory.region(dev_ptr, size)
@@ -57,6 +58,7 @@ def allow_importers(host: HostThread, key: str, pid: list[int]) -> None:
 def import_memory(host: HostThread, key: str, flags: int) -> int:
     require(flags in (0, 1), f"{flags} is not an import flag")
     shared = host.runtime.state(_MemoryExports).open(host, key, enable_peer=bool(flags)).item
+    host.catch_up(shared.address)
     shared.allocation.require_live()
     shared.users.add(host.process.pid)
     return shared.address

@@ -1,6 +1,6 @@
 """Memory pools, whose blocks are allocated and freed in stream order.
 
-No address is handed out twice, so a use after the free is always found. A pool only keeps the accounts.
+Each block is an allocation of its own, so a use after the free is found. A pool only keeps the accounts.
 """
 
 from __future__ import annotations

@@ -274,6 +274,7 @@ def get_properties(host: HostThread, handle: PhysicalMemory) -> object:
 )
 def export(host: HostThread, handle: PhysicalMemory, handle_type: int, flags: int) -> int:
     require(handle_type == 0 and flags in (0, 1), "handleType or flags is not valid")
+    host.catch_up(handle.pages.allocation.address)
     exports = host.runtime.state(_PageExports)
     require(exports.of(handle.pages) is None, "the memory is already exported")
     return exports.add(host, handle.pages, checks_pids=not flags).number
@@ -295,6 +296,7 @@ def allow_importers(host: HostThread, shareable_handle: int, pid: list[int]) -> 
 def import_memory(host: HostThread, shareable_handle: int, device_id: int) -> PhysicalMemory:
     host.check_device(device_id)
     pages = host.runtime.state(_PageExports).open(host, shareable_handle).item
+    host.catch_up(pages.allocation.address)
     pages.allocation.require_live()
     return PhysicalMemory(host, pages)
 

@@ -93,7 +93,16 @@ def bytes_in(
     is_packed = n_burst > 1 and dst_stride == len_burst and len_burst % BLOCK != 0
     if n_burst > 1 and not is_packed:
         require_multiple(dst_stride, "dstStride", BLOCK)
-        require(dst_stride, "dstStride", width, 2**21 - 1)
+        require(dst_stride, "dstStride", 0, 2**21 - 1)
+        if dst_stride < width:
+            core.report(
+                Kind.INVALID_ARGUMENT,
+                f"dstStride is {dst_stride}, so bursts of {width} bytes overwrite each other",
+                help="this stride goes from the start of one burst to the start of the next; it is not a gap",
+            )
+            target = local.region(core, len_burst, (n_burst, dst_stride), write=True)
+            source = device.region(core, len_burst, (n_burst, src_stride))
+            return _raw("copy_gm_to_ubuf_align_v2", move("", PipeId.MTE2, target, source))
     shape = DataCopyExtParams(n_burst, len_burst, src_stride - len_burst, max(dst_stride - width, 0) // BLOCK)
     if constant_padding and not left_padding and not right_padding:
         right_padding = (width - len_burst) // local.dtype.itemsize
