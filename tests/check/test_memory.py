@@ -25,7 +25,9 @@ def test_updates_in_place(case):
     PROGRAM.check(case)
 
 
-@pytest.mark.parametrize("case", ["read_past", "read_before", "strided_read", "write_past", "scalar_store", "scalar_load"])
+@pytest.mark.parametrize(
+    "case", ["read_past", "read_before", "strided_read", "write_past", "scalar_store", "scalar_load"]
+)
 def test_a_kernel_goes_on_after_an_overrun(case):
     outcome = PROGRAM.check(case, allow=["uninitialized"])
     assert "RESULT RIGHT" in outcome.out

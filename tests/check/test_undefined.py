@@ -72,7 +72,7 @@ def test_a_read_within_the_documented_slack(case, count):
     y = np.zeros(1, np.float32)
     with expecting(__file__, case):
         read_slack[1](X[:3].copy(), y, count)
-    assert y[0] == (X[2] if case == "clean" else 0)
+    assert y[0] == X[2]
 
 
 def test_large_fresh_memory_is_nan_and_stays_sparse():

@@ -46,6 +46,7 @@ class Checker(Observer):
         if agent is self._host:
             clock = agent.clock
             clock.shared = clock.shared | {clock.lane: clock.tick}
+            self._races.reports.judge()  # the tasks that it races with may have ended
         return afterwards
 
     def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:

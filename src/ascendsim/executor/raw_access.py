@@ -44,7 +44,7 @@ class RawAccesses:
         write = bool(flags & WRITE)
         core.site = self._module.site(box.pc)
         buffer = core.buffer_at(address)
-        space = buffer or core.system.memory.locate(address)
+        space: Space = buffer or core.system.memory.locate(address)
         access = Region(space, address - space.address, size)
         if isinstance(space, Allocation):
             access = check_overrun(core, space, access, write=write)

@@ -24,8 +24,8 @@ FIRST_BASE, MAPPING_BYTES, LAST_BASE = 0x2000_0000_0000, 2048 * GIB, 0x3000_0000
 PINNED_OFFSET: Final = 1536 * GIB  # pinned host memory is the mapping from here on
 
 BLOCK: Final = 32
-# Unused addresses around each allocation. A card would most likely have them mapped, as part of a huge page, so a kernel
-# that reaches into them goes on. An access beyond them stops it.
+# Unused addresses around each allocation. A card would most likely have them mapped, as part of a huge page, so a
+# kernel that reaches into them goes on. An access beyond them stops it.
 MARGIN_BEFORE: Final = 64 * KIB
 MARGIN_AFTER: Final = 2 * MIB
 _GAP: Final = MARGIN_BEFORE + MARGIN_AFTER
