@@ -19,8 +19,9 @@ from typing import NamedTuple
 
 from ascendsim.isa.simt.blocks import WARP_SIZE, BlockShape
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.findings import Fault
 from ascendsim.machine.instructions import PipeId
+from ascendsim.machine.problems.threads import DivergentBarrier, InThread, OverLaunchBound, ThreadRace, ThreadSide
 from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 
@@ -33,27 +34,14 @@ class ThreadAccess(NamedTuple):
     write: bool
     atomic: bool
 
-    @property
-    def verb(self) -> str:
-        return "atomically changes" if self.atomic else "writes" if self.write else "reads"
-
 
 class ThreadReports:
     def __init__(self, core: Core, shape: BlockShape, call_site: Site) -> None:
         self._core, self._shape, self._call_site = core, shape, call_site
 
     def race(self, earlier: ThreadAccess, later: ThreadAccess, space: Space, offset: int, count: int) -> None:
-        first, second = self._shape.thread_name(earlier.thread), self._shape.thread_name(later.thread)
-        both_write = earlier.write and later.write
         finding = self._core.system.findings.report(
-            Kind.RACE,
-            f"{second} {later.verb} byte {offset} of {space.name}, which {first} of the same block may still be "
-            f"{'writing' if earlier.write else 'reading'}",
-            Note(earlier.site, f"{earlier.verb}, in {first}"),
-            Note(later.site, f"{later.verb}, in {second}"),
-            help="give each thread its own element, use an atomic, or put asc_syncthreads() between them"
-            if both_write or earlier.site.place == later.site.place
-            else "put asc_syncthreads() between them, or a fence and then a flag",
+            ThreadRace(self._side(earlier), self._side(later), space, offset),
             agent=self._core.pipes[PipeId.V],
             causes=[("threads", access.site.place) for access in (earlier, later)],
         )
@@ -63,27 +51,20 @@ class ThreadReports:
         """`arrived` threads wait at `site`; `stray` waits at another barrier, or has ended."""
         if stray_site is not None and stray_site.frames == site.frames:
             return  # the compiler has made two copies of one barrier
-        name = self._shape.thread_name(stray)
-        self._core.system.findings.report(
-            Kind.DIVERGENT_BARRIER,
-            f"{arrived} of the {self._shape.size} threads of {self._shape.name} reach a barrier; "
-            f"{name} {'has ended' if stray_site is None else 'waits at another'}",
-            Note(site, f"{self._shape.thread_name(first)} waits here"),
-            *([] if stray_site is None else [Note(stray_site, f"{name} waits here")]),
-            help="every thread must reach the same barrier: guard the work, not the barrier",
-            agent=self._core.pipes[PipeId.V],
+        shape = self._shape
+        problem = DivergentBarrier(
+            shape.name, shape.size, arrived, shape.thread_name(first), site, shape.thread_name(stray), stray_site
         )
+        self._core.system.findings.report(problem, agent=self._core.pipes[PipeId.V])
 
     def over_bound(self, bound: int) -> Fault:
-        return Fault(
-            Kind.INVALID_ARGUMENT,
-            f"{self._shape.size} threads start a function whose launch bound is {bound}",
-            Note(self._call_site, "started here"),
-            help="raise __launch_bounds__, which is 1024 unless given and at most 2048",
-        )
+        return Fault(OverLaunchBound(self._shape.size, bound, self._call_site))
 
     def in_thread(self, fault: Fault, thread: int) -> Fault:
-        return Fault(fault.kind, f"{fault.message}, in {self.full_name(thread)}", *fault.notes, help=fault.help)
+        return Fault(InThread(fault.problem.kind, fault.problem, self.full_name(thread)))
+
+    def _side(self, access: ThreadAccess) -> ThreadSide:
+        return ThreadSide(self._shape.thread_name(access.thread), access.site, access.write, access.atomic)
 
     def full_name(self, thread: int) -> str:
         return f"{self._shape.thread_name(thread)} of {self._shape.name}"

@@ -181,6 +181,9 @@ class Findings:
         finding.hit(agent)
         return finding
 
+    def message_of(self, fault: Fault) -> str:
+        return self.word(fault.problem).message
+
     def report_fault(self, fault: Fault, site: Site, agent: Agent | None = None) -> Finding:
         return self.report(fault.problem, at=site, agent=agent)
 

@@ -207,5 +207,6 @@ class Runtime(StateHolder):
             return error
         if isinstance(error, Fault):
             self.system.findings.report_fault(error, thread.site, self.system.host)
+            return CallError(RtCode.PARAM_INVALID, self.system.findings.message_of(error))
         is_exhaustion = isinstance(error, OutOfMemoryError)
         return CallError(RtCode.MEMORY_ALLOCATION if is_exhaustion else RtCode.PARAM_INVALID, str(error))

@@ -165,13 +165,15 @@ class Exchange:
 
     def _report(self, fault: Fault, site: Site) -> TaskFailed:
         self.run.system.findings.report_fault(fault, site, self.agent)
-        return TaskFailed(Failure.FAULT, f"{self.run.task.name} at {site}: {fault.message}")
+        return TaskFailed(
+            Failure.FAULT, f"{self.run.task.name} at {site}: {self.run.system.findings.message_of(fault)}"
+        )
 
     def _refuse(self, fault: Fault, packed_site: bytes) -> None:
         """A Python kernel's access is a finding. The scheduler's own, which has no site, only gets a code."""
         if packed_site:
             self._fault = self._fault or self._report(fault, self._site)
-        self._answer(fault.message.encode(), FrameKind.REFUSAL)
+        self._answer(self.run.system.findings.message_of(fault).encode(), FrameKind.REFUSAL)
 
     def _read(self, frame: Frame) -> bytes | None:
         self._settle()

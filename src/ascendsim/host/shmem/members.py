@@ -210,8 +210,8 @@ def findings_for_errors(host: HostThread) -> Iterator[Member]:
         yield member
     except Fault as fault:
         host.system.findings.report_fault(fault, host.site, host.system.host)
-        code = Code.NOT_INITED if fault.kind is Kind.API_MISUSE else Code.INVALID_PARAM
-        raise CallError(code, fault.message) from None
+        code = Code.NOT_INITED if fault.problem.kind is Kind.API_MISUSE else Code.INVALID_PARAM
+        raise CallError(code, host.system.findings.message_of(fault)) from None
 
 
 @contextmanager

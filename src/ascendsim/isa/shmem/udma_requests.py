@@ -82,7 +82,8 @@ def _local(pe: Pe, entry: WorkEntry, *, write: bool) -> Region:
     try:
         region = pe.device.system.memory.region(entry.local, entry.length, write=write)
     except Fault as fault:
-        raise Rejected(Status.LOCAL_ACCESS, f"its local segment is wrong: {fault.message}") from None
+        why = pe.device.system.findings.message_of(fault)
+        raise Rejected(Status.LOCAL_ACCESS, f"its local segment is wrong: {why}") from None
     if region.space.watcher is not None:
         raise Rejected(Status.LOCAL_ACCESS, f"its local segment is in {region.space.name}")
     return region

@@ -93,4 +93,4 @@ def translate(host: HostThread, ptr: int, pe: int) -> int:
         try:
             return member_of(host).pe.translate(ptr, pe)
         except Fault as fault:
-            raise CallError(Code.INVALID_PARAM, fault.message) from None
+            raise CallError(Code.INVALID_PARAM, host.system.findings.message_of(fault)) from None
