@@ -16,6 +16,7 @@ GROUPS = {
     "matmul": "ascendsim.isa.matmul",
     "library": "ascendsim.isa.library",
     "c_api": "ascendsim.isa.c_api",
+    "intrinsics": "ascendsim.isa.intrinsics",
 }
 
 

@@ -10,6 +10,7 @@ _GENERATORS = (
     "ascendsim.isa.codegen",
     "ascendsim.isa.basic.codegen",
     "ascendsim.isa.reg.codegen",
+    "ascendsim.isa.tiling.codegen",
     "ascendsim.host.shmem.codegen",
     "ascendsim.isa.c_api.codegen",
     "ascendsim.isa.simt.codegen",

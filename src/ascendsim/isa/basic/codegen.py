@@ -5,7 +5,8 @@ _INTERFACES = """atomic block_sync cache common data_copy determine_compute_sync
     vec_brcb vec_cmpsel vec_createvecindex vec_duplicate vec_gather vec_gather_mask vec_mulcast vec_reduce vec_scatter
     vec_ternary_scalar vec_transpose vec_unary vec_vconv vec_vpadding"""
 _STRUCTURES = "binary brcb data_copy fixpipe gather mm proposal transpose unary vdeq"
-_OTHERS = "base_types basic_intf common cube_intf operator_intf tensor tpipe type vec_intf"
+_OTHERS = """base_types basic_intf common cube_intf event log macros operator_intf pop_stack_buffer prof_trace_intf reg
+    tensor tensor_base tensor_impl tpipe type utils vec_intf"""
 
 BASIC_API_HEADERS = frozenset(
     f"{folder}kernel_{name}.h"
@@ -16,6 +17,9 @@ BASIC_API_HEADERS = frozenset(
         *_OTHERS.split(),
     )
 )
+_STD_HEADERS = "algorithm cmath tuple type_traits utility"
+_STD_PARTS = """algorithm/max algorithm/min cmath/ceil_align cmath/ceil_division cmath/divide cmath/sqrt
+    type_traits/enable_if type_traits/integral_constant type_traits/is_const type_traits/is_integral"""
 # The real compiler searches some folders of the toolkit as well as its top.
 _OTHER_NAMES = {
     "platform/platform_ascendc.h": "tiling/platform/platform_ascendc.h",
@@ -25,7 +29,28 @@ _OTHER_NAMES = {
     "adv_api/tiling_api.h": "tiling/tiling_api.h",
     "kernel_operator_layout.h": "kernel_operator.h",
     "kernel_operator_coord.h": "kernel_operator.h",
-    **{f"std/{name}.h": f"utils/std/{name}.h" for name in ("algorithm", "cmath", "tuple", "type_traits", "utility")},
+    "kernel_operator_tensor_trait.h": "kernel_operator.h",
+    "utils/init_global_memory.h": "kernel_operator.h",
+    "utils/debug/asc_time.h": "kernel_operator.h",
+    "impl/dav_c220/kernel_operator_reg_others_impl.h": "kernel_operator.h",
+    "lib/std/tuple.h": "utils/std/tuple.h",
+    "lib/std/type_traits.h": "utils/std/type_traits.h",
+    **{
+        f"{folder}matmul/{name}.h": "lib/matmul_intf.h"
+        for folder in ("", "lib/", "lib/matrix/", "adv_api/")
+        for name in ("tiling", "constant_tiling", "matmul", "matmul_config", "matmul_client")
+        if f"{folder}{name}" not in ("adv_api/matmul", "adv_api/matmul_config", "lib/matmul")
+    },
+    # What the tensor API includes from the toolkit beneath it.
+    **{
+        f"{top}utils/{name}.h": "ascendsim/builtins.h"
+        for top in ("", "include/")
+        for name in ("base/sys_constants", "base/sys_macros", "common_types")
+    },
+    "include/c_api/asc_simd.h": "c_api/asc_simd.h",
+    **{f"include/utils/std/{name}.h": "ascendsim/std.h" for name in _STD_HEADERS.split()},
+    **{f"impl/utils/std/{name}.h": "ascendsim/std.h" for name in _STD_PARTS.split()},
+    **{f"std/{name}.h": f"utils/std/{name}.h" for name in _STD_HEADERS.split()},
 }
 
 
@@ -58,16 +83,27 @@ _LIBRARY = {
     "transpose": "confusion_transpose transdata",
 }
 _LIBRARY_HEADERS = {
-    f"{top}/{folder}/{name}{side}.h": target
-    for top in ("adv_api", "lib")
+    f"{top}{folder}/{name}{side}.h": target
+    for top in ("adv_api/", "lib/", "")
     for folder, names in _LIBRARY.items()
     for name in names.split()
-    for side, target in (("", "kernel_operator.h"), ("_tiling", "tiling/tiling_api.h"))
+    for side, target in (("", "kernel_operator.h"), ("_utils", "kernel_operator.h"), ("_tiling", "tiling/tiling_api.h"))
+}
+# Earlier toolkits gave each function a folder, or kept it in that of its family.
+_OLDER_LIBRARY_HEADERS = {
+    path: target
+    for family, names in _LIBRARY.items()
+    for name in names.split()
+    for folder in (family, name)
+    for path, target in (
+        (f"lib/{folder}/kernel_operator_{name}_intf.h", "kernel_operator.h"),
+        (f"tiling/{folder}/{name}_tiling.h", "tiling/tiling_api.h"),
+        (f"tiling/{folder}/{name}_tiling_intf.h", "tiling/tiling_api.h"),
+    )
 }
 
 
 def generate() -> dict[str, str]:
-    targets = (
-        dict.fromkeys([*BASIC_API_HEADERS, *_REGISTER_HEADERS], "kernel_operator.h") | _OTHER_NAMES | _LIBRARY_HEADERS
-    )
+    targets = dict.fromkeys([*BASIC_API_HEADERS, *_REGISTER_HEADERS], "kernel_operator.h")
+    targets |= _OTHER_NAMES | _LIBRARY_HEADERS | _OLDER_LIBRARY_HEADERS
     return {f"include/{name}": f"#include <{target}>\n" for name, target in targets.items()}

@@ -171,7 +171,7 @@ class _Form:
         self, declarer: Callable[..., Any], name: str, function: Callable[..., Any], options: dict[str, Any]
     ) -> None:
         function.__signature__ = self.signature  # type: ignore[attr-defined]
-        declarer(self.prototype.format(name), namespace="", hints=self.hints, **options)(function)
+        declarer(self.prototype.format(name), **{"namespace": "", "hints": self.hints, **options})(function)
 
     def adapt(self, name: str, function: Callable[..., Any], bound: Sequence[Any]) -> Callable[..., Any]:
         def call(core: Core, *values: Any) -> Any:
@@ -191,6 +191,9 @@ def _argument(core: Core, function: str, name: str, kind: _Into | Cpp, value: An
     # A core addresses the buffers of the others in its group as if they were its own.
     index, offset = divmod(value.address - core.storage.base, 1 << KIND_SHIFT)
     found = BufferKind(index) if 0 <= index < len(BufferKind) else None
+    if kind.kind is not None and value.address < 1 << KIND_SHIFT:  # an offset, which is all that the chip has
+        found, offset = kind.kind, value.address
+        value = Pointer(value.dtype, core.storage.base + (found << KIND_SHIFT) + offset)
     if found is not kind.kind:
         wanted, place = (each.name if each is not None else "device memory" for each in (kind.kind, found))
         raise Fault(Kind.INVALID_ARGUMENT, f"{function} needs {name} in {wanted}, but it points into {place}")

@@ -182,6 +182,15 @@ def load_sparse(core: Core, dst: L0B, src: L1, index: L1, start_index: U16, repe
     return load2d.load_with_indices(core, dst, src, index, records.LoadData2DParams(start_index, repeat))
 
 
+def load_scales(
+    kind: BufferKind, core: Core, dst: U64, src: L1, x_start_pos: U16, y_start_pos: U16, x_step: U8, y_step: U8,
+    src_stride: U16, dst_stride: U16,
+) -> Work:  # fmt: skip
+    scales = records.LoadData2DMxParams(x_start_pos, y_start_pos, x_step, y_step, src_stride, dst_stride)
+    matrix, no_elements = at_address(core, kind, dst * _SCALE_UNIT, uint8), records.LoadData2DParamsV2(0, 0, 0, 0)
+    return load2d.load_with_scales(core, matrix, src, src, no_elements, scales)
+
+
 def _declare_loads(name: str, target: Any, kind: BufferKind) -> None:
     """The loads that L0A and L0B both have."""
 
@@ -218,14 +227,7 @@ def _declare_loads(name: str, target: Any, kind: BufferKind) -> None:
             return load2d.load_squares(core, dst, src, records.LoadData2dTransposeParams(*common, eighth, seventh))
         return load2d.load_squares(core, dst, src, records.LoadData2dTransposeParamsV2(*common, seventh, eighth))
 
-    @c_instruction(f"asc_copy_l12{name}_mx", sync=True, on=CUBE, needs=C310)
-    def load_scales(
-        core: Core, dst: U64, src: L1, x_start_pos: U16, y_start_pos: U16, x_step: U8, y_step: U8,
-        src_stride: U16, dst_stride: U16,
-    ) -> Work:  # fmt: skip
-        scales = records.LoadData2DMxParams(x_start_pos, y_start_pos, x_step, y_step, src_stride, dst_stride)
-        matrix, no_elements = at_address(core, kind, dst * _SCALE_UNIT, uint8), records.LoadData2DParamsV2(0, 0, 0, 0)
-        return load2d.load_with_scales(core, matrix, src, src, no_elements, scales)
+    declare(f"asc_copy_l12{name}_mx", load_scales, kind, sync=True, on=CUBE, needs=C310)
 
     @c_instruction(f"asc_copy_l12{name}", sync=True, on=CUBE)
     def load_window(

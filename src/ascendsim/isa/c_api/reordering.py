@@ -17,7 +17,7 @@ from ascendsim.machine.core import Core
 
 _UNSIGNED = Types([uint16, uint32], ())
 _GATHERED = Types([*FLOATS, *WORDS, bfloat16], ())
-_KEPT = "elements that asc_reduce kept"
+
 
 
 def reduce_counted(operation: Operation, core: Core, dst: UB, src: UB, count: U32) -> Work:
@@ -125,14 +125,14 @@ def _keep(
     """GatherMask issues its own work, as it must count what it keeps."""
     core.consulted = True
     mode = core.modes.get(MASK_MODE, MaskMode.NORMAL)
-    core.modes.set(_KEPT, gathering.gather_by_mask(core, dst, src, pattern, count is not None, count or 0, params))
+    gathering.gather_by_mask(core, dst, src, pattern, count is not None, count or 0, params)
     core.modes.set(MASK_MODE, mode)
     return None
 
 
 @c_call("asc_get_rsvd_count", on=VECTOR, needs=V220)
 def kept(core: Core) -> I64:
-    return core.modes.get(_KEPT, 0)
+    return core.modes.get(gathering.KEPT, 0)
 
 
 @c_instruction("asc_set_deq_scale", on=VECTOR, needs=V220)

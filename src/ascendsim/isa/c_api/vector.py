@@ -105,11 +105,16 @@ _SHAPES: dict[str, tuple[Operation, Operation]] = {
 }
 
 
+# For each family: the function that takes repeats, its operation and its types. The compiler's intrinsics share them.
+REPEATED_FORMS: dict[str, tuple[Operation, Operation, Types]] = {}
+
+
 def _family(name: str, operands: str, operation: Operation, choices: list[Choice]) -> None:
     counted, repeated = _SHAPES[operands]
     types = Types(choices, (), of=operands.removesuffix(" scalar").split())
     declare(f"asc_{name}", counted, operation, sync=True, types=types, **_ON)
     declare(f"asc_{name}", repeated, operation, types=types, **_ON)
+    REPEATED_FORMS[name] = repeated, operation, types
 
 
 def _like(name: str, operands: str, *extra: Any, **options: Any) -> Operation:
@@ -256,7 +261,7 @@ CONVERSIONS = {
 }
 
 
-def _converting(mode: RoundMode) -> Operation:
+def converting(mode: RoundMode) -> Operation:
     def operation(core: Core, dst: UB, src: UB, count: int = 0, repeat: int = 0, strides: Any = None) -> Work:
         if strides is None:
             return cast(Work, casts.cast(core, dst, src, mode, count))
@@ -268,8 +273,8 @@ def _converting(mode: RoundMode) -> Operation:
 for (_source, _target), _suffixes in CONVERSIONS.items():
     for _suffix in _suffixes:
         _name = f"{_NAMES.get(_source, _source.name)}2{_NAMES.get(_target, _target.name)}{_suffix}"
-        _family(_name, "dst src", _converting(ROUNDINGS[_suffix]), [(_target, _source)])
-_family("deq_int322half", "dst src", _converting(RoundMode.CAST_NONE), [(float16, int32)])
+        _family(_name, "dst src", converting(ROUNDINGS[_suffix]), [(_target, _source)])
+_family("deq_int322half", "dst src", converting(RoundMode.CAST_NONE), [(float16, int32)])
 for _prefix, _by_vector in (("deq", False), ("vdeq", True)):
     for _suffix, _high in (("l", False), ("h", True)):
         _operation = _like("CastDequant", "dst src", is_vec_deq=_by_vector, half_block=_high)
@@ -307,16 +312,16 @@ def compare_to_register(
     return cast(Work, comparing.compare_to_register(core, last0, last1, mode, 0, strides, False))
 
 
-def _comparing(function: Callable[..., Work], mode: CMPMODE) -> Operation:
+def relating(function: Callable[..., Work], mode: CMPMODE) -> Operation:
     return lambda core, *operands, repeat, strides: function(core, *operands, mode, 0, repeat, strides, False)
 
 
 for _mode in CMPMODE:
     _name, _sources = f"asc_{_mode.name.lower()}", FLOATS + [int32] * (_mode is CMPMODE.EQ)
     _types = Types([(uint8, dtype, dtype) for dtype in _sources], (), of=["dst", "src0", "src1"])
-    declare(_name, binary_repeated, _comparing(comparing.compare_masked, _mode), sync=True, types=_types, **_ON)
+    declare(_name, binary_repeated, relating(comparing.compare_masked, _mode), sync=True, types=_types, **_ON)
     _types = Types([(uint8, dtype) for dtype in _sources], (), of=["dst", "src"])
-    _operation = _comparing(comparing.compares_masked, _mode)
+    _operation = relating(comparing.compares_masked, _mode)
     declare(f"{_name}_scalar", with_scalar_repeated, _operation, sync=True, types=_types, **_ON)
     _types = Types(same(*FLOATS, operands=2), (), of=["src0", "src1"])
     declare(_name, compare_to_register, _mode, sync=True, types=_types, **_ON)

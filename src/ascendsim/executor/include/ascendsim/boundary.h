@@ -17,6 +17,11 @@ ASCENDSIM_DEVICE_CALL void ascendsim_note_extent(uint64_t start, uint64_t bytes)
 
 namespace ascendsim {
 
+// An argument that has no effect on results: a number, or one of the cache modes.
+struct Hint {
+    template <typename T> ASCENDSIM_INLINE constexpr Hint(T) {}
+};
+
 template <typename T> struct ElementType {
     // Whatever else is an integer (char, long long) counts as the fixed-width type of its size.
     static constexpr uint64_t code =

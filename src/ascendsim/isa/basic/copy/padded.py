@@ -31,7 +31,7 @@ from ascendsim.isa.basic.copy.params import (
     PaddingMode,
 )
 from ascendsim.isa.declare import instruction, scalar_call
-from ascendsim.isa.dtypes import DataType, Scalar
+from ascendsim.isa.dtypes import DataType, Scalar, void
 from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor
 from ascendsim.machine.chips import BufferKind, CoreKind, lacking
@@ -164,6 +164,8 @@ def _filler(core: Core, dtype: DataType, params: DataCopyPadExtParams | DataCopy
     """One element of padding, or None where it is unspecified."""
     if not params.is_pad:
         kept = core.state(_PadValue).value
+        if kept is not None and kept[0] is void:
+            return int(kept[1]).to_bytes(8, "little")[: dtype.itemsize]
         return None if kept is None else element_bytes(kept[0] or dtype, kept[1])
     if dtype.itemsize == 8 and params.padding_value and not core.arch.pads_64_bit_values:
         raise Fault(Kind.INVALID_ARGUMENT, "paddingValue must be 0 for a 64-bit type")

@@ -76,7 +76,13 @@ class FixpipeParamsV220:
     is_channel_split: bool = False
 
 
-@record()
+@record(
+    constructors=[
+        ["nd_num", "src_nd_stride", "dst_nd_stride"],
+        ["nd_num", "src_nd_stride", "dst_nd_stride", "src_nz_c0_stride"],
+        ["nz2nd_en", "nd_num", "src_nd_stride", "dst_nd_stride", "original_n_size"],
+    ]
+)
 @dataclass
 class Nz2NdParams:
     """Also Nz2DnParams, under the second names."""
@@ -85,6 +91,22 @@ class Nz2NdParams:
     src_nd_stride: Annotated[int, Cpp("uint16_t", aliases=("srcNzMatrixStride",))] = 0
     dst_nd_stride: Annotated[int, Cpp("uint32_t", aliases=("dstDnMatrixStride",))] = 0
     src_nz_c0_stride: U16 = 0
+    nz2nd_en: bool = False  # only FixpipeParams reads this and the next
+    original_n_size: U16 = 0
+
+
+@enumeration()
+class ReluMode(IntEnum):
+    NO_RELU = 0
+    NORMAL_RELU = 1
+    SCALAR_RELU = 2
+    VECTOR_RELU = 3
+
+
+@enumeration()
+class ClipReluMode(IntEnum):
+    NOCLIP_RELU = 0
+    CLIP_RELU = 1
 
 
 @record(template="CO2Layout format = CO2Layout::ROW_MAJOR", constructors=[_SIZES])
@@ -102,6 +124,10 @@ class FixpipeParamsArch3510:
     sub_block_id: bool = False
     params: Nz2NdParams = field(default_factory=Nz2NdParams)
     is_channel_split: bool = False
+    pre_relu_mode: ReluMode = ReluMode.NO_RELU  # this and the next three are for another chip, and have no effect
+    pre_clip_relu_mode: ClipReluMode = ClipReluMode.NOCLIP_RELU
+    relu_scalar: U64 = 0
+    vector_relu: U64 = 0
 
 
 @record(

@@ -29,7 +29,7 @@ def get_sub_block_idx(core: Core) -> int:
     return core.sub_block
 
 
-@scalar_call("int64_t GetSubBlockNum()", python="get_sub_block_num", constant=True)
+@scalar_call("int64_t GetSubBlockNum()", python="get_sub_block_num", by_hand=True)
 @scalar_call("int64_t GetTaskRatio()", python="get_task_ratio", constant=True)
 @scalar_call("int64_t GetTaskRation()", constant=True)
 @scalar_call("int64_t get_subblockdim()", namespace="", constant=True)

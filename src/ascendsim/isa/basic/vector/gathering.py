@@ -213,6 +213,7 @@ class GatherMaskParams:
     src1_repeat_stride: U8 = 8
 
 
+KEPT = "elements that GatherMask kept"
 _FIXED_PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}  # one in n, and which
 
 
@@ -230,6 +231,7 @@ def gather_by_mask(
     lanes = Lanes.long_repeats(mask if reduce_mode else lanes_in_repeat(dst.dtype), params.repeat_times)
     core.modes.set(MASK_MODE, MaskMode.NORMAL)
     if not lanes.total:
+        core.modes.set(KEPT, 0)
         return 0
     size, site = dst.dtype.itemsize, core.site
     # Lanes that the pattern leaves out are not read, so a pattern may make up for a short source.
@@ -259,6 +261,7 @@ def gather_by_mask(
 
     core.issue(Instruction("GatherMask", pipe=PipeId.V, late=late, site=site))
     core.drain(core.pipes[PipeId.V])
+    core.modes.set(KEPT, kept)
     return kept
 
 

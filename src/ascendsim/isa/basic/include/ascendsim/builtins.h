@@ -3,6 +3,7 @@
 #include "ascendsim/tensor.h"
 // After the tensors, which it needs whole.
 #include "ascendsim/generated/basic.h"
+#include "ascendsim/intrinsics.h"
 
 #define GM_ADDR uint8_t*
 #define ASCENDSIM_DEVICE_ASSERT(condition, ...) \
@@ -22,7 +23,14 @@ inline constexpr ascendsim::CoreConstant<get_block_num> block_num;
 
 namespace AscendC {
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
-}
+
+// A constant on a cube core, so that code for the vector cores behind a test of it is left out there.
+#if defined(__DAV_CUBE__) && !defined(__DAV_VEC__)
+constexpr int64_t GetSubBlockNum() { return 1; }
+#else
+ASCENDSIM_INLINE int64_t GetSubBlockNum() { return get_subblockdim(); }
+#endif
+}  // namespace AscendC
 #if defined(__DAV_CUBE__)
 constexpr int32_t g_coreType = AscendC::AIC;
 #elif defined(__DAV_VEC__)
@@ -32,6 +40,11 @@ constexpr int32_t g_coreType = AscendC::MIX;
 #endif
 #define ASCEND_IS_AIC constexpr(g_coreType == ::AscendC::AIC)
 #define ASCEND_IS_AIV constexpr(g_coreType == ::AscendC::AIV)
+#if defined(__DAV_CUBE__) && !defined(__DAV_VEC__) && !defined(SPLIT_CORE_CUBE)
+#define SPLIT_CORE_CUBE
+#elif defined(__DAV_VEC__) && !defined(__DAV_CUBE__) && !defined(SPLIT_CORE_VEC)
+#define SPLIT_CORE_VEC
+#endif
 #define ASC_IS_AIC ASCEND_IS_AIC
 #define ASC_IS_AIV ASCEND_IS_AIV
 #define ASCEND_IS_NOT_AIC constexpr(g_coreType != ::AscendC::AIC)
@@ -52,6 +65,7 @@ template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
 #include "ascendsim/simt.h"
 // After it: both have an asc_vf_call.
 #include "ascendsim/register_call.h"
+#include "ascendsim/simt_builtins.h"
 #endif
 
 // These are variadic, so that any other function of their name is a better match.

@@ -61,6 +61,23 @@ constexpr auto Index(const Place& coord, const Sizes& shape, const Steps& stride
     }
 }
 
+// Elements from the first to past the last: the longest of the axes, each taken with its stride.
+template <typename Sizes, typename Steps> constexpr size_t Span(const Sizes& shape, const Steps& stride);
+template <typename Sizes, typename Steps, size_t... axes>
+constexpr size_t LongestSpan(const Sizes& shape, const Steps& stride, std::index_sequence<axes...>)
+{
+    size_t longest = 0;
+    ((longest = Std::max(longest, Span(Std::get<axes>(shape), Std::get<axes>(stride)))), ...);
+    return longest;
+}
+template <typename Sizes, typename Steps> constexpr size_t Span(const Sizes& shape, const Steps& stride)
+{
+    if constexpr (Std::is_tuple_v<Sizes>)
+        return LongestSpan(shape, stride, std::make_index_sequence<Std::tuple_size_v<Sizes>>());
+    else
+        return size_t(shape) * size_t(stride);
+}
+
 }  // namespace detail_
 
 // Constants give a constant.
@@ -76,6 +93,8 @@ constexpr auto Crd2Idx(const Place& coord, const Sizes& shape, const Steps& stri
 template <typename Sizes, typename Steps> struct Layout {
     constexpr Layout(const Sizes& shape = {}, const Steps& stride = {}) : shape_(shape), stride_(stride) {}
 
+    static constexpr size_t size = detail_::Span(Sizes(), Steps());  // of a layout of constants
+    constexpr size_t GetSize() const { return detail_::Span(shape_, stride_); }
     constexpr Layout& layout() { return *this; }
     constexpr const Layout& layout() const { return *this; }
     constexpr Sizes& GetShape() { return shape_; }

@@ -4,11 +4,6 @@
 
 namespace ascendsim {
 
-// An argument that has no effect on results: a number, or one of the cache modes.
-struct Hint {
-    template <typename T> ASCENDSIM_INLINE constexpr Hint(T) {}
-};
-
 __attribute__((noinline)) inline int64_t ReturnAddress()
 {
     asm volatile("");  // or two calls would pass for one

@@ -129,6 +129,12 @@ using hifloat8_t = ascendsim::OpaqueByte<1>;
 using fp4x2_e2m1_t = ascendsim::OpaqueByte<2>;
 using fp4x2_e1m2_t = ascendsim::OpaqueByte<3>;
 using int4b_t = ascendsim::OpaqueByte<4>;
+// 8-bit floats in L0A or L0B that have scales. Mmad multiplies them as MmadMx does.
+namespace AscendC {
+using mx_fp8_e4m3_t = ascendsim::OpaqueByte<5>;
+using mx_fp8_e5m2_t = ascendsim::OpaqueByte<6>;
+}
+#define __bf16 bfloat16_t
 using complex32 = ascendsim::Complex<half>;
 using complex64 = ascendsim::Complex<float>;
 using float8_e4m3_t = fp8_e4m3fn_t;

@@ -18,8 +18,6 @@ template <typename T, const RegTrait& regTrait = RegTraitNumOne> struct RegTenso
     using RegType = ascendsim::lanes::Register;
     static constexpr RegTrait trait = regTrait;
     static constexpr int REG_NUM = regTrait.REG_NUM;
-    static_assert(REG_NUM == 1 || sizeof(T) == 8 || std::is_same_v<T, complex32>,
-                  "RegTraitNumTwo holds 64-bit types or complex32");
     RegType reg[REG_NUM];
 };
 using MaskReg = ascendsim::lanes::Mask;
@@ -81,7 +79,14 @@ template <uint64_t operation, uint64_t type, uint64_t other = 0, uint64_t flags 
 constexpr uint64_t kWord =
     operation | type << 8 | other << 16 | flags << 24 | first << 32 | (second & 255) << 40 | third << 48;
 
-template <typename Vector> constexpr int kShape = kCode<typename Vector::ActualT> + kPair * (Vector::REG_NUM - 1);
+// Templates declare pairs of every type, and use only those that exist. So a use is checked, and no declaration.
+template <typename Vector, typename T = typename Vector::ActualT> constexpr int ShapeOf()
+{
+    static_assert(Vector::REG_NUM == 1 || sizeof(T) == 8 || std::is_same_v<T, complex32>,
+                  "RegTraitNumTwo holds 64-bit types or complex32");
+    return kCode<T> + kPair * (Vector::REG_NUM - 1);
+}
+template <typename Vector> constexpr int kShape = ShapeOf<Vector>();
 template <RegLayout layout> constexpr int kPlace = layout == RegLayout::UNKNOWN ? 0 : int(layout);
 
 constexpr int FlagsOf(MaskMergeMode mode) { return mode == MaskMergeMode::MERGING ? kMerges : 0; }

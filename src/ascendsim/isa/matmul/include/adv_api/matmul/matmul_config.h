@@ -2,7 +2,7 @@
 #pragma once
 #include "kernel_operator.h"
 #include "kernel_tiling/kernel_tiling.h"
-#include "ascendsim/generated/host_tiling.h"
+#include "ascendsim/generated/cube_tiling_fields.h"
 #include "ascendsim/generated/matmul_types.h"
 
 struct MatmulShapeParams {

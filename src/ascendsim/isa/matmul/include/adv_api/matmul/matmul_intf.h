@@ -2,6 +2,7 @@
 #pragma once
 #include "adv_api/matmul/matmul_config.h"
 #include "ascendsim/generated/matmul_private.h"
+#include "ascendsim/matmul_utilities.h"
 
 namespace AscendC {
 
