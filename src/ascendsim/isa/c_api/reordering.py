@@ -19,7 +19,6 @@ _UNSIGNED = Types([uint16, uint32], ())
 _GATHERED = Types([*FLOATS, *WORDS, bfloat16], ())
 
 
-
 def reduce_counted(operation: Operation, core: Core, dst: UB, src: UB, count: U32) -> Work:
     with counting(core, count):
         return leaving_default_mask(operation(core, dst, src, 1, 1, 1, 8))

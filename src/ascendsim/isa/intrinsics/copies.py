@@ -22,7 +22,9 @@ _Padding = Annotated[DataCopyPadParams, Cpp("const AscendC::DataCopyPadParams&")
 _TypedPadding = Annotated[DataCopyPadExtParams, Cpp("const AscendC::DataCopyPadExtParams<DstType>&")]
 
 
-def within_ub(core: Core, dst: UB, src: UB, sid: Hint, n_burst: U16, len_burst: U16, src_gap: U16, dst_gap: U16) -> Work:
+def within_ub(
+    core: Core, dst: UB, src: UB, sid: Hint, n_burst: U16, len_burst: U16, src_gap: U16, dst_gap: U16
+) -> Work:
     return copies.bursts_within_ub(core, dst, src, n_burst, len_burst, src_gap, dst_gap)
 
 
