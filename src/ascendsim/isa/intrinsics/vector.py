@@ -20,7 +20,8 @@ _ON: dict[str, Any] = {"on": VECTOR, "needs": V220, "group": "intrinsics"}
 # Each intrinsic with the family of the C API that it belongs to.
 _ELEMENTWISE = """vabs:abs vexp:exp vln:log vnot:not vrec:rcp vrelu:relu vrsqrt:rsqrt vsqrt:sqrt vcopy:copy
     vadds:add_scalar vmuls:mul_scalar vmaxs:max_scalar vmins:min_scalar vlrelu:leakyrelu vshl:shiftleft vaxpy:axpy
-    vadd:add vsub:sub vmul:mul vdiv:div vmax:max vmin:min vand:and vor:or vmla:fma vmadd:mul_add vmaddrelu:mul_add_relu"""
+    vadd:add vsub:sub vmul:mul vdiv:div vmax:max vmin:min vand:and vor:or vmla:fma
+    vmadd:mul_add vmaddrelu:mul_add_relu"""
 _ROUNDING_LETTERS = {
     RoundMode.CAST_NONE: "",
     RoundMode.CAST_RINT: "r",

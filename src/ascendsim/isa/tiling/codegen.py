@@ -1,4 +1,4 @@
-"""Generates the list of TCubeTiling's fields, which both the Matmul object and the host's tiling classes are made of."""
+"""Generates the list of TCubeTiling's fields, for the Matmul object and the host's tiling classes."""
 
 from ascendsim.isa.cpp_types import Record, declaration_of
 from ascendsim.isa.tiling.cube import TCubeTiling

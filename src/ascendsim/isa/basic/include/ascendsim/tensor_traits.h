@@ -6,7 +6,8 @@ namespace AscendC {
 
 enum class TPosition : uint8_t;
 
-template <typename T, TPosition pos = TPosition(0), typename LayoutType = Layout<Shape<>, Stride<>>> struct TensorTrait {
+template <typename T, TPosition pos = TPosition(0), typename LayoutType = Layout<Shape<>, Stride<>>>
+struct TensorTrait {
     using LiteType = T;
     using LiteLayoutType = LayoutType;
     static constexpr TPosition tPos = pos;

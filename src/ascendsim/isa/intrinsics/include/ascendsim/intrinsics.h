@@ -19,7 +19,10 @@ ASCENDSIM_INLINE void set_mask_count() { AscendC::SetMaskCount(); }
 ASCENDSIM_INLINE void set_mask_norm() { AscendC::SetMaskNorm(); }
 ASCENDSIM_INLINE void set_vector_mask(uint64_t high, uint64_t low) { AscendC::SetVectorMask<half>(high, low); }
 ASCENDSIM_INLINE void set_atomic_none() { AscendC::SetAtomicNone(); }
-ASCENDSIM_INLINE void __builtin_cce_dcci(void* address, uint64_t lines, uint64_t memory) { dcci(address, lines, memory); }
+ASCENDSIM_INLINE void __builtin_cce_dcci(void* address, uint64_t lines, uint64_t memory)
+{
+    dcci(address, lines, memory);
+}
 
 namespace ascendsim {
 inline const void* kernelArguments = nullptr;

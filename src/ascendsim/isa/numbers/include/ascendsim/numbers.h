@@ -72,8 +72,9 @@ template <typename Bits, int exponentBits, int mantissaBits, bool hasInfinity = 
     } \
     ASCENDSIM_INLINE constexpr SmallFloat& operator op## = (float other) { return *this = float(*this) op other; }
     ASCENDSIM_ARITHMETIC(+)
-ASCENDSIM_ARITHMETIC(-)
-ASCENDSIM_ARITHMETIC(*) ASCENDSIM_ARITHMETIC(/)
+    ASCENDSIM_ARITHMETIC(-)
+ASCENDSIM_ARITHMETIC(*)
+ASCENDSIM_ARITHMETIC(/)
 #undef ASCENDSIM_ARITHMETIC
 
     private : static constexpr int kBias = (1 << (exponentBits - 1)) - 1;

@@ -7,12 +7,14 @@ enum class L1CacheType { NON_CACHEABLE, CACHEABLE };
 enum class LD_L2CacheType { L2_CACHE_HINT_NORMAL_FV, L2_CACHE_HINT_NORMAL_LV, L2_CACHE_HINT_NORMAL_PERS };
 enum class ST_L2CacheType { L2_CACHE_HINT_NORMAL_FV, L2_CACHE_HINT_NORMAL_LV, L2_CACHE_HINT_NORMAL_PERS };
 
-template <LD_L2CacheType = LD_L2CacheType::L2_CACHE_HINT_NORMAL_FV, L1CacheType = L1CacheType::NON_CACHEABLE, typename T>
+template <LD_L2CacheType = LD_L2CacheType::L2_CACHE_HINT_NORMAL_FV, L1CacheType = L1CacheType::NON_CACHEABLE,
+          typename T>
 ASCENDSIM_INLINE std::remove_cv_t<T> __ldg(T* address)
 {
     return asc_ldcg(address);
 }
-template <ST_L2CacheType = ST_L2CacheType::L2_CACHE_HINT_NORMAL_FV, L1CacheType = L1CacheType::NON_CACHEABLE, typename T>
+template <ST_L2CacheType = ST_L2CacheType::L2_CACHE_HINT_NORMAL_FV, L1CacheType = L1CacheType::NON_CACHEABLE,
+          typename T>
 ASCENDSIM_INLINE void __stg(T* address, std::remove_cv_t<T> value)
 {
     asc_stcg(address, value);
