@@ -27,7 +27,7 @@ class TQueBind:
         self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0
     ) -> None:
         self._src, self._dst, self._depth = TPosition(src), TPosition(dst), depth
-        self._position = route(self._src, self._dst).position
+        self._position = route(self._src, self._dst, running_core().arch).position
         self._place(0, 0, 0)
 
     def _place(self, start: int, count: int, size: int) -> None:
@@ -220,7 +220,7 @@ class TPipe(_BufferSource):
         allocation.release_event_id(running_core(), event, id)
 
     def get_base_addr(self, logic_pos: TPosition = TPosition.VECCALC) -> int:
-        return running_core().buffer(allocation.buffer_kind(logic_pos)).address
+        return running_core().buffer(allocation.buffer_kind(running_core(), logic_pos)).address
 
 
 def get_tpipe_ptr() -> TPipe:

@@ -14,8 +14,18 @@ from ascendsim.isa import dtypes, tensors
 from ascendsim.isa.basic import allocation
 from ascendsim.isa.basic.scalar import access, debugging
 from ascendsim.isa.dtypes import DataType, Scalar
-from ascendsim.isa.positions import BUFFER_OF, DEFAULT_POSITION, CacheMode, CacheRwMode, DataFormat, Hardware, TPosition
+from ascendsim.isa.positions import (
+    BUFFER_OF,
+    DEFAULT_POSITION,
+    CacheMode,
+    CacheRwMode,
+    DataFormat,
+    Hardware,
+    TPosition,
+    placed,
+)
 from ascendsim.machine.chips import BufferKind
+from ascendsim.machine.core import RUNNING_CORE
 from ascendsim.machine.memory import BLOCK
 from ascendsim.support.mapping import round_up
 
@@ -140,6 +150,8 @@ class LocalTensor(tensors.LocalTensor, _Shaped):
         self, dtype: DataType = dtypes.void, pos: TPosition | None = None, addr: int = 0, tile_size: int = 0
     ) -> None:
         self.dtype, self.position, self.offset = dtype, TPosition.MAX if pos is None else TPosition(pos), int(addr)
+        if pos is not None and (core := RUNNING_CORE.get()) is not None:
+            self.position = placed(self.position, core.arch)
         self.limit = self.offset + dtype.bytes_of(int(tile_size)) if tile_size else 0
 
     def __getitem__(self, index: slice | int) -> Self:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import IntEnum
 
 from ascendsim.isa.cpp_types import enumeration
-from ascendsim.machine.chips import BufferKind
+from ascendsim.machine.chips import Arch, BufferKind
 
 
 @enumeration("uint8_t")
@@ -71,7 +71,12 @@ class CacheRwMode(IntEnum):
     RW = 3
 
 
-# CO2 is device memory on these chips. Hardware's values are those of BufferKind plus one.
+def placed(position: TPosition, arch: Arch) -> TPosition:
+    """The position that `position` stands for, as CO2 stands for a place in UB on the 310 chips."""
+    return TPosition[arch.positions.get(position.name, position.name)] if arch.positions else position
+
+
+# CO2 is device memory, unless `placed` says otherwise. Hardware's values are those of BufferKind plus one.
 BUFFER_OF = {
     **dict.fromkeys((TPosition.VECIN, TPosition.VECOUT, TPosition.VECCALC), BufferKind.UB),
     **dict.fromkeys((TPosition.A1, TPosition.B1, TPosition.C1, TPosition.SPM, TPosition.TSCM), BufferKind.L1),

@@ -10,9 +10,9 @@ from ascendsim.isa.basic.sync.events import EVENT_IDS, HardEvent, set_flag, wait
 from ascendsim.isa.basic.sync.pipes import drain_all
 from ascendsim.isa.basic.sync.slots import Slots, route
 from ascendsim.isa.declare import scalar_call
-from ascendsim.isa.positions import BUFFER_OF, TPosition
+from ascendsim.isa.positions import BUFFER_OF, TPosition, placed
 from ascendsim.isa.tensors import HANDED_OUT
-from ascendsim.machine.chips import BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.memory import BLOCK
@@ -59,12 +59,17 @@ class Allocations:
         self.end.clear()
         self.buffers = 0
         self.event_ids.clear()
-        if self._core.kind is CoreKind.CUBE:
+        if _presets_flags(self._core):
             self.event_ids[HardEvent.M_MTE1].update(_CUBE_PRESETS)
         self._core.state(Slots).clear()
 
 
-def buffer_kind(position: TPosition) -> BufferKind:
+def _presets_flags(core: Core) -> bool:
+    return core.arch.presets_cube_flags and core.has(BufferKind.L0A)
+
+
+def buffer_kind(core: Core, position: TPosition) -> BufferKind:
+    position = placed(position, core.arch)
     if position not in BUFFER_OF:
         raise Fault(Kind.INVALID_ARGUMENT, f"position {position.name} is not on the chip")
     return BUFFER_OF[position]
@@ -87,7 +92,7 @@ def begin_pipe(core: Core) -> None:
     allocations = core.state(Allocations)
     init_soc_state(core)
     allocations.forget()
-    if core.kind is CoreKind.CUBE and not allocations.pipe_alive:
+    if _presets_flags(core) and not allocations.pipe_alive:
         for event_id in _CUBE_PRESETS:
             set_flag(core, HardEvent.M_MTE1, event_id)
     allocations.pipe_alive = True
@@ -96,7 +101,7 @@ def begin_pipe(core: Core) -> None:
 @scalar_call("void PipeEnd(bool drain)", **_OURS)
 def end_pipe(core: Core, drain: bool) -> None:
     allocations = core.state(Allocations)
-    if core.kind is CoreKind.CUBE and allocations.pipe_alive:
+    if _presets_flags(core) and allocations.pipe_alive:
         for event_id in _CUBE_PRESETS:
             wait_flag(core, HardEvent.M_MTE1, event_id)
     allocations.pipe_alive = False
@@ -112,7 +117,7 @@ def reset_pipe(core: Core) -> None:
 
 @scalar_call("void PoolReset(AscendC::TPosition position)", **_OURS)
 def reset_pool(core: Core, position: TPosition) -> None:
-    if core.has(buffer_kind(position)):
+    if core.has(buffer_kind(core, position)):
         drain_all(core)
 
 
@@ -129,19 +134,19 @@ def reserve_buffers(core: Core, position: TPosition, count: int, bytes: int) -> 
     allocations.buffers += count
     if allocations.buffers > MOST_BUFFERS:
         raise Fault(Kind.INVALID_ARGUMENT, f"{allocations.buffers} buffers in one kernel; the limit is {MOST_BUFFERS}")
-    start = allocations.reserve(buffer_kind(position), max(count, 1) * round_up(bytes, BLOCK))
+    start = allocations.reserve(buffer_kind(core, position), max(count, 1) * round_up(bytes, BLOCK))
     # Two vector cores share their cube core's L1, half each.
     return start + (position is TPosition.TSCM) * core.sub_block * core.chip.buffer_bytes[BufferKind.L1] // 2
 
 
 @scalar_call("AscendC::TPosition QueuePosition(AscendC::TPosition src, AscendC::TPosition dst)", **_OURS)
 def queue_position(core: Core, src: TPosition, dst: TPosition) -> int:
-    return route(src, dst).position
+    return route(src, dst, core.arch).position
 
 
 @scalar_call("void Unreserved(AscendC::TPosition position, uint32_t& start, uint32_t& end)", **_OURS)
 def unreserved_at(core: Core, position: TPosition) -> tuple[int, int]:
-    return unreserved(core, buffer_kind(position))
+    return unreserved(core, buffer_kind(core, position))
 
 
 @scalar_call("void RequireRoom(uint64_t needed, uint64_t available)", **_OURS)

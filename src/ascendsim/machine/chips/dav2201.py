@@ -1,6 +1,6 @@
 """dav-2201: Atlas A2 (910B) and Atlas A3 (910_93)."""
 
-from ascendsim.machine.chips.facts import KIB, Arch, CoreKind, Family, buffers
+from ascendsim.machine.chips.facts import AS_DECLARED, KIB, MIB, Arch, CoreKind, Family, buffers
 
 ARCH = Arch(
     # Names
@@ -21,9 +21,14 @@ ARCH = Arch(
         "data_move_out2l1_nd2nz": "u8,s8,f16,bf16,u16,s16,f32,s32,u32",
         "fix_pipe_l0c2out": "f32,s32,f16",
     },
+    calls=AS_DECLARED,
+    # Cores
+    coupled_cores=False,
+    positions={},
     # Sizes and rates
     buffer_bytes=buffers(UB=192, L1=512, L0A=64, L0B=64, L0C=128, BT=1, FB=2, SS=0),
     reported_ub_bytes=192 * KIB,
+    library_workspace_bytes=16 * MIB,
     l2_rate=110,
     slow_vector_rate=128.0,
     float_fractal_cycles=2,
@@ -34,11 +39,14 @@ ARCH = Arch(
     c_api_v220=True,
     c_api_c310=False,
     extended_library=False,
+    older_library=False,
     matmul_whole_shape_in_l1=False,
     # Order
     vector_in_order=False,
     ninth_event_id=False,
+    presets_cube_flags=True,
     buffer_locks=False,
+    hardware_barrier=True,
     cross_core_modes=(0, 1, 2),
     cross_core_waits_on_scalar=True,
     cross_core_waits_on_pipes=False,
@@ -52,8 +60,12 @@ ARCH = Arch(
     long_shifts=False,
     rounding_shifts=True,
     flushes_subnormals=False,
+    always_saturates=False,
     saturates_bfloat16=True,
     saturation_flags=True,
+    scatter=False,
+    sorts_pairs=True,
+    sorts_proposals=False,
     control_bits=(48,),
     writes_masked_groups=False,
     sum_uses_work=False,
@@ -78,6 +90,8 @@ ARCH = Arch(
     fixpipe_unit_bytes=128,
     fixpipe_trims_scales=False,
     # The cube unit
+    vector_moves_l0c=False,
+    bias_table=True,
     l0a_is_nz=False,
     hf32_fraction_bits=11,
     optional_gemv=False,

@@ -1,6 +1,6 @@
 """dav-3510: the Ascend 950PR and 950DT."""
 
-from ascendsim.machine.chips.facts import KIB, Arch, CoreKind, Family, buffers
+from ascendsim.machine.chips.facts import AS_DECLARED, KIB, MIB, Arch, CoreKind, Family, buffers
 
 ARCH = Arch(
     # Names
@@ -22,9 +22,14 @@ ARCH = Arch(
         "fix_pipe_l0c2out": "f32,s32,f16",
         "fix_pipe_l0c2ub": "f32,s32,f16",
     },
+    calls=AS_DECLARED,
+    # Cores
+    coupled_cores=False,
+    positions={},
     # Sizes and rates
     buffer_bytes=buffers(UB=256, L1=512, L0A=64, L0B=64, L0C=256, BT=4, FB=4, SS=3),
     reported_ub_bytes=248 * KIB,
+    library_workspace_bytes=16 * MIB,
     l2_rate=100,
     slow_vector_rate=64.0,
     float_fractal_cycles=8,
@@ -35,11 +40,14 @@ ARCH = Arch(
     c_api_v220=False,
     c_api_c310=True,
     extended_library=True,
+    older_library=False,
     matmul_whole_shape_in_l1=True,
     # Order
     vector_in_order=True,
     ninth_event_id=True,
+    presets_cube_flags=True,
     buffer_locks=True,
+    hardware_barrier=True,
     cross_core_modes=(0, 1, 2, 4),
     cross_core_waits_on_scalar=False,
     cross_core_waits_on_pipes=True,
@@ -53,8 +61,12 @@ ARCH = Arch(
     long_shifts=True,
     rounding_shifts=False,
     flushes_subnormals=True,
+    always_saturates=False,
     saturates_bfloat16=False,
     saturation_flags=False,
+    scatter=True,
+    sorts_pairs=True,
+    sorts_proposals=False,
     control_bits=(48, 50, 53, 59, 60),
     writes_masked_groups=True,
     sum_uses_work=True,
@@ -79,6 +91,8 @@ ARCH = Arch(
     fixpipe_unit_bytes=64,
     fixpipe_trims_scales=True,
     # The cube unit
+    vector_moves_l0c=False,
+    bias_table=True,
     l0a_is_nz=True,
     hf32_fraction_bits=10,
     optional_gemv=True,

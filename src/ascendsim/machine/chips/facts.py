@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 from typing import Any
@@ -28,6 +28,27 @@ class BufferKind(IntEnum):
     SS = 7
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Calls:
+    """How a chip's calls differ from its column of `Types`. Calls have their C++ names, and types their Python names.
+
+    Where a call has several typed operands, a choice names each: "int8 float16" is int8 from half.
+    """
+
+    missing_groups: Sequence[str]  # as in isa/groups.py
+    missing: Sequence[str]
+    missing_in_library: Sequence[str]  # some of the library's names are also those of basic calls
+    missing_types: Sequence[str]  # no call takes these
+    fewer_types: Mapping[str, Sequence[str]]
+    more_types: Mapping[str, Sequence[str]]
+    cast_modes: Mapping[str, Sequence[str]]  # for the pairs of types that take fewer rounding modes
+
+
+AS_DECLARED = Calls(
+    missing_groups=(), missing=(), missing_in_library=(), missing_types=(), fewer_types={}, more_types={}, cast_modes={}
+)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Arch:
     """An architecture. No fact has a default, so a new architecture must answer every question."""
@@ -41,10 +62,16 @@ class Arch:
     soc_version: str  # the SocVersion that tiling code gets
     type_column: str  # the argument of `Types` that lists its element types
     intrinsic_types: Mapping[str, str]  # the platform file's lists that tiling code chooses its kernel by
+    calls: Calls
+
+    # Cores
+    coupled_cores: bool  # one scalar unit drives both a cube unit and a vector unit
+    positions: Mapping[str, str]  # a TPosition that stands for another one here
 
     # Sizes and rates
     buffer_bytes: Mapping[BufferKind, int]
     reported_ub_bytes: int  # what tiling code is told, which may leave out reserves
+    library_workspace_bytes: int  # GetLibApiWorkSpaceSize
     l2_rate: int  # bytes a cycle
     slow_vector_rate: float  # bytes a cycle of Div, Exp and the like
     float_fractal_cycles: int  # of a float32 product outside the HF32 mode
@@ -56,12 +83,15 @@ class Arch:
     c_api_v220: bool  # the C API that counts in blocks, and computes in UB
     c_api_c310: bool  # the C API that counts in bytes, and computes in registers
     extended_library: bool  # TopKConfig, Welford's correction and free tail, and the newer kinds of Transpose
+    older_library: bool  # the library is built on the older instructions, and takes more temporary space
     matmul_whole_shape_in_l1: bool  # the MDL template reads a matrix in L1 by its whole shape
 
     # Order
     vector_in_order: bool  # vector instructions need no barrier between them
     ninth_event_id: bool  # id 8 is undocumented, but has been seen to work
+    presets_cube_flags: bool  # a TPipe takes and sets ids 0 to 2 of M_MTE1
     buffer_locks: bool
+    hardware_barrier: bool  # SyncAll with no workspace
     cross_core_modes: tuple[int, ...]
     cross_core_waits_on_scalar: bool  # a wait has no mode and no pipe, and holds all later instructions
     cross_core_waits_on_pipes: bool
@@ -76,8 +106,12 @@ class Arch:
     long_shifts: bool  # by more bits than the type has
     rounding_shifts: bool
     flushes_subnormals: bool
+    always_saturates: bool  # there is no mode in which a half overflows to infinity
     saturates_bfloat16: bool
     saturation_flags: bool  # SetSaturationFlag
+    scatter: bool
+    sorts_pairs: bool  # of a score and an index
+    sorts_proposals: bool
     control_bits: tuple[int, ...]  # those that SetCtrlSpr may set
     writes_masked_groups: bool  # a reduction also writes the results of groups that are masked off
     sum_uses_work: bool  # ReduceSum writes to its work tensor
@@ -104,6 +138,8 @@ class Arch:
     fixpipe_trims_scales: bool  # FB keeps only some bits of a quantisation parameter
 
     # The cube unit
+    vector_moves_l0c: bool  # the vector pipe copies between L0C and UB, and there is no Fixpipe
+    bias_table: bool
     l0a_is_nz: bool  # else it is ZZ
     hf32_fraction_bits: int
     optional_gemv: bool  # MmadParams.disableGemv
@@ -159,7 +195,7 @@ class Family:
     units: tuple[str, ...]  # its names in AddConfig and ASCEND_COMPUTE_UNIT
     peer_access_always_on: bool
 
-    def chips(self, *rows: tuple[str, int, int, int, int, int, int]) -> Iterator[Chip]:
+    def chips(self, *rows: tuple[str, int, int, int, int, float, int], extra_vector_cores: int = 0) -> Iterator[Chip]:
         """A row is: names, cube cores, AI CPU cores, MHz, L2 in MiB, device memory in GiB, GM rate of a core."""
         for names, cubes, aicpus, megahertz, l2, memory, rate in rows:
             for name in names.split():
@@ -170,11 +206,12 @@ class Family:
                     units=self.units,
                     peer_access_always_on=self.peer_access_always_on,
                     cube_cores=cubes,
-                    vector_cores=2 * cubes,
+                    vector_cores=cubes if self.arch.coupled_cores else 2 * cubes,
+                    extra_vector_cores=extra_vector_cores,
                     aicpu_cores=aicpus,
                     megahertz=megahertz,
                     l2_bytes=l2 * MIB,
-                    hbm_bytes=memory * GIB,
+                    hbm_bytes=round(memory * GIB),
                     ddr_rate=rate,
                 )
 
@@ -189,7 +226,8 @@ class Chip:
     units: tuple[str, ...]
     peer_access_always_on: bool
     cube_cores: int
-    vector_cores: int
+    vector_cores: int  # with coupled cores, these are the cube cores again
+    extra_vector_cores: int  # outside the AI Cores; a kernel must ask for them
     aicpu_cores: int
     megahertz: int
     l2_bytes: int

@@ -84,3 +84,49 @@ class LoopModeParams:
     loop1_dst_stride: U64 = 0
     loop2_src_stride: U64 = 0
     loop2_dst_stride: U64 = 0
+
+
+@enumeration("uint8_t")
+class BlockMode(IntEnum):
+    BLOCK_MODE_NORMAL = 0
+    BLOCK_MODE_MATRIX = 1
+    BLOCK_MODE_VECTOR = 2
+    BLOCK_MODE_SMALL_CHANNEL = 3
+    BLOCK_MODE_DEPTHWISE = 4
+
+
+@enumeration("uint8_t")
+class DeqScale(IntEnum):
+    DEQ_NONE = 0
+    DEQ = 1
+    VDEQ = 2
+    DEQ8 = 3
+    VDEQ8 = 4
+    DEQ16 = 5
+    VDEQ16 = 6
+
+
+@enumeration("uint8_t", scoped=False, namespace="")
+class pad_t(IntEnum):
+    PAD_NONE = 0
+    PAD_MODE1 = 1
+    PAD_MODE2 = 2
+    PAD_MODE3 = 3
+    PAD_MODE4 = 4
+    PAD_MODE5 = 5
+    PAD_MODE6 = 6
+    PAD_MODE7 = 7
+    PAD_MODE8 = 8
+
+
+@record()
+@dataclass
+class DataCopyEnhancedParams:
+    block_mode: BlockMode = BlockMode.BLOCK_MODE_NORMAL
+    deq_scale: DeqScale = DeqScale.DEQ_NONE
+    deq_value: U64 = 0
+    sid_store_mode: U8 = 0
+    is_relu: bool = False
+    pad_mode: pad_t = pad_t.PAD_NONE
+    pad_value: U64 = 0
+    deq_tensor_addr: U64 = 0

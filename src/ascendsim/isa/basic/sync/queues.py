@@ -33,7 +33,7 @@ free = scalar_call(f"void QueueFree({_ENDS}, uint32_t slot)", orders_only=True, 
 
 @scalar_call(f"void QueueMisused(QueueMisuse what, {_ENDS}, int32_t limit)", **_OURS)
 def misused(core: Core, what: QueueMisuse, src: TPosition, dst: TPosition, limit: int) -> None:
-    queue = f"a {slots.route(src, dst).position.name} queue"
+    queue = f"a {slots.route(src, dst, core.arch).position.name} queue"
     if what is QueueMisuse.NONE_FREE:
         raise Fault(
             Kind.DEADLOCK,

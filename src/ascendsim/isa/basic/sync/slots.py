@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from ascendsim.isa.positions import BUFFER_OF, TPosition
-from ascendsim.machine.chips import BufferKind
+from ascendsim.isa.positions import BUFFER_OF, TPosition, placed
+from ascendsim.machine.chips import Arch, BufferKind
 from ascendsim.machine.core import Core, scalar_unit
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import PipeId
@@ -34,13 +34,16 @@ _READER = {UB: PipeId.V, L1: PipeId.MTE1, BufferKind.FB: PipeId.FIX}
 
 
 @cache
-def route(src: TPosition, dst: TPosition) -> Route:
+def route(src: TPosition, dst: TPosition, arch: Arch) -> Route:
     """TQue<position> is the route from a position to itself."""
     if src is dst and src in _FED_FROM:
         src = _FED_FROM[src]
+    alone, src, dst = src is dst, placed(src, arch), placed(dst, arch)
     source, target = BUFFER_OF.get(src), BUFFER_OF.get(dst)
-    if source is BufferKind.L0C and (target is None or src is dst):
-        return Route(src, PipeId.M, PipeId.FIX)
+    if source is BufferKind.L0C and (target is None or alone or (target is UB and arch.coupled_cores)):
+        return Route(src, PipeId.M, PipeId.V if arch.vector_moves_l0c else PipeId.FIX)
+    if source is UB and target is BufferKind.L0C and arch.vector_moves_l0c:
+        return Route(dst, PipeId.V, PipeId.V)
     if source is UB and target in (None, UB):
         if src is TPosition.VECCALC and dst is not TPosition.GM:
             return Route(src, PipeId.V, PipeId.V)
@@ -49,7 +52,7 @@ def route(src: TPosition, dst: TPosition) -> Route:
             return Route(dst, PipeId.MTE3, PipeId.MTE2)
         return Route(src, PipeId.MTE2 if bound else PipeId.V, PipeId.MTE3)
     if target is None or source not in _WRITER:
-        raise Fault(Kind.INVALID_ARGUMENT, f"no queue leads from {src.name} to {dst.name} on these chips")
+        raise Fault(Kind.INVALID_ARGUMENT, f"no queue leads from {src.name} to {dst.name} on {arch.label}")
     producer = PipeId.FIX if target is BufferKind.FB else _WRITER[source]
     return Route(dst, producer, _READER.get(target, PipeId.M))
 
@@ -66,12 +69,13 @@ class _Slot:
 
 class Slots:
     def __init__(self, core: Core) -> None:
+        self._arch = core.arch
         self._slots: dict[tuple[TPosition, TPosition, int], _Slot] = {}
 
     def get(self, src: TPosition, dst: TPosition, slot: int) -> _Slot:
         found = self._slots.get((src, dst, slot))
         if found is None:
-            found = self._slots[src, dst, slot] = _Slot(route(src, dst))
+            found = self._slots[src, dst, slot] = _Slot(route(src, dst, self._arch))
         return found
 
     def clear(self) -> None:
