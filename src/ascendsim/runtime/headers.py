@@ -11,7 +11,7 @@ BASE = Header("acl/acl_base_rt.h", ACL, (ERROR_CODES.path,))
 ALL_BASE = Header("acl/acl_base.h", ACL, (BASE.path,))
 ALLOCATOR = Header("acl/acl_rt_allocator.h", ACL, (ALL_BASE.path,))
 RT = Header("acl/acl_rt.h", ACL, (ALL_BASE.path, ALLOCATOR.path))
-EVERYTHING = Header("acl/acl.h", ACL, (RT.path,))
+EVERYTHING = Header("acl/acl.h", ACL, (RT.path, "acl/acl_op.h", "acl/acl_mdl.h"))
 LAUNCH_CALLS = Header("ascendsim/launch_calls.h", ACL, (ALL_BASE.path,))
 
 BASE.verbatim('#define ACL_FUNC_VISIBILITY __attribute__((visibility("default")))')

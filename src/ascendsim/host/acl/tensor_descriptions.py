@@ -5,9 +5,8 @@ from __future__ import annotations
 from math import prod
 
 from ascendsim.host.acl.numbers import data_type_size
-from ascendsim.runtime.c_types import Header
-from ascendsim.runtime.errors import ACL, AclCode, require
-from ascendsim.runtime.headers import ALL_BASE, BASE, EVERYTHING, RT, DataType
+from ascendsim.runtime.errors import AclCode, require
+from ascendsim.runtime.headers import ALL_BASE, DataType
 from ascendsim.runtime.host_calls import host_call, unsupported
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.resources import Resource
@@ -19,7 +18,6 @@ _DESCRIPTION = "const aclTensorDesc* desc"
 
 ALL_BASE.opaque("aclTensorDesc")
 ALL_BASE.constants("ACL_", UNKNOWN_RANK=_UNKNOWN_RANK, TENSOR_SHAPE_RANGE_NUM=2, TENSOR_VALUE_RANGE_NUM=2)
-Header("acl/acl_base_mdl.h", ACL, (BASE.path, ALL_BASE.path))
 
 
 class TensorDescription(Resource):
@@ -103,41 +101,4 @@ unsupported(
     "aclError aclSetTensorConst(aclTensorDesc* desc, void* dataBuffer, size_t length)",
     "aclError aclSetTensorPlaceMent(aclTensorDesc* desc, aclMemType memType)",
     "aclError aclTransTensorDescFormat(const aclTensorDesc* srcDesc, aclFormat dstFormat, aclTensorDesc** dstDesc)",
-)
-
-_OPERATORS = Header("acl/acl_op.h", ACL, (RT.path,))
-_COMPILER = Header("acl/acl_op_compiler.h", ACL, (_OPERATORS.path,))
-EVERYTHING.includes += (_OPERATORS.path, Header("acl/acl_mdl.h", ACL, (RT.path,)).path)
-_OPERATORS.opaque("aclopAttr")
-_OPERATORS.enumerators("aclopEngineType", "ACL_ENGINE_", "SYS AICORE VECTOR")
-_COMPILER.enumerators("aclopCompileType", "ACL_COMPILE_", "SYS UNREGISTERED")
-_COMPILER.enumerators(
-    "aclCompileOpt",
-    "ACL_",
-    """PRECISION_MODE AICORE_NUM AUTO_TUNE_MODE OP_SELECT_IMPL_MODE OPTYPELIST_FOR_IMPLMODE OP_DEBUG_LEVEL DEBUG_DIR
-    OP_COMPILER_CACHE_MODE OP_COMPILER_CACHE_DIR OP_PERFORMANCE_MODE OP_JIT_COMPILE OP_DETERMINISTIC CUSTOMIZE_DTYPES
-    OP_PRECISION_MODE ALLOW_HF32 PRECISION_MODE_V2 OP_DEBUG_OPTION""",
-)
-_CALL = """const char* opType, int numInputs, aclTensorDesc** inputDesc, aclDataBuffer** inputs, int numOutputs,
-    aclTensorDesc** outputDesc, aclDataBuffer** outputs, aclopAttr* attr"""
-_ATTRIBUTE = "aclopAttr* attr, const char* attrName"
-_ATTRIBUTE_TYPES = {"Bool": "uint8_t", "Int": "int64_t", "Float": "float"}
-unsupported(
-    _OPERATORS,
-    "aclError aclopSetModelDir(const char* modelDir)",
-    "aclopAttr* aclopCreateAttr()",
-    "void aclopDestroyAttr(const aclopAttr* attr)",
-    *(f"aclError aclopSetAttr{name}({_ATTRIBUTE}, {kind} attrValue)" for name, kind in _ATTRIBUTE_TYPES.items()),
-    *(
-        f"aclError aclopSetAttrList{name}({_ATTRIBUTE}, int numValues, const {kind}* values)"
-        for name, kind in _ATTRIBUTE_TYPES.items()
-    ),
-    f"aclError aclopSetAttrString({_ATTRIBUTE}, const char* attrValue)",
-    f"aclError aclopExecuteV2({_CALL}, aclrtStream stream)",
-)
-unsupported(
-    _COMPILER,
-    "aclError aclSetCompileopt(aclCompileOpt opt, const char* value)",
-    f"""aclError aclopCompileAndExecuteV2({_CALL}, aclopEngineType engineType, aclopCompileType compileFlag,
-    const char* opPath, aclrtStream stream)""",
 )
