@@ -24,8 +24,9 @@ def test_a_binary_reads_back_alone_or_embedded():
     assert list(embedded_binaries(b"before" + BINARY.to_bytes() * 2 + b"after")) == [BINARY, BINARY]
 
 
-def test_the_first_format_still_opens():
-    assert load_binary(FORMAT_1) == KernelBinary(3510, KERNELS[:1], {"vector": b"image"})
+def test_another_build_format_is_refused():
+    with pytest.raises(BinaryError, match="another release of ascendsim; rebuild it"):
+        load_binary(FORMAT_1)
 
 
 def test_a_name_finds_a_kernel_only_if_it_is_unambiguous():

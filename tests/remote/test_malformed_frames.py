@@ -19,6 +19,7 @@ from ascendsim.host.libraries import host_calls
 from ascendsim.remote import job_folders, jobs
 from ascendsim.remote.wire import Disconnected, Language, Message, MessageKind, MessageSocket, encode
 from ascendsim.runtime.c_types import plain_type
+from ascendsim.support.build_format import BUILD_FORMAT
 
 SECONDS = 60
 ARENA, ARENA_BYTES = 0x10000, 0x10000
@@ -57,7 +58,7 @@ class Host:
         self.folder, self.chance, self.channels = folder, chance, []
         self.known = defaultdict(list)  # what calls have given, by C type
         self.written = {}
-        self.lifeline = self.connect(Message(MessageKind.JOIN, [os.getpid(), Language.C], [b"", b""]))
+        self.lifeline = self.connect(Message(MessageKind.JOIN, [os.getpid(), Language.C, BUILD_FORMAT], [b"", b""]))
         welcome, file = self.lifeline.receive_with_file()
         os.close(file)
         self.greeting = [welcome.words[0], threading.get_native_id(), 1, Language.C]

@@ -1,7 +1,7 @@
 """The kernel binary: the device passes of a source, with a table of their kernels.
 
 It is embedded in host objects, or stands alone as a `.o` file for `aclrtBinaryLoadFromFile`. The layout is a header
-(magic, version, sizes, CRC-32 of the rest), a JSON table, and then the images, each an ELF shared object.
+(magic, build format, sizes, CRC-32 of the rest), a JSON table, and then the images, each an ELF shared object.
 """
 
 from __future__ import annotations
@@ -13,13 +13,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascendsim.machine.chips import ARCHS, CoreKind, arch_named
+from ascendsim.support.build_format import BUILD_FORMAT, REBUILD
 
 if TYPE_CHECKING:
     from ascendsim.machine.launch import CoreKernel
 
 _MAGIC = b"\x7fASCENDSIM-KERN\n"
-_VERSION = 1
-_HEADER = struct.Struct("<16sIIQI")  # magic, version, table bytes, image bytes, CRC-32
+_HEADER = struct.Struct("<16sIIQI")  # magic, build format, table bytes, image bytes, CRC-32
 
 
 class BinaryError(ValueError):
@@ -83,7 +83,7 @@ class KernelBinary(NamedTuple):
             "images": {core: len(image) for core, image in self.images.items()},
         }
         table, images = json.dumps(fields).encode(), b"".join(self.images.values())
-        return _HEADER.pack(_MAGIC, _VERSION, len(table), len(images), zlib.crc32(table + images)) + table + images
+        return _HEADER.pack(_MAGIC, BUILD_FORMAT, len(table), len(images), zlib.crc32(table + images)) + table + images
 
 
 def load_binary(data: bytes) -> KernelBinary:
@@ -106,8 +106,8 @@ def _parse(data: bytes, start: int) -> KernelBinary:
     if not data.startswith(_MAGIC, start) or len(data) < start + _HEADER.size:
         raise BinaryError("this is not a kernel binary of ascendsim's; build it from source after `ascendsim env`")
     _, version, table_bytes, image_bytes, checksum = _HEADER.unpack_from(data, start)
-    if version != _VERSION:
-        raise BinaryError(f"this kernel binary has format {version}; upgrade ascendsim, which reads format {_VERSION}")
+    if version != BUILD_FORMAT:
+        raise BinaryError(f"this kernel binary {REBUILD}")
     content = data[start + _HEADER.size : start + _HEADER.size + table_bytes + image_bytes]
     if len(content) != table_bytes + image_bytes or zlib.crc32(content) != checksum:
         raise BinaryError("this kernel binary is cut short or damaged")

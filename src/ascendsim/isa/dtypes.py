@@ -17,7 +17,7 @@ class DataType:
     __slots__ = ("bits", "code", "cpp", "itemsize", "name", "numpy")
 
     def __init__(self, code: int, name: str, cpp: str, numpy: DTypeLike, bits: int = 0) -> None:
-        self.code = code  # stands in built programs: never change one
+        self.code = code  # its number in compiled code
         self.name = name
         self.cpp = cpp
         self.numpy: np.dtype[Any] = np.dtype(numpy)  # uint8 where NumPy has no such type, or two share a byte

@@ -1,7 +1,6 @@
 """How each C++ argument travels from a built kernel to Python: as 64-bit words.
 
-A codec gives both ends: the C++ expressions that make the words, and the function that reads them. Built programs
-hold the codes, so a codec never changes.
+A codec gives both ends: the C++ expressions that make the words, and the function that reads them.
 """
 
 from __future__ import annotations

@@ -31,9 +31,10 @@ from ascendsim.remote.connections import ConnectedProcess, ThreadConnection, int
 from ascendsim.remote.kernel_output import redirect_kernel_output
 from ascendsim.remote.remote_memory import RemoteMemory
 from ascendsim.remote.running_work import describe_running_work
-from ascendsim.remote.wire import Disconnected, Message, MessageKind, MessageSocket, ProtocolError, expect
+from ascendsim.remote.wire import Disconnected, Language, Message, MessageKind, MessageSocket, ProtocolError, expect
 from ascendsim.report import document, terminal
 from ascendsim.runtime.host_memory import BadHostAddress
+from ascendsim.support.build_format import BUILD_FORMAT, REBUILD
 from ascendsim.support.mapping import keep_freed_memory
 from ascendsim.support.options import Options
 
@@ -120,7 +121,10 @@ class Server:
         channel.close()
 
     def _serve_process(self, channel: MessageSocket, greeting: Message, errors_file: int | None) -> None:
-        pid, language = greeting.words[:2]
+        pid, language, *build_format = greeting.words
+        if language == Language.C and build_format != [BUILD_FORMAT]:
+            program = processes.executable(pid)
+            raise ProtocolError(f'{program} {REBUILD}, after eval "$(ascendsim env)"')
         with self._lock:
             # A Python program that loads a compiled library joins twice, and is still one host.
             same_process = (

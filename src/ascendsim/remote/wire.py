@@ -1,7 +1,7 @@
 """The messages between a host and its machine. `remote/libascendcl/wire.h` is the other end.
 
-A message is a header, then its words, the size of each blob, and the blobs. Calls travel by name, so a client that was
-built against an older release keeps working. Change the meaning of a message only together with `VERSION`.
+A message is a header, then its words, the size of each blob, and the blobs. Calls travel by name.
+The machine refuses a client of another build format as it joins.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ class MessageKind(IntEnum):
     """What a message says. Comments give its words; then its blobs."""
 
     # From a host, first on each connection.
-    JOIN = 1  # pid, language; a chip or architecture that suits it, environment; carries standard error. Stays open
+    JOIN = 1  # pid, language, build format; a chip or architecture, environment; carries standard error. Stays open
     THREAD = 2  # process number, thread id, pthread, language. A connection for one thread's calls. Not answered
     SERVICE = 3  # the same, from the one thread that answers requests between calls, such as callbacks
     STOP = 4  # interrupted. From `ascendsim run`: the job is over. The machine ends without an answer

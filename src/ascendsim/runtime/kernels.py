@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -192,11 +193,11 @@ class CoreFunction(KernelFunction):
 
 
 class CoreBinary(Binary):
-    def __init__(self, host: HostThread, content: bytes | KernelBinary) -> None:
+    def __init__(self, host: HostThread, content: bytes | KernelBinary, file: Path | None = None) -> None:
         try:
             self.content = content if isinstance(content, KernelBinary) else load_binary(content)
         except BinaryError as error:
-            raise CallError(AclCode.INVALID_FILE, str(error)) from None
+            raise CallError(AclCode.INVALID_FILE, f"{file}: {error}" if file else str(error)) from None
         super().__init__(host)
         self._by_name: dict[str, CoreFunction] = {}
 

@@ -13,6 +13,7 @@ from ascendsim.runtime.host_calls import host_call, python_call
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.kernels import Arguments, Binary, KernelFunction
 from ascendsim.runtime.streams import Stream
+from ascendsim.support.build_format import BUILD_FORMAT, REBUILD
 
 if TYPE_CHECKING:
     from ascendsim.host.aicpu.binaries import CarriedLibrary
@@ -83,11 +84,9 @@ def _embedded_library(host: HostThread, image: int) -> CarriedLibrary:
     if header not in known:
         from ascendsim.host.aicpu.binaries import CarriedLibrary
 
-        magic, version, size, _ = aicpu_image.HEADER.unpack(header)
-        is_readable = (magic, version) == (aicpu_image.MAGIC, aicpu_image.VERSION)
-        require(
-            is_readable, f"its library has format {version}, which this ascendsim cannot read", AclCode.INVALID_FILE
-        )
+        magic, build_format, size, _ = aicpu_image.HEADER.unpack(header)
+        is_current = (magic, build_format) == (aicpu_image.MAGIC, BUILD_FORMAT)
+        require(is_current, f"its library {REBUILD}", AclCode.INVALID_FILE)
         known[header] = CarriedLibrary(host.memory.read(image + len(header), size), ".so")
     return known[header]
 

@@ -64,7 +64,7 @@ def load_from_file(host: HostThread, bin_path: str, options: Record | None) -> B
         from ascendsim.host.aicpu.binaries import load_descriptor
 
         return load_descriptor(host, path, mode)
-    return CoreBinary(host, read_file(path, RtCode.FILE_OPEN))
+    return CoreBinary(host, read_file(path, RtCode.FILE_OPEN), path)
 
 
 @host_call(

@@ -3,9 +3,10 @@
 import hashlib
 import struct
 
+from ascendsim.support.build_format import BUILD_FORMAT
+
 MAGIC = b"ASCENDSIM AICPU\0"
-VERSION = 1
-HEADER = struct.Struct("<16sIQ16s")  # magic, version, the library's size and its digest
+HEADER = struct.Struct("<16sIQ16s")  # magic, build format, the library's size and its digest
 
 
 def digest_of(library: bytes) -> bytes:
@@ -13,4 +14,4 @@ def digest_of(library: bytes) -> bytes:
 
 
 def pack_image(library: bytes) -> bytes:
-    return HEADER.pack(MAGIC, VERSION, len(library), digest_of(library)) + library
+    return HEADER.pack(MAGIC, BUILD_FORMAT, len(library), digest_of(library)) + library

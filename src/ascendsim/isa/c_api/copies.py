@@ -180,13 +180,6 @@ def _declare_loops(path: str, direction: DataCopyMVType | None) -> None:
     def set_outer(core: Core, src_stride: U64, dst_stride: U64) -> None:
         change(core, loop2_src_stride=src_stride, loop2_dst_stride=dst_stride)
 
-    if direction is None:
-        # Programs that were built when L1 had no loops pass no strides. One that no loop can take stands in.
-        @c_call(f"asc_set_{path}_loop1_stride", needs=C310)
-        @c_call(f"asc_set_{path}_loop2_stride", needs=C310)
-        def set_unknown(core: Core, src_stride: Hint, dst_stride: Hint) -> None:
-            change(core, loop1_dst_stride=1, loop2_dst_stride=1)
-
 
 def _declare_dimension(index: int) -> None:
     @c_call(f"asc_set_ndim_loop{index}_stride", needs=C310)

@@ -31,7 +31,8 @@ plain_record("CumSumInfo", "outter inner", __name__)
 def _declare_reduction(kind: str, reduce: Callable[..., Any], types: Types) -> None:
     @library_call(
         f"template <typename T, typename Pattern, {REUSE}, bool lastAxis = Pattern::kLastAxis>"
-        f" void Reduce{kind}(T@ dst, T@ src{TMP}, const uint32_t srcShape[2], bool srcInnerPad)",
+        f" void Reduce{kind}(const LocalTensor<T>& dst, const LocalTensor<T>& src{TMP},"
+        " const uint32_t srcShape[2], bool srcInnerPad)",
         f"reduce_{kind.lower()}",
         types,
     )
@@ -58,7 +59,8 @@ for _kind, _types in (
 
 def _declare_by_row(name: str, settings: str, reduce: Callable[..., Any]) -> None:
     @library_call(
-        f"template <typename T, {settings}> void {name}(T@ dst, T@ src{TMP}, const {name}Params& params)",
+        f"template <typename T, {settings}> void {name}(const LocalTensor<T>& dst,"
+        f" const LocalTensor<T>& src{TMP}, const {name}Params& params)",
         name.lower(),
         Types(FLOATS),
     )
@@ -93,7 +95,8 @@ class CumSumConfig:
 
 @library_call(
     "template <typename T, const CumSumConfig& config = defaultCumSumConfig>"
-    f" void CumSum(T@ dst, T@ lastRow, T@ src{TMP}, const CumSumInfo& info)",
+    f" void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const LocalTensor<T>& src{TMP},"
+    " const CumSumInfo& info)",
     "cumsum",
     Types(FLOATS),
 )
@@ -113,7 +116,8 @@ def running_sums(
 
 
 @library_call(
-    f"template <typename T, {REUSE}> void ReduceXorSum(T@ dst, T@ src0, T@ src1{TMP}, uint32_t count)",
+    f"template <typename T, {REUSE}> void ReduceXorSum(const LocalTensor<T>& dst, const LocalTensor<T>& src0,"
+    f" const LocalTensor<T>& src1{TMP}, uint32_t count)",
     "reduce_xor_sum",
     Types([int16]),
 )
@@ -125,13 +129,15 @@ def xor_sum(core: Core, dst: Tensor, src0: Tensor, src1: Tensor, count: int) -> 
 
 
 @library_call(
-    "template <typename T> void Broadcast(T@ dst, T@ src, const uint32_t dstShape[9], const uint32_t srcShape[9])",
+    "template <typename T> void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src,"
+    " const uint32_t dstShape[9], const uint32_t srcShape[9])",
     (),
     Types((), REALS),
     namespace=BEHIND_A_TEMPLATE,
 )
 @library_call(
-    "template <typename T> void BroadcastMatrix(T@ dst, T@ src, const uint32_t dstShape[2],"
+    "template <typename T> void BroadcastMatrix(const LocalTensor<T>& dst, const LocalTensor<T>& src,"
+    " const uint32_t dstShape[2],"
     f" const uint32_t srcShape[2]{TMP})",
     "broadcast",
     Types((*BYTES, *WORDS), REALS),

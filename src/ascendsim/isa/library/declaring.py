@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import itertools
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -24,16 +24,14 @@ from ascendsim.machine.regions import POISON, any_overlap
 from ascendsim.support.mapping import round_up
 from ascendsim.support.signatures import snake_case
 
-TMP = "<|, uint8_t@ tempBuffer|>"
+TMP = "[, const LocalTensor<uint8_t>& tempBuffer]"
 REUSE = "bool isReuseSource = false"
-# Tells a call from that of a program which was built when every size call answered 256 bytes.
-SIZED = "[[, bool isSized = true]]"
 BEHIND_A_TEMPLATE = "AscendC::detail_"  # the namespace of a call whose public form is in library.h
 # These choose between ways to the same result.
 _HINTS = {"isReuseSource", "reuseSource", "isBasicBlock", "basicBlock", "isReuseMask", "algorithm", "reduceDim"}
 _HINTS |= {"highPrecision", "highPerformance", "taylorExpandLevel", "unusedTiling", "unusedShape"}
 _HINTS |= {"reservedNz", "reservedConfig", "reservedOffset"}  # the reference gives these no meaning yet
-_OPTIONAL, _ADDED = re.compile(r"<\|(.*?)\|>"), re.compile(r"\[\[(.*?)\]\]")
+_OPTIONAL = re.compile(r"\[(,.*?)\]")
 _LOWER_CASE_WORD = re.compile(r"\b[a-z]\w*")
 _Function = Callable[..., Instruction | None]
 Need = Callable[[Core, SimpleNamespace], int]  # bytes of temporary buffer, from the function's arguments
@@ -48,22 +46,17 @@ def library_call(
     apart: bool = False,
     namespace: str = "AscendC",
 ) -> Callable[[_Function], _Function]:
-    """In the prototype, `T@ x` is a LocalTensor<T>, and C++ has a form with and without each `<|part|>`.
+    """The prototype is plain C++, except that `[, parameters]` are optional: C++ has a form with and without them.
 
     Python has the one form that the function has. It need not take `temp_buffer`. `apart` forbids the needed bytes to
-    overlap an operand. A `[[part]]` was added after a release: built programs may lack it, and are not held to `need`.
+    overlap an operand.
     """
-    prototype = re.sub(r"(\w+)@", r"const LocalTensor<\1>&", prototype)
-    current, released = _ADDED.sub(r"\1", prototype), _ADDED.sub("", prototype)
 
     def declare(function: _Function) -> _Function:
         options: dict[str, Any] = {"group": "library", "on": CoreKind.VECTOR, "types": types, "namespace": namespace}
-        for index, (form, old) in enumerate(zip(_forms(current), _forms(released), strict=True)):
-            added = _names(form) - _names(old)
-            call = _call(form, function, added, need, apart)
+        for index, form in enumerate(_forms(prototype)):
+            call = _call(form, function, need, apart)
             instruction(form, python=() if index else python, hints=_hints(form), **options)(call)
-            if added:
-                instruction(old, by_hand=True, hints=_hints(old), **options)(_call(old, function, (), None, False))
         return function
 
     return declare
@@ -87,21 +80,20 @@ def _hints(form: str) -> list[str]:
     return [word for word in _LOWER_CASE_WORD.findall(form) if word in _HINTS]
 
 
-def _call(form: str, function: _Function, added: Collection[str], need: Need | None, apart: bool) -> _Function:
+def _call(form: str, function: _Function, need: Need | None, apart: bool) -> _Function:
     core, *own = inspect.signature(function).parameters.values()
     defaults, present = {each.name: each.default for each in own}, _names(form)
-    extras = {"temp_buffer": None, "is_sized": True}
-    own += [inspect.Parameter(name, core.kind, default=value) for name, value in extras.items() if name not in defaults]
-    # What was added comes last, so that Python's positional arguments stay where they were.
-    parameters = sorted((each for each in own if each.name in present), key=lambda each: each.name in added)
+    if "temp_buffer" not in defaults:
+        own.append(inspect.Parameter("temp_buffer", core.kind, default=None))
+    parameters = [each for each in own if each.name in present]
 
     def call(core: Core, *values: Any) -> Instruction | None:
         named = {each.name: value for each, value in zip(parameters, values, strict=True)}
-        temporary, is_sized = named.pop("temp_buffer", None), named.pop("is_sized", True)
+        temporary = named.pop("temp_buffer", None)
         work = function(core, **named)
         if work is None:
             return None
-        needed = need(core, SimpleNamespace(**(defaults | named))) if need and is_sized else 0
+        needed = need(core, SimpleNamespace(**(defaults | named))) if need else 0
         if temporary is None:
             _require_spare(core, work.name, needed)
             return work

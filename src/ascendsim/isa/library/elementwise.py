@@ -24,7 +24,7 @@ from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 
 _Formula = Callable[..., Any]
-_COUNT = "<|, uint32_t count|>"
+_COUNT = "[, uint32_t count]"
 _FLOATS = Types(FLOATS)
 _ALGORITHMS = ("Sin", "Cos", "Tanh", "Atan", "Erf", "Fmod", "Power")
 
@@ -87,13 +87,23 @@ def _template(name: str, settings: str = REUSE) -> str:
 
 
 def _declare_unary(name: str, python: str, formula: _Formula, types: Types, head: str = "", dst: str = "T") -> None:
-    @library_call(f"{head or _template(name)}({dst}@ dst, T@ src{TMP}{_COUNT})", python, types)
+    @library_call(
+        f"{head or _template(name)}(const LocalTensor<{dst}>& dst, const LocalTensor<T>& src{TMP}{_COUNT})",
+        python,
+        types,
+    )
     def call(core: Core, dst: LocalTensor, src: LocalTensor, count: int | None = None) -> Instruction:
         return mapped(core, name, formula, count, dst, src)
 
 
 def _declare_binary(name: str, python: str, formula: _Formula, types: Types, prototype: str = "") -> None:
-    @library_call(prototype or f"{_template(name)}(T@ dst, T@ src0, T@ src1{TMP}{_COUNT})", python, types)
+    @library_call(
+        prototype
+        or f"{_template(name)}(const LocalTensor<T>& dst, const LocalTensor<T>& src0,"
+        f" const LocalTensor<T>& src1{TMP}{_COUNT})",
+        python,
+        types,
+    )
     def call(core: Core, dst: LocalTensor, src0: Any, src1: Any, count: int | None = None) -> Instruction:
         return mapped(core, name, formula, count, dst, src0, src1)
 
@@ -141,8 +151,12 @@ _declare_binary("Hypot", "hypot", np.hypot, Types((), (*FLOATS, bfloat16)))
 _declare_binary("Xor", "xor", np.bitwise_xor, Types(HALFWORDS))
 _declare_binary("GeGLU", "geglu", lambda a, b: a * _gelu(b), _FLOATS)
 _declare_binary("ReGlu", "reglu", lambda a, b: a * np.maximum(b, 0), Types((*FLOATS, bfloat16)))
-for _sources in ("T@ src0, T@ src1", "T@ src0, const T& src1", "const T& src0, T@ src1"):
-    _prototype = f"{_template('Power')}(T@ dst, {_sources}{TMP}{_COUNT})"
+for _sources in (
+    "const LocalTensor<T>& src0, const LocalTensor<T>& src1",
+    "const LocalTensor<T>& src0, const T& src1",
+    "const T& src0, const LocalTensor<T>& src1",
+):
+    _prototype = f"{_template('Power')}(const LocalTensor<T>& dst, {_sources}{TMP}{_COUNT})"
     _declare_binary("Power", "power", _power, Types((*FLOATS, int32), REALS), _prototype)
 
 
@@ -161,15 +175,22 @@ for _kind in ("Nan", "Inf"):
     _declare_unary(f"Is{_kind}", f"is_{_kind.lower()}", getattr(np, f"is{_kind.lower()}"), _ANY, _head, "U")
 for _kind in ("And", "Or", "Xor"):
     _name, _python = f"Bitwise{_kind}", f"bitwise_{_kind.lower()}"
-    _prototype = f"{_newer(_name)}(T@ dst, T@ src0, T@ src1, uint32_t count)"
+    _prototype = (
+        f"{_newer(_name)}(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,"
+        " uint32_t count)"
+    )
     _declare_binary(_name, _python, getattr(np, _python), Types((), INTEGERS), _prototype)
     _name, _python = f"Logical{_kind}", f"logical_{_kind.lower()}"
-    _prototype = f"{_newer(_name, _TWO_TYPES)}(T@ dst, U@ src0, U@ src1, uint32_t count)"
+    _prototype = (
+        f"{_newer(_name, _TWO_TYPES)}(const LocalTensor<T>& dst, const LocalTensor<U>& src0,"
+        " const LocalTensor<U>& src1, uint32_t count)"
+    )
     _declare_binary(_name, _python, getattr(np, _python), Types((), [bool8]), _prototype)
 
 
 @library_call(
-    f"template <typename T, uint8_t taylorExpandLevel, {REUSE}> void Exp(T@ dst, T@ src{TMP}, uint32_t count)",
+    f"template <typename T, uint8_t taylorExpandLevel, {REUSE}> void Exp(const LocalTensor<T>& dst,"
+    f" const LocalTensor<T>& src{TMP}, uint32_t count)",
     "exp",
     _FLOATS,
 )
@@ -178,12 +199,21 @@ def exp(core: Core, dst: LocalTensor, src: LocalTensor, count: int, taylor_expan
     return mapped(core, "Exp", np.exp, count, dst, src)
 
 
-@library_call(f"{_template('Swish')}(T@ dst, T@ src, uint32_t count, const T& beta)", "swish", _FLOATS)
+@library_call(
+    f"{_template('Swish')}(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, const T& beta)",
+    "swish",
+    _FLOATS,
+)
 def swish(core: Core, dst: LocalTensor, src: LocalTensor, count: int, beta: Scalar) -> Instruction:
     return mapped(core, "Swish", lambda x: x * _sigmoid(beta * x), count, dst, src)
 
 
-@library_call(f"{_template('SwiGLU')}(T@ dst, T@ src0, T@ src1, float beta{TMP}{_COUNT})", "swiglu", _FLOATS)
+@library_call(
+    f"{_template('SwiGLU')}(const LocalTensor<T>& dst, const LocalTensor<T>& src0,"
+    f" const LocalTensor<T>& src1, float beta{TMP}{_COUNT})",
+    "swiglu",
+    _FLOATS,
+)
 def swiglu(
     core: Core, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, beta: float, count: int | None = None
 ) -> Instruction:
@@ -191,7 +221,8 @@ def swiglu(
 
 
 @library_call(
-    f"template <{_TWO_TYPES}, {REUSE}> void Axpy(T@ dst, U@ src, U scalar, uint8_t@ tempBuffer, uint32_t count)",
+    f"template <{_TWO_TYPES}, {REUSE}> void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src,"
+    " U scalar, const LocalTensor<uint8_t>& tempBuffer, uint32_t count)",
     "axpy",
     Types([(float16, float16), (float32, float32), (float32, float16)], of=("dst", "src")),
 )
@@ -199,14 +230,24 @@ def axpy(core: Core, dst: LocalTensor, src: LocalTensor, scalar: Scalar, count: 
     return mapped(core, "Axpy", lambda x, factor, old: x * factor + old, count, dst, src, scalar, dst)
 
 
-@library_call(f"{_newer('Fma')}(T@ dst, T@ src0, T@ src1, T@ src2{TMP}, uint32_t count)", "fma", Types((), FLOATS))
+@library_call(
+    f"{_newer('Fma')}(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,"
+    f" const LocalTensor<T>& src2{TMP}, uint32_t count)",
+    "fma",
+    Types((), FLOATS),
+)
 def fma(
     core: Core, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, src2: LocalTensor, count: int
 ) -> Instruction:
     return mapped(core, "Fma", lambda a, b, c: a * b + c, count, dst, src0, src1, src2)
 
 
-@library_call(f"{_newer('SinCos')}(T@ dst0, T@ dst1, T@ src{TMP}, uint32_t count)", "sincos", Types((), FLOATS))
+@library_call(
+    f"{_newer('SinCos')}(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1,"
+    f" const LocalTensor<T>& src{TMP}, uint32_t count)",
+    "sincos",
+    Types((), FLOATS),
+)
 def sine_and_cosine(
     core: Core, dst0: LocalTensor, dst1: LocalTensor, src: LocalTensor, count: int
 ) -> Instruction | None:
@@ -224,7 +265,7 @@ class LogicalAndsConfig:
 def _declare_with_scalar(name: str, python: str, formula: _Formula, sources: str) -> None:
     @library_call(
         "template <const LogicalAndsConfig& config = DEFAULT_LOGICAL_ANDS_CONFIG, typename T, typename U, typename S>"
-        f" void {name}(T@ dst, {sources}, uint32_t count)",
+        f" void {name}(const LocalTensor<T>& dst, {sources}, uint32_t count)",
         python,
         Types((), [bool8]),
     )
@@ -239,13 +280,21 @@ def _declare_with_scalar(name: str, python: str, formula: _Formula, sources: str
         return computed(name, reads, [writing(core, dst, count, 1)], lambda x, y: [formula(x, y)])
 
 
-for _sources in ("U@ src0, S@ src1", "U@ src0, const S& src1", "const U& src0, S@ src1"):
+for _sources in (
+    "const LocalTensor<U>& src0, const LocalTensor<S>& src1",
+    "const LocalTensor<U>& src0, const S& src1",
+    "const U& src0, const LocalTensor<S>& src1",
+):
     _declare_with_scalar("LogicalAnds", "logical_ands", np.logical_and, _sources)
     _declare_with_scalar("LogicalOrs", "logical_ors", np.logical_or, _sources)
 
 
 def _declare_bound(name: str, python: str, formula: _Formula) -> None:
-    @library_call(f"{_template(name)}(T@ dst, T@ src{TMP}, T scalar, uint32_t count)", python, _FLOATS)
+    @library_call(
+        f"{_template(name)}(const LocalTensor<T>& dst, const LocalTensor<T>& src{TMP}, T scalar, uint32_t count)",
+        python,
+        _FLOATS,
+    )
     def call(core: Core, dst: LocalTensor, src: LocalTensor, scalar: Scalar, count: int) -> Instruction:
         return mapped(core, name, formula, count, dst, src, scalar)
 
@@ -262,20 +311,28 @@ def where(core: Core, dst: LocalTensor, src0: Any, src1: Any, condition: LocalTe
     return mapped(core, "Where", np.where, count, dst, condition, src0, src1)
 
 
-for _first in ("T@ src0", "U src0"):
-    for _second in ("T@ src1", "S src1"):
-        _types = ", ".join(["typename T", *(f"typename {each[0]}" for each in (_first, _second) if "@" not in each)])
-        _prototype = f"{_newer('Clamp', _types)}(T@ dst, T@ src, {_first}, {_second}, uint32_t count)"
+for _first in ("const LocalTensor<T>& src0", "U src0"):
+    for _second in ("const LocalTensor<T>& src1", "S src1"):
+        _types = ", ".join(
+            ["typename T", *(f"typename {each[0]}" for each in (_first, _second) if "Tensor" not in each)]
+        )
+        _prototype = (
+            f"{_newer('Clamp', _types)}(const LocalTensor<T>& dst, const LocalTensor<T>& src, {_first}, {_second},"
+            " uint32_t count)"
+        )
         library_call(_prototype, "clamp", Types((), REALS))(clamp)
         _prototype = (
-            f"template <{_types}, typename V> void Where(T@ dst, {_first}, {_second}, V@ condition, uint32_t count)"
+            f"template <{_types}, typename V> void Where(const LocalTensor<T>& dst, {_first}, {_second},"
+            " const LocalTensor<V>& condition, uint32_t count)"
         )
         library_call(_prototype, "where", _ANY)(where)
 
 
 def _declare_progression(name: str, python: str) -> None:
     @library_call(
-        f"template <typename T> void {name}(T@ dst, T first, T step, int32_t count)", python, Types(ARITHMETIC, REALS)
+        f"template <typename T> void {name}(const LocalTensor<T>& dst, T first, T step, int32_t count)",
+        python,
+        Types(ARITHMETIC, REALS),
     )
     def call(core: Core, dst: LocalTensor, first: Scalar, step: Scalar, count: int) -> Instruction:
         return mapped(core, name, lambda: first + step * np.arange(count), count, dst)

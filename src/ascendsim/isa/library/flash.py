@@ -36,7 +36,9 @@ class SoftMaxParams:
 
 @library_call(
     "template <typename T = void, bool reuseSource = false, bool basicBlock = false, typename U, typename S> void"
-    f" SoftmaxFlash(S@ dst, U@ sum, U@ max, S@ src, S@ expMax, U@ inSum, U@ inMax{TMP}, const SoftMaxTiling& tiling,"
+    " SoftmaxFlash(const LocalTensor<S>& dst, const LocalTensor<U>& sum, const LocalTensor<U>& max,"
+    " const LocalTensor<S>& src, const LocalTensor<S>& expMax, const LocalTensor<U>& inSum,"
+    f" const LocalTensor<U>& inMax{TMP}, const SoftMaxTiling& tiling,"
     " bool isUpdate = false, const SoftMaxShapeInfo& shape = SoftMaxShapeInfo())",
     "softmax_flash",
     Types([(float16, float16), (float16, float32), (float32, float32)], of=("dst", "sum")),
@@ -70,8 +72,11 @@ def softmax_flash(
 
 
 @library_call(
-    f"template <typename T, bool isUpdate = false, {SETTINGS}, typename U> void SoftmaxFlashV2(T@ dst, U@ sum, U@ max,"
-    f" T@ src, T@ expMax, U@ inSum, U@ inMax{TAIL}",
+    f"template <typename T, bool isUpdate = false, {SETTINGS},"
+    " typename U> void SoftmaxFlashV2(const LocalTensor<T>& dst, const LocalTensor<U>& sum,"
+    " const LocalTensor<U>& max,"
+    " const LocalTensor<T>& src, const LocalTensor<T>& expMax, const LocalTensor<U>& inSum,"
+    f" const LocalTensor<U>& inMax{TAIL}",
     "softmax_flash_v2",
     Types(FLOATS),
     need=maxima_bytes,
@@ -111,8 +116,10 @@ def softmax_flash_v2(
 
 
 @library_call(
-    f"template <typename T, bool isUpdate = false, {SETTINGS}> void SoftmaxFlashV2(T@ dst, T@ rowMax, T@ sum, T@ max,"
-    f" T@ src, T@ expMax, T@ inSum, T@ inMax{TAIL}",
+    f"template <typename T, bool isUpdate = false, {SETTINGS}> void SoftmaxFlashV2(const LocalTensor<T>& dst,"
+    " const LocalTensor<T>& rowMax, const LocalTensor<T>& sum, const LocalTensor<T>& max,"
+    " const LocalTensor<T>& src, const LocalTensor<T>& expMax, const LocalTensor<T>& inSum,"
+    f" const LocalTensor<T>& inMax{TAIL}",
     "softmax_flash_v2",
     Types(FLOATS),
     need=maxima_bytes,
@@ -160,8 +167,12 @@ def _shifted(x: Array, weight: float) -> tuple[Array, Array]:
 
 @library_call(
     "template <typename T, typename U, bool isUpdate = false, bool reuseSource = false, bool basicBlock = false,"
-    " bool reservedNz = false, const SoftmaxConfig& reservedConfig = SOFTMAX_DEFAULT_CFG> void SoftmaxFlashV3(T@ dst,"
-    f" U@ mean, U@ sum, U@ max, T@ src, T@ expMax, U@ inMean, U@ inSum, U@ inMax{TMP},"
+    " bool reservedNz = false,"
+    " const SoftmaxConfig& reservedConfig = SOFTMAX_DEFAULT_CFG>"
+    " void SoftmaxFlashV3(const LocalTensor<T>& dst,"
+    " const LocalTensor<U>& mean, const LocalTensor<U>& sum, const LocalTensor<U>& max,"
+    " const LocalTensor<T>& src, const LocalTensor<T>& expMax, const LocalTensor<U>& inMean,"
+    f" const LocalTensor<U>& inSum, const LocalTensor<U>& inMax{TMP},"
     " const SoftMaxTiling& unusedTiling, const SoftMaxParams& params)",
     "softmax_flash_v3",
     Types([(float16, float32)], of=("dst", "mean")),

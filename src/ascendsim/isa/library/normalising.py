@@ -83,7 +83,9 @@ _HEAD = f"template <typename T, {REUSE}> void"
 
 
 @library_call(
-    f"{_HEAD} LayerNorm(T@ dst, T@ mean, T@ variance, T@ src, T@ gamma, T@ beta{TMP}, T epsilon,"
+    f"{_HEAD} LayerNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean,"
+    " const LocalTensor<T>& variance, const LocalTensor<T>& src, const LocalTensor<T>& gamma,"
+    f" const LocalTensor<T>& beta{TMP}, T epsilon,"
     " const LayerNormTiling& tiling)",
     "layernorm",
     _FLOATS,
@@ -116,8 +118,10 @@ def _gamma_and_beta(config: Any, weights: tuple[Array, ...]) -> tuple[Any, Any]:
 
 
 @library_call(
-    f"template <typename U, typename T, {REUSE}, const LayerNormConfig& config = LNCFG_NORM> void LayerNorm(T@ dst,"
-    f" float@ mean, float@ rstd, T@ src, U@ gamma, U@ beta, float epsilon{TMP}, const LayerNormPara& para,"
+    f"template <typename U, typename T, {REUSE},"
+    " const LayerNormConfig& config = LNCFG_NORM> void LayerNorm(const LocalTensor<T>& dst,"
+    " const LocalTensor<float>& mean, const LocalTensor<float>& rstd, const LocalTensor<T>& src,"
+    f" const LocalTensor<U>& gamma, const LocalTensor<U>& beta, float epsilon{TMP}, const LayerNormPara& para,"
     " const LayerNormSeparateTiling& unusedTiling)",
     "layernorm",
     _WITH_BFLOAT,
@@ -145,8 +149,10 @@ def layer_norm_rstd(
 
 
 @library_call(
-    f"template <typename U, typename T, {REUSE}, const NormalizeConfig& config = NLCFG_NORM> void Normalize(T@ dst,"
-    f" float@ rstd, float@ mean, float@ variance, T@ src, U@ gamma, U@ beta{TMP}, float epsilon,"
+    f"template <typename U, typename T, {REUSE},"
+    " const NormalizeConfig& config = NLCFG_NORM> void Normalize(const LocalTensor<T>& dst,"
+    " const LocalTensor<float>& rstd, const LocalTensor<float>& mean, const LocalTensor<float>& variance,"
+    f" const LocalTensor<T>& src, const LocalTensor<U>& gamma, const LocalTensor<U>& beta{TMP}, float epsilon,"
     " const NormalizePara& para)",
     "normalize",
     _WITH_BFLOAT,
@@ -178,9 +184,11 @@ def normalize(
 
 
 @library_call(
-    f"template <typename T, {REUSE}, bool isBasicBlock = false> void DeepNorm(T@ dst, T@ mean,"
-    " T@ variance, T@ src, T@ gx,"
-    f" T@ beta, T@ gamma{TMP}, T alpha, T epsilon, const DeepNormTiling& tiling)",
+    f"template <typename T, {REUSE}, bool isBasicBlock = false> void DeepNorm(const LocalTensor<T>& dst,"
+    " const LocalTensor<T>& mean,"
+    " const LocalTensor<T>& variance, const LocalTensor<T>& src, const LocalTensor<T>& gx,"
+    f" const LocalTensor<T>& beta, const LocalTensor<T>& gamma{TMP}, T alpha, T epsilon,"
+    " const DeepNormTiling& tiling)",
     "deepnorm",
     _FLOATS,
 )
@@ -206,7 +214,8 @@ def deep_norm(
 
 
 @library_call(
-    f"template <typename T, bool isBasicBlock = false> void RmsNorm(T@ dst, T@ src, T@ gamma{TMP},"
+    "template <typename T, bool isBasicBlock = false> void RmsNorm(const LocalTensor<T>& dst,"
+    f" const LocalTensor<T>& src, const LocalTensor<T>& gamma{TMP},"
     " T epsilon, const RmsNormTiling& tiling)",
     "rmsnorm",
     _FLOATS,
@@ -221,7 +230,9 @@ def rms_norm(core: Core, dst: Tensor, src: Tensor, gamma: Tensor, epsilon: float
 
 def _moments_call(name: str, settings: str = "") -> str:
     return (
-        f"template <typename T, {REUSE}{settings}> void {name}(T@ dst, T@ mean, T@ variance, T@ src, T@ gamma, T@ beta"
+        f"template <typename T, {REUSE}{settings}> void {name}(const LocalTensor<T>& dst,"
+        " const LocalTensor<T>& mean, const LocalTensor<T>& variance, const LocalTensor<T>& src,"
+        " const LocalTensor<T>& gamma, const LocalTensor<T>& beta"
         f"{TMP}, T epsilon, const {name}Tiling& tiling)"
     )
 
@@ -276,8 +287,10 @@ def group_norm(
 
 
 @library_call(
-    f"{_HEAD} LayerNormGrad(T@ pdX, T@ resForGamma, T@ dy, T@ src, T@ variance, T@ mean, T@ gamma{TMP}, T epsilon,"
-    " const LayerNormGradTiling& tiling[[, const LayerNormGradShapeInfo& shapeInfo = {}]])",
+    f"{_HEAD} LayerNormGrad(const LocalTensor<T>& pdX, const LocalTensor<T>& resForGamma,"
+    " const LocalTensor<T>& dy, const LocalTensor<T>& src, const LocalTensor<T>& variance,"
+    f" const LocalTensor<T>& mean, const LocalTensor<T>& gamma{TMP}, T epsilon,"
+    " const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& shapeInfo = {})",
     "layernorm_grad",
     _FLOATS,
 )
@@ -308,7 +321,8 @@ def layer_norm_gradient(
 
 
 @library_call(
-    f"{_HEAD} LayerNormGradBeta(T@ pdGamma, T@ pdBeta, T@ resForGamma, T@ dy{TMP},"
+    f"{_HEAD} LayerNormGradBeta(const LocalTensor<T>& pdGamma, const LocalTensor<T>& pdBeta,"
+    f" const LocalTensor<T>& resForGamma, const LocalTensor<T>& dy{TMP},"
     " const LayerNormGradBetaTiling& tiling)",
     "layernorm_grad_beta",
     _FLOATS,

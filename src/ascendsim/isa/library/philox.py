@@ -23,7 +23,8 @@ _MULTIPLIERS, _KEY_STEPS = (0xD2511F53, 0xCD9E8D57), (0x9E3779B9, 0xBB67AE85)
 _WORD, _WORDS = 0xFFFF_FFFF, 4
 _FRACTION, _ONE = 0x7F_FFFF, 0x3F80_0000  # of a float
 _HEAD = (
-    "template <uint16_t rounds, typename T> void PhiloxRandom(T@ dst, const uint32_t key[2], const uint32_t counter[4]"
+    "template <uint16_t rounds, typename T> void PhiloxRandom(const LocalTensor<T>& dst,"
+    " const uint32_t key[2], const uint32_t counter[4]"
 )
 _TYPES = Types((), (uint32, int32, float32))
 

@@ -110,7 +110,8 @@ def _by_policy(
 def _declare(name: str, python: str, formula: Formula, types: Types, parameters: str) -> None:
     @library_call(
         f"template <const {name}Config& config, typename T, typename U, typename S, typename O>"
-        f" void {name}(T@ dst, U@ src{parameters}, const {name}Params& params)",
+        f" void {name}(const LocalTensor<T>& dst, const LocalTensor<U>& src{parameters},"
+        f" const {name}Params& params)",
         python,
         types,
     )
@@ -123,7 +124,8 @@ def _declare(name: str, python: str, formula: Formula, types: Types, parameters:
 def _declare_older(name: str, python: str, formula: Formula, types: Types, parameters: str, settings: str = "") -> None:
     @library_call(
         f"template <typename T, typename U, typename S{settings}, const {name}Config& config,"
-        f" const {name}Policy& policy> void {name}(T@ dst, U@ src{parameters}, const {name}Param& params)",
+        f" const {name}Policy& policy> void {name}(const LocalTensor<T>& dst,"
+        f" const LocalTensor<U>& src{parameters}, const {name}Param& params)",
         python,
         types,
     )
@@ -133,12 +135,22 @@ def _declare_older(name: str, python: str, formula: Formula, types: Types, param
         return _by_policy(core, name, formula, (dst, src, scale, offset), params, config, policy)
 
 
-for _operands in ("S@ scale, O@ offset", "S@ scale, const O& offset", "const S& scale, const O& offset"):
+for _operands in (
+    "const LocalTensor<S>& scale, const LocalTensor<O>& offset",
+    "const LocalTensor<S>& scale, const O& offset",
+    "const S& scale, const O& offset",
+):
     _declare("Quantize", "quantize", quantising, _TO_NARROW, f"{TMP}, {_operands}")
     _declare("AntiQuantize", "antiquantize", restoring, _FROM_NARROW, f", {_operands}{TMP}")
-for _operands in ("S@ scale, S@ offset", "S@ scale, S offset"):
+for _operands in ("const LocalTensor<S>& scale, const LocalTensor<S>& offset", "const LocalTensor<S>& scale, S offset"):
     _declare_older("AscendQuant", "quant", quantising, _TO_NARROW, f"{TMP}, {_operands}", f", {REUSE}")
-_declare_older("AscendAntiQuant", "antiquant", restoring, _FROM_NARROW, f", S@ scale, S@ offset{TMP}")
+_declare_older(
+    "AscendAntiQuant",
+    "antiquant",
+    restoring,
+    _FROM_NARROW,
+    f", const LocalTensor<S>& scale, const LocalTensor<S>& offset{TMP}",
+)
 
 
 def dequantise(
@@ -149,16 +161,18 @@ def dequantise(
     return _by_policy(core, name, restoring, (dst, src, scale, 0), params, config, policy)
 
 
-for _scale in ("S@ scale", "const S& scale"):
+for _scale in ("const LocalTensor<S>& scale", "const S& scale"):
     library_call(
         "template <const DequantizeConfig& config, typename T, typename U, typename S, typename O>"
-        f" void Dequantize(T@ dst, U@ src, {_scale}, const O& reservedOffset{TMP}, const DequantizeParams& params)",
+        f" void Dequantize(const LocalTensor<T>& dst, const LocalTensor<U>& src, {_scale},"
+        f" const O& reservedOffset{TMP}, const DequantizeParams& params)",
         "dequantize",
         _FROM_SUMS,
     )(dequantise)
 library_call(
     "template <typename T, typename U, typename S, const AscendDeQuantConfig& config,"
-    " const AscendDeQuantPolicy& policy> void AscendDequant(T@ dst, U@ src, S@ scale, S@ reservedOffset"
+    " const AscendDeQuantPolicy& policy> void AscendDequant(const LocalTensor<T>& dst,"
+    " const LocalTensor<U>& src, const LocalTensor<S>& scale, const LocalTensor<S>& reservedOffset"
     f"{TMP}, const AscendDeQuantParam& params)",
     "dequant",
     _FROM_SUMS,

@@ -88,18 +88,20 @@ def _promised(core: Core, given: SimpleNamespace) -> int:
 _TO_BYTES = [(int8, each) for each in FLOATS]
 _TO_ANY = [(to, each) for to in QUANTISED for each in (*FLOATS, bfloat16)]
 for _parameters in (
-    "float scale, float offset<|, uint32_t count|>",
-    "T@ scale, T offset<|, uint32_t scaleCount, uint32_t count|>",
-    "T@ scale, T@ offset<|, uint32_t scaleCount, uint32_t offsetCount, uint32_t count|>",
+    "float scale, float offset[, uint32_t count]",
+    "const LocalTensor<T>& scale, T offset[, uint32_t scaleCount, uint32_t count]",
+    "const LocalTensor<T>& scale, const LocalTensor<T>& offset[, uint32_t scaleCount, uint32_t offsetCount,"
+    " uint32_t count]",
 ):
     library_call(
-        f"template <typename U, typename T, {REUSE}> void AscendQuant(U@ dst, T@ src{TMP}, {_parameters})",
+        f"template <typename U, typename T, {REUSE}> void AscendQuant(const LocalTensor<U>& dst,"
+        f" const LocalTensor<T>& src{TMP}, {_parameters})",
         "quant",
         Types(_TO_BYTES, _TO_ANY, of=("dst", "src")),
     )(quantise)
     library_call(
         f"template <typename T, {REUSE}, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG>"
-        f" void AscendQuant(int8_t@ dst, T@ src{TMP}, {_parameters})",
+        f" void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src{TMP}, {_parameters})",
         (),
         Types(_TO_BYTES, _TO_ANY, of=("dst", "src")),
         need=_promised,
@@ -134,13 +136,13 @@ def dequantise(
 
 
 for _parameters in (
-    f"S@ scale{TMP}, DequantParams params",
-    f"S@ scale{TMP}<|, uint32_t count|>",
+    f"const LocalTensor<S>& scale{TMP}, DequantParams params",
+    f"const LocalTensor<S>& scale{TMP}[, uint32_t count]",
     f"S scale{TMP}, DequantParams params",
 ):
     library_call(
-        "template <typename T, typename S[[, DeQuantMode mode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW]]>"
-        f" void AscendDequant(T@ dst, int32_t@ src, {_parameters})",
+        "template <typename T, typename S, DeQuantMode mode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW>"
+        f" void AscendDequant(const LocalTensor<T>& dst, const LocalTensor<int32_t>& src, {_parameters})",
         "dequant",
         Types((float16, float32, bfloat16)),
     )(dequantise)
@@ -182,20 +184,28 @@ def _restored_from(*sources: Any) -> list[Any]:
 
 
 # Where C++ leaves out the shape of a tensor of scales, library.h takes it from the tensor.
-_HEAD = "template <typename U, typename T, bool isTranspose> void AscendAntiQuant(T@ dst, U@ src"
+_HEAD = (
+    "template <typename U, typename T, bool isTranspose> void AscendAntiQuant(const LocalTensor<T>& dst,"
+    " const LocalTensor<U>& src"
+)
 _SHAPE, _OF = "const AntiQuantShapeInfo& shapeInfo", ("dst", "src")
 _RESTORED = Types(_restored_from(int8, int4), _restored_from(*QUANTISED), of=_OF)
-library_call(f"{_HEAD}, T@ offset, T@ scale{TMP}, uint32_t k[[, {_SHAPE}]])", "antiquant", _RESTORED)(antiquantise)
-library_call(f"{_HEAD}, T offset, T scale{TMP}, uint32_t k[[, {_SHAPE} = {{}}]])", "antiquant", _RESTORED)(antiquantise)
+library_call(
+    f"{_HEAD}, const LocalTensor<T>& offset, const LocalTensor<T>& scale{TMP}, uint32_t k, {_SHAPE})",
+    "antiquant",
+    _RESTORED,
+)(antiquantise)
+library_call(f"{_HEAD}, T offset, T scale{TMP}, uint32_t k, {_SHAPE} = {{}})", "antiquant", _RESTORED)(antiquantise)
 for _parameters, _types in (
-    (f"T@ scale, uint8_t@ tempBuffer, uint32_t k, {_SHAPE}", _RESTORED),
-    (f"T scale, uint8_t@ tempBuffer, uint32_t k, {_SHAPE} = {{}}", _RESTORED),
+    (f"const LocalTensor<T>& scale, const LocalTensor<uint8_t>& tempBuffer, uint32_t k, {_SHAPE}", _RESTORED),
+    (f"T scale, const LocalTensor<uint8_t>& tempBuffer, uint32_t k, {_SHAPE} = {{}}", _RESTORED),
 ):
     library_call(f"{_HEAD}, {_parameters})", "antiquant", _types)(antiquantise_without_offset)
 
 
 @library_call(
-    f"{_HEAD}, fp8_e8m0_t@ exponents{TMP}, uint32_t k, const AntiQuantShapeInfo& unusedShape = {{}})",
+    f"{_HEAD}, const LocalTensor<fp8_e8m0_t>& exponents{TMP}, uint32_t k,"
+    f" const AntiQuantShapeInfo& unusedShape = {{}})",
     "antiquant_mx",
     Types((), _restored_from(*FLOAT4S), of=_OF),
 )

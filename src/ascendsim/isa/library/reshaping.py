@@ -28,7 +28,8 @@ _BITS_ALIGNED, _BITS_MISALIGNED = 3, 4
 
 
 @library_call(
-    f"template <typename T> void Pad(T@ dst, T@ src, const PadParams& params{TMP}, const PadTiling& tiling)",
+    "template <typename T> void Pad(const LocalTensor<T>& dst, const LocalTensor<T>& src,"
+    f" const PadParams& params{TMP}, const PadTiling& tiling)",
     "pad",
     _PADDED,
 )
@@ -44,7 +45,8 @@ def pad(core: Core, dst: Tensor, src: Tensor, params: Any, tiling: Any) -> Instr
 
 
 @library_call(
-    f"template <typename T> void UnPad(T@ dst, T@ src, const UnPadParams& params{TMP}, const UnPadTiling& tiling)",
+    "template <typename T> void UnPad(const LocalTensor<T>& dst, const LocalTensor<T>& src,"
+    f" const UnPadParams& params{TMP}, const UnPadTiling& tiling)",
     "unpad",
     _PADDED,
 )
@@ -58,7 +60,8 @@ def unpad(core: Core, dst: Tensor, src: Tensor, params: Any, tiling: Any) -> Ins
 
 @library_call(
     "template <typename T, bool isInitBitMode = false, uint32_t mode = 0>"
-    f" void DropOut(T@ dst, T@ src, uint8_t@ mask{TMP}, float keepProb, const DropOutShapeInfo& info)",
+    " void DropOut(const LocalTensor<T>& dst, const LocalTensor<T>& src,"
+    f" const LocalTensor<uint8_t>& mask{TMP}, float keepProb, const DropOutShapeInfo& info)",
     "dropout",
     Types(FLOATS, (*FLOATS, bfloat16)),
 )
@@ -99,10 +102,11 @@ def select(core: Core, dst: Tensor, src0: Any, src1: Any, mask: Tensor, info: An
 
 
 for _name, _python in (("Select", "select"), ("SelectWithBytesMask", "select_with_bytes_mask")):
-    for _sources in ("T@ src0, T src1", "T src0, T@ src1"):
+    for _sources in ("const LocalTensor<T>& src0, T src1", "T src0, const LocalTensor<T>& src1"):
         library_call(
-            f"template <typename T, typename U, bool isReuseMask = true> void {_name}(T@ dst, {_sources}, U@ mask,"
-            " uint8_t@ tempBuffer, const SelectWithBytesMaskShapeInfo& info)",
+            f"template <typename T, typename U, bool isReuseMask = true> void {_name}(const LocalTensor<T>& dst,"
+            f" {_sources}, const LocalTensor<U>& mask,"
+            " const LocalTensor<uint8_t>& tempBuffer, const SelectWithBytesMaskShapeInfo& info)",
             _python,
             Types(FLOATS),
         )(select)

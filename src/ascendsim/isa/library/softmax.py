@@ -13,7 +13,7 @@ from ascendsim.isa.basic.vector.type_sets import FLOATS
 from ascendsim.isa.cpp_types import U32, enumeration, record
 from ascendsim.isa.declare import Types, scalar_call
 from ascendsim.isa.dtypes import Scalar
-from ascendsim.isa.library.declaring import SIZED, TMP, library_call
+from ascendsim.isa.library.declaring import TMP, library_call
 from ascendsim.isa.library.matrices import Matrix, computed, per_block, reading, require, writing
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor
@@ -99,7 +99,8 @@ TAIL = f"{TMP}, const SoftMaxTiling& tiling, {_SHAPE})"
 
 
 @library_call(
-    f"template <typename T, {SETTINGS}, typename U = T> void SoftMax(T@ dst<|, U@ sum, U@ max|>, T@ src{TAIL}",
+    f"template <typename T, {SETTINGS}, typename U = T> void SoftMax(const LocalTensor<T>& dst[,"
+    f" const LocalTensor<U>& sum, const LocalTensor<U>& max], const LocalTensor<T>& src{TAIL}",
     "softmax",
     _FLOATS,
     need=maxima_bytes,
@@ -131,7 +132,8 @@ def softmax(
 
 
 @library_call(
-    f"template <typename T, {SETTINGS}, typename U> void SimpleSoftMax(T@ dst, U@ sum, U@ max, T@ src{TAIL}",
+    f"template <typename T, {SETTINGS}, typename U> void SimpleSoftMax(const LocalTensor<T>& dst,"
+    f" const LocalTensor<U>& sum, const LocalTensor<U>& max, const LocalTensor<T>& src{TAIL}",
     "simple_softmax",
     _FLOATS,
 )
@@ -152,7 +154,8 @@ def simple_softmax(
 
 
 @library_call(
-    f"template <typename T, bool reuseSource = false, {_NZ}> void LogSoftMax(T@ dst, T@ sum, T@ max, T@ src{TMP},"
+    f"template <typename T, bool reuseSource = false, {_NZ}> void LogSoftMax(const LocalTensor<T>& dst,"
+    f" const LocalTensor<T>& sum, const LocalTensor<T>& max, const LocalTensor<T>& src{TMP},"
     f" const LogSoftMaxTiling& tiling, {_SHAPE})",
     "log_softmax",
     _FLOATS,
@@ -181,11 +184,14 @@ def log_softmax(
     )
 
 
-_GRADIENT = f"(T@ dst, T@ grad, T@ src{TMP}, const SoftMaxTiling& tiling"
+_GRADIENT = (
+    f"(const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src{TMP},"
+    " const SoftMaxTiling& tiling"
+)
 
 
 @library_call(
-    f"template <typename T, bool reuseSource = false, {_NZ}{SIZED}> void SoftmaxGrad{_GRADIENT},"
+    f"template <typename T, bool reuseSource = false, {_NZ}> void SoftmaxGrad{_GRADIENT},"
     f" bool isFront = false, {_SHAPE})",
     "softmax_grad",
     _FLOATS,
@@ -213,7 +219,7 @@ def softmax_gradient(
 
 
 @library_call(
-    f"template <typename T, bool basicBlock = false, {_NZ}{SIZED}> void SoftmaxGradFront{_GRADIENT}, {_SHAPE})",
+    f"template <typename T, bool basicBlock = false, {_NZ}> void SoftmaxGradFront{_GRADIENT}, {_SHAPE})",
     "softmax_grad_front",
     _FLOATS,
     need=_products,

@@ -37,8 +37,10 @@ def _sorted_row(core: Core, given: SimpleNamespace) -> int:
 
 @library_call(
     "template <typename T, bool isInitIndex = false, bool hasFinish = false, bool isReuseSource = false,"
-    " TopKMode mode = TopKMode::TOPK_NORMAL[[, const TopKConfig& config = defaultTopKConfig]]>"
-    f" void TopK(T@ dstValue, int32_t@ dstIndex, T@ src, int32_t@ srcIndex, bool@ finish{TMP}, int32_t k,"
+    " TopKMode mode = TopKMode::TOPK_NORMAL, const TopKConfig& config = defaultTopKConfig>"
+    " void TopK(const LocalTensor<T>& dstValue, const LocalTensor<int32_t>& dstIndex,"
+    f" const LocalTensor<T>& src, const LocalTensor<int32_t>& srcIndex, const LocalTensor<bool>& finish{TMP},"
+    " int32_t k,"
     " const TopkTiling& unusedTiling, const TopKInfo& info, bool isLargest = true)",
     "topk",
     Types(FLOATS, REALS),
@@ -91,7 +93,8 @@ _SORTED = Types((), REALS)
 
 
 @library_call(
-    f"template <typename T, typename U, {_SORT}(T@ dst, U@ dstIndex, T@ src, U@ srcIndex{TMP}, uint32_t count)",
+    f"template <typename T, typename U, {_SORT}(const LocalTensor<T>& dst, const LocalTensor<U>& dstIndex,"
+    f" const LocalTensor<T>& src, const LocalTensor<U>& srcIndex{TMP}, uint32_t count)",
     "sort",
     _SORTED,
 )
@@ -118,7 +121,10 @@ def sort(
 
 
 @library_call(
-    f"template <typename T, {_SORT}(T@ dst, uint32_t@ dstIndex, T@ src{TMP}, uint32_t count)", "sort", _SORTED
+    f"template <typename T, {_SORT}(const LocalTensor<T>& dst, const LocalTensor<uint32_t>& dstIndex,"
+    f" const LocalTensor<T>& src{TMP}, uint32_t count)",
+    "sort",
+    _SORTED,
 )
 def sort_with_places(
     core: Core, dst: Tensor, dst_index: Tensor, src: Tensor, count: int, config: SortConfig | None = None
@@ -126,7 +132,11 @@ def sort_with_places(
     return sort(core, dst, dst_index, src, None, count, config)
 
 
-@library_call(f"template <typename T, {_SORT}(T@ dst, T@ src{TMP}, uint32_t count)", "sort", _SORTED)
+@library_call(
+    f"template <typename T, {_SORT}(const LocalTensor<T>& dst, const LocalTensor<T>& src{TMP}, uint32_t count)",
+    "sort",
+    _SORTED,
+)
 def sort_values(
     core: Core, dst: Tensor, src: Tensor, count: int, config: SortConfig | None = None
 ) -> Instruction | None:

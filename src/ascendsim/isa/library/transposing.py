@@ -78,7 +78,8 @@ def _strips(core: Core, given: SimpleNamespace) -> int:
 
 
 @library_call(
-    f"template <typename T> void Transpose(T@ dst, T@ src{TMP}, TransposeType transposeType,"
+    f"template <typename T> void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src{TMP},"
+    " TransposeType transposeType,"
     " const ConfusionTransposeTiling& tiling)",
     "transpose",
     Types(_ON_BOTH_CHIPS, (*BYTES, *WORDS)),
@@ -109,7 +110,8 @@ def transpose(core: Core, dst: LocalTensor, src: LocalTensor, transpose_type: Ki
 
 
 @library_call(
-    "template <typename T> void TransData(T@ dst, T@ src, DataFormat srcFormat, const uint32_t srcShape[7],"
+    "template <typename T> void TransData(const LocalTensor<T>& dst, const LocalTensor<T>& src,"
+    " DataFormat srcFormat, const uint32_t srcShape[7],"
     f" DataFormat dstFormat, const uint32_t dstShape[7]{TMP})",
     "trans_data",
     Types((*HALFWORDS, float16, bfloat16)),

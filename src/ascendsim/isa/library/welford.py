@@ -44,7 +44,9 @@ class WelfordFinalizeConfig:
 
 @library_call(
     f"template <typename T, typename U, {REUSE}, const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG>"
-    f" void WelfordUpdate(U@ mean, U@ variance, U@ inMean, U@ inVariance, T@ src{TMP}, const WelfordUpdateParam& para)",
+    " void WelfordUpdate(const LocalTensor<U>& mean, const LocalTensor<U>& variance,"
+    f" const LocalTensor<U>& inMean, const LocalTensor<U>& inVariance, const LocalTensor<T>& src{TMP},"
+    " const WelfordUpdateParam& para)",
     "welford_update",
     Types([(each, float32) for each in FLOATS], [(each, float32) for each in (*FLOATS, bfloat16)], of=("src", "mean")),
 )
@@ -88,12 +90,17 @@ def update(
 
 _FINALIZE = (
     f"template <{REUSE}, const WelfordFinalizeConfig& config = WFFINALIZE_DEFAULT_CFG>"
-    " void WelfordFinalize(float@ mean, float@ variance, float@ inMean, float@ inVariance"
+    " void WelfordFinalize(const LocalTensor<float>& mean, const LocalTensor<float>& variance,"
+    " const LocalTensor<float>& inMean, const LocalTensor<float>& inVariance"
 )
 _FLOAT = Types([float32])
 
 
-@library_call(f"{_FINALIZE}, int32_t@ counts{TMP}, const WelfordFinalizePara& para)", "welford_finalize", _FLOAT)
+@library_call(
+    f"{_FINALIZE}, const LocalTensor<int32_t>& counts{TMP}, const WelfordFinalizePara& para)",
+    "welford_finalize",
+    _FLOAT,
+)
 def finalize(
     core: Core,
     mean: Tensor,

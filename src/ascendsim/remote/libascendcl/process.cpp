@@ -16,6 +16,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "ascendsim/build_format.h"
 #include "client.h"
 
 namespace ascendsim::client {
@@ -106,7 +107,7 @@ bool TryToJoin(const std::string& path)
 {
     Channel* channel = Connect(path);
     if (!channel) return false;
-    Message message{Kind::JOIN, {uint64_t(getpid()), LANGUAGE}, {architecture, ""}};
+    Message message{Kind::JOIN, {uint64_t(getpid()), LANGUAGE, ASCENDSIM_BUILD_FORMAT}, {architecture, ""}};
     for (char** entry = environ; entry && *entry; ++entry) message.blobs[1].append(*entry, strlen(*entry) + 1);
     int file = -1;
     int errors = fcntl(STDERR_FILENO, F_GETFD) < 0 ? -1 : STDERR_FILENO;
@@ -268,6 +269,7 @@ void SendModules(Channel& channel)
     unsigned long long loads = 0;
     dl_iterate_phdr(CountLoads, &loads);
     if (sent.channel == &channel && sent.loads == loads && sent.pid == process->pid) return;
+    RefuseOtherBuildFormats();
     sent = {&channel, loads, process->pid};
     Message message{Kind::MODULES};
     dl_iterate_phdr(ListModule, &message);

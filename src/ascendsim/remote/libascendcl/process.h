@@ -24,6 +24,9 @@ void SendModules(Channel& channel);
 // Does what the machine asks, until it sends RETURN. Nothing if the connection ends first.
 std::optional<Message> AnswerRequests(Channel& channel);
 
+// Ends the process if it has loaded a file that was built by another release.
+void RefuseOtherBuildFormats();
+
 [[noreturn]] void LoseMachine();
 [[noreturn]] void Die(const std::string& why);
 

@@ -2,6 +2,7 @@
 #pragma once
 #include <type_traits>
 
+#include "ascendsim/build_format.h"
 #include "ascendsim/packed_arguments.h"
 
 extern "C" int ascendsimLaunchAicpu(const void* image, const char* kernel, uint32_t blocks, void* stream,
