@@ -25,7 +25,9 @@ def compiled(source, text, *flags):
     libraries = ensure_toolkit().root / "lib64"
     source.write_text(text)
     output = source.with_suffix("")
-    run_tool([find_compiler().path, source, *flags, f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lascendcl", "-o", output])
+    run_tool(
+        [find_compiler().path, source, *flags, f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lascendcl", "-o", output]
+    )
     return output
 
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import ctypes
+import io
 import os
-import struct
 from functools import cache
+
+from elftools.elf.constants import P_FLAGS
+from elftools.elf.elffile import ELFFile
 
 from ascendsim.executor.fiber import ModuleRecord, library
 from ascendsim.executor.sites import native_site
 from ascendsim.machine.launch import Trap
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
-
-_PT_LOAD, _PT_GNU_RELRO, _PF_W = 1, 0x6474E552, 2
-_PROGRAM_HEADER = struct.Struct("<IIQQQQQQ")
 
 
 class NativeModule:
@@ -62,14 +62,13 @@ def load_module(image: bytes) -> NativeModule:
 
 def _layout(image: bytes) -> tuple[int, int, int]:
     """The size in memory of an ELF image that has loaded, and the bounds of what stays writable."""
-    (table,), (entry_size, count) = struct.unpack_from("<Q", image, 32), struct.unpack_from("<HH", image, 54)
     size = data_start = data_end = read_only_end = 0
-    for index in range(count):
-        kind, flags, _, address, _, _, memory_size, _ = _PROGRAM_HEADER.unpack_from(image, table + index * entry_size)
-        if kind == _PT_GNU_RELRO:
-            read_only_end = address + memory_size
-        elif kind == _PT_LOAD:
-            size = max(size, address + memory_size)
-            if flags & _PF_W:
-                data_start, data_end = address, address + memory_size
+    for segment in ELFFile(io.BytesIO(image)).iter_segments():
+        start, end = segment["p_vaddr"], segment["p_vaddr"] + segment["p_memsz"]
+        if segment["p_type"] == "PT_GNU_RELRO":
+            read_only_end = end
+        elif segment["p_type"] == "PT_LOAD":
+            size = max(size, end)
+            if segment["p_flags"] & P_FLAGS.PF_W:
+                data_start, data_end = start, end
     return size, min(max(data_start, read_only_end), data_end), data_end

@@ -1,9 +1,11 @@
-"""What /proc tells of other processes. A process that has gone, or is another user's, looks empty."""
+"""Facts about other processes. A process that has gone, or is another user's, looks empty."""
 
 from __future__ import annotations
 
 import os
-from pathlib import Path
+from contextlib import suppress
+
+import psutil
 
 
 def parse_environment(data: bytes) -> dict[str, str]:
@@ -13,52 +15,51 @@ def parse_environment(data: bytes) -> dict[str, str]:
 
 def environment(pid: int) -> dict[str, str]:
     """The variables that the process started with."""
-    return parse_environment(_read(pid, "environ"))
+    with suppress(psutil.Error):
+        return psutil.Process(pid).environ()
+    return {}
+
+
+def executable(pid: int) -> str:
+    with suppress(psutil.Error):
+        return psutil.Process(pid).exe()
+    return f"process {pid}"
 
 
 def parent(pid: int) -> int:
-    fields = _status(pid)
-    return int(fields[1]) if fields else 0
+    with suppress(psutil.Error):
+        return psutil.Process(pid).ppid()
+    return 0
 
 
 def group(pid: int) -> int:
-    fields = _status(pid)
-    return int(fields[2]) if fields else -1
+    with suppress(OSError):
+        return os.getpgid(pid)
+    return -1
 
 
 def has_loaded(pid: int, library: str) -> bool:
-    return os.fsencode(f"/{library}") in _read(pid, "maps")
+    with suppress(psutil.Error):
+        return any(f"/{library}" in mapping.path for mapping in psutil.Process(pid).memory_maps())
+    return False
 
 
 def is_alive(pid: int) -> bool:
-    fields = _status(pid)
-    return bool(fields) and fields[0] not in (b"Z", b"X")
+    with suppress(psutil.Error):
+        return psutil.Process(pid).status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
+    return False
 
 
 def started_with(name: str, value: str) -> list[int]:
     """The other live processes that started with this variable."""
-    entry = os.fsencode(f"\0{name}={value}\0")
-    return [pid for pid in others() if entry in b"\0" + _read(pid, "environ")]
+    return [pid for pid in others() if environment(pid).get(name) == value]
 
 
 def descendants(ancestor: int) -> list[int]:
-    parents = {pid: parent(pid) for pid in others()}
-    found = [ancestor]
-    for known in found:
-        found += [pid for pid, its_parent in parents.items() if its_parent == known]
-    return found[1:]
+    with suppress(psutil.Error):
+        return [child.pid for child in psutil.Process(ancestor).children(recursive=True) if child.pid != os.getpid()]
+    return []
 
 
 def others() -> list[int]:
-    return [int(path.name) for path in Path("/proc").iterdir() if path.name.isdigit() and int(path.name) != os.getpid()]
-
-
-def _status(pid: int) -> list[bytes]:
-    return _read(pid, "stat").rpartition(b")")[2].split()
-
-
-def _read(pid: int, name: str) -> bytes:
-    try:
-        return Path(f"/proc/{pid}/{name}").read_bytes()
-    except OSError:
-        return b""
+    return [pid for pid in psutil.pids() if pid != os.getpid()]

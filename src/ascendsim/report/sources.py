@@ -45,8 +45,5 @@ def _read_lines(file: str) -> list[str]:
         data = Path(file).read_bytes()
     except OSError:
         return linecache.getlines(file)  # a notebook's cell
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("gb18030", errors="replace")
+    text = data.decode("utf-8-sig", errors="replace")
     return re.split(r"\r\n|\r|\n", text)

@@ -41,6 +41,7 @@ def _look_up(host: HostThread, address: int) -> KernelFunction:
 
 
 def _mapped_file(pid: int, address: int) -> tuple[Path, int]:
+    """psutil's list of mappings lacks their offsets in the file."""
     for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
         span, _, offset, _, _, *name = line.split(maxsplit=5)
         start, end = (int(edge, 16) for edge in span.split("-"))

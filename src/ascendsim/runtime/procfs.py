@@ -1,4 +1,4 @@
-"""What the threads of a process are doing, as Linux tells it."""
+"""What the threads of a process are doing, as Linux tells it. psutil does not say what a thread waits for."""
 
 from __future__ import annotations
 

@@ -1,8 +1,12 @@
 """Links device passes, and reads their kernels back into a kernel binary."""
 
+import io
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 
 from ascendsim.executor.binary import KernelBinary, KernelInfo
 from ascendsim.support.compilers import BuildError, run_tool
@@ -20,9 +24,6 @@ _EXPORTS = "{ global: ascendsim_*; local: *; };\n"
 _INITIALISERS = ("init_array", "fini_array", "ctors", "dtors")
 _WRAPPED = ("memcpy", "memmove", "memset", "memcmp")
 _RECORD_HEAD = struct.Struct("<7iI")  # KernelTraits, then the count of parameters; see ascendsim/launch.h
-_SECTION = struct.Struct("<IIQQQQIIQQ")
-_SYMBOL = struct.Struct("<IBBHQQ")
-_SYMBOL_TABLE = 2
 
 
 def link_image(core: str, objects: Sequence[Path], toolkit: Toolkit, work: Path) -> bytes:
@@ -76,15 +77,11 @@ def _registered_kernels(core: str, image: bytes) -> Iterator[KernelInfo]:
 
 
 def _registration_symbols(image: bytes) -> Iterator[tuple[str, int, bytes]]:
-    """Each one's name, address and content. Importing an ELF library would take longer than the whole link."""
-    (table,), (count,) = struct.unpack_from("<Q", image, 0x28), struct.unpack_from("<H", image, 0x3C)
-    sections = list(_SECTION.iter_unpack(image[table : table + count * _SECTION.size]))
-    for _, kind, _, _, offset, size, link, *_ in sections:
-        if kind != _SYMBOL_TABLE:
-            continue
-        for name_offset, _, _, section, address, length in _SYMBOL.iter_unpack(image[offset : offset + size]):
-            start = sections[link][4] + name_offset
-            if image.startswith(_REGISTRATION.encode(), start):
-                name = image[start : image.index(b"\0", start)].decode(errors="replace")
-                place = address - sections[section][3] + sections[section][4]
-                yield name, address, image[place : place + length]
+    """Each one's name, address and content."""
+    elf = ELFFile(io.BytesIO(image))
+    for table in elf.iter_sections("SHT_SYMTAB"):
+        assert isinstance(table, SymbolTableSection)
+        for symbol in table.iter_symbols():
+            if symbol.name.startswith(_REGISTRATION):
+                place = next(elf.address_offsets(symbol["st_value"]))
+                yield symbol.name, symbol["st_value"], image[place : place + symbol["st_size"]]

@@ -6,7 +6,8 @@ import os
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+
+import psutil
 
 from ascendsim.host.hccl.headers import (
     CONFIG_MAGIC_WORD,
@@ -43,10 +44,9 @@ def _environment(process: HostProcess) -> Mapping[str, str]:
     if process.pid == os.getpid():
         return os.environ
     try:
-        entries = os.fsdecode(Path(f"/proc/{process.pid}/environ").read_bytes()).split("\0")
-    except OSError:
+        return psutil.Process(process.pid).environ()
+    except psutil.Error:
         return os.environ
-    return dict(entry.partition("=")[::2] for entry in entries)
 
 
 def _variable(host: HostThread, name: str, default: float, least: float) -> float:

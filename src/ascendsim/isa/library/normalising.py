@@ -305,6 +305,7 @@ def layer_norm_gradient(
     gamma: Tensor,
     epsilon: float,
     tiling: Any,
+    temp_buffer: None = None,
     shape_info: LayerNormGradShapeInfo | None = None,
 ) -> Instruction | None:
     require(shape_info is None or shape_info.data_format == DataFormat.ND, "LayerNormGrad takes only DataFormat::ND")

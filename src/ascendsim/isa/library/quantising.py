@@ -115,6 +115,7 @@ def dequantise(
     scale: Any,
     params: Any = None,
     count: int | None = None,
+    temp_buffer: None = None,
     mode: DeQuantMode = DeQuantMode.DEQUANT_WITH_SINGLE_ROW,
 ) -> Instruction | None:
     """The first `calCount` of each row are scaled. Rows of the result are whole blocks."""
@@ -156,6 +157,7 @@ def antiquantise(
     scale: Any,
     k: int,
     is_transpose: bool = False,
+    temp_buffer: None = None,
     shape_info: Any = None,
 ) -> Instruction | None:
     """Gives scale * (src + offset) for a source of K x N, or transposed, N x K. Scales serve groups along K.
@@ -176,7 +178,7 @@ def antiquantise(
 def antiquantise_without_offset(
     core: Core, dst: Tensor, src: Tensor, scale: Any, k: int, is_transpose: bool = False, shape_info: Any = None
 ) -> Instruction | None:
-    return antiquantise(core, dst, src, 0, scale, k, is_transpose, shape_info)
+    return antiquantise(core, dst, src, 0, scale, k, is_transpose, shape_info=shape_info)
 
 
 def _restored_from(*sources: Any) -> list[Any]:

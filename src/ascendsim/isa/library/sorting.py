@@ -59,6 +59,7 @@ def top_k(
     is_init_index: bool = False,
     has_finish: bool = False,
     mode: TopKMode = TopKMode.TOPK_NORMAL,
+    temp_buffer: None = None,
     config: TopKConfig | None = None,
 ) -> Instruction | None:
     """Normal mode pads each row of results to whole blocks. A finished row gets the index n throughout.
