@@ -146,9 +146,9 @@ def _kind_of(targets: Sequence[Path]) -> str:
     if not targets:
         return "command"
     first = targets[0]
-    is_source = first.suffix in _SOURCE_SUFFIXES
+    is_source = first.suffix.lower() in _SOURCE_SUFFIXES
     for target in targets:
-        if target is not first and not (is_source and target.suffix in _SOURCE_SUFFIXES):
+        if target is not first and not (is_source and target.suffix.lower() in _SOURCE_SUFFIXES):
             raise OptionError(f"{target} is not a source file of {first}; put the program's own arguments after --")
         if not target.exists():
             advice = f"; to run a command, put it after --, as in `run -- {target}`" if shutil.which(target) else ""

@@ -10,10 +10,10 @@ from dataclasses import replace
 from enum import IntEnum
 
 from ascendsim.machine.chips import MIB
-from ascendsim.machine.findings import Kind, Note
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.launch import CoreKernel, Launch
 from ascendsim.machine.memory import Allocation
+from ascendsim.machine.problems.cpu_debug import ForeignPointer, HostOverrun, NoKernelRun, UnseenFailure
 from ascendsim.machine.regions import POISON, Region
 from ascendsim.machine.sites import Site
 from ascendsim.runtime.allocations import Allocations
@@ -70,12 +70,7 @@ def _check_end(host: HostThread, buffer: Allocation) -> None:
     """The host's own stores are not traced, so the rest of the last page holds a pattern that they must leave alone."""
     rest = array_at(buffer.address + buffer.size, _mapped_bytes(buffer) - buffer.size)
     if (changed := (rest != POISON).nonzero()[0]).size:
-        host.system.findings.report(
-            Kind.OUT_OF_BOUNDS,
-            f"the host has written up to {int(changed[-1]) + 1} bytes past {buffer.size} bytes of {buffer.name}",
-            Note(host.site, "noticed here"),
-            Note(buffer.site, "allocated here"),
-        )
+        host.system.findings.report(HostOverrun(buffer, int(changed[-1]) + 1, host.site))
         rest.fill(POISON)
 
 
@@ -100,8 +95,7 @@ def free(host: HostThread, pointer: int) -> None:
         host.memory.unmap_pinned(pointer, _mapped_bytes(buffer))
         allocations.ended_in_order = True  # there is no call that ends such a program
     elif (known := host.system.memory.find(pointer)) is None or known.freed_at is None or known.address != pointer:
-        message = f"GmFree is given {pointer:#x}, which GmAlloc did not return"
-        host.system.findings.report(Kind.INVALID_ARGUMENT, message, Note(host.site))
+        host.system.findings.report(ForeignPointer(pointer, host.site))
         return
     allocations.free(host, pointer, pinned=False)
 
@@ -121,12 +115,7 @@ def begin_run(host: HostThread, blocks: int) -> None:
 def end_run(host: HostThread) -> None:
     state = host.process.state(_Debugging)
     if not state.has_run:
-        host.system.findings.report(
-            Kind.API_MISUSE,
-            "ICPU_RUN_KF is given a function that is no kernel and calls none",
-            Note(host.site),
-            help="mark the function __global__ __aicore__",
-        )
+        host.system.findings.report(NoKernelRun(host.site))
     state.blocks, state.site = 1, None
 
 
@@ -148,7 +137,7 @@ def run_kernel(host: HostThread, binary: CoreBinary, kernel: str, tiling_key: in
         _launch_and_wait(host, binary.function(host, kernel), tiling_key, args)
     except CallError as error:
         if findings.hits == hits:
-            findings.report(Kind.API_MISUSE, f"the kernel did not run to its end: {error.message}", Note(host.site))
+            findings.report(UnseenFailure(error.message, host.site))
         return
     for buffer in buffers:
         results = [Region(buffer, 0, buffer.size)]
