@@ -1,5 +1,6 @@
 """The compiler driver's command line: the real compiler's options, sorted by the step that needs them."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from ascendsim.machine.chips import ARCHS, Arch, UnknownChipError, arch_named, chip_named, labels
 from ascendsim.support.compilers import BuildError
+from ascendsim.toolchain.tensor_api_checkout import TENSOR_API_VARIABLE, tensor_api_folder
 
 ASCEND_C, AICPU = "asc", "aicpu"
 _LANGUAGES = {".asc": ASCEND_C, ".cce": ASCEND_C, ".aicpu": AICPU, ".c": "c", ".s": "assembler"}
@@ -22,8 +24,9 @@ _LINKER_ONLY = re.compile(r"-Wl,.*|-(no-)?pie|-rdynamic|-s|-static(-.*)?|-fuse-l
 _HINTS = re.compile(
     r"--cce-(simd-vf-fusion|res-usage|fatobj-link|enable-sanitizer|auto-set-ffts|aicore-lang|enable-print|long-call"
     r"|disable-kernel-global-attr-check|disable-(asc|vf-stack)-reserved-ubuf|auto-sync-log|mask-opt|long-scbz"
-    r"|aicpu-launch-with-interface|aicore-input-parameter-size)(=.*)?|--sanitizer|--run-mode=(npu|sim)|--gcc-toolchain=.*"
-    r"|-mllvm.*|-Werror(=.*)?|-flto(=.*)?|-Xhost-(start|end)|-forward-options-to-host-compiler"
+    r"|aicpu-launch-with-interface|aicore-input-parameter-size|simd-at-voss|enable-oom|prec-div)(=.*)?"
+    r"|--sanitizer|--run-mode=(npu|sim)|--gcc-toolchain=.*"
+    r"|-Werror(=.*)?|-flto(=.*)?|-Xhost-(start|end)|-forward-options-to-host-compiler"
 )
 
 
@@ -80,6 +83,7 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
     arguments = Arguments()
     language: str | None = None
     aicore_arch, infer, host_only = "", True, False
+    tensor_api = os.environ.get(TENSOR_API_VARIABLE)
     for option, value in _options(_expand_response_files(words)):
         joined = [option] if value is None else [option, value]
         name, _, setting = option.partition("=")
@@ -106,6 +110,10 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
             infer = _switch(option)
         elif option in ("-E", "-fsyntax-only", "-c", "-dc", "-lib", "--cce-build-static-lib", "-M", "-MM"):
             _set_goal(arguments, option)
+        elif option.startswith("-mllvm"):
+            _set_backend_option(arguments, value or option.removeprefix("-mllvm").lstrip("= "))
+        elif name == "--tensor-api":
+            tensor_api = setting
         elif _set_device_option(arguments, option):
             pass
         elif option.startswith("-M"):
@@ -126,6 +134,8 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
         arguments.arch = arch_of_soc(arguments.soc)
     if arguments.cpu_debug:
         arguments.preprocessor += [word for macro in _CPU_DEBUG_MACROS[:2] for word in ("-D", f"{macro}=1")]
+    if tensor_api:
+        arguments.preprocessor += ["-I", str(tensor_api_folder(Path(tensor_api).expanduser()))]
     if aicore_arch.endswith(("-vec", "-cube")):
         arguments.core = "vector" if aicore_arch.endswith("-vec") else "cube"
     elif not infer:
@@ -181,6 +191,15 @@ def _set_device_option(arguments: Arguments, option: str) -> bool:
     return True
 
 
+def _set_backend_option(arguments: Arguments, option: str) -> None:
+    """What follows -mllvm. All but these two only tune the code for real cores."""
+    match option.lstrip("-").partition("=")[0]:
+        case "cce-aicore-dcci-before-kernel-end":
+            arguments.flush_dcache &= _switch(option)
+        case "cce-aicore-dcci-insert-for-scalar" if _switch(option):
+            raise BuildError(f"the compiler option -mllvm {option} is not supported: clean the cache in the kernel")
+
+
 def _switch(option: str) -> bool:
     setting = option.partition("=")[2].lower()
     if setting not in ("", "on", "true", "1", "off", "false", "0"):
@@ -199,11 +218,11 @@ def _expand_response_files(words: Iterable[str]) -> Iterator[str]:
 def _options(words: Iterator[str]) -> Iterator[tuple[str, str | None]]:
     """Each option with its value, whether that was attached or the next word."""
     for word in words:
-        if word in _TAKES_VALUE or word in ("--output", "--npu-arch", "--npu-soc"):
+        if word in _TAKES_VALUE or word in ("--output", "--npu-arch", "--npu-soc", "--tensor-api"):
             value = next(words, None)
             if value is None:
                 raise BuildError(f"the compiler option {word} needs a value")
-            yield (f"{word}={value}", None) if word.startswith("--npu") else (word.replace("--output", "-o"), value)
+            yield (f"{word}={value}", None) if word.startswith(("--npu", "--tensor")) else (word.replace("--output", "-o"), value)
         elif word != "-lib" and (attached := re.fullmatch(r"(-[IDULlox]|-M[FTQ]|-isystem|-iquote)(.+)", word, re.S)):
             yield attached[1], attached[2]
         else:

@@ -37,7 +37,7 @@ def build_target(targets: Sequence[Path], cflags: Sequence[str] = (), arch: Arch
     arguments.arch = arguments.arch or arch or DEFAULT_ARCH
     # Only flags can make the folder that we run in matter.
     context = [toolkit.key, arguments.arch.label, *cflags, str(Path.cwd()) if cflags else ""]
-    context += [os.environ.get(name, "") for name in _COMPILER_VARIABLES]
+    context += [*arguments.preprocessor, *(os.environ.get(name, "") for name in _COMPILER_VARIABLES)]
     line = [
         str(_cached_object(item, arguments, toolkit, context)) if isinstance(item, Input) else item
         for item in arguments.link_line

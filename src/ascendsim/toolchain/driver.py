@@ -32,6 +32,7 @@ Compiles Ascend C (.asc, or after -x asc), AI CPU sources (.aicpu), C and C++ fo
   --aicpu-library                an AI CPU library with no host code, likewise, from .aicpu or C++ sources
   --run-mode=cpu                 CPU debug mode: C++ sources may hold kernels, and call them with ICPU_RUN_KF
   --enable-simt                  bare __global__ functions are SIMT kernels
+  --tensor-api=FOLDER            a checkout of asc-devkit or ops-tensor, for tensor_api/tensor.h
   --cce-auto-sync=off            no automatic synchronisation between pipes
   --cce-no-dcache-flush          no write-back of the scalar cache when a kernel ends
 

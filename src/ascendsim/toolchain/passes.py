@@ -38,6 +38,10 @@ _CLANG_DEVICE_FLAGS = """-O0 -gdwarf-4 -mllvm -tsan-distinguish-volatile=1 -mllv
 _HOST_WARNINGS = "-Wno-unused -Wno-unused-parameter -Wno-unknown-pragmas -Wno-attributes"
 
 
+class Refused(BuildError):
+    """The C++ compiler refused a translated source. Another compiler may accept it."""
+
+
 class Preprocessed(NamedTuple):
     prefix: str
     source: Source  # what follows the prefix
@@ -88,7 +92,10 @@ class Pass:
             translated = f'{first_line}\n#pragma GCC pch_preprocess "{path}"\n{rest}'
         unit.write_bytes(translated.encode("latin-1"))
         output = unit.with_suffix(".s" if self.view == HOST else ".o")
-        self.warnings += self._run([*flags, "-S" if self.view == HOST else "-c", unit, "-o", output])
+        try:
+            self.warnings += self._run([*flags, "-S" if self.view == HOST else "-c", unit, "-o", output])
+        except BuildError as error:
+            raise Refused(str(error)) from None
         return output
 
     def _precompiled(self, prefix: str) -> Path:

@@ -19,6 +19,7 @@ from ascendsim.machine.memory import BLOCK
 from ascendsim.support.mapping import round_up
 
 MOST_BUFFERS = 64
+_WHOLE_FIXPIPE_BUFFER = 16 << 10
 _OURS: dict[str, Any] = {"namespace": "ascendsim"}
 _CUBE_PRESETS = range(3)  # of M_MTE1
 
@@ -35,7 +36,8 @@ class Allocations:
 
     def reserve(self, kind: BufferKind, size: int, alignment: int = BLOCK) -> int:
         start = round_up(max(self.end[kind], self.static_end[kind]), alignment)
-        capacity = self._core.chip.buffer_bytes[kind]
+        # Libraries reserve the four parts of the fixpipe buffer as one. Accesses to it are still checked.
+        capacity = _WHOLE_FIXPIPE_BUFFER if kind is BufferKind.FB else self._core.chip.buffer_bytes[kind]
         if start + size > capacity:
             raise Fault(
                 Kind.INVALID_ARGUMENT,
@@ -130,13 +132,27 @@ def flush(core: Core) -> bool:
 @scalar_call("uint32_t ReserveBuffers(AscendC::TPosition position, uint32_t count, uint32_t bytes)", **_OURS)
 def reserve_buffers(core: Core, position: TPosition, count: int, bytes: int) -> int:
     """The offset of `count` adjacent buffers, each of `bytes` rounded up to 32. A count of 0 is one pool."""
+    _count_buffers(core, count)
+    start = core.state(Allocations).reserve(buffer_kind(core, position), max(count, 1) * round_up(bytes, BLOCK))
+    # Two vector cores share their cube core's L1, half each.
+    return start + (position is TPosition.TSCM) * core.sub_block * core.chip.buffer_bytes[BufferKind.L1] // 2
+
+
+@scalar_call("void PlaceBuffer(AscendC::TPosition position, uint32_t offset, uint32_t bytes)", **_OURS)
+def place_buffer(core: Core, position: TPosition, offset: int, bytes: int) -> None:
+    """Checks a buffer whose address the kernel chose."""
+    kind = buffer_kind(position)
+    if offset % BLOCK:
+        raise Fault(Kind.MISALIGNED, f"a buffer at byte {offset} of {kind.name}, which is no multiple of {BLOCK}")
+    require_room(core, offset + bytes, core.chip.buffer_bytes[kind])
+    _count_buffers(core, 1)
+
+
+def _count_buffers(core: Core, count: int) -> None:
     allocations = core.state(Allocations)
     allocations.buffers += count
     if allocations.buffers > MOST_BUFFERS:
         raise Fault(Kind.INVALID_ARGUMENT, f"{allocations.buffers} buffers in one kernel; the limit is {MOST_BUFFERS}")
-    start = allocations.reserve(buffer_kind(core, position), max(count, 1) * round_up(bytes, BLOCK))
-    # Two vector cores share their cube core's L1, half each.
-    return start + (position is TPosition.TSCM) * core.sub_block * core.chip.buffer_bytes[BufferKind.L1] // 2
 
 
 @scalar_call("AscendC::TPosition QueuePosition(AscendC::TPosition src, AscendC::TPosition dst)", **_OURS)

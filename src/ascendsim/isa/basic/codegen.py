@@ -48,6 +48,7 @@ _OTHER_NAMES = {
         for name in ("base/sys_constants", "base/sys_macros", "common_types")
     },
     "include/c_api/asc_simd.h": "c_api/asc_simd.h",
+    "include/tensor_api/tensor.h": "tensor_api/tensor.h",
     **{f"include/utils/std/{name}.h": "ascendsim/std.h" for name in _STD_HEADERS.split()},
     **{f"impl/utils/std/{name}.h": "ascendsim/std.h" for name in _STD_PARTS.split()},
     **{f"std/{name}.h": f"utils/std/{name}.h" for name in _STD_HEADERS.split()},

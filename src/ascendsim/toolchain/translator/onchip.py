@@ -1,5 +1,7 @@
 """Variables in the on-chip buffers, and casts to pointers into them."""
 
+from collections import defaultdict
+
 from ascendsim.toolchain.translator.functions import FunctionDefinition
 from ascendsim.toolchain.translator.keywords import SPACES, STATEMENT_WORDS
 from ascendsim.toolchain.translator.tokens import Tokens
@@ -24,6 +26,35 @@ def rewrite_casts(tokens: Tokens) -> None:
             is_call = tokens.is_name(before - 1) and tokens[before - 1] not in STATEMENT_WORDS
             if not is_call and _starts_operand(tokens, closer + 1):
                 tokens.append(closer, f"(::ascendsim::OnChipAddress<{space}>)")
+    _rewrite_casts_to_aliases(tokens)
+
+
+def _rewrite_casts_to_aliases(tokens: Tokens) -> None:
+    spaces = _pointer_aliases(tokens)
+    for name in tokens.find(*spaces) if spaces else ():
+        first, last, space = name, name, spaces[tokens[name]]
+        while tokens[first - 1] in ("::", "typename") or (tokens[first] == "::" and tokens.is_name(first - 1)):
+            first -= 1
+        if tokens[name + 1] == "<":
+            last = tokens.angle_partner(name + 1) or name
+        if (tokens[first - 2], tokens[first - 1], tokens[last + 1]) == ("reinterpret_cast", "<", ">"):
+            tokens.replace(first - 2, first - 1, f" ::ascendsim::OnChipCast<{space}, ")
+        elif (tokens[first - 1], tokens[last + 1]) == ("(", ")"):
+            is_call = tokens.is_name(first - 2) and tokens[first - 2] not in STATEMENT_WORDS
+            if not is_call and _starts_operand(tokens, last + 2):
+                tokens.append(last + 1, f"(::ascendsim::OnChipAddress<{space}>)")
+
+
+def _pointer_aliases(tokens: Tokens) -> dict[str, str]:
+    """The names that stand for a pointer into one buffer wherever they are declared, each with its buffer."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for keyword in tokens.find("using", "typedef"):
+        end = next((index for index in tokens.level(keyword) if tokens[index] == ";"), keyword)
+        name, stop = (keyword + 1, end) if tokens[keyword] == "using" else (end - 1, end - 1)
+        marks = [index for index in range(keyword, stop) if tokens[index] in SPACES]
+        is_pointer = len(marks) == 1 and _is_pointer_type(tokens, marks[0], stop)
+        found[tokens[name]].add(_space(tokens, marks[0]) if is_pointer else "")
+    return {name: spaces.pop() for name, spaces in found.items() if len(spaces) == 1 and "" not in spaces}
 
 
 def rewrite_variables(tokens: Tokens, functions: list[FunctionDefinition]) -> None:

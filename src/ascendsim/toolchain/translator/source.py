@@ -5,6 +5,7 @@ import re
 from ascendsim.toolchain.translator.address_registers import pass_loop_counters
 from ascendsim.toolchain.translator.aicpu import aicpu_kernel_names
 from ascendsim.toolchain.translator.cpu_debug import mark_debugged_functions, route_streams
+from ascendsim.toolchain.translator.device_tables import rewrite_tables
 from ascendsim.toolchain.translator.functions import find_functions
 from ascendsim.toolchain.translator.kernels import (
     KernelDefaults,
@@ -22,6 +23,7 @@ from ascendsim.toolchain.translator.patterns import rename_pattern_namespace
 from ascendsim.toolchain.translator.qualified_overloads import DEVICE, HOST, separate_overloads
 from ascendsim.toolchain.translator.registers import rewrite_register_functions
 from ascendsim.toolchain.translator.simt import rewrite_threads, route_clock, write_launch_bounds
+from ascendsim.toolchain.translator.tensor_api import rewrite_tensor_api
 from ascendsim.toolchain.translator.tokens import Tokens
 
 # Hints, which clang++ rejects once the body around their loop has been dropped.
@@ -64,6 +66,7 @@ class Source:
         self._rewrite_syntax(other_side=HOST)
         rewrite_threads(self.tokens, self.functions, kernels, all_simt=defaults.simt)
         route_clock(self.tokens, self.functions)
+        rewrite_tables(self.tokens, self.functions)
         if self._cpu_debug:
             route_streams(self.tokens, self.functions)
         rewrite_register_functions(self.tokens, self.functions)
@@ -79,5 +82,6 @@ class Source:
         pass_loop_counters(self.tokens)
         rename_pattern_namespace(self.tokens)
         rewrite_casts(self.tokens)
+        rewrite_tensor_api(self.tokens)
         rewrite_variables(self.tokens, self.functions)
         rewrite_launches(self.tokens, aicpu_kernel_names(self.tokens, self.functions))

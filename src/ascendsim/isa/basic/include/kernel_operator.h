@@ -4,20 +4,25 @@
 #include <type_traits>
 
 #include "ascendsim/builtins.h"
+#include "ascendsim/constants.h"
 #include "ascendsim/cube.h"
+#include "ascendsim/cube_bit_mode.h"
+#include "ascendsim/cube_older.h"
 #include "ascendsim/group_barrier.h"
 #include "ascendsim/communication.h"
 #include "ascendsim/library.h"
+#include "ascendsim/profiling.h"
 #include "ascendsim/queue.h"
 #include "ascendsim/scalars.h"
 #include "ascendsim/std.h"
 #include "ascendsim/tensor_list.h"
+#include "ascendsim/utilities.h"
 #include "ascendsim/vector.h"
 #include "ascendsim/workspace.h"
 // After the rest: only dav-3510 has it.
 #include "ascendsim/generated/simt_classes.h"
 #if ASCENDSIM_HAS_REGISTERS
-#include "ascendsim/generated/registers.h"
+#include "ascendsim/register_builtins.h"
 #endif
 
 #define ascendc_assert ASCENDSIM_DEVICE_ASSERT
@@ -41,12 +46,14 @@
 #define ASSERT(condition) ASCENDSIM_DEBUG_ASSERT(condition)
 #endif
 
+// Outside an operator project nothing reads a kernel's tiling record for it.
+#ifndef REGISTER_TILING_DEFAULT
+#define REGISTER_TILING_DEFAULT(...)
+#define REGISTER_TILING_FOR_TILINGKEY(...)
+#endif
+
 namespace AscendC {
 
-constexpr int32_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, BLOCK_CUBE = 16, MAX_REPEAT_TIMES = 255;
-constexpr int32_t DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8, DEFAULT_C0_SIZE = 32;
-constexpr uint32_t VECTOR_REG_WIDTH = 256, TOTAL_UB_SIZE = ASCENDSIM_UB_BYTES;
-constexpr int32_t K_MAX_DIM = 8, K_MAX_SHAPE_DIM = 8;
 constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG = {PIPE_ALL, PIPE_ALL};
 
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
@@ -64,8 +71,5 @@ template <EngineType engine, auto function, class... Arguments> void Async(Argum
 {
     if constexpr (g_coreType == int32_t(engine)) function(arguments...);
 }
-
-template <typename T, typename U> using IsSameType = std::is_same<T, U>;
-template <typename T, typename... Choices> constexpr bool SupportType() { return (std::is_same_v<T, Choices> || ...); }
 
 }  // namespace AscendC

@@ -68,6 +68,17 @@ template <Space space, typename Pointer, typename T> __attribute__((always_inlin
     return OnChipAddress<space>(value);
 }
 
+// The tensor API's cast of an offset. `Tags` are its names for the buffers, in the order of Space.
+template <typename Location, typename Pointer, typename... Tags>
+__attribute__((always_inline)) inline Pointer LocatedCast(uint64_t offset)
+{
+#ifdef ASCENDSIM_DEVICE
+    int space = 0;
+    ((offset = std::is_same_v<Location, Tags> ? ascendsim_onchip_address(space, offset) : offset, ++space), ...);
+#endif
+    return reinterpret_cast<Pointer>(offset);
+}
+
 template <Space space, typename T, size_t alignment = 32>
 __attribute__((always_inline)) inline T& OnChipVariable(const void* key)
 {

@@ -215,7 +215,7 @@ template <typename Kernel, typename... Parameters> struct KernelRegistration<Ker
     }
     __attribute__((used)) static void Entry(const void* arguments)
     {
-        const char* packed = static_cast<const char*>(arguments);
+        const char* packed = static_cast<const char*>(kernelArguments = arguments);
         if constexpr (Kernel::Traits().isSimt) {
             SimtShape shape;
             __builtin_memcpy(&shape, packed + layout.bytes, sizeof(shape));

@@ -3,6 +3,7 @@
 #include "ascendsim/tensor.h"
 // After the tensors, which it needs whole.
 #include "ascendsim/generated/basic.h"
+#include "ascendsim/device_tables.h"
 #include "ascendsim/intrinsics.h"
 
 #define GM_ADDR uint8_t*

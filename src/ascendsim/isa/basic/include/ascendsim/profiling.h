@@ -4,9 +4,6 @@
 
 #define TRACE_START(...)
 #define TRACE_STOP(...)
-#ifndef KERNEL_LOG
-#define KERNEL_LOG(...)
-#endif
 #ifndef ASSERT_MSG
 #define ASSERT_MSG(...)
 #endif

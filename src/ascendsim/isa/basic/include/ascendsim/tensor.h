@@ -1,16 +1,22 @@
 // LocalTensor and GlobalTensor: views, which operations receive as two words each.
 #pragma once
 #include "ascendsim/boundary.h"
+#include "ascendsim/tensor_traits.h"
 
 namespace AscendC {
 
-template <typename T> struct TensorTrait {
-    using LiteType = T;
-};
 template <typename T> class LocalTensor;
 template <typename T> class GlobalTensor;
 using TTagType = int32_t;
 using TEventID = int8_t;
+using TBufHandle = uint8_t*;
+
+// A local tensor's place, apart from its type.
+struct TBuffAddr {
+    uint32_t dataLen = 0, bufferAddr = 0;
+    TBufHandle bufferHandle = nullptr;
+    uint8_t logicPos = 0;
+};
 
 }  // namespace AscendC
 
@@ -18,13 +24,8 @@ using TEventID = int8_t;
 
 namespace ascendsim {
 
-template <typename T> struct Primitive {
-    using Type = T;
-};
-template <typename T> struct Primitive<AscendC::TensorTrait<T>> {
-    using Type = T;
-};
-template <typename T> struct ElementType<AscendC::TensorTrait<T>> : ElementType<T> {};
+template <typename T, AscendC::TPosition pos, typename Layout>
+struct ElementType<AscendC::TensorTrait<T, pos, Layout>> : ElementType<T> {};
 
 // The buffer as ascendsim::Space numbers it, or -1 for device memory.
 constexpr int BufferOf(AscendC::TPosition position)
@@ -104,12 +105,28 @@ template <typename Tensor> struct TensorAddress {
             if (which == 1) tensor.offset_ = value & 0xFFFFFF;
             tensor.limit_ = bytes ? tensor.offset_ + bytes : 0;
         }
+        ASCENDSIM_INLINE void operator=(const Field& other) { *this = uint64_t(other); }
+        ASCENDSIM_INLINE void operator+=(uint64_t more) { *this = uint64_t(*this) + more; }
+        Field() = default;
+        Field(const Field&) = default;
         ASCENDSIM_INLINE operator uint64_t() const
         {
             const Tensor& tensor = *reinterpret_cast<const Tensor*>(this);
             return which == 0 ? tensor.GetPosition() : which == 1 ? tensor.offset_ : tensor.GetLength();
         }
     };
+    TensorAddress() = default;
+    TensorAddress(const TensorAddress&) = default;
+    ASCENDSIM_INLINE operator AscendC::TBuffAddr() const
+    {
+        return {uint32_t(dataLen), uint32_t(bufferAddr), nullptr, uint8_t(logicPos)};
+    }
+    ASCENDSIM_INLINE void operator=(const AscendC::TBuffAddr& place)
+    {
+        logicPos = place.logicPos, bufferAddr = place.bufferAddr, dataLen = place.dataLen;
+    }
+    ASCENDSIM_INLINE void operator=(const TensorAddress& other) { *this = AscendC::TBuffAddr(other); }
+
     [[no_unique_address]] Field<0> logicPos;
     [[no_unique_address]] Field<1> bufferAddr;
     [[no_unique_address]] Field<2> dataLen;
@@ -127,6 +144,32 @@ public:
     ASCENDSIM_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t tileSize)
         : offset_(address & kOffsetBits), limit_(tileSize ? offset_ + Bytes(tileSize) : 0), position_(position)
     {
+    }
+
+    // These two take the position from the trait.
+    template <typename Layout, typename Trait = T, TPosition position = Trait::tPos>
+    ASCENDSIM_INLINE LocalTensor(uint32_t address, const Layout& layout)
+        : LocalTensor(position, address, layout.GetSize())
+    {
+        trait_.SetLayout(layout);
+    }
+    template <typename Trait = T, TPosition position = Trait::tPos>
+    ASCENDSIM_INLINE LocalTensor(uint32_t address) : LocalTensor(position, address, Trait::LiteLayoutType::size)
+    {
+    }
+    LocalTensor(const LocalTensor&) = default;
+    ASCENDSIM_INLINE LocalTensor& operator=(const LocalTensor& other)
+    {
+        offset_ = other.offset_, limit_ = other.limit_, position_ = other.position_;
+        shape_ = other.shape_, tag_ = other.tag_, slot_ = other.slot_;
+        if constexpr (is_tensorTrait_v<T>) trait_ = other.trait_;
+        return *this;
+    }
+    ASCENDSIM_INLINE void SetAddr(const TBuffAddr& place) { address_ = place; }
+    ASCENDSIM_INLINE void InitBuffer(uint32_t offset, uint32_t size)
+    {
+        address_.bufferAddr = offset;
+        address_.dataLen = Bytes(size);
     }
 
     // For `dst = a + b` and its kin, in vector.h.
@@ -214,6 +257,7 @@ public:
     uint8_t shape_ = 0;
     TTagType tag_ = 0;
     TTagType* slot_ = nullptr;
+    ASCENDSIM_TRAIT_MEMBERS(T);
 
 private:
     static constexpr uint32_t kOffsetBits = (1 << 24) - 1;  // what is left of a truncated pointer
@@ -242,6 +286,7 @@ public:
         address_ = buffer;
         bufferSize_ = size;
     }
+    ASCENDSIM_INLINE void SetAddr(uint64_t offset) { address_ = GetPhyAddr(offset); }
     ASCENDSIM_INLINE GlobalTensor operator[](uint64_t offset) const
     {
         GlobalTensor shifted = *this;
@@ -289,6 +334,7 @@ public:
     PrimType* address_ = nullptr;
     uint64_t bufferSize_ = 0;
     uint8_t shape_ = 0;
+    ASCENDSIM_TRAIT_MEMBERS(T);
 };
 
 template <Hardware hard = Hardware::UB> class LocalMemAllocator {
@@ -317,6 +363,18 @@ public:
     template <class T> ASCENDSIM_INLINE LocalTensor<T> Alloc(uint32_t tileSize)
     {
         return Alloc<kPosition, T>(tileSize);
+    }
+
+template <class Trait> ASCENDSIM_INLINE LocalTensor<Trait> Alloc()
+    {
+        return Alloc<Trait::tPos, Trait>(Trait::LiteLayoutType::size);
+    }
+    template <class Trait, class Layout, std::enable_if_t<is_layout_v<Layout>, int> = 0>
+    ASCENDSIM_INLINE LocalTensor<Trait> Alloc(const Layout& layout)
+    {
+        LocalTensor<Trait> tensor = Alloc<Trait::tPos, Trait>(layout.GetSize());
+        tensor.GetTensorTrait().SetLayout(layout);
+        return tensor;
     }
 
 private:

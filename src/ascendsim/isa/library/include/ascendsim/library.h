@@ -184,8 +184,9 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, 
     return {shape.srcM, shape.srcK, shape.srcM * shape.srcK};
 }
 
-struct AscendCUtils {
-    static ASCENDSIM_INLINE void SetOverflow(uint64_t overflows) { SetCtrlSpr<48, 48>(overflows); }
-};
+template <typename... Rest> constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(uint32_t m, uint32_t k, Rest... rest)
+{
+    return SoftMaxFlashV2TilingFunc({m, k, m, k}, rest...);
+}
 
 }  // namespace AscendC
