@@ -141,7 +141,7 @@ def reserve_buffers(core: Core, position: TPosition, count: int, bytes: int) -> 
 @scalar_call("void PlaceBuffer(AscendC::TPosition position, uint32_t offset, uint32_t bytes)", **_OURS)
 def place_buffer(core: Core, position: TPosition, offset: int, bytes: int) -> None:
     """Checks a buffer whose address the kernel chose."""
-    kind = buffer_kind(position)
+    kind = buffer_kind(core, position)
     if offset % BLOCK:
         raise Fault(Kind.MISALIGNED, f"a buffer at byte {offset} of {kind.name}, which is no multiple of {BLOCK}")
     require_room(core, offset + bytes, core.chip.buffer_bytes[kind])
