@@ -222,7 +222,11 @@ def _options(words: Iterator[str]) -> Iterator[tuple[str, str | None]]:
             value = next(words, None)
             if value is None:
                 raise BuildError(f"the compiler option {word} needs a value")
-            yield (f"{word}={value}", None) if word.startswith(("--npu", "--tensor")) else (word.replace("--output", "-o"), value)
+            yield (
+                (f"{word}={value}", None)
+                if word.startswith(("--npu", "--tensor"))
+                else (word.replace("--output", "-o"), value)
+            )
         elif word != "-lib" and (attached := re.fullmatch(r"(-[IDULlox]|-M[FTQ]|-isystem|-iquote)(.+)", word, re.S)):
             yield attached[1], attached[2]
         else:

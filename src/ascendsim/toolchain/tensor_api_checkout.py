@@ -11,7 +11,9 @@ TENSOR_API_VARIABLE = "ASCENDSIM_TENSOR_API"
 def tensor_api_folder(checkout: Path) -> Path:
     """A folder to include from. It shows the tensor API alone, since a checkout also has headers that we replace."""
     checkout = checkout.resolve()
-    tops = [top for top in (checkout, checkout / "include/tensor_api") if (top / "include/tensor_api/tensor.h").is_file()]
+    tops = [
+        top for top in (checkout, checkout / "include/tensor_api") if (top / "include/tensor_api/tensor.h").is_file()
+    ]
     if not tops:
         raise BuildError(f"{checkout} has no tensor API: name a checkout of asc-devkit or ops-tensor")
     links = {

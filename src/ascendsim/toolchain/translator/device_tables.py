@@ -33,7 +33,11 @@ def _table_names(tokens: Tokens) -> set[str]:
             continue
         scopes = scopes or Scopes(tokens)
         scope, words = scopes.inside(tokens.enclosing[mark]), tokens.words[statement_start(tokens, mark) : end]
-        if scope and not {"using", "typedef", "*", "("}.intersection(words) and ("static" in words or not scope.is_class):
+        if (
+            scope
+            and not {"using", "typedef", "*", "("}.intersection(words)
+            and ("static" in words or not scope.is_class)
+        ):
             names.add(tokens[end - 1])
     return names
 

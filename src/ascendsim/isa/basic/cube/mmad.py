@@ -37,6 +37,8 @@ from ascendsim.isa.dtypes import (
     int4,
     int8,
     int32,
+    mx_float8_e4m3,
+    mx_float8_e5m2,
 )
 from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import LocalTensor
@@ -54,9 +56,13 @@ _MX_GROUP = 32
 _COMMON = [(int32, int8, int8), *((float32, each, each) for each in (float16, bfloat16, float32))]
 _FP8 = [(float32, *pair) for pair in product((float8_e4m3, float8_e5m2), repeat=2)]
 _FP4 = [(float32, *pair) for pair in product((float4_e2m1, float4_e1m2), repeat=2)]
+_WITHOUT_SCALES = {mx_float8_e4m3: float8_e4m3, mx_float8_e5m2: float8_e5m2}
+_SCALED = [*_FP4, *((float32, *pair) for pair in product(_WITHOUT_SCALES, repeat=2))]  # Mmad takes them as MmadMx does
 _OF = ("dst", "fm", "filter")
 PLAIN_TYPES = Types([*_COMMON, (int32, int4, int4)], [*_COMMON, *_FP8, (float32, hifloat8, hifloat8)], of=_OF)
 SCALED_TYPES = Types([], [*_FP8, *_FP4], of=_OF)
+_MMAD_TYPES = Types([*_COMMON, (int32, int4, int4)], [*_COMMON, *_FP8, (float32, hifloat8, hifloat8), *_SCALED], of=_OF)
+_MMAD_MX_TYPES = Types([], [*_FP8, *_SCALED], of=_OF)
 _OPERANDS = "const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<S>& filter"
 _THREE = "template <typename T, typename U, typename S> void"
 _FOUR = "template <typename T, typename U, typename S, typename V> void"
@@ -123,7 +129,7 @@ def choose_direction(core: Core, mm_layout_mode: bool) -> None:
     """Like `set_direction`."""
 
 
-@instruction(f"{_THREE} Mmad({_OPERANDS}, const MmadParams& params)", python="mmad", on=_CUBE, types=PLAIN_TYPES)
+@instruction(f"{_THREE} Mmad({_OPERANDS}, const MmadParams& params)", python="mmad", on=_CUBE, types=_MMAD_TYPES)
 def mmad(core: Core, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams) -> Instruction | None:
     return _multiply(core, "Mmad", dst, fm, filter, None, params)
 
@@ -132,7 +138,7 @@ def mmad(core: Core, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, par
     f"{_FOUR} Mmad({_OPERANDS}, const LocalTensor<V>& bias, const MmadParams& params)",
     python="mmad",
     on=_CUBE,
-    types=PLAIN_TYPES,
+    types=_MMAD_TYPES,
 )
 def mmad_with_bias(
     core: Core, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, bias: LocalTensor, params: MmadParams
@@ -140,7 +146,9 @@ def mmad_with_bias(
     return _multiply(core, "Mmad", dst, fm, filter, bias, params)
 
 
-@instruction(f"{_THREE} MmadMx({_OPERANDS}, const MmadParams& params)", python="mmad_mx", on=_CUBE, types=SCALED_TYPES)
+@instruction(
+    f"{_THREE} MmadMx({_OPERANDS}, const MmadParams& params)", python="mmad_mx", on=_CUBE, types=_MMAD_MX_TYPES
+)
 def mmad_mx(
     core: Core, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams
 ) -> Instruction | None:
@@ -151,7 +159,7 @@ def mmad_mx(
     f"{_FOUR} MmadMx({_OPERANDS}, const LocalTensor<V>& bias, const MmadParams& params)",
     python="mmad_mx",
     on=_CUBE,
-    types=SCALED_TYPES,
+    types=_MMAD_MX_TYPES,
 )
 def mmad_mx_with_bias(
     core: Core, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, bias: LocalTensor, params: MmadParams
@@ -182,6 +190,9 @@ def _multiply(
     params: MmadParams,
 ) -> Instruction | None:
     m, n, k = params.m, params.n, params.k
+    if (dst.dtype, a.dtype, b.dtype) in _SCALED:
+        name = "MmadMx"
+        a, b = (each.viewed(_WITHOUT_SCALES.get(each.dtype, each.dtype)) for each in (a, b))
     for tensor, kind, role in (
         (dst, BufferKind.L0C, "result"),
         (a, BufferKind.L0A, "left matrix"),

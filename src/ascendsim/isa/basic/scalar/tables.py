@@ -15,7 +15,9 @@ def device_table(core: Core, initial: int, bytes: int, name: str) -> int:
     """The address of this device's copy of the variable whose first value lies at `initial`, in the loaded code."""
     tables: dict[int, int] = core.device.notes.setdefault(device_table, {})
     if initial not in tables:
-        table = core.system.memory.allocate(bytes, core.device.index, core.site, name=f"the variable {name}", zeroed=True)
+        table = core.system.memory.allocate(
+            bytes, core.device.index, core.site, name=f"the variable {name}", zeroed=True
+        )
         table.array[:bytes] = np.frombuffer(ctypes.string_at(initial, bytes), np.uint8)
         tables[initial] = table.address
     return tables[initial]

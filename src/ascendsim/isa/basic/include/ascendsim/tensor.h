@@ -365,7 +365,7 @@ public:
         return Alloc<kPosition, T>(tileSize);
     }
 
-template <class Trait> ASCENDSIM_INLINE LocalTensor<Trait> Alloc()
+    template <class Trait> ASCENDSIM_INLINE LocalTensor<Trait> Alloc()
     {
         return Alloc<Trait::tPos, Trait>(Trait::LiteLayoutType::size);
     }
