@@ -34,6 +34,7 @@ def info(soc: str | None) -> None:
             ("Architecture", chip.arch.label),
             ("Cube cores", chip.cube_cores),
             ("Vector cores", chip.vector_cores),
+            *([("Extra vector cores", chip.extra_vector_cores)] if chip.extra_vector_cores else []),
             ("AI CPU cores", chip.aicpu_cores),
             ("Clock", f"{chip.megahertz} MHz"),
             ("Device memory", f"{chip.hbm_bytes // GIB} GiB"),

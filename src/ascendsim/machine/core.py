@@ -60,6 +60,7 @@ class Core:
         self.arch = self.chip.arch
         self.device = self.task.queue.device
         self.kind = physical.kind
+        self.coupled = physical.coupled
         self.name = physical.name
         self.sub_block = sub_block
         self.storage = storage

@@ -18,13 +18,14 @@ if TYPE_CHECKING:
 class PhysicalCore:
     kind: CoreKind
     index: int
+    coupled: bool = False  # a vector core that also has the cube unit and its buffers
     busy: bool = False
     free_at: float = 0.0  # estimated nanoseconds
     modes: dict[str, tuple[object, Site | None]] = field(default_factory=dict)  # as the last kernel left them
 
     @property
     def name(self) -> str:
-        return f"{self.kind.value} core {self.index}"
+        return f"{'AI' if self.coupled else self.kind.value} core {self.index}"
 
 
 class Device:
@@ -38,11 +39,17 @@ class Device:
 
     @cached_property
     def cubes(self) -> list[PhysicalCore]:
+        if self.system.chip.arch.coupled_cores:
+            return [core for core in self.vectors if core.coupled]
         return [PhysicalCore(CoreKind.CUBE, index) for index in range(self.system.chip.cube_cores)]
 
     @cached_property
     def vectors(self) -> list[PhysicalCore]:
-        return [PhysicalCore(CoreKind.VECTOR, index) for index in range(self.system.chip.vector_cores)]
+        chip = self.system.chip
+        return [
+            PhysicalCore(CoreKind.VECTOR, index, chip.arch.coupled_cores and index < chip.cube_cores)
+            for index in range(chip.vector_cores + chip.extra_vector_cores)
+        ]
 
     def enqueue(self, run: KernelRun) -> None:
         self._waiting.append(run)
@@ -77,7 +84,7 @@ class Device:
     def _places(self, run: KernelRun) -> list[list[PhysicalCore]]:
         kernel = run.launch.kernel
         if not kernel.cubes:
-            return [[core] for core in self.vectors]
+            return [[core] for core in self.vectors[: None if kernel.mixed else self.system.chip.vector_cores]]
         return [[cube, *self.vectors[2 * cube.index :][: kernel.vectors]] for cube in self.cubes]
 
     def _free_places(self, run: KernelRun) -> list[list[PhysicalCore]]:

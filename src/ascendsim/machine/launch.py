@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -25,6 +25,7 @@ _BUFFERS = {
     CoreKind.VECTOR: (BufferKind.UB,),
     CoreKind.CUBE: tuple(kind for kind in BufferKind if kind not in (BufferKind.UB, BufferKind.SS)),
 }
+_COUPLED_BUFFERS = _BUFFERS[CoreKind.VECTOR] + _BUFFERS[CoreKind.CUBE]
 
 
 class Trap(Exception):
@@ -42,7 +43,7 @@ class CoreKernel:
     program: Callable[[Any], Program]
     cubes: int = 0  # cores in a block: (0, 1), (1, 0), (1, 1) or (1, 2)
     vectors: int = 1
-    mixed: bool = False  # built as a MIX type, even with one kind of core: hardware flags need that
+    mixed: bool = False  # built as a MIX type, even with one kind of core: hardware flags and extra cores need that
     auto_sync: bool = True
     flushes_cache: bool = True  # False under --cce-no-dcache-flush
     batch: bool = False  # built with __schedmode__(1)
@@ -111,7 +112,8 @@ class Block:
         task = self.run.task
         start = max(task.agent.time, *(physical.free_at for physical in self.place))
         for position, physical in enumerate(self.place):
-            self._storages.append(POOL.acquire(task.system.chip, _BUFFERS[physical.kind], task.system.fresh_byte))
+            kinds = _COUPLED_BUFFERS if physical.coupled else _BUFFERS[physical.kind]
+            self._storages.append(POOL.acquire(task.system.chip, kinds, task.system.fresh_byte))
             core = Core(self, physical, max(0, position - self.run.launch.kernel.cubes), self._storages[-1], start)
             core.process = self.processes[position]
             self.cores.append(core)
@@ -236,5 +238,7 @@ def run_kernel(task: Task, launch: Launch) -> None:
         )
     if not 1 <= launch.blocks <= MOST_BLOCKS:
         raise Fault(Kind.INVALID_ARGUMENT, f"a launch of {launch.blocks} blocks; the chip takes 1 to {MOST_BLOCKS}")
+    if chip.arch.coupled_cores and kernel.arch is None:  # a Python kernel, whose type was chosen for separate cores
+        launch = replace(launch, kernel=replace(kernel, cubes=0, vectors=1, mixed=False))
     task.agent.time += LAUNCH_NANOSECONDS
     KernelRun(task, launch).wait()

@@ -157,8 +157,8 @@ def _launch_and_wait(host: HostThread, function: CoreFunction, tiling_key: int, 
 
 
 def _in_mode(host: HostThread, function: CoreFunction, mode: KernelMode | None) -> CoreKernel:
-    """Without SetKernelMode, a kernel has the cores that it would have on a card."""
-    if mode is None:
+    """Without SetKernelMode, or with coupled cores, a kernel has the cores that it would have on a card."""
+    if mode is None or host.system.chip.arch.coupled_cores:
         return function.kernel
     cubes, vectors = _CORES[mode]
     for core, count in (("cube", cubes), ("vector", vectors)):

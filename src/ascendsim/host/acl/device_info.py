@@ -116,7 +116,7 @@ def _attributes(chip: Chip, device: int) -> dict[str, int]:
         "AICPU_CORE_NUM": chip.aicpu_cores,
         "AICORE_CORE_NUM": chip.cube_cores,
         "CUBE_CORE_NUM": chip.cube_cores,
-        "VECTOR_CORE_NUM": chip.vector_cores,
+        "VECTOR_CORE_NUM": chip.extra_vector_cores or chip.vector_cores,
         "WARP_SIZE": 32 * simt,
         **dict.fromkeys(grid, 65535 * simt),
         **dict.fromkeys(block, 2048 * simt),

@@ -25,13 +25,15 @@ def set_overflow_mode(host: HostThread, mode: OverflowMode) -> None:
     require(mode is not OverflowMode.UNDEF, "the mode is undefined")
     if mode is OverflowMode.SATURATION and not host.system.chip.arch.saturation_mode:
         raise not_supported(f"ACL_RT_OVERFLOW_MODE_SATURATION on {host.system.chip.arch.label}")
+    if mode is OverflowMode.INFNAN and host.system.chip.arch.always_saturates:
+        raise not_supported(f"ACL_RT_OVERFLOW_MODE_INFNAN on {host.system.chip.label}")
     host.process.state(DeviceOverflows).saturates[device] = mode is OverflowMode.SATURATION
 
 
 @host_call("aclError aclrtGetDeviceSatMode(aclrtFloatOverflowMode* mode)", RT)
 def get_overflow_mode(host: HostThread) -> OverflowMode:
     saturates = host.process.state(DeviceOverflows).saturates[host.require_context().device]
-    return OverflowMode.SATURATION if saturates else OverflowMode.INFNAN
+    return OverflowMode.SATURATION if saturates or host.system.chip.arch.always_saturates else OverflowMode.INFNAN
 
 
 @host_call("aclError aclrtGetOverflowStatus(void* outputAddr, size_t outputSize, aclrtStream stream)", RT)

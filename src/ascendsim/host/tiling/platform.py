@@ -53,8 +53,7 @@ class PlatformAscendC:
         return self.chip.vector_cores
 
     def get_core_num_vector(self) -> int:
-        """Only older chips have vector cores outside their AI Cores."""
-        return 0
+        return self.chip.extra_vector_cores
 
     def get_soc_version(self) -> SocVersion:
         """Atlas A3 chips answer as ASCEND910B too."""
@@ -67,7 +66,7 @@ class PlatformAscendC:
         return 256
 
     def get_lib_api_work_space_size(self) -> int:
-        return 16 * MIB
+        return self.chip.arch.library_workspace_bytes
 
     def get_res_cube_group_work_space_size(self) -> int:
         return MIB

@@ -44,7 +44,7 @@ def is_cube(core: Core) -> bool:
 
 @scalar_call("bool IsVector()", python="ascend_is_aiv", cpp=False)
 def is_vector(core: Core) -> bool:
-    return core.kind is CoreKind.VECTOR
+    return core.kind is CoreKind.VECTOR and not core.arch.coupled_cores
 
 
 @scalar_call("void GetArchVersion(uint32_t& coreVersion)", python="get_arch_version")
