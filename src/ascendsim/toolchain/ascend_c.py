@@ -114,7 +114,9 @@ class _Compilation:
         arguments = self._arguments
         workspace = ("HAVE_WORKSPACE" in self._macros) * (1 + ("HAVE_TILING" in self._macros))
         stated = {"vector": VECTOR._replace(mixed=True), "cube": CUBE._replace(mixed=True), "mixed": MIXED}
-        defaults = KernelDefaults(stated.get(arguments.core or ""), arguments.simt, workspace)
+        defaults = KernelDefaults(
+            stated.get(arguments.core or ""), arguments.simt, workspace, arguments.required_arch.coupled_cores
+        )
         if arguments.launch_headers is not None and not self._kernel_names("vector"):
             self._view("cube")  # the kernel may be under a macro of the cube core's
         if all(kernel.type for view in self._views.values() for kernel in view.source.kernels(defaults)):
@@ -127,12 +129,12 @@ class _Compilation:
             source = self._view("vector").source
             refuse_simt(source.tokens, source.functions, source.kernels(defaults), arch)
         if self._arguments.relocatable:
-            return list(CORES)  # another source's kernels may call into this one
+            return list(CORES[:1] if defaults.coupled else CORES)  # another source's kernels may call into this one
         if not self._view("vector").source.tokens.balanced:
             return ["vector"]  # for the compiler to say what is wrong
         types = [kernel.type for view in self._views.values() for kernel in view.source.kernels(defaults)]
-        if types and self._arguments.cpu_debug and not self._asks_only_for_vector_mode(types):
-            return list(CORES)  # SetKernelMode chooses at run time
+        if types and self._arguments.cpu_debug and not defaults.coupled and not self._asks_only_for_vector_mode(types):
+            return list(CORES[:1] if defaults.coupled else CORES)  # SetKernelMode chooses at run time
         return [core for core in CORES if any(type and type.runs_on(core) for type in types)]
 
     def _asks_only_for_vector_mode(self, types: list[KernelType | None]) -> bool:

@@ -26,7 +26,7 @@ _USAGE = """usage: bisheng [OPTIONS] FILE...
 
 Compiles Ascend C (.asc, or after -x asc), AI CPU sources (.aicpu), C and C++ for ascendsim's virtual server.
 
-  --npu-arch=dav-2201|dav-3510   the architecture; or --npu-soc=NAME
+  --npu-arch=NAME                dav-2201, dav-3510, dav-2002 or dav-3002; or --npu-soc=NAME
   -c, -dc, -shared, -lib, -E     an object, one for separate compilation, a shared or static library, text
   --cce-aicore-only              a kernel binary with no host code, for aclrtBinaryLoadFromFile
   --aicpu-library                an AI CPU library with no host code, likewise, from .aicpu or C++ sources

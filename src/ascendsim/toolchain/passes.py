@@ -160,8 +160,11 @@ def _fact_macros(arch: Arch) -> list[str]:
         "ARCH": arch.number,
         "UB_BYTES": arch.reported_ub_bytes,
         "L0C_BYTES": arch.buffer_bytes[BufferKind.L0C],
+        "L1_BYTES": arch.buffer_bytes[BufferKind.L1],
+        "SORTS_PROPOSALS": arch.sorts_proposals,
         "HAS_SIMT": arch.simt,
         "HAS_REGISTERS": arch.register_vectors,
         "HAS_C_API_C310": arch.c_api_c310,
     }
-    return [f"ASCENDSIM_{name}={int(value)}" for name, value in facts.items()]
+    positions = " ".join(f"ASCENDSIM_CASE({name},{other})" for name, other in arch.positions.items())
+    return [f"ASCENDSIM_POSITIONS={positions}", *(f"ASCENDSIM_{name}={int(value)}" for name, value in facts.items())]

@@ -49,6 +49,7 @@ class KernelDefaults(NamedTuple):
     type: KernelType | None = None  # of kernels that state none
     simt: bool = False  # a bare `__global__` function is a SIMT kernel
     workspace_from_end: int = 0  # 1 or 2 when the framework manages that argument as the workspace
+    coupled: bool = False  # each block is one core with both units, whatever type the kernel states
 
 
 class KernelDefinition(NamedTuple):
@@ -70,7 +71,10 @@ def find_kernels(
         name = function.parameters - 1
         if tokens[name] == ">":
             name = (tokens.angle_partner(name) or name) - 1
-        stated = _marked_type(tokens, function) or _task_type(tokens, function)
+        if defaults.coupled:
+            stated: KernelType | None = _coupled_type(tokens, function)
+        else:
+            stated = _marked_type(tokens, function) or _task_type(tokens, function)
         is_simt = defaults.simt and stated is None and "__aicore__" not in function.specifiers
         stated = stated or (VECTOR if is_simt else _task_type_of_helpers(tokens, functions)) or defaults.type
         batch = _mark_arguments(tokens, function, "__schedmode__") == (1,)
@@ -178,6 +182,14 @@ def _marked_type(tokens: Tokens, function: FunctionDefinition) -> KernelType | N
     return KernelType(ratio[0], ratio[1], True)
 
 
+def _coupled_type(tokens: Tokens, function: FunctionDefinition) -> KernelType:
+    """A coupled core runs the vector pass. A mixed kernel also takes the vector cores outside the AI Cores."""
+    assert function.body is not None
+    return KernelType(
+        0, 1, "KERNEL_TYPE_MIX_VECTOR_CORE" in tokens.words[function.body : tokens.partner[function.body]]
+    )
+
+
 def _task_type(tokens: Tokens, function: FunctionDefinition) -> KernelType | None:
     body = [] if function.body is None else tokens.words[function.body : tokens.partner[function.body]]
     if TASK_TYPE_MARK not in body:
@@ -185,7 +197,7 @@ def _task_type(tokens: Tokens, function: FunctionDefinition) -> KernelType | Non
     mark = tokens.words.index(TASK_TYPE_MARK, function.parameters)
     name = tokens[tokens.partner[mark + 1] - 1]
     if name not in _TASK_TYPES:
-        raise tokens.error(mark, f"these chips have no kernel type {name}; use one of {', '.join(_TASK_TYPES)}")
+        raise tokens.error(mark, f"this chip has no kernel type {name}; use one of {', '.join(_TASK_TYPES)}")
     return _TASK_TYPES[name]
 
 

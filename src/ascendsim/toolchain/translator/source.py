@@ -54,7 +54,7 @@ class Source:
                 end = self.tokens.partner[function.body]
                 if end > function.body + 1:
                     self.tokens.replace(function.body, end, "{ ::ascendsim::DeviceOnly(__func__); }")
-        for kernel in self.kernels(KernelDefaults()):
+        for kernel in self.kernels(KernelDefaults(coupled=True)):
             write_stub(self.tokens, kernel, cpu_debug=self._cpu_debug)
             if launch_functions and "template" not in kernel.function.specifiers:
                 self.launch_prototypes[kernel.name] = write_launch_function(self.tokens, kernel)

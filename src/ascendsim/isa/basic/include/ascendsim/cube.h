@@ -5,7 +5,7 @@
 namespace AscendC {
 
 constexpr int32_t PAD_SIZE = 4;
-constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024, TOTAL_L0A_SIZE = 64 * 1024, TOTAL_L0B_SIZE = 64 * 1024;
+constexpr uint32_t TOTAL_L1_SIZE = ASCENDSIM_L1_BYTES, TOTAL_L0A_SIZE = 64 * 1024, TOTAL_L0B_SIZE = 64 * 1024;
 constexpr uint32_t TOTAL_L0C_SIZE = ASCENDSIM_L0C_BYTES;
 constexpr FixpipeConfig CFG_NZ = {CO2Layout::NZ}, CFG_ROW_MAJOR = {CO2Layout::ROW_MAJOR};
 constexpr FixpipeConfig CFG_COLUMN_MAJOR = {CO2Layout::COLUMN_MAJOR};
@@ -15,6 +15,7 @@ constexpr NdDmaConfig kDefaultNdDmaConfig = {}, kDefaultMultiCopyConfig = {};
 using LoadData2dParams = LoadData2DParams;
 using Nz2DnParams = Nz2NdParams;
 using MultiCopyConfig = NdDmaConfig;
+using FixpipeParamsM300 = FixpipeParamsV220;
 template <CO2Layout format = CO2Layout::ROW_MAJOR> struct FixpipeParamsC310 : FixpipeParamsArch3510<format> {
     using FixpipeParamsArch3510<format>::FixpipeParamsArch3510;
 };

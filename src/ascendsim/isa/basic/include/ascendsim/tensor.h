@@ -27,10 +27,18 @@ namespace ascendsim {
 template <typename T, AscendC::TPosition pos, typename Layout>
 struct ElementType<AscendC::TensorTrait<T, pos, Layout>> : ElementType<T> {};
 
+// The position that this one stands for on the chip.
+ASCENDSIM_INLINE constexpr AscendC::TPosition Placed(AscendC::TPosition position)
+{
+#define ASCENDSIM_CASE(name, other) position == AscendC::TPosition::name ? AscendC::TPosition::other:
+    return ASCENDSIM_POSITIONS position;
+#undef ASCENDSIM_CASE
+}
+
 // The buffer as ascendsim::Space numbers it, or -1 for device memory.
 constexpr int BufferOf(AscendC::TPosition position)
 {
-#define ASCENDSIM_CASE(name, buffer) position == AscendC::TPosition::name ? buffer:
+#define ASCENDSIM_CASE(name, buffer) Placed(position) == AscendC::TPosition::name ? buffer:
     return ASCENDSIM_BUFFER_OF_POSITION(ASCENDSIM_CASE) - 1;
 #undef ASCENDSIM_CASE
 }
@@ -101,7 +109,7 @@ template <typename Tensor> struct TensorAddress {
         {
             Tensor& tensor = *reinterpret_cast<Tensor*>(this);
             uint32_t bytes = which == 2 ? value : tensor.GetLength();
-            if (which == 0) tensor.position_ = AscendC::TPosition(value);
+            if (which == 0) tensor.position_ = Placed(AscendC::TPosition(value));
             if (which == 1) tensor.offset_ = value & 0xFFFFFF;
             tensor.limit_ = bytes ? tensor.offset_ + bytes : 0;
         }
@@ -142,7 +150,9 @@ public:
 
     constexpr LocalTensor() = default;
     ASCENDSIM_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t tileSize)
-        : offset_(address & kOffsetBits), limit_(tileSize ? offset_ + Bytes(tileSize) : 0), position_(position)
+        : offset_(address & kOffsetBits),
+          limit_(tileSize ? offset_ + Bytes(tileSize) : 0),
+          position_(ascendsim::Placed(position))
     {
     }
 
@@ -240,7 +250,7 @@ public:
     static ASCENDSIM_INLINE LocalTensor At_(TPosition position, uint32_t offset, uint32_t limit)
     {
         LocalTensor tensor;
-        tensor.position_ = position;
+        tensor.position_ = ascendsim::Placed(position);
         tensor.offset_ = offset;
         tensor.limit_ = limit;
         return tensor;
