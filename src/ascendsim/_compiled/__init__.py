@@ -24,7 +24,7 @@ _BY_PACKAGE = {
     "check": "accesses caches checker clocks flags memory_history onchip_history races rules undefined",
     "isa": "prepared tensors",
     "isa.basic.copy": "grids moves",
-    "isa.basic.sync": "slots",
+    "isa.basic.sync": "event_ids inner slots",
     "asc": "_dispatch",
     "executor": "loops program raw_access records",
 }

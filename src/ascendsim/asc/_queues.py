@@ -32,21 +32,26 @@ class TQueBind:
 
     def _place(self, start: int, count: int, size: int) -> None:
         self._start, self._count, self._size = start, count, round_up(size, BLOCK)
-        self._free = deque(start + slot * self._size for slot in range(count))
+        self._busy = [False] * count
+        self._cursor = 0  # buffers are handed out in turn, whatever order they were freed in
         self._queued: deque[tuple[int, int]] = deque()  # offsets and user tags
 
     def alloc_tensor(self, dtype: DataType | LocalTensor) -> LocalTensor:
         core = running_core()
-        if not self._free:
+        if all(self._busy):
             self._misused(core, QueueMisuse.NONE_FREE, self._count)
-        offset = self._free.popleft()
+        slot = self._cursor
+        while self._busy[slot]:
+            slot = (slot + 1) % self._count
+        self._busy[slot], self._cursor = True, (slot + 1) % self._count
+        offset = self._start + slot * self._size
         queues.alloc(core, self._src, self._dst, offset)
         return self._tensor(dtype, offset)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         core = running_core()
         offset = self._slot_of(core, tensor)
-        self._free.append(offset)
+        self._busy[(offset - self._start) // max(self._size, 1)] = False
         queues.free(core, self._src, self._dst, offset)
 
     def enque(
@@ -85,7 +90,7 @@ class TQueBind:
             queues.alloc(core, self._src, self._dst, self._start + slot * self._size)
 
     def has_idle_buffer(self) -> bool:
-        return bool(self._free)
+        return not all(self._busy)
 
     def has_tensor_in_que(self) -> bool:
         return bool(self._queued)
@@ -108,7 +113,7 @@ class TQueBind:
     def _slot_of(self, core: Core, tensor: LocalTensor) -> int:
         slot = (tensor.offset - self._start) // max(self._size, 1)
         offset = self._start + slot * self._size
-        if not 0 <= slot < self._count or offset in self._free:
+        if not 0 <= slot < self._count or not self._busy[slot]:
             self._misused(core, QueueMisuse.FOREIGN, 0)
         return offset
 
@@ -160,6 +165,10 @@ class _BufferSource:
             raise TypeError("init_buffer needs a queue or a TBuf")
         count, size = (1, len or num) if isinstance(target, TBuf) else (num, len)
         target._place(self._reserve(running_core(), target._position, int(count), int(size)), int(count), int(size))
+        if isinstance(target, TQueBind) and isinstance(self, TPipe):
+            for slot in range(count):
+                offset = target._start + slot * target._size
+                queues.placed(running_core(), target._src, target._dst, offset, not target._depth, static_ids=False)
 
     def init_buf_pool(self, buf_pool: TBufPool, len: int = 0, share_buf: TBufPool | None = None) -> None:
         core, len = running_core(), int(len)
@@ -183,7 +192,7 @@ class TBufPool(_BufferSource):
         return first
 
     def reset(self) -> None:
-        allocation.reset_pool(running_core(), self._position)
+        allocation.reset_pool(running_core(), self._position, self._start, self._size)
         self._used = 0
 
 

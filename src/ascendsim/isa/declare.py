@@ -23,10 +23,12 @@ import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.groups import GROUPS, group_of, load_group
+from ascendsim.isa.idle_operands import check_addresses
 from ascendsim.isa.wire import TYPE_CODEC, Codec, codec_for, is_output
 from ascendsim.machine.chips import ARCHS, Arch, CoreKind, labels
 from ascendsim.machine.core import Core
@@ -35,6 +37,7 @@ from ascendsim.machine.instructions import Instruction
 from ascendsim.support.signatures import Parameter, Signature, parse_signature
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+Refinement = Callable[[Core, Instruction, SimpleNamespace], None]
 Choice = DataType | tuple[DataType, ...]
 
 
@@ -159,9 +162,21 @@ class Operation:
         core.consulted, core.located = False, 0
         core.modes.read = {}
         work: Instruction | None = self.function(core, *values)
+        if work is None or not (work.reads or work.writes or work.late):
+            check_addresses(core, self.name, values)
+        elif self._refinements:
+            names = [argument.name for argument in self.arguments]
+            given = SimpleNamespace(**dict(zip(names, values, strict=True)), call=self.name)
+            for refine in self._refinements:
+                refine(core, work, given)
         if work is not None:
             work.site = core.site
         return work
+
+    @cached_property
+    def _refinements(self) -> list[Refinement]:
+        load_group(self.group)
+        return [each for names, each in _REFINEMENTS.get(self.group, ()) if not names or self.name in names]
 
     @cached_property
     def _typed(self) -> list[int]:
@@ -183,6 +198,7 @@ class Operation:
 
 
 _OPERATIONS: dict[str, list[Operation]] = {}
+_REFINEMENTS: dict[str, list[tuple[Sequence[str], Refinement]]] = {}
 
 
 def instruction(prototype: str, **options: Any) -> Callable[[_Function], _Function]:
@@ -192,6 +208,19 @@ def instruction(prototype: str, **options: Any) -> Callable[[_Function], _Functi
 
 def scalar_call(prototype: str, **options: Any) -> Callable[[_Function], _Function]:
     return _declaration(prototype, False, options)
+
+
+def refines(*names: str) -> Callable[[Refinement], Refinement]:
+    """The function adds to the work of every form of these instructions, or with no names, of all in its group.
+
+    It gets the call's arguments by their Python names, and the call's name as `call`.
+    """
+
+    def register(function: Refinement) -> Refinement:
+        _REFINEMENTS.setdefault(group_of(function.__module__), []).append((names, function))
+        return function
+
+    return register
 
 
 def operations(group: str) -> list[Operation]:

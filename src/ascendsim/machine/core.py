@@ -148,6 +148,10 @@ class Core:
 
     def issue(self, instruction: Instruction) -> None:
         """Hand an instruction, whose site is set, to its pipe."""
+        inner = instruction.inner
+        if inner is not None:
+            for step in inner.before:
+                step(self)
         if self.recording is not None:
             self.recording.append(instruction)
         if instruction.modes:
@@ -165,6 +169,9 @@ class Core:
             self._defer(pipe, instruction)
         else:
             pipe.perform(instruction)
+        if inner is not None:
+            for step in inner.after:
+                step(self)
         self._steps -= 1
         if self._steps <= 0:
             self.count_step()

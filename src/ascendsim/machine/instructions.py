@@ -17,6 +17,7 @@ ByteMask: TypeAlias = NDArray[np.bool_]
 Spread = Callable[[Sequence[ByteMask]], Sequence[ByteMask]]
 RegionWork = Callable[[tuple[Region, ...], tuple[Region, ...]], object]  # of the reads and the writes
 Convert = Callable[[Any], object]
+CoreStep = Callable[[Any], None]  # of the core
 
 
 class PipeId(IntEnum):
@@ -37,6 +38,13 @@ VECTOR: Final = PipeId.V
 def copied(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
     """The spread of an instruction that moves each read, byte for byte, to the write at the same index."""
     return undefined
+
+
+class InnerSteps:
+    """What else the call that issues an instruction does on its core: flags, barriers and further instructions."""
+
+    def __init__(self, before: tuple[CoreStep, ...], after: tuple[CoreStep, ...]) -> None:
+        self.before, self.after = before, after
 
 
 class Instruction:
@@ -72,12 +80,14 @@ class Instruction:
         self.leaves_undefined, self.consumes, self.atomic, self.flag = leaves_undefined, consumes, atomic, flag
         self.cached, self.tensors, self.in_order, self.previous = cached, tensors, in_order, previous
         self.modes, self.late, self.cycles = modes, late, cycles
+        self.inner: InnerSteps | None = None
 
     def copy(self) -> Instruction:
         copy = Instruction(self.name, self.reads, self.writes, self.run, self.pipe, self.spread, self.site)
         copy.leaves_undefined, copy.consumes, copy.atomic = self.leaves_undefined, self.consumes, self.atomic
         copy.flag, copy.cached, copy.tensors, copy.in_order = self.flag, self.cached, self.tensors, self.in_order
         copy.previous, copy.modes, copy.late, copy.cycles = self.previous, self.modes, self.late, self.cycles
+        copy.inner = self.inner
         return copy
 
     def but(self, **changes: Any) -> Instruction:

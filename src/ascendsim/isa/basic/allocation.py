@@ -6,9 +6,12 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any
 
-from ascendsim.isa.basic.sync.events import EVENT_IDS, HardEvent, set_flag, wait_flag
+from ascendsim.isa.basic.sync import locks
+from ascendsim.isa.basic.sync.event_ids import EVENT_IDS, EventIds, IdPool
+from ascendsim.isa.basic.sync.events import HardEvent, pipes_of, set_flag, wait_flag
 from ascendsim.isa.basic.sync.pipes import drain_all
 from ascendsim.isa.basic.sync.slots import Slots, route
+from ascendsim.isa.basic.vector.saturation import reset_modes
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.positions import BUFFER_OF, TPosition, placed
 from ascendsim.isa.tensors import HANDED_OUT
@@ -31,7 +34,6 @@ class Allocations:
         self.static_end: dict[BufferKind, int] = defaultdict(int)  # of the arrays declared on chip
         self.end: dict[BufferKind, int] = defaultdict(int)  # of what the TPipe has handed out
         self.buffers = 0
-        self.event_ids: dict[HardEvent, set[int]] = defaultdict(set)
         self.pipe_alive = False
 
     def reserve(self, kind: BufferKind, size: int, alignment: int = BLOCK) -> int:
@@ -60,10 +62,16 @@ class Allocations:
     def forget(self) -> None:
         self.end.clear()
         self.buffers = 0
-        self.event_ids.clear()
-        if _presets_flags(self._core):
-            self.event_ids[HardEvent.M_MTE1].update(_CUBE_PRESETS)
         self._core.state(Slots).clear()
+        self._core.state(EventIds).release_all()
+        locks.release_all(self._core)
+        if _presets_flags(self._core):
+            _ids_of(self._core, HardEvent.M_MTE1).taken = sum(1 << event_id for event_id in _CUBE_PRESETS)
+
+
+def _ids_of(core: Core, event: HardEvent) -> IdPool:
+    source, target = pipes_of(event)
+    return core.state(EventIds).of(source, target)
 
 
 def _presets_flags(core: Core) -> bool:
@@ -86,7 +94,7 @@ def unreserved(core: Core, kind: BufferKind = BufferKind.UB) -> tuple[int, int]:
 
 @scalar_call("void InitSocState()", python="init_soc_state")
 def init_soc_state(core: Core) -> None:
-    core.modes.reset()
+    reset_modes(core)
 
 
 @scalar_call("void PipeBegin()", **_OURS)
@@ -106,6 +114,8 @@ def end_pipe(core: Core, drain: bool) -> None:
     if _presets_flags(core) and allocations.pipe_alive:
         for event_id in _CUBE_PRESETS:
             wait_flag(core, HardEvent.M_MTE1, event_id)
+    if not core.state(Slots).uses_locks:
+        core.state(Slots).await_frees()
     allocations.pipe_alive = False
     if drain:
         drain_all(core)
@@ -113,14 +123,20 @@ def end_pipe(core: Core, drain: bool) -> None:
 
 @scalar_call("void PipeReset()", **_OURS)
 def reset_pipe(core: Core) -> None:
-    drain_all(core)
-    core.state(Allocations).forget()
-
-
-@scalar_call("void PoolReset(AscendC::TPosition position)", **_OURS)
-def reset_pool(core: Core, position: TPosition) -> None:
-    if core.has(buffer_kind(core, position)):
+    """It waits only as AllocTensor would. Where queues pass locks on to the next ones, that orders all here."""
+    if core.state(Slots).uses_locks:
         drain_all(core)
+    core.state(Slots).await_frees()
+    core.state(Allocations).forget()
+    reset_modes(core)
+
+
+@scalar_call("void PoolReset(AscendC::TPosition position, uint32_t start, uint32_t bytes)", **_OURS)
+def reset_pool(core: Core, position: TPosition, start: int, bytes: int) -> None:
+    kind = buffer_kind(core, position)
+    if core.arch.buffer_locks and core.has(kind):
+        drain_all(core)
+    core.state(Slots).await_frees(kind, start, start + bytes)
 
 
 @scalar_call("bool Flush()", **_OURS)
@@ -173,15 +189,14 @@ def require_room(core: Core, needed: int, available: int) -> None:
 
 @scalar_call("int8_t PickEventId(AscendC::HardEvent event, bool keep)", **_OURS)
 def pick_event_id(core: Core, event: HardEvent, keep: bool) -> int:
-    taken = core.state(Allocations).event_ids[event]
-    for event_id in range(EVENT_IDS):
-        if event_id not in taken:
-            if keep:
-                taken.add(event_id)
-            return event_id
-    raise Fault(Kind.FLAG_MISUSE, f"all {EVENT_IDS} ids of {event.name} are allocated", help="call ReleaseEventID")
+    ids = _ids_of(core, event)
+    bit = ids.lowest_free(core)
+    if keep:
+        ids.taken |= bit
+    return bit.bit_length() - 1 if bit else EVENT_IDS - 1
 
 
 @scalar_call("void ReleaseEventId(AscendC::HardEvent event, int8_t id)", **_OURS)
 def release_event_id(core: Core, event: HardEvent, id: int) -> None:
-    core.state(Allocations).event_ids[event].discard(id)
+    if 0 <= id < EVENT_IDS:
+        _ids_of(core, event).release(1 << int(id))

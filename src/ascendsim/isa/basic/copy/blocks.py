@@ -5,7 +5,7 @@ from __future__ import annotations
 from ascendsim.isa.basic.copy.atomics import to_device_memory
 from ascendsim.isa.basic.copy.grids import Grid
 from ascendsim.isa.basic.copy.loops import NO_LOOPS, loops
-from ascendsim.isa.basic.copy.moves import BLOCK, Dims, comes_in, copy_nothing, goes_out, move, require
+from ascendsim.isa.basic.copy.moves import BLOCK, Dims, comes_in, goes_out, move, require
 from ascendsim.isa.basic.copy.params import DataCopyMVType, DataCopyParams
 from ascendsim.isa.declare import instruction
 from ascendsim.isa.dtypes import DataType
@@ -30,7 +30,6 @@ def copy_in(core: Core, dst: LocalTensor, src: GlobalTensor, count: int) -> Inst
     if size & 31:
         size = whole_blocks(core, dst.dtype, count)
     if not size:
-        copy_nothing(core, "DataCopy", src)
         return None
     if owner is not core or (core.arch.copy_loops and loops(core, DataCopyMVType.OUT_TO_UB) is not NO_LOOPS):
         return copy_blocks_in(core, dst, src, DataCopyParams(1, size // BLOCK))
@@ -59,7 +58,6 @@ def copy_blocks_in(
     if owner is None:
         return None
     if is_empty(repeat_params):
-        copy_nothing(core, "DataCopy", src)
         return None
     if owner is not core:
         count, width = repeat_params.block_count, repeat_params.block_len * BLOCK

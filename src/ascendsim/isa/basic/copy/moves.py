@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.isa.positions import TPosition
-from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
+from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
@@ -51,21 +51,6 @@ def comes_in(core: Core, name: str, dst: LocalTensor, src: Tensor) -> Core | Non
     if kind in core.storage.buffers:
         return core
     return cube_of(core) if dst.position is TPosition.TSCM else None
-
-
-def copy_nothing(core: Core, name: str, tensor: GlobalTensor) -> None:
-    """A copy of no bytes is documented to do nothing, yet cards have been seen to fault on its address."""
-    try:
-        allocation = core.system.memory.locate(tensor.address)
-    except Fault:
-        allocation = None
-    if allocation is None or not 0 <= tensor.address - allocation.address <= allocation.capacity:
-        core.report(
-            Kind.OUT_OF_BOUNDS,
-            f"{name} moves no bytes, but its address in device memory is outside every allocation",
-            warning=True,
-            help="skip the copy where there is nothing to move",
-        )
 
 
 def cube_of(core: Core) -> Core:

@@ -14,7 +14,6 @@ from ascendsim.isa.basic.copy.moves import (
     BLOCK,
     Arrange,
     comes_in,
-    copy_nothing,
     goes_out,
     move,
     no_path,
@@ -66,7 +65,6 @@ def copy_padded_in(
         raise no_path(core, "DataCopyPad", dst, src)
     count, length, src_gap, dst_gap = _shape(core, dst.dtype, data_copy_params, mode)
     if not count or not length:
-        copy_nothing(core, "DataCopyPad", src)
         return None
     require(src_gap, "srcStride", -length, 2**40 - 1)
     dst_loops, src_loops = loops_into(core)

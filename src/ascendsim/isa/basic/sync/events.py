@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from enum import IntEnum
 
+from ascendsim.isa.basic.sync.event_ids import EVENT_IDS, EventIds, IdPool
 from ascendsim.isa.basic.sync.pipes import PipeID, single_pipe
 from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
@@ -12,8 +13,6 @@ from ascendsim.machine.findings import Fault, Kind, Note
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.pipes import Semaphore
 from ascendsim.machine.sites import Site
-
-EVENT_IDS = 8
 
 
 @enumeration("uint8_t")
@@ -71,13 +70,14 @@ PIPES_OF = {event: tuple(PipeId[name] for name in event.name.split("_")) for eve
 
 
 class _Flag(Semaphore):
-    __slots__ = ("misused", "pending", "set_at")
+    __slots__ = ("misused", "pending", "pool", "set_at")
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, pool: IdPool | None) -> None:
         super().__init__(name, help="each WaitFlag needs a SetFlag of the same event and id")
         self.pending = 0  # sets issued less waits issued
         self.set_at: Site | None = None
         self.misused = False
+        self.pool = pool  # None for an id that is out of range
 
 
 class _Flags:
@@ -91,7 +91,8 @@ class _Flags:
         if not 0 <= event_id < EVENT_IDS:
             uncertain = event_id == EVENT_IDS and self._core.arch.ninth_event_id
             self._core.report(Kind.FLAG_MISUSE, f"{name}: event ids are 0 to {EVENT_IDS - 1}", warning=uncertain)
-        flag = self.flags[source, target, event_id] = _Flag(name)
+        pool = self._core.state(EventIds).of(source, target) if 0 <= event_id < EVENT_IDS else None
+        flag = self.flags[source, target, event_id] = _Flag(name, pool)
         flag.givers = lambda: self._near_misses(source, target, event_id)
         return flag
 
@@ -129,6 +130,8 @@ def set_between(core: Core, source: PipeId, target: PipeId, event_id: int) -> No
             Note(flag.set_at, "set it before"),
             help="a flag is one bit: wait for it first, or use another id",
         )
+    if flag.pool is not None and flag.pending >= 0:
+        flag.pool.set_by_program(core, int(event_id))
     flag.pending += 1
     flag.set_at = core.site
     core.give(source, flag)
@@ -138,10 +141,12 @@ def wait_between(core: Core, source: PipeId, target: PipeId, event_id: int) -> N
     flags = core.state(_Flags)
     flag = flags.flags.get((source, target, event_id)) or flags.first_use(source, target, event_id)
     flag.pending -= 1
+    if flag.pool is not None:
+        flag.pool.raised &= ~(1 << int(event_id))
     core.take(target, flag)
 
 
-def _pipes_of(event: HardEvent) -> tuple[PipeId, ...]:
+def pipes_of(event: HardEvent) -> tuple[PipeId, ...]:
     if event not in PIPES_OF:
         raise Fault(Kind.INVALID_ARGUMENT, f"{event} is not a HardEvent")
     return PIPES_OF[event]
@@ -149,13 +154,13 @@ def _pipes_of(event: HardEvent) -> tuple[PipeId, ...]:
 
 @scalar_call("template <HardEvent event> void SetFlag(int32_t eventID)", orders_only=True, python="set_flag")
 def set_flag(core: Core, event: HardEvent, event_id: int = 0) -> None:
-    source, target = PIPES_OF.get(event) or _pipes_of(event)
+    source, target = PIPES_OF.get(event) or pipes_of(event)
     set_between(core, source, target, event_id)
 
 
 @scalar_call("template <HardEvent event> void WaitFlag(int32_t eventID)", orders_only=True, python="wait_flag")
 def wait_flag(core: Core, event: HardEvent, event_id: int = 0) -> None:
-    source, target = PIPES_OF.get(event) or _pipes_of(event)
+    source, target = PIPES_OF.get(event) or pipes_of(event)
     wait_between(core, source, target, event_id)
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from ascendsim.isa.basic.sync.pipes import PipeID, single_pipe
 from ascendsim.isa.declare import scalar_call
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.findings import Kind, Note
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.pipes import Semaphore
+from ascendsim.machine.problems.inner import NoFreeLock
 from ascendsim.machine.sites import Site
 
 USER_IDS, ALL_IDS = 28, 32
@@ -92,7 +93,8 @@ def alloc_mutex_id(core: Core) -> int:
     allocated = core.state(_Locks).allocated
     free = set(range(USER_IDS)) - allocated
     if not free:
-        raise Fault(Kind.FLAG_MISUSE, f"all {USER_IDS} lock ids are allocated")
+        core.report(NoFreeLock(USER_IDS))
+        return USER_IDS - 1
     allocated.add(min(free))
     return min(free)
 
@@ -100,3 +102,7 @@ def alloc_mutex_id(core: Core) -> int:
 @scalar_call("void ReleaseMutexID(uint8_t id)", python="release_mutex_id", needs="buffer_locks")
 def release_mutex_id(core: Core, id: int) -> None:
     core.state(_Locks).allocated.discard(id)
+
+
+def release_all(core: Core) -> None:
+    core.state(_Locks).allocated.clear()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import Any
 
-from ascendsim.isa.basic.sync import slots
+from ascendsim.isa.basic.sync import locks, slots
 from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.positions import TPosition
@@ -29,6 +29,20 @@ alloc = scalar_call(f"void QueueAlloc({_ENDS}, uint32_t slot)", orders_only=True
 put = scalar_call(f"void QueuePut({_ENDS}, uint32_t slot)", orders_only=True, **_OURS)(slots.put)
 take = scalar_call(f"void QueueTake({_ENDS}, uint32_t slot)", orders_only=True, **_OURS)(slots.take)
 free = scalar_call(f"void QueueFree({_ENDS}, uint32_t slot)", orders_only=True, **_OURS)(slots.free)
+
+
+@scalar_call(f"void QueuePlaced({_ENDS}, uint32_t slot, bool inPlace, bool staticIds)", **_OURS)
+def placed(core: Core, src: TPosition, dst: TPosition, slot: int, in_place: bool, static_ids: bool) -> None:
+    """A TPipe has given a queue this buffer. Some queues take its lock or its event ids now, for good."""
+    buffers = core.state(slots.Slots)
+    state = buffers.get(src, dst, slot)
+    if buffers.uses_locks or (static_ids and core.arch.buffer_locks):
+        locks.alloc_mutex_id(core)
+        state.forward = state.back = None
+    elif in_place and state.forward is not None and state.back is not None:
+        state.forward.hold(core)
+        state.back.hold(core)
+        state.forward = state.back = None
 
 
 @scalar_call(f"void QueueMisused(QueueMisuse what, {_ENDS}, int32_t limit)", **_OURS)

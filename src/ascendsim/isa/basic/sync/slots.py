@@ -5,12 +5,14 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
+from ascendsim.isa.basic.sync.event_ids import EventIds, IdPool
 from ascendsim.isa.positions import BUFFER_OF, TPosition, placed
-from ascendsim.machine.chips import Arch, BufferKind
+from ascendsim.machine.chips import Arch, BufferKind, CoreKind
 from ascendsim.machine.core import Core, scalar_unit
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.pipes import Semaphore
+from ascendsim.machine.problems.inner import NeverDequeued
 
 UB, L1 = BufferKind.UB, BufferKind.L1
 
@@ -58,47 +60,79 @@ def route(src: TPosition, dst: TPosition, arch: Arch) -> Route:
 
 
 class _Slot:
-    __slots__ = ("consumer", "filled", "freed", "frees", "producer")
+    """One buffer. EnQue and FreeTensor each hold an event id until the matching DeQue or AllocTensor."""
 
-    def __init__(self, way: Route) -> None:
-        self.producer, self.consumer = way.producer, way.consumer
+    def __init__(self, way: Route, ids: EventIds | None) -> None:
+        self.position, self.producer, self.consumer = way
         self.filled = Semaphore(f"{way.producer.name} to fill a queue's buffer")
         self.freed = Semaphore(f"{way.consumer.name} to finish with a queue's buffer")
         self.frees = 0
+        # None if it takes no id as it goes.
+        self.forward: IdPool | None = ids.of(way.producer, way.consumer) if ids else None
+        self.back: IdPool | None = ids.of(way.consumer, way.producer) if ids else None
+        self.forward_ids = self.back_ids = 0
+
+    def await_frees(self, core: Core) -> None:
+        while self.frees:
+            self.frees -= 1
+            core.take(self.producer, self.freed)
+        if self.back is not None:
+            self.back.release(self.back_ids)
+            self.back_ids = 0
 
 
 class Slots:
     def __init__(self, core: Core) -> None:
-        self._arch = core.arch
+        self._core = core
         self._slots: dict[tuple[TPosition, TPosition, int], _Slot] = {}
+        self.uses_locks: bool = core.arch.buffer_locks and core.kind is CoreKind.VECTOR
+        core.at_exit.append(self._report_still_queued)
 
     def get(self, src: TPosition, dst: TPosition, slot: int) -> _Slot:
         found = self._slots.get((src, dst, slot))
         if found is None:
-            found = self._slots[src, dst, slot] = _Slot(route(src, dst, self._arch))
+            way = route(src, dst, self._core.arch)
+            by_events = not self.uses_locks and way.producer is not way.consumer and way.position is not TPosition.TSCM
+            found = self._slots[src, dst, slot] = _Slot(way, self._core.state(EventIds) if by_events else None)
         return found
 
+    def await_frees(self, kind: BufferKind | None = None, start: int = 0, end: int = 0) -> None:
+        """Wait as AllocTensor would, for every buffer, or for those in that range of `kind`."""
+        for (_, _, offset), state in self._slots.items():
+            if kind is None or (BUFFER_OF[state.position] is kind and start <= offset < end):
+                state.await_frees(self._core)
+
     def clear(self) -> None:
+        self._report_still_queued()
         self._slots.clear()
+
+    def _report_still_queued(self) -> None:
+        for state in self._slots.values():
+            if state.forward is not None and state.forward_ids:
+                problem = NeverDequeued(state.forward.name, state.forward.site_of(state.forward_ids))
+                self._core.system.findings.report(problem, agent=self._core.scalar)
 
 
 def alloc(core: object, src: TPosition, dst: TPosition, slot: int) -> None:
     own = scalar_unit(core)
-    state = own.state(Slots).get(src, dst, slot)
-    while state.frees:
-        state.frees -= 1
-        own.take(state.producer, state.freed)
+    own.state(Slots).get(src, dst, slot).await_frees(own)
 
 
 def put(core: object, src: TPosition, dst: TPosition, slot: int) -> None:
     own = scalar_unit(core)
     state = own.state(Slots).get(src, dst, slot)
+    if state.forward is not None:
+        state.forward_ids |= state.forward.hold(own)
     own.give(state.producer, state.filled)
 
 
 def take(core: object, src: TPosition, dst: TPosition, slot: int) -> None:
     own = scalar_unit(core)
     state = own.state(Slots).get(src, dst, slot)
+    if state.forward is not None:
+        lowest = state.forward_ids & -state.forward_ids
+        state.forward.release(lowest)
+        state.forward_ids ^= lowest
     own.take(state.consumer, state.filled)
 
 
@@ -106,4 +140,6 @@ def free(core: object, src: TPosition, dst: TPosition, slot: int) -> None:
     own = scalar_unit(core)
     state = own.state(Slots).get(src, dst, slot)
     state.frees += 1
+    if state.back is not None:
+        state.back_ids |= state.back.hold(own)
     own.give(state.consumer, state.freed)

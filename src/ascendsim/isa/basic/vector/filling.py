@@ -15,7 +15,7 @@ from ascendsim.isa.cpp_types import U16, record
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import Scalar, bool8, int8, int64, uint8
 from ascendsim.isa.numbers.arithmetic import fill
-from ascendsim.isa.tensors import GlobalTensor, LocalTensor
+from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction, PipeId
 
@@ -135,18 +135,3 @@ def broadcast_blocks(
         PipeId.V,
         lambda undefined: [np.repeat(undefined_elements(undefined[0], size), BLOCK_BYTES)],
     )
-
-
-@vector_instruction("template <typename T> void Fill(const GlobalTensor<T>& dst, uint64_t size, T value)")
-@vector_instruction("template <typename T> void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t size, T value)")
-@vector_instruction(
-    "template <typename T, typename S = T> void InitOutput(const GlobalTensor<T>& dst, uint32_t size, S value = S(0))",
-    python="init_output",
-)
-def fill_global(core: Core, dst: GlobalTensor, size: int, value: Scalar = 0) -> Instruction | None:
-    """The real one fills spare UB and copies it out, so to the kernel it is a write on MTE3."""
-    if not size:
-        return None
-    written = dst.elements(core, size, write=True)
-    element = dst.dtype.convert(value)
-    return Instruction("InitOutput", (), (written,), lambda: written.load(dst.dtype.numpy).fill(element), PipeId.MTE3)

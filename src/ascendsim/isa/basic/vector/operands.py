@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.isa.basic.vector.masks import BLOCK_BYTES, Lanes
+from ascendsim.isa.basic.vector.overlaps import require_apart
 from ascendsim.isa.cpp_types import U8, U16, record
 from ascendsim.isa.dtypes import DataType, Scalar
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, Spread, WithNumber
+from ascendsim.machine.problems.inner import Overlap, Overlapping
 from ascendsim.machine.regions import Region
 
 # Called with an array or a number for each source, then the array to fill. That array may be one of the sources.
@@ -122,8 +124,13 @@ def elementwise(core: Core, name: str, lanes: Lanes, formula: Formula, dst: Oper
     streamed = [region for region, source in zip(regions, sources, strict=True) if region and type(source) is Operand]
     loads = [loader(source, region) for source, region in zip(sources, regions, strict=True)]
     result_type = dst.tensor.dtype.numpy
+    singles = [region for region, source in zip(regions, sources, strict=True) if region and type(source) is Single]
+    require_apart(core, name, [written], singles if streamed else [])
+    chained = lanes.repeats > 1 and _chained(core, name, lanes, dst, written, streamed)
+    if not chained and any(_partly_overlaps(lanes, written, read) for read in streamed):
+        core.report(Overlap(name, Overlapping.WITHIN_REPEAT))
     run: Callable[[], object]
-    if lanes.repeats > 1 and _chained(core, name, lanes, dst, written, streamed):
+    if chained:
         run = _repeat_by_repeat(lanes, formula, dst, written, sources, regions)
     elif written.dense and all(region.dense for region in streamed):
         arrays = [*[load() for load in loads], written.load(result_type)]
@@ -187,6 +194,15 @@ def _rewrites_itself(region: Region) -> bool:
     if len(region.dims) == 1:
         return region.dims[0][1] < region.width
     return bool((np.diff(np.sort(region.piece_starts())) < region.width).any())
+
+
+def _partly_overlaps(lanes: Lanes, written: Region, read: Region) -> bool:
+    """Whether a lane reads what another lane of its repeat writes. Types of different sizes may overlap so."""
+    if read.size != written.size or read.key == written.key or not read.overlaps(written):
+        return False
+    stride = written.space.size
+    targets, sources = (_repeat_of_bytes(each, lanes) * stride + _byte_offsets(each) for each in (written, read))
+    return bool(np.isin(sources[sources != targets], targets).any())
 
 
 def _chained(core: Core, name: str, lanes: Lanes, dst: Operand, written: Region, reads: Sequence[Region]) -> bool:

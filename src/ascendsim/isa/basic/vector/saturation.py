@@ -91,6 +91,14 @@ def control_register(core: Core) -> int:
     return core.modes.get(_MODE, at_start) if _MODE in core.modes.values else at_start
 
 
+def reset_modes(core: Core) -> None:
+    """As InitSocState does. It keeps whether floats overflow, and where there are saturation flags, all of them."""
+    register = control_register(core) if _MODE in core.modes.values else None
+    core.modes.reset()
+    if register is not None:
+        core.modes.set(_MODE, register if core.arch.saturation_flags else _RESET | register & 1 << FLOATS_OVERFLOW)
+
+
 def _set_bits(core: Core, first: int, last: int, value: int) -> None:
     field = (2 << last) - (1 << first)
     if _MODE not in core.modes.values:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.isa.basic.vector.forms import tensors, vector_instruction
+from ascendsim.isa.basic.vector.overlaps import require_apart
 from ascendsim.isa.basic.vector.rearranging import rearrangement
 from ascendsim.isa.basic.vector.registers import registers_beside, result_of
 from ascendsim.isa.basic.vector.type_sets import FLOATS
@@ -168,6 +169,7 @@ def merge(core: Core, dst: LocalTensor, sort_list: MrgSortSrcList, params: MrgSo
     stops, origin = params.if_exhausted_suspension, dst.region(core, 0)
     whole = None if stops else dst.region(core, repeats * total * RECORD_BYTES, write=True)
     ub = core.buffer(dst.kind)
+    require_apart(core, _MERGE, [whole or Region(ub, origin.start, RECORD_BYTES)], reads)
     ends = np.cumsum(lengths)
 
     def joined(*lists: NDArray[Any]) -> NDArray[Any]:

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from ascendsim.isa.basic.sync.inner import flag, with_steps, with_wait_inside
 from ascendsim.isa.basic.vector.forms import SET_MASK, tensors, vector_instruction
 from ascendsim.isa.basic.vector.masks import Lanes, Mask, counted, lanes_in_repeat, masked
 from ascendsim.isa.basic.vector.operands import Operand, idle
@@ -32,10 +33,18 @@ from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.regions import Region
+from ascendsim.support.mapping import round_up
 
 _SUM = "ReduceSum with a count"
 _OPERANDS = tensors("dst", "src", "sharedTmpBuffer")
 _REPEATS = "MASK, int32_t repeatTime, int32_t srcRepStride"
+_SCALAR_READS = [flag(PipeId.V, PipeId.S)]
+_SCALAR_WRITES = [*_SCALAR_READS, flag(PipeId.S, PipeId.V), flag(PipeId.S, PipeId.MTE3)]
+
+
+def _finished_by_scalar(core: Core, work: Instruction) -> Instruction:
+    """Without registers, the scalar unit waits for the result, stores it, and signals V and MTE3."""
+    return work if core.arch.register_vectors or not work.writes else with_steps(work, after=_SCALAR_WRITES)
 
 
 def _is_whole(lanes: Lanes, read: Region) -> bool:
@@ -57,7 +66,8 @@ def sum_lanes(core: Core, lanes: Lanes, dst: LocalTensor, src: Operand, work: Lo
     dtype = dst.dtype
     read, add = src.region(core, lanes), adder(core, dtype)
     written = dst.elements(core, 1, write=True, align=dtype.itemsize)
-    partials = [] if work is None or lanes.repeats == 1 else [work.elements(core, lanes.repeats, write=True)]
+    in_registers = core.arch.register_vectors and lanes.repeats == 1
+    partials = [] if work is None or in_registers else [work.elements(core, lanes.repeats, write=True)]
     padded = 1 << (lanes.repeats - 1).bit_length()
     load, result = _lane_loader(lanes, read, dtype, 0), written.load(dtype.numpy)
     sums_of_repeats = tree_adder(load, lanes.width, add, live=_is_whole(lanes, read))
@@ -88,7 +98,10 @@ def reduce_sum(
 ) -> Instruction:
     lanes = counted(core, lanes_in_repeat(src.dtype), count, is_set_mask)
     uses_work = core.arch.sum_uses_work and src.dtype not in LONGS and lanes.repeats > 4
-    return sum_lanes(core, lanes, dst, Operand(src), shared_tmp_buffer if uses_work else None)
+    work = sum_lanes(core, lanes, dst, Operand(src), shared_tmp_buffer if uses_work else None)
+    if core.arch.register_vectors and src.dtype in FLOATS:  # it keeps the sum for GetAccVal
+        return with_steps(work, after=_SCALAR_READS)
+    return _finished_by_scalar(core, work)
 
 
 @vector_instruction(
@@ -107,7 +120,9 @@ def reduce_sum_masked(
     src_rep_stride: int,
 ) -> Instruction:
     lanes = masked(core, lanes_in_repeat(src.dtype), mask, repeat_time)
-    return sum_lanes(core, lanes, dst, Operand(src, 1, src_rep_stride), shared_tmp_buffer)
+    work = sum_lanes(core, lanes, dst, Operand(src, 1, src_rep_stride), shared_tmp_buffer)
+    # A third round, over the sums of the repeats' sums, writes the result itself.
+    return _finished_by_scalar(core, work) if lanes.repeats <= lanes.width else with_wait_inside(work, PipeId.V)
 
 
 def extreme_of_lanes(
@@ -123,14 +138,16 @@ def extreme_of_lanes(
             Kind.INVALID_ARGUMENT, f"{name} of {dtype} gives an index up to 65535, and {lanes.extent} lanes need more"
         )
     written = dst.elements(core, 1 + with_index, write=True, align=dtype.itemsize)
-    uses_work = core.arch.extreme_uses_work and lanes.repeats > 1
-    partials = [work.elements(core, 2 * lanes.repeats, write=True)] if uses_work else []
+    direct = with_index and lanes.repeats == 1  # one instruction gives both the value and the index
+    uses_work = core.arch.extreme_uses_work and not direct
+    partials = [work.elements(core, _work_elements(lanes, with_index), write=True)] if uses_work else []
     starts = np.arange(lanes.repeats) * lanes.width
     pitch = lanes.width if src.repeat_stride is None else src.repeat_stride * lanes.width // 8
 
     load, word = _lane_loader(lanes, read, dtype, filler), f"u{dtype.itemsize}"
     result, result_words = written.load(dtype.numpy), written.load(word)
-    pairs = [(each.load(dtype.numpy)[0::2], each.load(word)[1::2]) for each in partials]
+    first_round = min(2 * lanes.repeats, partials[0].size // dtype.itemsize) if partials else 0
+    pairs = [(each.load(dtype.numpy)[0:first_round:2], each.load(word)[1:first_round:2]) for each in partials]
 
     def run() -> None:
         values = load()
@@ -139,7 +156,7 @@ def extreme_of_lanes(
         repeat = int(extreme_indices(kind, bests, len(bests))[0])
         best, place = bests[repeat], repeat * pitch + int(indices[repeat])
         for partial_bests, partial_indices in pairs:
-            partial_bests[...], partial_indices[...] = bests, indices
+            partial_bests[...], partial_indices[...] = bests[: first_round // 2], indices[: first_round // 2]
         result[0] = best
         if with_index:
             result_words[1] = place & (1 << dtype.bits) - 1
@@ -147,7 +164,17 @@ def extreme_of_lanes(
 
     writes = [*partials, written]
     spread = everywhere(*(region.size for region in writes))
-    return Instruction(name, (read,), writes, run, PipeId.V, spread, modes=lanes.modes)
+    instruction = Instruction(name, (read,), writes, run, PipeId.V, spread, modes=lanes.modes)
+    return instruction if direct else _finished_by_scalar(core, instruction)
+
+
+def _work_elements(lanes: Lanes, with_index: bool) -> int:
+    """Each round leaves a value and an index for each repeat. To trace an index back, all rounds are kept."""
+    repeats = max(lanes.total // lanes.width, 1) if lanes.by_count else lanes.repeats
+    total, latest = 0, 2 * repeats
+    while with_index and latest > 2:
+        total, latest = total + round_up(latest, lanes.width // 8), 2 * -(-latest // lanes.width)
+    return total + latest
 
 
 def _declare_extreme(kind: ReduceType) -> None:

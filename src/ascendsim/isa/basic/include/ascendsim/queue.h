@@ -76,6 +76,7 @@ private:
 
 namespace AscendC {
 
+class TPipe;
 using TBufHandle = uint8_t*;
 
 // Hints for the real library's code generation.
@@ -152,6 +153,14 @@ public:
     }
 
     static ASCENDSIM_INLINE TPosition Position_() { return ascendsim::QueuePosition(src, dst); }
+    ASCENDSIM_INLINE void Placed_()
+    {
+        bool staticIds = false;
+        if constexpr (std::is_pointer<decltype(mask)>::value) staticIds = mask->enableStaticEvtId;
+        for (int slot = 0; slot < ring_.count; ++slot) {
+            ascendsim::QueuePlaced(src, dst, ring_.Offset(slot), depth == 0, staticIds);
+        }
+    }
     ascendsim::Ring ring_;
 
 private:
@@ -219,6 +228,7 @@ public:
     {
         AscendC::TPosition position = Queue::Position_();
         queue.ring_.Init(position, Self().Reserve_(position, count, length), count, length);
+        if constexpr (std::is_same<Source, AscendC::TPipe>::value) queue.Placed_();
         return true;
     }
     template <AscendC::TPosition position>
@@ -255,7 +265,7 @@ public:
     static constexpr TPosition poolPos = position;
     ASCENDSIM_INLINE void Reset()
     {
-        ascendsim::PoolReset(position);
+        ascendsim::PoolReset(position, start_, bytes_);
         used_ = 0;
     }
 
@@ -275,7 +285,6 @@ public:
     uint32_t start_ = 0, bytes_ = 0, used_ = 0;
 };
 
-class TPipe;
 }  // namespace AscendC
 
 // Makes the class that it stands in a pool, whose own code hands out the bytes that InitBufPool gives it.
@@ -283,7 +292,7 @@ class TPipe;
 public: \
     static constexpr ::AscendC::TPosition poolPos = position; \
     void Init() { next_ = start_, buffers_ = 0; } \
-    ASCENDSIM_INLINE void Reset() { ::ascendsim::PoolReset(position), Init(); } \
+    ASCENDSIM_INLINE void Reset() { ::ascendsim::PoolReset(position, start_, bytes_), Init(); } \
     ::AscendC::TBufHandle GetBufHandle(uint8_t index) { return handles_ + index; } \
     uint32_t GetCurAddr() const { return next_; } \
     void SetCurAddr(uint32_t address) { next_ = address; } \
