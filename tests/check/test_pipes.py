@@ -146,10 +146,10 @@ def test_a_queue_buffer_is_refilled_without_being_freed(case):
 
 @asc.jit
 def read_reduction(x, y, case: asc.ConstExpr[str], event: asc.ConstExpr[bool]):
-    data, total, work = ub(x.dtype, 0, N), ub(x.dtype, 1024, 8), ub(x.dtype, 2048, N)
+    data, total = ub(x.dtype, 0, N), ub(x.dtype, 1024, 8)
     asc.data_copy(data, gm(x), N)
     order("MTE2_V")
-    asc.reduce_sum(total, data, work, N)  # ~ only_vector_barrier, raw_pointer: race
+    asc.whole_reduce_sum(total, data, 64, 1, 1, 1, 8)  # ~ only_vector_barrier, raw_pointer: race
     order("V_S") if event else barrier("V")
     if case == "raw_pointer":
         value = total.get_phy_addr()[0]  # ~ raw_pointer: race
@@ -168,7 +168,7 @@ def read_reduction(x, y, case: asc.ConstExpr[str], event: asc.ConstExpr[bool]):
     ],
 )
 def test_the_scalar_unit_reads_a_reduction(case, event, auto_sync):
-    run(read_reduction, case, X[:N].sum(keepdims=True), event=event, auto_sync=auto_sync)
+    run(read_reduction, case, X[:64].sum(keepdims=True), event=event, auto_sync=auto_sync)
 
 
 @asc.jit

@@ -9,7 +9,7 @@ from ascendsim.isa.positions import BUFFER_OF
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault
-from ascendsim.machine.problems.inner import IdleOutsideMemory
+from ascendsim.machine.problems.inner import IdleOutsideBuffer, IdleOutsideMemory
 
 
 def check_addresses(core: Core, name: str, arguments: Sequence[Any]) -> None:
@@ -22,8 +22,8 @@ def check_addresses(core: Core, name: str, arguments: Sequence[Any]) -> None:
         size = core.chip.buffer_bytes[each.kind]
         if not 0 <= each.offset <= size:
             core.report(IdleOutsideBuffer(name, each.kind, each.offset, size))
-    for each in tensors:
-        if isinstance(each, GlobalTensor) and not _is_allocated(core, each.address):
+    for other in tensors:
+        if isinstance(other, GlobalTensor) and not _is_allocated(core, other.address):
             core.report(IdleOutsideMemory(name))
 
 

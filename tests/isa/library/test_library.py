@@ -77,14 +77,15 @@ def elementwise():
         ("fma", "fma(z, x, y, x, 64)", False, a * b + a, NEW),
         ("rint", "rint(z, y, 64)", False, each(round)(b), NEW),
         ("hypot", "hypot(z, x, y, 64)", False, np.sqrt(a * a + b * b), NEW),
-        ("where", "is_finite(b, y, 64); asc.adv.logical_not(b, b, 8); asc.adv.where(z, x, 7, b, 64)", False, None, NEW),
+        ("where", "is_finite(b, y, 64); adv.logical_not(b, b[32:], 8); adv.where(z, x, 7, b, 64)", False, None, NEW),
     ):
         more = {"b": np.arange(64) >= 8, "z": np.r_[[7] * 8, a[8:]]} if wanted is None else {"z": wanted}
         yield case(name, python, cpp, tensors, chips, **more)
     i, j = tensors["i"], data(I16, 64, 4)
-    yield case("xor", "xor(i, i, j)", "Xor(i, i, j)", {"i": i, "j": j}, i=i ^ j)
+    words = {"i": i, "j": j, "k": blank(I16, 64)}
+    yield case("xor", "xor(k, i, j)", "Xor(k, i, j)", words, k=i ^ j)
     for name, wanted in (("and", i & j), ("or", i | j), ("xor", i ^ j)):
-        yield case(f"bitwise-{name}", f"bitwise_{name}(i, i, j, 64)", False, {"i": i, "j": j}, NEW, i=wanted)
+        yield case(f"bitwise-{name}", f"bitwise_{name}(k, i, j, 64)", False, words, NEW, k=wanted)
 
 
 def padded(values, width=16):

@@ -193,7 +193,7 @@ def masks():
     )
     code = "asc.add(z, x, y, 64, 2, asc.BinaryRepeatParams(1, 1, 0, 8, 8, 1))"
     yield Case("broadcast-a-block", code, tensors, z=x[:128] + np.tile(y[:16].reshape(2, 8), 8).reshape(-1))
-    yield Case("shifted-in-place", "asc.add(x, x[8:], y, 200)", tensors, x=x[8:208] + y[:200], cpp=False)
+    yield Case("shifted-in-place", "asc.add(x, x[64:], y, 200)", tensors, x=x[64:264] + y[:200], cpp=False)
     yield Case("operators", None, tensors, cpp="z = x + y; z = z * x; z = z - y; z = z / x", z=((x + y) * x - y) / x)
 
 
