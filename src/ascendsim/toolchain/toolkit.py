@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ascendsim.machine.chips import DEFAULT_ARCH
 from ascendsim.support.cache import cache_root, cached_folder, content_key
 from ascendsim.support.compilers import Compiler, find_compiler
-from ascendsim.toolchain.user_data import point_link
+from ascendsim.toolchain.user_data import packages_folder, point_link
 
 PACKAGE = Path(__file__).resolve().parent.parent
 SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "CMAKE_PREFIX_PATH")
@@ -60,15 +60,17 @@ def python_environment(current: Mapping[str, str] = os.environ) -> dict[str, str
 
 def ensure_toolkit() -> Toolkit:
     compiler = find_compiler()
-    root = cache_root() / "toolkit" / content_key(str(PACKAGE), sys.executable, compiler.path)
+    owners = (str(PACKAGE), sys.executable, compiler.path, os.environ.get("ASCENDSIM_DATA_DIR"))
+    root = cache_root() / "toolkit" / content_key(*filter(None, owners))
 
     def build(folder: Path) -> None:
         from ascendsim.toolchain.toolkit_tree import write_tree
 
         write_tree(folder, root)
 
-    key = content_key(str(root), compiler.identity, _package_state(), os.environ.get("ASCENDSIM_DATA_DIR", ""))
-    folder = cached_folder("toolkit-trees", key, build, 50)
+    folder = cached_folder("toolkit-trees", content_key(str(root), compiler.identity, _package_state()), build, 50)
+    if not (folder / "opp").exists():
+        packages_folder(cache_root())
     if not root.is_symlink() or root.readlink() != folder:
         point_link(root, folder)
     parts = json.loads((folder / "toolkit.json").read_bytes())

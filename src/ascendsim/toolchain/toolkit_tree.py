@@ -111,6 +111,7 @@ def _write_scripts(folder: Path, root: Path) -> None:
     compiler, python = shlex.quote(find_compiler().path), shlex.quote(sys.executable)
     cache = shlex.quote(str(root.parent.parent))
     driver = f'[ -n "$ASCENDSIM_CXX" ] || export ASCENDSIM_CXX={compiler}\nexport ASCENDSIM_CACHE_DIR={cache}\n'
+    driver += f"export ASCENDSIM_DATA_DIR={shlex.quote(os.environ.get('ASCENDSIM_DATA_DIR', ''))}\n"
     scripts = {
         "set_env.sh": environment_script(root),
         "bin/bisheng": f'{driver}exec {python} -P -m ascendsim.toolchain.driver "$@"\n',

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 from ascendsim.support.cache import CacheError
@@ -28,8 +29,10 @@ def packages_folder(cache: Path) -> Path:
             if earlier.is_dir() and not earlier.is_symlink() and not earlier.samefile(folder):
                 _carry_over(earlier, folder)
     except OSError as error:
-        advice = "set ASCENDSIM_DATA_DIR to a folder of yours"
-        raise CacheError(f"can't keep operator packages in {folder}: {error}; {advice}") from None
+        # Everything but installing a package works without the folder, as in a container with no home.
+        if any(earlier.glob("vendors/*")):
+            advice = "set ASCENDSIM_DATA_DIR to a folder of yours"
+            raise CacheError(f"can't move the operator packages to {folder}: {error}; {advice}") from None
     return folder
 
 
@@ -44,22 +47,14 @@ def point_link(link: Path, target: Path) -> None:
 def _carry_over(earlier: Path, folder: Path) -> None:
     """It copies first and removes last, so that an interrupted move loses nothing."""
     old_settings, settings = earlier / "vendors" / "config.ini", folder / "vendors" / "config.ini"
-    entries = [*earlier.glob("vendors/*"), *(path for path in earlier.iterdir() if path.name != "vendors")]
-    for entry in entries:
-        target = folder / entry.relative_to(earlier)
-        if target.exists() and entry != old_settings:
-            target = folder / "replaced" / f"{entry.name}.{os.urandom(4).hex()}"  # by a later install of that name
-        if entry != old_settings:
-            draft = folder / "moving"
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
-            if entry.is_dir() and not entry.is_symlink():
-                shutil.copytree(entry, draft / entry.name, symlinks=True)
-            else:
-                shutil.copy2(entry, draft, follow_symlinks=False)
-            target.parent.mkdir(exist_ok=True)
-            (draft / entry.name).rename(target)
-            draft.rmdir()
+    with tempfile.TemporaryDirectory(dir=folder) as draft:
+        copy = Path(shutil.copytree(earlier, Path(draft, "opp"), symlinks=True))
+        (copy / "vendors" / "config.ini").unlink(missing_ok=True)
+        for entry in [*copy.glob("vendors/*"), *(path for path in copy.iterdir() if path.name != "vendors")]:
+            target = folder / entry.relative_to(copy)
+            if os.path.lexists(target):  # a later install has the name, and this one is kept beside it
+                target = Path(tempfile.mkdtemp(prefix="replaced-", dir=folder), entry.name)
+            entry.rename(target)
     if names := dict.fromkeys([*_priorities(settings), *_priorities(old_settings)]):
         settings.write_text(f"{_PRIORITY}{','.join(names)}\n")
     shutil.rmtree(earlier)

@@ -100,9 +100,9 @@ def _overview(chip: Chip, devices: range) -> list[str]:
             rule("="),
         ]
     lines += [rule("-"), row("NPU     Chip", "Process id", "Process name             | Process memory(MB)"), rule("=")]
-    return lines + [
-        line for device in devices for line in (banner(f"No running processes found in NPU {device}"), rule("="))
-    ]
+    for device in devices:
+        lines += [banner(f"No running processes found in NPU {device}"), rule("=")]
+    return lines
 
 
 if __name__ == "__main__":

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.16)
+project(older_template CXX)
+include(${ASCEND_CANN_PACKAGE_PATH}/compiler/tikcpp/ascendc_kernel_cmake/ascendc.cmake)
+get_target_property(folders host_intf_pub INTERFACE_INCLUDE_DIRECTORIES)
+
+ascendc_library(kernels SHARED kernels.CPP)
+ascendc_include_directories(kernels PRIVATE ${ASCEND_CANN_PACKAGE_PATH}/compiler/tikcpp/tikcfw)
+add_executable(main main.cpp)
+target_include_directories(main PRIVATE ${folders})
+target_link_directories(main PRIVATE ${ASCEND_CANN_PACKAGE_PATH}/tools/simulator/${SOC_VERSION}/lib)
+target_link_libraries(main PRIVATE host_intf_pub kernels runtime_camodel pem_davinci)

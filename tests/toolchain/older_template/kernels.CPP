@@ -1,0 +1,9 @@
+#if __CCE_AICORE__ >= 220
+extern "C" __global__ __aicore__ void guarded(GM_ADDR out) { ((__gm__ int32_t*)out)[0] = 7; }
+#endif
+
+// The C library has functions of these names.
+extern "C" __global__ __aicore__ void div(GM_ADDR out, int32_t by) { ((__gm__ int32_t*)out)[1] = 84 / by; }
+extern "C" {
+__global__ __aicore__ void cbrt(GM_ADDR out) { ((__gm__ int32_t*)out)[2] = -3; }
+}
