@@ -57,7 +57,15 @@ def test_host_headers_are_cpp11_and_bring_the_standard_headers_that_the_vendors_
     toolkit = ensure_toolkit()
     text = "".join(f'#include "{name}"\n' for name in HOST_HEADERS.split())
     text += "std::map<std::string, std::vector<std::shared_ptr<int>>> used;\nint least = std::min(1, 2);\n"
-    command = [toolkit.compiler.path, "-std=c++11", "-Werror", "-fsyntax-only", f"-I{toolkit.root}/include", "-xc++", "-"]
+    command = [
+        toolkit.compiler.path,
+        "-std=c++11",
+        "-Werror",
+        "-fsyntax-only",
+        f"-I{toolkit.root}/include",
+        "-xc++",
+        "-",
+    ]
     assert subprocess.run(command, input=text, capture_output=True, text=True).stderr == ""
 
 
@@ -106,7 +114,8 @@ def test_npu_smi_lists_each_device(capsys, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("words", "named"), [("set -t reset", "set"), ("info -t topo", "topo"), ("info -t board -i 8", "8"), ("info -x", "-x")]
+    ("words", "named"),
+    [("set -t reset", "set"), ("info -t topo", "topo"), ("info -t board -i 8", "8"), ("info -x", "-x")],
 )
 def test_npu_smi_refuses_the_rest_by_name(words, named, capsys):
     status, message = smi(capsys, words)
