@@ -127,7 +127,8 @@ def test_msprof_runs_its_program_and_labels_its_times(tmp_path):
         bisheng --npu-arch=dav-2201 {shlex.quote(str(RACE))} -o demo
         msprof op simulator --soc-version=Ascend910B3 --output=prof --aic-metrics=Memory ./demo
         msprof --export=on --output=prof || echo "status $?"
-        {shlex.join(ASCENDSIM)} run --report found.json -- sh -c 'msprof --application="demo racy"; true' || echo "status $?"
+        inner='msprof --application="demo racy"; true'
+        {shlex.join(ASCENDSIM)} run --report found.json -- sh -c "$inner" || echo "status $?"
     """
     outcome = shell(script, tmp_path)
     assert outcome.out == "RESULT RIGHT\nstatus 2\nRESULT RIGHT\nstatus 66\n", outcome
