@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ascendsim.support.lazy_names import lazy_names
 
 if TYPE_CHECKING:
+    from ascendsim.aclnn._loaded import LoadedOperator, TensorSpec, load
     from ascendsim.aclnn._python_calls import AclnnError, Executor, Tensor, TensorList, plan, run
     from ascendsim.aclnn._python_operators import CompositeOperator, Operator, Tiling
     from ascendsim.host.ops.l0 import L0
@@ -20,13 +21,18 @@ __all__ = [
     "AclnnError",
     "CompositeOperator",
     "Executor",
+    "LoadedOperator",
     "Operator",
     "Tensor",
     "TensorList",
+    "TensorSpec",
     "Tiling",
+    "load",
     "plan",
     "run",
 ]
 
 # AI CPU kernels and the machine import this package, and need little of it.
-__getattr__, __dir__ = lazy_names(globals(), "._python_calls", "ascendsim.host.ops.l0", "._python_operators")
+__getattr__, __dir__ = lazy_names(
+    globals(), "._python_calls", "ascendsim.host.ops.l0", "._python_operators", "._loaded"
+)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ascendsim.host.ops.api.python import Handle, WholeArray
-from ascendsim.host.ops.dtypes import code_of
+from ascendsim.host.ops.dtypes import DType, code_of, from_code
 from ascendsim.host.ops.objects import FORMAT_ND
 from ascendsim.remote.calling import CallFailed, checked_call
 from ascendsim.runtime.errors import CallError
@@ -29,13 +29,14 @@ class Tensor:
     """An `aclTensor`: a view of device memory. `shape` and `dtype` default to those of a DeviceArray.
 
     `strides` and `offset` count elements. `memory` may be None until a setter gives the address.
+    A type that NumPy lacks is given as its `aclDataType` number.
     """
 
     def __init__(
         self,
         memory: Memory,
         shape: int | Sequence[int] | None = None,
-        dtype: DTypeLike | None = None,
+        dtype: DTypeLike | int | None = None,
         *,
         strides: Sequence[int] | None = None,
         offset: int = 0,
@@ -47,11 +48,8 @@ class Tensor:
             raise TypeError("a tensor at a bare address needs its shape and dtype")
         extents = memory.shape if shape is None else shape
         self.shape = tuple(map(operator.index, extents if isinstance(extents, Iterable) else [extents]))
-        self.dtype = np.dtype(memory.dtype if dtype is None else dtype)
-        try:
-            code = code_of(self.dtype)
-        except CallError as error:
-            raise AclnnError(error.code, error.message) from None
+        self.dtype = _element_type(memory.dtype if dtype is None else dtype)
+        code = code_of(self.dtype)
         steps, storage = (
             None if dims is None else list(map(operator.index, dims)) for dims in (strides, storage_shape)
         )
@@ -148,6 +146,13 @@ def run(operator: str | Operator | CompositeOperator, *arguments: object, stream
 
 def _call(name: str, *arguments: object) -> Any:
     return checked_call(name, *arguments, error=AclnnError)
+
+
+def _element_type(dtype: DTypeLike | int) -> DType:
+    try:
+        return from_code(dtype if isinstance(dtype, int) else code_of(dtype))
+    except CallError as error:
+        raise AclnnError(error.code, error.message) from None
 
 
 def _default_stream() -> int:

@@ -1,6 +1,7 @@
 """The headers of operator projects that follow from tables, and the vendor's names for the hand-written ones."""
 
-from ascendsim.host.acl.numbers import NUMPY_TYPES
+from ascendsim.host.ops.dtypes import ELEMENT_TYPES, bits_of
+from ascendsim.host.ops.formats import FORMATS
 from ascendsim.runtime.c_types import declared_constants
 from ascendsim.runtime.headers import DataType
 
@@ -11,63 +12,78 @@ FORMAT_CODES = {
     for name, code in declared_constants().items()
     if name.startswith("ACL_FORMAT_") and code >= 0
 }
+# Types that host code names and no tensor has here: each one's code and bits.
+_GRAPH_TYPES = {
+    "DT_DUAL_SUB_INT8": (14, 8),
+    "DT_DUAL_SUB_UINT8": (15, 8),
+    "DT_QINT8": (18, 8),
+    "DT_QINT16": (19, 16),
+    "DT_QINT32": (20, 32),
+    "DT_QUINT8": (21, 8),
+    "DT_QUINT16": (22, 16),
+    "DT_RESOURCE": (23, 64),
+    "DT_STRING_REF": (24, 0),
+    "DT_DUAL": (25, 40),
+    "DT_VARIANT": (26, 64),
+    "DT_INT2": (31, 2),
+    "DT_UINT2": (32, 2),
+    "DT_HIFLOAT4": (42, 4),
+    "DT_MAX": (43, 0),
+}
+_RUNTIME_HEADERS = """tiling_context tiling_parse_context infer_shape_context infer_datatype_context shape storage_shape
+    infer_shape_range_context tensor runtime_tensor tensor_data storage_format stride runtime_attrs continuous_vector
+    compute_node_info extended_kernel_context kernel_context kernel_run_context tiling_data range"""
+# Each hand-written header, and the vendor's names for it.
 _FORWARDS = {
-    "definition": """register/op_def.h register/op_def_registry.h register/op_impl_registry.h
-        register/device_op_impl_registry.h""",
-    "context": """exe_graph/runtime/tiling_context.h exe_graph/runtime/infer_shape_context.h exe_graph/runtime/shape.h
-        exe_graph/runtime/infer_datatype_context.h exe_graph/runtime/storage_shape.h exe_graph/runtime/tensor.h""",
-    "templates": "ascendc/host_api/tiling/template_argument.h tiling/template_argument.h",
+    "ascendsim/operators/definition.h": "register/op_def.h register/op_def_registry.h",
+    "ascendsim/operators/registry.h": """register/op_impl_registry.h register/device_op_impl_registry.h
+        register/register_types.h""",
+    "ascendsim/operators/context.h": "ge_common/ge_api_error_codes.h ge/ge_api_error_codes.h "
+    + " ".join(
+        f"{folder}/{name}.h" for name in _RUNTIME_HEADERS.split() for folder in ("exe_graph/runtime", "runtime")
+    ),
+    "ascendsim/operators/templates.h": "ascendc/host_api/tiling/template_argument.h tiling/template_argument.h",
+    "ascendsim/operators/template_codes.h": "graph/c_types.h",
+    "graph/types.h": "graph/ge_error_codes.h graph/error_codes.h",
+    "graph/operator.h": "graph/tensor.h graph/graph.h",
+    "base/dlog_pub.h": "dlog_pub.h alog_pub.h base/alog_pub.h toolchain/slog.h",
+    "base/err_msg.h": "error_manager/error_manager.h",
+    "platform/platform_info.h": "platform/platform_infos_def.h platform/platform_info_def.h",
+    "tiling/platform/platform_ascendc.h": "platform/platform_ascendc.h",
 }
 
 
 def generate() -> dict[str, str]:
     codes = TYPE_CODES | FORMAT_CODES
     texts = {
-        "graph/types.h": _graph_types(),
-        "graph/utils/type_utils.h": _type_utilities(),
+        "ascendsim/operators/graph_codes.h": _graph_codes(),
         "ascendsim/operators/type_codes.h": "".join(f"#define {name} {code}\n" for name, code in codes.items()),
         "ascendsim/operators/template_codes.h": "".join(f"#define C_{name} {code}\n" for name, code in codes.items()),
     }
     for target, names in _FORWARDS.items():
-        texts |= dict.fromkeys(names.split(), f'#include "ascendsim/operators/{target}.h"\n')
+        texts |= dict.fromkeys(names.split(), f"#include <{target}>\n")
     return {f"include/{name}": _NOTICE + text for name, text in texts.items()}
 
 
-def _graph_types() -> str:
+def _graph_codes() -> str:
     def enum(name: str, codes: dict[str, int]) -> str:
         return f"enum {name} {{ {', '.join(f'{key} = {code}' for key, code in codes.items())} }};"
 
-    sizes = " ".join(f"case {code:d}: return {dtype.itemsize};" for code, dtype in NUMPY_TYPES.items())
-    return f"""#include <cstdint>
-namespace ge {{
-using graphStatus = uint32_t;
-constexpr graphStatus GRAPH_SUCCESS = 0, GRAPH_FAILED = 0xFFFFFFFF, GRAPH_PARAM_INVALID = 50331649;
-{enum("DataType", TYPE_CODES)}
-{enum("Format", FORMAT_CODES)}
-inline int GetSizeByDataType(DataType type) {{ switch (int(type)) {{ {sizes} default: return -1; }} }}
-inline int64_t GetSizeInBytes(int64_t count, DataType type)
-{{
-    return GetSizeByDataType(type) < 0 ? -1 : count * GetSizeByDataType(type);
-}}
-inline int32_t GetPrimaryFormat(int32_t format) {{ return format & 0xff; }}
-}}
-"""
+    def lookup(prototype: str, results: dict[int, object], default: object) -> str:
+        cases = " ".join(f"case {code:d}: return {result};" for code, result in results.items())
+        return f"inline {prototype}(int code) {{ switch (code) {{ {cases} default: return {default}; }} }}"
 
-
-def _type_utilities() -> str:
-    names = " ".join(f'case {code}: return "{name}";' for name, code in TYPE_CODES.items())
-    return f"""#include <string>
-#include "graph/types.h"
-namespace ge {{
-struct TypeUtils {{
-    static bool GetDataTypeLength(DataType type, uint32_t& length)
-    {{
-        return GetSizeByDataType(type) > 0 && (length = GetSizeByDataType(type));
-    }}
-    static std::string DataTypeToSerialString(DataType type)
-    {{
-        switch (int(type)) {{ {names} default: return "UNDEFINED"; }}
-    }}
-}};
-}}
-"""
+    types = TYPE_CODES | {name: code for name, (code, _) in _GRAPH_TYPES.items()}
+    bits = {code: bits_of(dtype) for code, dtype in ELEMENT_TYPES.items()} | dict(_GRAPH_TYPES.values())
+    type_names = {code: "DT_BFLOAT16" if name == "DT_BF16" else name for name, code in types.items()}
+    lines = [
+        "namespace ge {",
+        enum("DataType", types),
+        enum("Format : int", {f"FORMAT_{name}": code for name, code in FORMATS.items()}),
+        "}\nnamespace ascendsim {",
+        lookup("int BitsOfType", {**bits}, 0),
+        lookup("const char* NameOfType", {code: f'"{name}"' for code, name in type_names.items()}, '"UNDEFINED"'),
+        lookup("const char* NameOfFormat", {code: f'"{name}"' for name, code in FORMATS.items()}, '"RESERVED"'),
+        "}\n",
+    ]
+    return "\n".join(lines)

@@ -13,13 +13,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ascendsim.host.ops.objects import FORMAT_ND
+from ascendsim.support.build_format import BUILD_FORMAT, REBUILD
 
-VERSION = 2  # also of the words that a package and the machine exchange for tiling
 _MAGIC = b"\x7fASCENDSIM-OPER\n"
 _HEADER = struct.Struct("<16sIQI")
 _MOST_KEYS_SHOWN = 64
 OPTIONAL, REQUIRED, DYNAMIC = 1, 2, 3
-_ATTRIBUTE_KINDS = ("Bool", "Float", "Int", "String", "ListBool", "ListFloat", "ListInt")
+_ATTRIBUTE_KINDS = ("Bool", "Float", "Int", "String", "ListBool", "ListFloat", "ListInt", "ListListInt")
 _ARRAY_KINDS = {0: "ListFloat", 9: "ListInt", 12: "ListBool"}  # by data type
 _FOLLOWS = {"DataType": (0, 1), "Format": (0, 2)}
 
@@ -90,14 +90,19 @@ def arguments_of(operator: Record, *, all_tensors: bool = False) -> list[Argumen
         is_optional = setting(each, "ParamType") == OPTIONAL
         found.append(Argument(each["name"], kind, is_optional, index, outputs.pop(each["name"], None)))
     for each in operator["attributes"]:
-        kind = next((kind for kind in _ATTRIBUTE_KINDS if kind in each), "")
-        if not kind:
-            raise DescriptionError(f"the attribute {each['name']} of {operator['name']} has no type")
+        kind = attribute_kind(operator, each)
         found.append(Argument(each["name"], kind, setting(each, "AttrType") == OPTIONAL, default=setting(each, kind)))
     for name, index in outputs.items():
         each = operator["outputs"][index]
         found.append(Argument(name, _tensor_kind(each), setting(each, "ParamType") == OPTIONAL, output=index))
     return found
+
+
+def attribute_kind(operator: Record, attribute: Record) -> str:
+    kind = next((kind for kind in _ATTRIBUTE_KINDS if kind in attribute), "")
+    if not kind:
+        raise DescriptionError(f"the attribute {attribute['name']} of {operator['name']} has no type")
+    return kind
 
 
 def _tensor_kind(record: Record) -> str:
@@ -138,15 +143,14 @@ def rows_of(operator: Record, config: Record) -> list[Row]:
 def write_archive(archive: Archive) -> bytes:
     table = archive._asdict() | {"binaries": list(map(len, archive.binaries))}
     content = b"".join([json.dumps(table).encode(), b"\n", *archive.binaries])
-    return _HEADER.pack(_MAGIC, VERSION, len(content), zlib.crc32(content)) + content
+    return _HEADER.pack(_MAGIC, BUILD_FORMAT, len(content), zlib.crc32(content)) + content
 
 
 def read_archive(read: Callable[[int, int], bytes]) -> Archive:
     """`read(offset, size)` gives its bytes."""
     magic, version, size, checksum = _HEADER.unpack(read(0, _HEADER.size))
-    if magic == _MAGIC and version != VERSION:
-        advice = "upgrade ascendsim" if version > VERSION else "build and install it again"
-        raise DescriptionError(f"the operator package has format {version}, and this release reads {VERSION}; {advice}")
+    if magic == _MAGIC and version != BUILD_FORMAT:
+        raise DescriptionError(f"the operator package {REBUILD}")
     if magic != _MAGIC or size >> 31 or zlib.crc32(content := read(_HEADER.size, size)) != checksum:
         raise DescriptionError("the operator package is damaged; build and install it again")
     text, _, rest = content.partition(b"\n")

@@ -24,21 +24,48 @@ INTEGERS = tuple(map(np.dtype, ("int8", "uint8", "int16", "int32", "int64")))
 REALS = (BOOL, *INTEGERS, *FLOATS)
 NUMBERS = (*REALS, np.dtype(np.complex64), np.dtype(np.complex128))
 _DEFAULTS = (BOOL, INT64, FLOAT, np.dtype(np.complex64))  # by category
-_CODES = {dtype: int(code) for code, dtype in NUMPY_TYPES.items()}
+# Kernels take these, and NumPy steps only move them. Those of under a byte are packed in device memory.
+_UNCOMPUTED_BITS = {
+    DataType.UINT1: 1,
+    DataType.INT4: 4,
+    DataType.FLOAT4_E2M1: 4,
+    DataType.FLOAT4_E1M2: 4,
+    DataType.FLOAT6_E3M2: 6,
+    DataType.FLOAT6_E2M3: 6,
+    DataType.HIFLOAT8: 8,
+    DataType.COMPLEX32: 32,
+}
+ELEMENT_TYPES: dict[int, DType] = NUMPY_TYPES | {
+    code: np.dtype([(code.name.lower(), f"u{-(-bits // 8)}")]) for code, bits in _UNCOMPUTED_BITS.items()
+}
+_CODES = {dtype: int(code) for code, dtype in ELEMENT_TYPES.items()}
+_PACKED_BITS = {ELEMENT_TYPES[code]: bits for code, bits in _UNCOMPUTED_BITS.items() if bits < 8}
 
 
 def from_code(code: int) -> DType:
-    if code not in NUMPY_TYPES:
+    if code not in ELEMENT_TYPES:
         known = (
             f"ACL_{DataType(code).name} is not supported in an aclTensor or aclScalar" if code in set(DataType) else ""
         )
         raise CallError(Status.PARAM_INVALID, known or f"{code} is not a data type")
-    return NUMPY_TYPES[code]
+    return ELEMENT_TYPES[code]
 
 
 def code_of(dtype: DTypeLike) -> int:
     require(np.dtype(dtype) in _CODES, f"aclnn has no data type for {np.dtype(dtype)}")
     return _CODES[np.dtype(dtype)]
+
+
+def name_of(dtype: DType) -> str:
+    return dtype.names[0] if dtype.names else str(dtype)
+
+
+def bits_of(dtype: DType) -> int:
+    return _PACKED_BITS.get(dtype, 8 * dtype.itemsize)
+
+
+def bytes_of(dtype: DType, count: int) -> int:
+    return -(-count * bits_of(dtype) // 8)
 
 
 def category(dtype: DType) -> int:

@@ -10,6 +10,7 @@ from typing import ClassVar, NoReturn, Self
 from ascendsim.host.ops.headers import Status, require
 from ascendsim.host.ops.objects import Tensor
 from ascendsim.host.ops.plans import Plan
+from ascendsim.host.ops.step_log import log_steps
 from ascendsim.machine.findings import Fault, Kind, Note, Severity
 from ascendsim.machine.memory import BLOCK
 from ascendsim.machine.sites import Site
@@ -130,6 +131,7 @@ class Executor(Resource):
         for name, tensor, address, size in operands:
             if tensor is not None:
                 check_tensor(host, name, tensor, address, size)
+        log_steps(host, self.operator, self.plan.steps)
         bases = (0, workspace, *addresses)
         for step in self.plan.steps:
             step.launch(host, stream, bases)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -29,6 +29,7 @@ class _KernelStep:
     operands: Sequence[Operand]
     workspace: View
     launcher: Launcher
+    details: Mapping[str, object]  # for the log of steps
 
     @property
     def views(self) -> Sequence[View]:
@@ -44,9 +45,12 @@ def add_kernel(
     operands: Sequence[tuple[Parameter, Operand]],
     workspace_bytes: int,
     launcher: Launcher,
-    fills: Mapping[int, int] | None = None,
+    fills: Mapping[int, float] | None = None,
+    *,
+    strided: Container[int] = (),
+    details: Mapping[str, object] | None = None,
 ) -> None:
-    """`fills` has the value that some operands start with, by their index."""
+    """`fills` has the value that some operands start with, and `strided` those that need no copy, by index."""
     copies: list[tuple[View, View]] = []
 
     def dense(view: View, role: Role) -> View:
@@ -58,12 +62,13 @@ def add_kernel(
         return copy
 
     given: list[Operand] = []
-    for parameter, operand in operands:
-        views = [dense(view, parameter.role) for view in members(operand)]
+    for index, (parameter, operand) in enumerate(operands):
+        views = [view if index in strided else dense(view, parameter.role) for view in members(operand)]
         given.append(views[0] if isinstance(operand, View) else None if operand is None else views)
     for index, value in (fills or {}).items():
         for view in members(given[index]):
             l0._compute("MemSet", [], [view], partial(np.full, (), value, view.dtype), np.asarray)
-    l0._steps.append(_KernelStep(name, given, temporary(np.dtype(np.uint8), [workspace_bytes]), launcher))
+    workspace = temporary(np.dtype(np.uint8), [workspace_bytes])
+    l0._steps.append(_KernelStep(name, given, workspace, launcher, {"kernel": True, **(details or {})}))
     for source, destination in copies:
         l0.view_copy(source, destination)

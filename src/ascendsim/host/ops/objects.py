@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ascendsim.host.ops.dtypes import DType, Number
+from ascendsim.host.ops.dtypes import DType, Number, bytes_of
 from ascendsim.host.ops.headers import Status, require
 from ascendsim.machine.sites import Site
 from ascendsim.runtime.hosts import HostThread
@@ -26,6 +26,11 @@ class Layout(NamedTuple):
     offset: int = 0
     format: int = FORMAT_ND
     storage_shape: Shape | None = None
+    # Hand-written aclnn functions can set these apart. None means as in the storage.
+    original_shape: Shape | None = None
+    original_format: int | None = None
+    view_format: int | None = None
+    shows_strides: bool = False  # to tiling code
 
     @classmethod
     def dense(cls, dtype: DType, shape: Sequence[int]) -> Layout:
@@ -53,6 +58,18 @@ class Layout(NamedTuple):
         return math.prod(self.shape)
 
     @property
+    def stored_shape(self) -> Shape:
+        return self.shape if self.storage_shape is None else self.storage_shape
+
+    @property
+    def origin_shape(self) -> Shape:
+        return self.stored_shape if self.original_shape is None else self.original_shape
+
+    @property
+    def origin_format(self) -> int:
+        return self.format if self.original_format is None else self.original_format
+
+    @property
     def is_contiguous(self) -> bool:
         dense = Layout.dense(self.dtype, self.shape).strides
         dims = zip(self.shape, self.strides, dense, strict=True)
@@ -64,7 +81,7 @@ class Layout(NamedTuple):
         if not self.size:
             return 0
         last = self.offset + sum((count - 1) * stride for count, stride in zip(self.shape, self.strides, strict=True))
-        return max(last + 1, math.prod(self.storage_shape or ())) * self.dtype.itemsize
+        return bytes_of(self.dtype, max(last + 1, math.prod(self.storage_shape or ())))
 
 
 class Description(Resource):

@@ -1,265 +1,225 @@
-"""Operators from C++ packages. Tiling runs in the host, and everything else here."""
+"""An operator from a C++ package: chooses its types, runs its tiling, and adds its kernel to a plan."""
 
 from __future__ import annotations
 
-import functools
 import struct
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendsim.host.acl.numbers import NUMPY_TYPES
 from ascendsim.host.ops import dtypes as types
-from ascendsim.host.ops.descriptions import (
-    Argument,
-    Row,
-    arguments_of,
-    setting,
-)
+from ascendsim.host.ops import formats
+from ascendsim.host.ops.descriptions import Record, Row, setting
 from ascendsim.host.ops.headers import ACLNN, Status, require
+from ascendsim.host.ops.host_functions import Described, HostFunctions, Node
 from ascendsim.host.ops.kernel_store import KernelStore
 from ascendsim.host.ops.kernels import Operand, add_kernel, members
 from ascendsim.host.ops.l0 import L0
-from ascendsim.host.ops.objects import BoolArray, FloatArray, IntArray, Scalar, ScalarList, Tensor, TensorList
-from ascendsim.host.ops.operators import Definition, Parameter, Role
-from ascendsim.host.ops.plans import Bases, View
-from ascendsim.host.ops.tasks import Values
-from ascendsim.machine.launch import MOST_BLOCKS, CoreKernel, Launch
+from ascendsim.host.ops.launchers import PackagedLauncher
+from ascendsim.host.ops.objects import Layout
+from ascendsim.host.ops.operators import Parameter, Role
+from ascendsim.host.ops.plans import WORKSPACE, Buffer, View
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.host_calls import not_supported
-from ascendsim.runtime.hosts import HostThread
-from ascendsim.runtime.kernels import Arguments, submit_kernel
-from ascendsim.runtime.streams import Stream
+from ascendsim.runtime.hosts import HostProcess, HostThread
+from ascendsim.support.mapping import round_up
 
-_HANDLES: dict[str, Any] = {
-    "Tensor": Tensor,
-    "TensorList": TensorList,
-    "Scalar": Scalar,
-    "ScalarList": ScalarList,
-    "ListInt": IntArray,
-    "ListFloat": FloatArray,
-    "ListBool": BoolArray,
-}
-_NUMBERS = {"Int": "<q", "Float": "<d", "Bool": "<?"}
-_ELEMENTS = {"Int": np.int64, "Float": np.float32, "Bool": np.bool_}
-_RESULT = struct.Struct("<7Q")
-_PLAIN_FORMATS = {0, 1, 2, 16, 27, 30, 35, 47}  # they lay elements out alike
+_IDENTIFYING_BYTES = 32  # an archive's header, with its checksum: another library may come to the same address
+_MOST_ROWS_SHOWN = 12
+_SCALAR_TYPES = ("uint64", "int64", "uint32", "int32", "uint16", "int16", "uint8", "int8", "float32", "float16")
 
 
-class Tiler(NamedTuple):
-    """The host's function, its argument, and the memory through which the two sides talk."""
+class Caller(Enum):
+    """Who launches the kernel. It decides what tiling is told of the tensors."""
 
-    function: int
-    entry: int
-    scratch: int
-    capacity: int
+    GENERATED = auto()  # a generated aclnn function: dense copies, in the OpDef's formats
+    PYTHON = auto()  # dense copies, in their own formats
+    L0 = auto()  # ADD_TO_LAUNCHER_LIST_AICORE: the tensors as they are
 
 
-class _Tiled(NamedTuple):
-    key: int
-    blocks: int
-    workspace: int
-    batch_mode: int
-    dynamic_ub_bytes: int
-    needs_atomic: int
-    data: bytes
+class Numbers(NamedTuple):
+    """An input that came as a scalar or an array. It takes the type that the OpDef has for it."""
+
+    values: Any
+
+
+def host_view(l0: L0, layout: Layout, values: bytes) -> View:
+    """Copies values from the host to the workspace. Tiling can read them."""
+    buffer, count = Buffer(WORKSPACE, size=round_up(len(values), 512), values=values), len(values)
+    target = View(buffer, Layout.dense(np.dtype(np.uint8), [count]))
+    l0._compute("CopyToNpu", [], [target], lambda: np.frombuffer(values, np.uint8), np.asarray)
+    return View(buffer, layout)
+
+
+def _loaded(process: HostProcess) -> dict[tuple[int, int, bytes], PackagedOperator]:
+    return {}
+
+
+def packaged_operator(host: HostThread, definition: int, archive: int = 0, serve: int = 0) -> PackagedOperator:
+    """`definition` is the address of an `Operator` of registry.h, which has the other two unless they are given."""
+    if not archive:
+        archive = struct.unpack("<Q", host.memory.read(definition, 8))[0]
+    require(archive, "the operator's package has no kernel library", Status.INNER_OPP_KERNEL_PKG_NOT_FOUND)
+    loaded, key = host.process.state(_loaded), (definition, archive, host.memory.read(archive, _IDENTIFYING_BYTES))
+    if key not in loaded:
+        store = KernelStore(lambda at, size: host.memory.read(archive + at, size))  # refuses an older package
+        serve = serve or struct.unpack("<Q", host.memory.read(definition + 8, 8))[0]
+        loaded[key] = PackagedOperator(host, store, HostFunctions(store.record["name"], serve, definition))
+    return loaded[key]
 
 
 class PackagedOperator:
-    def __init__(self, host: HostThread, archive: int) -> None:
-        require(archive, "the operator's package has no kernel library", Status.INNER_OPP_KERNEL_PKG_NOT_FOUND)
-        self._store = KernelStore(lambda at, size: host.memory.read(archive + at, size))
-        self._record = self._store.record
-        self.name: str = self._record["name"]
-        self._declared = [*self._record["inputs"], *self._record["outputs"]]
-        self._forms = {form: arguments_of(self._record, all_tensors=form) for form in (False, True)}
+    def __init__(self, host: HostThread, store: KernelStore, functions: HostFunctions) -> None:
+        self._store, self.functions = store, functions
+        self.record, self.name = store.record, functions.name
+        units = host.system.chip.units
+        config: Record = next((each for each in self.record["configs"] if each["name"] in units), {})
+        self.inputs, self.outputs = (_merged(self.record[side], config.get(side, ())) for side in ("inputs", "outputs"))
 
-    def bind(
-        self, host: HostThread, all_tensors: bool, words: Sequence[int], tiler: Tiler
-    ) -> tuple[Definition, list[Any]]:
-        form = self._forms[all_tensors]
-        build = functools.partial(self._build, form, tiler)
-        definition = Definition(self.name, tuple(map(_parameter, form)), build, (self, all_tensors), is_individual=True)
-        return definition, [_decode(host, argument, word) for argument, word in zip(form, words, strict=True)]
-
-    def _build(self, form: Sequence[Argument], tiler: Tiler, host: HostThread, l0: L0, *values: Any) -> None:
-        given, input_count = list(zip(form, values, strict=True)), len(self._record["inputs"])
-        operands: list[Any] = [None] * len(self._declared)
-        for argument, value in given:
-            if argument.input is not None:
-                operands[argument.input] = value
-            if argument.output is not None:
-                operands[input_count + argument.output] = value
-        row = self._choose(host, operands)
-        self._refuse_unsupported(operands)
-        outputs = [view for operand in operands[input_count:] for view in members(operand)]
-        if (
-            outputs
-            and not any(view.size for view in outputs)
-            and not setting(self._record["core"], "LaunchWithZeroEleOutputTensors")
-        ):
+    def add_launch(
+        self,
+        host: HostThread,
+        l0: L0,
+        caller: Caller,
+        inputs: Sequence[Operand | Numbers],
+        outputs: Sequence[Operand],
+        attributes: Sequence[bytes],
+    ) -> None:
+        """There is an operand for each declared input and output. One that is updated in place is in both."""
+        self._refuse_unsupported()
+        row = self._choose(host, caller, [*inputs, *outputs])
+        written = [view for operand in outputs for view in members(operand)]
+        runs_when_empty = setting(self.record["core"], "LaunchWithZeroEleOutputTensors")
+        if written and not any(view.size for view in written) and not runs_when_empty:
             return
-        constants: dict[View, Values] = {}
-        for index, operand in enumerate(operands):
-            if not isinstance(operand, View | list | None):
-                array = np.asarray(operand).astype(types.from_code(row[index][0]))
-                operands[index] = l0._constant("CopyToNpu", array)
-                constants[operands[index]] = array
-        attributes = [_attribute_bytes(each.kind, value) for each, value in given if each.input is each.output is None]
-        request = _request(operands[:input_count], operands[input_count:], row, constants, attributes)
-        tiled = self._tile(host, tiler, request)
-        kernel = self._store.kernel(host.system.chip, row, tiled.key)
+        operands = [*(_on_device(l0, each, code) for each, (code, _) in zip(inputs, row, strict=False)), *outputs]
+        records = [*self.inputs, *self.outputs]
+        keeps_strides = [caller is Caller.L0 or "IgnoreContiguous" in record for record in records]
+        described = [
+            [self._describe(view, caller, format, keeps) for view in members(operand)]
+            for operand, (_, format), keeps in zip(operands, row, keeps_strides, strict=True)
+        ]
+        tiling = self.functions.tile(host, Node(described[: len(inputs)], described[len(inputs) :], attributes))
+        kernel = self._store.kernel(host.system.chip, row, tiling.key)
 
         # The kernel has a parameter for each declared input and output, so it gets an in-place tensor twice.
-        distinct = [argument for argument in form if (argument.input, argument.output) != (None, None)]
-        places = [each.input if each.input is not None else input_count + (each.output or 0) for each in distinct]
-        order = [at for at, each in enumerate(distinct) if each.input is not None]
-        order += sorted(
-            (at for at, each in enumerate(distinct) if each.output is not None), key=lambda at: distinct[at].output or 0
-        )
-        pairs = [(_parameter(each), operands[place]) for each, place in zip(distinct, places, strict=True)]
+        firsts = [next(at for at, other in enumerate(operands) if other is operand) for operand in operands]
+        distinct = list(dict.fromkeys(firsts))
+        order = [distinct.index(first) for first in firsts]
+        is_written = set(firsts[len(inputs) :])
+        pairs = [
+            (Parameter(records[at]["name"], _role(at < len(inputs), at in is_written)), operands[at]) for at in distinct
+        ]
         fills = {
-            at: value
-            for at, place in enumerate(places)
-            if (value := setting(self._declared[place], "InitValue")) is not None
+            order[at]: value
+            for at, record in enumerate(records)
+            if at >= len(inputs) and (value := _initial_value(record, row[at][0])) is not None
         }
-        add_kernel(l0, self.name, pairs, tiled.workspace, _Launcher(kernel, tiled, order), fills)
+        add_kernel(
+            l0,
+            self.name,
+            pairs,
+            tiling.workspace,
+            PackagedLauncher(kernel, tiling, order),
+            fills,
+            strided={order[at] for at, keeps in enumerate(keeps_strides) if keeps},
+            details={"tiling_key": tiling.key, "blocks": tiling.blocks},
+        )
 
-    def _choose(self, host: HostThread, operands: Sequence[Any]) -> Row:
-        """The first combination of types and formats that fits."""
-        is_strict = setting(self._record, "FormatMatchMode")
-        tensors = [members(operand) if isinstance(operand, View | list) else [] for operand in operands]
+    def output_types(self, host: HostThread, inputs: Sequence[Sequence[Layout]]) -> list[int]:
+        """Those of the first combination that has these inputs."""
+        operands: list[Operand] = [[View(Buffer(WORKSPACE), layout) for layout in group] for group in inputs]
+        row = self._choose(host, Caller.PYTHON, [*operands, *[None] * len(self.outputs)])
+        return [code for code, _ in row[len(inputs) :]]
 
-        def fits(view: View, code: int, format: int) -> bool:
-            alike = not is_strict and {format, view._layout.format} <= _PLAIN_FORMATS
-            return types.code_of(view.dtype) == code and (alike or view._layout.format == format)
+    def _describe(self, view: View, caller: Caller, format: int, keeps_strides: bool) -> Described:
+        layout = view._layout
+        if caller is not Caller.L0:
+            is_plain = layout.format in formats.PLAIN_RANKS
+            layout = layout._replace(
+                format=format if caller is Caller.GENERATED else layout.format,
+                storage_shape=layout.shape if is_plain else layout.stored_shape,
+                original_shape=layout.shape,
+                shows_strides=keeps_strides and (caller is Caller.GENERATED or not layout.is_contiguous),
+            )
+        return Described(layout, view._buffer.values[types.bytes_of(layout.dtype, layout.offset) :])
+
+    def _choose(self, host: HostThread, caller: Caller, operands: Sequence[Operand | Numbers]) -> Row:
+        """The first combination of types and formats that fits best."""
+        is_strict = caller is Caller.GENERATED and setting(self.record, "FormatMatchMode")
+        layouts = [[] if isinstance(each, Numbers) else [view._layout for view in members(each)] for each in operands]
+
+        def fits(layout: Layout, code: int, format: int) -> bool:
+            alike = not is_strict and {format, layout.format} <= formats.PLAIN_RANKS.keys()
+            return types.code_of(layout.dtype) == code and (alike or formats.primary(layout.format) == format)
+
+        def differences(row: Row) -> int:
+            cells = list(zip(operands, layouts, row, strict=True))
+            count = sum(isinstance(each, Numbers) and _usual_code(each) != code for each, _, (code, _) in cells)
+            if caller is not Caller.GENERATED:
+                count += sum(layout.format != format for _, group, (_, format) in cells for layout in group)
+            return count
 
         rows = self._store.rows(host.system.chip)
-        for row in rows:
-            if all(fits(view, *cell) for views, cell in zip(tensors, row, strict=True) for view in views):
-                return row
-        listed = dict.fromkeys(f"({', '.join(str(NUMPY_TYPES.get(code, code)) for code, _ in row)})" for row in rows)
-        found = ", ".join(f"{view.dtype} in format {view._layout.format}" for views in tensors for view in views)
-        raise CallError(
-            Status.PARAM_INVALID, f"{self.name} takes {' or '.join(listed)} in its own formats, not {found}"
+        fitting = [
+            row
+            for row in rows
+            if all(fits(layout, *cell) for group, cell in zip(layouts, row, strict=True) for layout in group)
+        ]
+        if not fitting:
+            code = Status.INNER_FIND_KERNEL_ERROR if caller is Caller.L0 else Status.PARAM_INVALID
+            raise CallError(code, self._no_row_fits(rows, layouts))
+        return min(fitting, key=differences)
+
+    def _no_row_fits(self, rows: Sequence[Row], layouts: Sequence[Sequence[Layout]]) -> str:
+        def cell(code: int, format: int) -> str:
+            name = types.name_of(types.ELEMENT_TYPES[code]) if code in types.ELEMENT_TYPES else f"type {code}"
+            return name if format == formats.FORMATS["ND"] else f"{name} {formats.name_of(format)}"
+
+        given = [at for at, group in enumerate(layouts) if group]
+        names = ", ".join([*self.inputs, *self.outputs][at]["name"] for at in given)
+        found = ("/".join({cell(types.code_of(each.dtype), each.format): 0 for each in layouts[at]}) for at in given)
+        listed = list(dict.fromkeys(f"({', '.join(cell(*row[at]) for at in given)})" for row in rows))
+        more = f" or {len(listed) - _MOST_ROWS_SHOWN} others" * (len(listed) > _MOST_ROWS_SHOWN)
+        return (
+            f"{self.name} takes ({names}) as {' or '.join(listed[:_MOST_ROWS_SHOWN])}{more}, not ({', '.join(found)})"
         )
 
-    def _refuse_unsupported(self, operands: Sequence[Any]) -> None:
-        for record, operand in zip(self._declared, operands, strict=True):
-            if "OutputShapeDependOnCompute" in record:
-                raise not_supported(f"OutputShapeDependOnCompute (of {self.name})", ACLNN)
-            if "IgnoreContiguous" in record and not all(view._layout.is_contiguous for view in members(operand)):
-                raise not_supported(f"a strided tensor under IgnoreContiguous (of {self.name})", ACLNN)
-
-    def _tile(self, host: HostThread, tiler: Tiler, request: bytes) -> _Tiled:
-        require(len(request) <= tiler.capacity, f"the arguments take more than {tiler.capacity} bytes to describe")
-        host.memory.write(tiler.scratch, request)
-        status = host.call_back(tiler.function, tiler.entry, tiler.scratch)
-        require(
-            not status,
-            f"the tiling function of {self.name} failed or is missing ({status:#x})",
-            Status.INNER_TILING_ERROR,
-        )
-        key, blocks, workspace, batch, dynamic_ub, atomic, size = _RESULT.unpack(
-            host.memory.read(tiler.scratch, _RESULT.size)
-        )
-        require(
-            1 <= blocks <= MOST_BLOCKS,
-            f"the tiling function of {self.name} set {blocks} blocks",
-            Status.INNER_TILING_ERROR,
-        )
-        data = host.memory.read(tiler.scratch + _RESULT.size, size) if size else b""
-        return _Tiled(key, blocks, workspace, batch, dynamic_ub, atomic, data)
+    def _refuse_unsupported(self) -> None:
+        if self.record["groups"]:
+            raise not_supported(f"MC2 (of {self.name})", ACLNN)
+        if any("OutputShapeDependOnCompute" in record for record in self.outputs):
+            raise not_supported(f"OutputShapeDependOnCompute (of {self.name})", ACLNN)
 
 
-def _parameter(argument: Argument) -> Parameter:
-    if not argument.kind.startswith("Tensor"):
-        return Parameter(argument.name, Role.ATTRIBUTE, is_optional=argument.is_optional)
-    role = Role.INPUT if argument.output is None else Role.OUTPUT if argument.input is None else Role.IN_PLACE
-    return Parameter(argument.name, role, argument.kind == "TensorList", argument.is_optional)
+def _merged(records: Sequence[Record], of_chip: Sequence[Record]) -> list[Record]:
+    own = {each["name"]: each for each in of_chip}
+    return [each | own.get(each["name"], {}) for each in records]
 
 
-def _decode(host: HostThread, argument: Argument, word: int) -> object:
-    if argument.kind in _NUMBERS:
-        return struct.unpack_from(_NUMBERS[argument.kind], word.to_bytes(8, "little"))[0]
-    if not word:
-        default = argument.default if argument.is_optional else None
-        return tuple(default) if isinstance(default, list) else default
-    if argument.kind == "String":
-        return host.memory.read_string(word)
-    described = _HANDLES[argument.kind].from_handle(host, word)
-    return getattr(described, "value", described)
+def _role(is_input: bool, is_written: bool) -> Role:
+    return Role.OUTPUT if not is_input else Role.IN_PLACE if is_written else Role.INPUT
 
 
-def _attribute_bytes(kind: str, value: Any) -> bytes:
-    if kind == "String":
-        return str(value or "").encode(errors="surrogateescape") + b"\0"
-    if kind in _ELEMENTS:
-        return np.array(value, _ELEMENTS[kind]).tobytes()
-    return _words(len(value or ())) + np.array(value or (), _ELEMENTS[kind.removeprefix("List")]).tobytes()
+def _usual_code(numbers: Numbers) -> int:
+    dtype = np.asarray(numbers.values).dtype
+    return types.code_of(types.FLOAT if dtype.kind == "f" else dtype)
 
 
-def _words(*values: int) -> bytes:
-    return struct.pack(f"<{len(values)}q", *values)
+def _on_device(l0: L0, operand: Operand | Numbers, code: int) -> Operand:
+    if not isinstance(operand, Numbers):
+        return operand
+    array = np.atleast_1d(operand.values).astype(types.from_code(code))
+    return host_view(l0, Layout.dense(array.dtype, array.shape), array.tobytes())
 
 
-def _padded(data: bytes) -> bytes:
-    return data + bytes(-len(data) % 8)
-
-
-def _request(
-    inputs: Sequence[Operand],
-    outputs: Sequence[Operand],
-    row: Row,
-    constants: dict[View, Values],
-    attributes: Sequence[bytes],
-) -> bytes:
-    """What ComputeNodeInfo's constructor reads."""
-
-    def counted(data: bytes) -> bytes:
-        return _words(len(_padded(data)) // 8) + _padded(data)
-
-    def tensor(view: View, code: int, format: int) -> bytes:
-        storage = view.shape if format in _PLAIN_FORMATS else view._layout.storage_shape or view.shape
-        head = _words(code, format, len(view.shape), *view.shape, len(storage), *storage)
-        return head + counted(constants[view].tobytes() if view in constants else b"")
-
-    parts, cells = [], iter(row)
-    for side in (inputs, outputs):
-        parts.append(_words(len(side)))
-        for operand, cell in zip(side, cells, strict=False):
-            parts += [_words(len(members(operand))), *(tensor(view, *cell) for view in members(operand))]
-    return b"".join([*parts, _words(len(attributes)), *map(counted, attributes)])
-
-
-@dataclass(frozen=True)
-class _Launcher:
-    kernel: CoreKernel
-    tiled: _Tiled
-    order: Sequence[int]  # which operand each of the kernel's parameters is
-
-    def __call__(
-        self, host: HostThread, stream: Stream, bases: Bases, operands: Sequence[Operand], workspace: int
-    ) -> None:
-        """The tiling data and each list follow the pointers, in the kernel's arguments."""
-        given = [operands[index] for index in self.order]
-        pointers = [operand._address(bases) if isinstance(operand, View) else 0 for operand in given]
-        blocks = {
-            at: _list_bytes(each, lambda view: view._address(bases))
-            for at, each in enumerate(given)
-            if isinstance(each, list)
-        }
-        data, placeholders = _words(*pointers, workspace, 0), []
-        for index, block in {**blocks, len(given) + 1: _padded(self.tiled.data)}.items():
-            placeholders.append((8 * index, len(data)))
-            data += block
-        launch = Launch(self.kernel, self.tiled.blocks, data, self.tiled.dynamic_ub_bytes, bool(self.tiled.batch_mode))
-        submit_kernel(host, stream, launch, arguments=Arguments(data, tuple(placeholders)))
-
-
-def _list_bytes(views: Sequence[View], address: Callable[[View], int]) -> bytes:
-    """As ListTensorDesc reads it."""
-    shapes = b"".join(_words(index << 32 | len(view.shape), *(view.shape or (1,))) for index, view in enumerate(views))
-    return _words(8 + len(shapes)) + shapes + _words(*map(address, views))
+def _initial_value(record: Record, code: int) -> float | None:
+    """InitValue takes a number, or numbers by type."""
+    value = setting(record, "InitValue")
+    if not isinstance(value, list):
+        return None if value is None else int(value)
+    by_type = {_SCALAR_TYPES[kind]: number for kind, number in value}
+    number = by_type.get(str(types.from_code(code)), value[0][1])
+    return float(number) if isinstance(number, str) else int(number)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ascendsim.host.ops.dtypes import DType
+from ascendsim.host.ops.dtypes import DType, bytes_of, name_of
 from ascendsim.host.ops.objects import Layout, Shape
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream
@@ -23,6 +23,7 @@ class Buffer:
     base: int  # an index into Bases
     offset: int = 0  # bytes
     size: int = 0  # of one in the workspace
+    values: bytes = b""  # if they come from the host
 
 
 class View:
@@ -32,7 +33,7 @@ class View:
         self._buffer, self._layout = buffer, layout
 
     def __repr__(self) -> str:
-        return f"{self.dtype}{list(self.shape)}"
+        return f"{name_of(self.dtype)}{list(self.shape)}"
 
     @property
     def shape(self) -> Shape:
@@ -47,12 +48,12 @@ class View:
         return self._layout.size
 
     def _address(self, bases: Bases) -> int:
-        return bases[self._buffer.base] + self._buffer.offset + self._layout.offset * self.dtype.itemsize
+        return bases[self._buffer.base] + self._buffer.offset + bytes_of(self.dtype, self._layout.offset)
 
 
 def temporary(dtype: DType, shape: Sequence[int]) -> View:
     layout = Layout.dense(dtype, shape)
-    return View(Buffer(WORKSPACE, size=layout.size * dtype.itemsize), layout)
+    return View(Buffer(WORKSPACE, size=bytes_of(dtype, layout.size)), layout)
 
 
 class Step(Protocol):

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ascendsim.host.ops.dtypes import bits_of
+from ascendsim.host.ops.headers import require
 from ascendsim.host.ops.plans import Bases, View
 from ascendsim.machine.costs import LAUNCH_NANOSECONDS
 from ascendsim.machine.instructions import ByteMask, Instruction
@@ -33,6 +35,10 @@ class Computation:
     compute: Formula
     undefined: Formula  # the same for which elements are undefined
     engine: SqeType = SqeType.VECTOR_KERNEL
+
+    def __post_init__(self) -> None:
+        for view in self.views:
+            require(bits_of(view.dtype) >= 8, f"ascendsim's {self.name} does not support the packed tensor {view}")
 
     @property
     def views(self) -> Sequence[View]:

@@ -8,7 +8,7 @@ import tarfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from ascendsim.host.ops.descriptions import VERSION
+from ascendsim.support.build_format import BUILD_FORMAT
 from ascendsim.support.compilers import BuildError
 
 _SCRIPT = r"""#!/bin/sh
@@ -68,11 +68,11 @@ def write_installer(vendor: str, files: Sequence[tuple[str, Path]], output: Path
     with tarfile.open(fileobj=payload, mode="w:gz", compresslevel=1, dereference=True) as archive:
         for folder, path in files:
             archive.add(path, f"{folder}/{path.name}")
-        text, entry = f"ascendsim_package_format={VERSION}\n".encode(), tarfile.TarInfo("version.info")
+        text, entry = f"ascendsim_package_format={BUILD_FORMAT}\n".encode(), tarfile.TarInfo("version.info")
         entry.size = len(text)
         archive.addfile(entry, io.BytesIO(text))
     values = {
-        "VERSION": VERSION,
+        "VERSION": BUILD_FORMAT,
         "VENDOR": vendor,
         "FIRST_LINE": _SCRIPT.count("\n") + 1,
         "DIGEST": hashlib.sha256(payload.getvalue()).hexdigest(),

@@ -1,49 +1,36 @@
-"""The phase 1 that the generated calls of operator packages share. Built packages call it: never change its form."""
+"""The calls of operator packages' generated functions and host code."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ascendsim.host.ops.executors import Executor
 from ascendsim.host.ops.headers import INTERNAL
-from ascendsim.host.ops.operators import plan_call
+from ascendsim.host.ops.host_log import HostLog
+from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.host_calls import host_call
-from ascendsim.runtime.hosts import HostProcess, HostThread
-
-if TYPE_CHECKING:
-    from ascendsim.host.ops.packages import PackagedOperator
-
-_IDENTIFYING_BYTES = 32  # an archive's header, with its checksum: another library may come to the same address
+from ascendsim.runtime.hosts import HostThread
 
 
-def _loaded(process: HostProcess) -> dict[tuple[int, bytes], PackagedOperator]:
-    return {}
-
-
+# The archive stays first, so that a package of another version is refused before anything else is read.
 @host_call(
     """aclnnStatus ascendsimPlanOperator(const void* archive, bool allTensors, const uint64_t* arguments, size_t count,
-    uint64_t tile, uint64_t entry, void* scratch, size_t capacity, uint64_t* workspaceSize,
-    aclOpExecutor** executor)""",
+    const void* definition, uint64_t* workspaceSize, aclOpExecutor** executor)""",
     INTERNAL,
     counts={"arguments": "count"},
 )
 def plan(
-    host: HostThread,
-    archive: int,
-    all_tensors: bool,
-    arguments: list[int],
-    tile: int,
-    entry: int,
-    scratch: int,
-    capacity: int,
+    host: HostThread, archive: int, all_tensors: bool, arguments: list[int], definition: int
 ) -> tuple[int, Executor]:
-    from ascendsim.host.ops.packages import PackagedOperator, Tiler
+    from ascendsim.host.ops.generated_calls import plan_generated
+    from ascendsim.host.ops.packages import packaged_operator
 
-    loaded, key = (
-        host.process.state(_loaded),
-        (archive, host.memory.read(archive, _IDENTIFYING_BYTES) if archive else b""),
-    )
-    if key not in loaded:
-        loaded[key] = PackagedOperator(host, archive)
-    executor = plan_call(host, *loaded[key].bind(host, all_tensors, arguments, Tiler(tile, entry, scratch, capacity)))
+    try:
+        executor = plan_generated(host, packaged_operator(host, definition, archive), all_tensors, arguments)
+    except CallError as error:
+        host.say(error.message)  # programs print the status alone
+        raise
     return executor.plan.workspace_bytes, executor
+
+
+@host_call("void ascendsimLogError(const char* text)", INTERNAL)
+def log_error(host: HostThread, text: str) -> None:
+    host.state(HostLog).add(text)

@@ -10,13 +10,15 @@ import numpy as np
 
 from ascendsim.host.ops import dtypes as types
 from ascendsim.host.ops.api.builtins import DEFINITIONS
-from ascendsim.host.ops.executors import Executors
+from ascendsim.host.ops.executors import Executor, Executors
 from ascendsim.host.ops.headers import ACLNN, Status, require
 from ascendsim.host.ops.objects import FORMAT_ND, Layout, Tensor, TensorList
 from ascendsim.host.ops.operators import Definition, Parameter, Role, plan_call
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.hosts import HostThread
+
+Planned = tuple[int, int, str, int, list[str]]  # the arguments of aclnn.Executor
 
 
 class Handle(NamedTuple):
@@ -30,7 +32,7 @@ class WholeArray(NamedTuple):
 
 
 @python_call("aclnn.plan", ACLNN)
-def plan(host: HostThread, which: str | Definition, arguments: Sequence[Any]) -> tuple[int, int, str, int, list[str]]:
+def plan(host: HostThread, which: str | Definition, arguments: Sequence[Any]) -> Planned:
     if isinstance(which, str):
         require(which in DEFINITIONS, f"there is no built-in operator {which}; there are {', '.join(DEFINITIONS)}")
     definition, c_types = DEFINITIONS[which] if isinstance(which, str) else (which, [""] * len(which.parameters))
@@ -38,9 +40,16 @@ def plan(host: HostThread, which: str | Definition, arguments: Sequence[Any]) ->
     require(len(arguments) == len(c_types), f"{definition.name} takes ({names}), not {len(arguments)} arguments")
     host.process.state(Executors).always_reports_leaks = True
     given = [_argument(host, *each) for each in zip(definition.parameters, c_types, arguments, strict=True)]
-    executor = plan_call(host, definition, given)
+    return planned(plan_call(host, definition, given))
+
+
+def planned(executor: Executor) -> Planned:
     steps = [step.name for step in executor.plan.steps]
     return executor.handle, executor.plan.workspace_bytes, executor.kind, executor.magic, steps
+
+
+def tensor_argument(host: HostThread, parameter: Parameter, value: Any) -> Any:
+    return _argument(host, parameter, "", value)
 
 
 def _argument(host: HostThread, parameter: Parameter, c_type: str, value: Any) -> object:

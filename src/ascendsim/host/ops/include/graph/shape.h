@@ -15,6 +15,10 @@ public:
     size_t GetDimNum() const { return dims_.size(); }
     int64_t GetDim(size_t index) const { return index < dims_.size() ? dims_[index] : 0; }
     std::vector<int64_t> GetDims() const { return dims_; }
+    graphStatus SetDim(size_t index, int64_t value)
+    {
+        return index < dims_.size() ? dims_[index] = value, GRAPH_SUCCESS : GRAPH_FAILED;
+    }
     int64_t GetShapeSize() const
     {
         int64_t size = !dims_.empty();

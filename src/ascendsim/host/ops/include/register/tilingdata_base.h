@@ -1,45 +1,60 @@
 // The macros with which host code defines a tiling record: a class with set_ and get_ methods over the kernel's layout.
 #pragma once
+// Host sources rely on the vendor's header to include most of these.
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <cstring>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
 
-// The build of an operator package runs the host sources once, to write each record as a struct for the kernel.
-#ifdef ASCENDSIM_DESCRIBING
-#define ASCENDSIM_DESCRIBE_FIELD(Type, name, count) \
-    static inline const int name##_described = \
-        std::printf("\nascendsim field [\"%s\", \"%s\", \"%s\", %d]\n", kRecordName_, #Type, #name, int(count));
-#define REGISTER_TILING_DATA_CLASS(operatorType, Name) \
-    static const int operatorType##_described = \
-        std::printf("\nascendsim record [\"%s\", \"%s\"]\n", #operatorType, Name::kRecordName_);
-#else
-#define ASCENDSIM_DESCRIBE_FIELD(Type, name, count)
-#define REGISTER_TILING_DATA_CLASS(operatorType, Name)
-#endif
+#include "ascendsim/operators/records.h"
+#include "securec.h"
+
+namespace optiling {
+}
 
 #define BEGIN_TILING_DATA_DEF(Name) \
     class alignas(8) Name { \
     public: \
-        static constexpr const char* kRecordName_ = #Name; \
-        size_t GetDataSize() const { return sizeof *this; } \
+        static const char* RecordName_() { return #Name; } \
+        Name() {} \
+        explicit Name(void* buffer) { SetDataPtr(buffer); } \
+        Name(const Name&) = default; \
+        Name& operator=(const Name&) = default; \
+        ~Name() { ::ascendsim::operators::EndCopy(this); } \
+        size_t GetDataSize() const { return ::ascendsim::operators::UpdateCopies(), sizeof *this; } \
+        void SetDataPtr(void* buffer) \
+        { \
+            ::ascendsim::operators::EndCopy(this); \
+            if (buffer) ::ascendsim::operators::Copies().push_back({this, buffer, sizeof *this}); \
+        } \
         void SaveToBuffer(void* buffer, size_t capacity) const \
         { \
-            if (capacity >= sizeof *this) \
+            if (capacity >= GetDataSize()) \
                 std::memcpy(buffer, this, sizeof *this); \
             else \
                 std::fprintf(stderr, "ascendsim: SaveToBuffer needs %zu bytes, and has %zu\n", sizeof *this, \
                              capacity); \
         }
+#define ASCENDSIM_NEW_FIELD(Type, name, count) \
+    (::ascendsim::operators::DescribeField(RecordName_(), #Type, #name, count), (Type)0)
 #define TILING_DATA_FIELD_DEF(Type, name) \
-    void set_##name(Type value) { name##_ = value; } \
+    void set_##name(Type value) { name##_ = value, ::ascendsim::operators::UpdateCopies(); } \
     Type get_##name() const { return name##_; } \
-    ASCENDSIM_DESCRIBE_FIELD(Type, name, 0) \
-    Type name##_ = {};
+    Type name##_ = ASCENDSIM_NEW_FIELD(Type, name, 0);
 #define TILING_DATA_FIELD_DEF_ARR(Type, count, name) \
-    void set_##name(const Type* values) { std::memmove(name##_, values, sizeof name##_); } \
+    void set_##name(const Type* values) \
+    { \
+        std::memmove(name##_, values, sizeof name##_), ::ascendsim::operators::UpdateCopies(); \
+    } \
     Type* get_##name() { return name##_; } \
-    ASCENDSIM_DESCRIBE_FIELD(Type, name, count) \
-    Type name##_[count] = {};
-#define TILING_DATA_FIELD_DEF_STRUCT(Type, name) ASCENDSIM_DESCRIBE_FIELD(Type, name, -1) alignas(8) Type name;
-#define END_TILING_DATA_DEF }
+    Type name##_[count] = {ASCENDSIM_NEW_FIELD(Type, name, count)};
+#define TILING_DATA_FIELD_DEF_STRUCT(Type, name) \
+    alignas(8) Type name = (::ascendsim::operators::DescribeField(RecordName_(), #Type, #name, -1), Type());
+#define END_TILING_DATA_DEF \
+    } \
+    ;
+#define REGISTER_TILING_DATA_CLASS(operatorType, Name) \
+    __attribute__((unused)) static const int operatorType##Name##_described = \
+        ::ascendsim::operators::DescribeRecord<Name>(#operatorType);

@@ -1,0 +1,41 @@
+"""Lays out the arguments of a packaged operator's kernel, and queues it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ascendsim.host.ops.host_functions import Tiling, pack_words, pad_to_words
+from ascendsim.host.ops.kernels import Operand
+from ascendsim.host.ops.plans import Bases, View
+from ascendsim.machine.launch import CoreKernel, Launch
+from ascendsim.runtime.hosts import HostThread
+from ascendsim.runtime.kernels import Arguments, submit_kernel
+from ascendsim.runtime.streams import Stream
+
+
+@dataclass(frozen=True)
+class PackagedLauncher:
+    kernel: CoreKernel
+    tiling: Tiling
+    order: Sequence[int]  # which operand each of the kernel's parameters is
+
+    def __call__(
+        self, host: HostThread, stream: Stream, bases: Bases, operands: Sequence[Operand], workspace: int
+    ) -> None:
+        """The tiling data and each list follow the pointers, in the kernel's arguments."""
+        given, tiling = [operands[index] for index in self.order], self.tiling
+        pointers = [operand._address(bases) if isinstance(operand, View) else 0 for operand in given]
+        blocks = {at: _list_bytes(each, bases) for at, each in enumerate(given) if isinstance(each, list)}
+        data, placeholders = pack_words(*pointers, workspace, 0), []
+        for index, block in {**blocks, len(given) + 1: pad_to_words(tiling.data)}.items():
+            placeholders.append((8 * index, len(data)))
+            data += block
+        launch = Launch(self.kernel, tiling.blocks, data, tiling.dynamic_ub_bytes, bool(tiling.batch_mode))
+        submit_kernel(host, stream, launch, arguments=Arguments(data, tuple(placeholders)))
+
+
+def _list_bytes(views: Sequence[View], bases: Bases) -> bytes:
+    """As ListTensorDesc reads it."""
+    shapes = b"".join(pack_words(at << 32 | len(view.shape), *(view.shape or (1,))) for at, view in enumerate(views))
+    return pack_words(8 + len(shapes)) + shapes + pack_words(*(view._address(bases) for view in views))
