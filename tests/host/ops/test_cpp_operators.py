@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from helpers.programs import Program, run
 
-from ascendsim.host.ops.descriptions import VERSION, Archive, DescriptionError, read_archive, rows_of, write_archive
+from ascendsim.host.ops.descriptions import Archive, DescriptionError, read_archive, rows_of, write_archive
+from ascendsim.support.build_format import BUILD_FORMAT
 from ascendsim.toolchain.operators.aclnn_calls import snake_case
 
 CALLS = Program(Path(__file__).with_name("calls.cpp"))
@@ -30,7 +31,7 @@ def test_a_project_builds_installs_and_runs(tmp_path):
     assert "cut short" in outcome.err and not (tmp_path / "cut").exists()
     vendors = tmp_path / "opp" / "vendors"
     assert (vendors / "config.ini").read_text() == "load_priority=example\n"
-    assert (vendors / "example" / "version.info").read_text() == f"ascendsim_package_format={VERSION}\n"
+    assert (vendors / "example" / "version.info").read_text() == f"ascendsim_package_format={BUILD_FORMAT}\n"
     assert (vendors / "example" / "op_api" / "include" / "aclnn_add_custom.h").is_file()
 
 
@@ -40,8 +41,8 @@ def test_an_archive_of_another_format_or_with_damage_is_refused():
 
     archive = write_archive(Archive({"name": "X"}, [], [b"one", b"two\n"]))
     assert read(archive) == ({"name": "X"}, [], [b"one", b"two\n"], [])
-    for version, advice in ((VERSION + 1, "upgrade"), (VERSION - 1, "build and install it again")):
-        with pytest.raises(DescriptionError, match=f"format {version}.*{advice}"):
+    for version in (BUILD_FORMAT - 1, BUILD_FORMAT + 1):
+        with pytest.raises(DescriptionError, match="rebuild it"):
             read(archive[:16] + struct.pack("<I", version) + archive[20:])
     with pytest.raises(DescriptionError, match="damaged"):
         read(archive[:-1] + b"?")
