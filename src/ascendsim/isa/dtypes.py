@@ -97,8 +97,8 @@ float4_e2m1 = DataType(19, "float4_e2m1", "fp4x2_e2m1_t", np.uint8, bits=4)
 float4_e1m2 = DataType(20, "float4_e1m2", "fp4x2_e1m2_t", np.uint8, bits=4)
 complex32 = DataType(21, "complex32", "complex32", np.uint32)
 complex64 = DataType(22, "complex64", "complex64", np.complex64)
-mx_float8_e4m3 = DataType(23, "mx_float8_e4m3", "AscendC::mx_fp8_e4m3_t", np.uint8)
-mx_float8_e5m2 = DataType(24, "mx_float8_e5m2", "AscendC::mx_fp8_e5m2_t", np.uint8)
+mx_float8_e4m3 = DataType(23, "mx_float8_e4m3", "mx_fp8_e4m3_t", np.uint8)
+mx_float8_e5m2 = DataType(24, "mx_float8_e5m2", "mx_fp8_e5m2_t", np.uint8)
 
 
 def by_code(code: int) -> DataType:

@@ -20,8 +20,9 @@ def tensor_api_folder(checkout: Path) -> Path:
         "tensor_api": tops[0] / "include/tensor_api",
         "include/tensor_api": tops[0] / "include/tensor_api",
         "impl/tensor_api": tops[0] / "impl/tensor_api",
-        "blaze": checkout / "include/blaze",  # only ops-tensor has it
     }
+    if (checkout / "include/blaze").is_dir():  # the templates that ops-tensor builds on it
+        links["blaze"] = checkout / "include/blaze"
 
     def link(folder: Path) -> None:
         for name, target in links.items():

@@ -18,7 +18,7 @@ _PARTS = """atomic/atomic cache_ctrl/cache_ctrl cube_compute/cube_compute cube_d
 _REFUSED = """asc_get_overflow_status asc_get_phy_stack_base asc_get_smmu_tag_version asc_get_status
     asc_get_sys_virtual_base asc_load_image_to_cbuf asc_load_image_to_cbuf_sync asc_set_l0c2gm_lrelu_alpha
     asc_set_l0c2gm_quant_post asc_set_l0c2gm_relu_alpha asc_set_l3d_rpt_b asc_set_store_atomic_config_v2"""
-_NOT_IN_REGISTERS = ("void", "bool", "double", "complex32", "complex64")
+_NOT_IN_REGISTERS = ("mx_fp8_e4m3_t", "mx_fp8_e5m2_t", "void", "bool", "double", "complex32", "complex64")
 
 _ROUNDINGS = {
     "rn": RoundMode.CAST_RINT,

@@ -4,23 +4,28 @@
 
 namespace ascendsim {
 
-// Equal buffers, side by side unless a custom pool places them, each free, allocated or queued.
+// A queue's buffers, each free, allocated or queued. They are equal and side by side, unless the program places them.
 class Ring {
 public:
     static constexpr int kMost = 64;
     AscendC::TPosition position = AscendC::TPosition::MAX;
-    uint32_t offsets[kMost], bytes = 0;
+    uint32_t offsets[kMost], lengths[kMost];
     int count = 0, used = 0, queued = 0;
     AscendC::TTagType tags[kMost];
 
     ASCENDSIM_UNTRACED void Init(AscendC::TPosition at, uint32_t first, int buffers, uint32_t length)
     {
         position = at;
-        bytes = (length + 31) / 32 * 32;
         count = buffers;
         used = queued = cursor_ = head_ = 0;
         busy_ = 0;
-        for (int slot = 0; slot < count && slot < kMost; ++slot) offsets[slot] = first + slot * bytes;
+        for (int slot = 0; slot < count && slot < kMost; ++slot)
+            Place(slot, first + slot * ((length + 31) / 32 * 32), length);
+    }
+    ASCENDSIM_UNTRACED void Place(int slot, uint32_t offset, uint32_t length)
+    {
+        offsets[slot] = offset;
+        lengths[slot] = (length + 31) / 32 * 32;
     }
     ASCENDSIM_UNTRACED uint32_t Offset(int slot) const { return offsets[slot]; }
     ASCENDSIM_UNTRACED int Allocate()
@@ -36,7 +41,7 @@ public:
     ASCENDSIM_UNTRACED int Allocated(uint32_t offset) const
     {
         for (int slot = 0; slot < count; ++slot) {
-            if (busy_ >> slot & 1 && (offset - offsets[slot] < bytes || bytes == 0)) return slot;
+            if (busy_ >> slot & 1 && (offset - offsets[slot] < lengths[slot] || lengths[slot] == 0)) return slot;
         }
         return -1;
     }
@@ -61,7 +66,7 @@ public:
     }
     template <typename T> ASCENDSIM_UNTRACED AscendC::LocalTensor<T> Tensor(int slot)
     {
-        auto tensor = AscendC::LocalTensor<T>::At_(position, Offset(slot), Offset(slot) + bytes);
+        auto tensor = AscendC::LocalTensor<T>::At_(position, Offset(slot), Offset(slot) + lengths[slot]);
         tensor.slot_ = &tags[slot];
         return tensor;
     }
@@ -77,7 +82,7 @@ private:
 namespace AscendC {
 
 class TPipe;
-using TBufHandle = uint8_t*;
+enum class TBufState : uint8_t { FREE, OCCUPIED, ENQUE, DEQUE };
 
 // Hints for the real library's code generation.
 struct TQueConfig {
@@ -149,7 +154,7 @@ public:
     {
         ASCENDSIM_DEVICE_ASSERT(index < uint32_t(ring_.count), "buffer %u of a queue that has %d", index, ring_.count);
         ascendsim::RequireRoom(address + length - pool->start_, pool->bytes_);
-        ring_.offsets[index] = address;
+        ring_.Place(index, address, length);
     }
 
     static ASCENDSIM_INLINE TPosition Position_() { return ascendsim::QueuePosition(src, dst); }
@@ -229,6 +234,20 @@ public:
         AscendC::TPosition position = Queue::Position_();
         queue.ring_.Init(position, Self().Reserve_(position, count, length), count, length);
         if constexpr (std::is_same<Source, AscendC::TPipe>::value) queue.Placed_();
+        return true;
+    }
+    // Each buffer at a chosen place, given as its offset and length. The bytes are not reserved.
+    template <typename Queue, typename Offset, typename Length, typename... Places>
+    ASCENDSIM_INLINE bool InitBuffer(Queue& queue, const std::tuple<Offset, Length>& first, const Places&... rest)
+    {
+        const uint32_t offsets[] = {uint32_t(std::get<0>(first)), uint32_t(std::get<0>(rest))...};
+        const uint32_t lengths[] = {uint32_t(std::get<1>(first)), uint32_t(std::get<1>(rest))...};
+        queue.ring_.Init(Queue::Position_(), 0, 1 + sizeof...(rest), 0);
+        for (size_t slot = 0; slot <= sizeof...(rest); ++slot) {
+            PlaceBuffer(Queue::Position_(), offsets[slot], lengths[slot]);
+            queue.ring_.Place(slot, offsets[slot], lengths[slot]);
+        }
+        queue.Placed_();
         return true;
     }
     template <AscendC::TPosition position>

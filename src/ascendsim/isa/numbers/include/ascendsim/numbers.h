@@ -73,11 +73,12 @@ template <typename Bits, int exponentBits, int mantissaBits, bool hasInfinity = 
     ASCENDSIM_INLINE constexpr SmallFloat& operator op## = (float other) { return *this = float(*this) op other; }
     ASCENDSIM_ARITHMETIC(+)
     ASCENDSIM_ARITHMETIC(-)
-ASCENDSIM_ARITHMETIC(*)
-ASCENDSIM_ARITHMETIC(/)
+    ASCENDSIM_ARITHMETIC(*)
+    ASCENDSIM_ARITHMETIC(/)
 #undef ASCENDSIM_ARITHMETIC
 
-    private : static constexpr int kBias = (1 << (exponentBits - 1)) - 1;
+private:
+    static constexpr int kBias = (1 << (exponentBits - 1)) - 1;
     static constexpr uint32_t kSign = 1u << (exponentBits + mantissaBits), kOne = 1u << mantissaBits;
     static constexpr uint32_t kTop = hasInfinity ? kSign - kOne : kSign - 1;  // the first that is not finite
 
@@ -131,9 +132,10 @@ using fp4x2_e2m1_t = ascendsim::OpaqueByte<2>;
 using fp4x2_e1m2_t = ascendsim::OpaqueByte<3>;
 using int4b_t = ascendsim::OpaqueByte<4>;
 // 8-bit floats in L0A or L0B that have scales. Mmad multiplies them as MmadMx does.
-namespace AscendC {
 using mx_fp8_e4m3_t = ascendsim::OpaqueByte<5>;
 using mx_fp8_e5m2_t = ascendsim::OpaqueByte<6>;
+namespace AscendC {
+using ::mx_fp8_e4m3_t, ::mx_fp8_e5m2_t;
 }
 #define __bf16 bfloat16_t
 using complex32 = ascendsim::Complex<half>;
