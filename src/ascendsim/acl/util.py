@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ascendsim.remote.calling import checked_call
 from ascendsim.runtime.errors import AclCode
 from ascendsim.runtime.host_memory import BadHostAddress, LocalMemory
 
@@ -35,9 +36,13 @@ def bytes_to_ptr(data: bytes) -> int:
 def ptr_to_bytes(ptr: int, size: int) -> bytes:
     """A copy of host memory."""
     from ascendsim.machine.memory import FIRST_BASE, LAST_BASE, MAPPING_BYTES, PINNED_OFFSET
+    from ascendsim.remote import session
 
-    if FIRST_BASE <= ptr < LAST_BASE and (ptr - FIRST_BASE) % MAPPING_BYTES < PINNED_OFFSET:
-        raise ValueError(f"{ptr:#x} is device memory: copy it to the host with acl.rt.memcpy first")
+    if FIRST_BASE <= ptr < LAST_BASE:
+        if (ptr - FIRST_BASE) % MAPPING_BYTES < PINNED_OFFSET:
+            raise ValueError(f"{ptr:#x} is device memory: copy it to the host with acl.rt.memcpy first")
+        if session.existing() is not None:
+            checked_call("read pinned memory", ptr, size)
     try:
         return LocalMemory().read(ptr, size)
     except BadHostAddress:

@@ -7,6 +7,7 @@ from functools import partial
 
 from ascendsim.check.caches import Caches
 from ascendsim.check.clocks import Clock, Group, Knowledge, Lane, Shared, joined, merged, pruned, start_group
+from ascendsim.check.extents import check_extents, is_within_extents
 from ascendsim.check.flags import Flags
 from ascendsim.check.races import Races
 from ascendsim.check.rules import complete, with_stores
@@ -43,6 +44,8 @@ class Checker(Observer):
     def access(self, agent: Agent, instruction: Instruction) -> Callable[[], None] | None:
         afterwards = self._races.access(agent, instruction)
         self._undefined.access(agent, instruction)
+        if agent.core is not None and agent.core.launch.extents:
+            check_extents(agent, agent.core, instruction)
         if agent is self._host:
             clock = agent.clock
             clock.shared = clock.shared | {clock.lane: clock.tick}
@@ -50,6 +53,8 @@ class Checker(Observer):
         return afterwards
 
     def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:
+        if agent.core is not None and agent.core.launch.extents and not is_within_extents(agent.core, instruction):
+            return False
         return self._undefined.is_defined(instruction.reads) and self._races.is_quiet(agent, instruction)
 
     def signal(self, agent: Agent) -> Knowledge:
@@ -68,6 +73,10 @@ class Checker(Observer):
 
     def join(self, signals: Sequence[Knowledge]) -> Knowledge:
         return joined(signals)
+
+    def follows(self, agent: Agent, signal: Knowledge) -> bool:
+        now: Knowledge = agent.clock.signal()
+        return all(now.covers(lane, tick) for lane, tick in signal.flattened().items())
 
     def issue(self, core: Core) -> Knowledge:
         clock: Clock = core.scalar.clock

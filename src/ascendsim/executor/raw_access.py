@@ -15,9 +15,11 @@ from ascendsim.isa.tensors import check_overrun
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import MARGIN_AFTER, MARGIN_BEFORE, Allocation, Surroundings
+from ascendsim.machine.problems.extents import ShortStructure
 from ascendsim.machine.regions import Region, Space, any_overlap
 
 _FIRST_WINDOW: Final = 4096
+_MOST_PADDING: Final = 7
 _LARGEST_SNAPSHOT: Final = 1 << 16
 _MANY_FOOTPRINTS, _FEW_PIECES, _SHORT_PIECE_BYTES = 48, 16, 64
 
@@ -56,6 +58,8 @@ class RawAccesses:
             core.await_conflicts(Instruction("", (), [access]) if write else Instruction("", [access]))
         if isinstance(space, Allocation) and not write:
             space.prepare(access.start, access.end)
+            if flags & BULK and access.start == 0:
+                self._check_structure(space, size)
             core.polls.read(access, core.site, scalar=True, cached=True)
         if core.scheduler.turns != self._turn:
             self._fiber.close_windows()  # others have run since they were granted
@@ -103,6 +107,14 @@ class RawAccesses:
                 self._core.access(access)
         if stalled and all(access.flag and access.reads for access in accesses):
             self._core.state(ChipFlags).scalar_spins([access.reads[0] for access in accesses])
+
+    def _check_structure(self, allocation: Allocation, size: int) -> None:
+        """Tiling data that is shorter than its structure. A few undefined bytes at the end may be padding."""
+        edges = self._core.observer.undefined_edges(allocation)
+        if len(edges) == 2 and 0 < edges[0] < size <= edges[1] and not self._core.launch.extents:
+            fits = size <= allocation.size
+            if not fits or size - edges[0] > _MOST_PADDING:
+                self._core.report(ShortStructure(size, edges[0], allocation.site, warning=fits))
 
     def _window(self, access: Region, write: bool) -> tuple[int, int]:
         space = access.space

@@ -10,10 +10,10 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Final
 
 from ascendsim.isa.declare import Operation
-from ascendsim.isa.tensors import GlobalTensor, Pointer
+from ascendsim.isa.tensors import GlobalTensor, Pointer, past_declared_size
 from ascendsim.machine.core import Core, scalar_unit
 from ascendsim.machine.instructions import Instruction, Movable, WithNumber
-from ascendsim.machine.memory import BLOCK, Allocation
+from ascendsim.machine.memory import Allocation
 from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import Site
 
@@ -77,11 +77,13 @@ class _Form:
         if allocation is None or allocation.freed_at is not None or address % self._alignment:
             return None
         distance = address - allocation.address - self._start
-        limit = argument.limit - allocation.address if isinstance(argument, GlobalTensor) and argument.limit else -BLOCK
-        reads = _moved(work.reads, allocation, distance, -BLOCK)
-        writes = _moved(work.writes, allocation, distance, limit)
+        reads, writes = _moved(work.reads, allocation, distance), _moved(work.writes, allocation, distance)
         if reads is None or writes is None:
             return None
+        if isinstance(argument, GlobalTensor) and argument.limit:
+            for region in writes:
+                if region.space is allocation and allocation.address + region.end > argument.limit:
+                    past_declared_size(core, allocation.address + region.end - argument.limit)
         changed = work.copy()
         changed.reads, changed.writes, changed.run = reads, writes, Movable(run.work, reads, writes)
         return changed
@@ -178,13 +180,13 @@ def _can_vary(core: Core, work: Instruction | None, argument: object) -> bool:
     return isinstance(work.run, Movable) and all(region.offsets is None for region in outside)
 
 
-def _moved(regions: tuple[Region, ...], allocation: Allocation, distance: int, limit: int) -> tuple[Region, ...] | None:
-    """None if one would leave the allocation, or end just past `limit`."""
+def _moved(regions: tuple[Region, ...], allocation: Allocation, distance: int) -> tuple[Region, ...] | None:
+    """None if one would leave the allocation."""
     moved = []
     for region in regions:
         if not region.space.on_chip:
             region = region.moved(allocation, distance)
-            if region.start < 0 or region.end > allocation.size or 0 < region.end - limit < BLOCK:
+            if region.start < 0 or region.end > allocation.size:
                 return None
         moved.append(region)
     return tuple(moved)

@@ -12,10 +12,15 @@ from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.positions import BUFFER_OF, DEFAULT_POSITION, TPosition
 from ascendsim.machine.buffers import Buffer
 from ascendsim.machine.chips import BufferKind
-from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.extents import meant_by
+from ascendsim.machine.findings import Fault, Kind, Problem
+from ascendsim.machine.launch import Block, KernelRun, Launch
 from ascendsim.machine.memory import BLOCK, Allocation
+from ascendsim.machine.problems.extents import PastDeclaredSize, PastExtent, PastLocalTensor
 from ascendsim.machine.regions import Region
+from ascendsim.machine.sites import Site
 from ascendsim.machine.system import System
+from ascendsim.machine.tasks import Task
 from ascendsim.support.mapping import round_up
 
 HANDED_OUT = "handed out"  # in a buffer's notes: where the last of a TPipe's buffers in it ends
@@ -26,6 +31,10 @@ class Accessor(Protocol):
     """A core, or a thread that stands in for one."""
 
     system: System
+    block: Block
+    launch: Launch
+    task: Task
+    site: Site
     consulted: bool
     located: int
 
@@ -33,7 +42,7 @@ class Accessor(Protocol):
 
     def buffer_at(self, address: int) -> Buffer | None: ...
 
-    def report(self, kind: Kind, message: str, *notes: Note, warning: bool = False, help: str = "") -> None: ...
+    def report(self, problem: Problem) -> None: ...
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -133,11 +142,8 @@ class LocalTensor(Tensor):
             if is_vague and self.limit >= buffer.notes.get(HANDED_OUT, 0):
                 core.consulted = True
                 return region
-            core.report(
-                Kind.OUT_OF_BOUNDS,
-                f"a {'write' if write else 'read'} of {region.size} bytes of {buffer.name} ends "
-                f"{region.end - self.limit} bytes past its tensor, which has {max(self.limit - self.offset, 0)} left",
-            )
+            left = max(self.limit - self.offset, 0)
+            core.report(PastLocalTensor(buffer.name, region.size, write, region.end - self.limit, left))
         return region
 
 
@@ -169,14 +175,8 @@ class GlobalTensor(Tensor):
         region = Region.strided(allocation, start, width, *dims) if dims else Region(allocation, start, width)
         if region.start < 0 or region.end > allocation.size:
             return check_overrun(core, allocation, region, write=write)
-        if write and self.limit > self.address and 0 < (excess := allocation.address + region.end - self.limit) < BLOCK:
-            # The chip ignores declared sizes, and programs often get them wrong. But this is a copy's rounding.
-            core.report(
-                Kind.OUT_OF_BOUNDS,
-                f"a write ends {excess} bytes past its global tensor, in whatever follows that in the allocation",
-                warning=True,
-                help="DataCopy writes whole 32-byte blocks; DataCopyPad writes exact lengths",
-            )
+        if write and self.limit and allocation.address + region.end > self.limit:
+            past_declared_size(core, allocation.address + region.end - self.limit)
         return region
 
     def scattered(
@@ -220,15 +220,23 @@ class Pointer:
 def check_overrun(core: Accessor, allocation: Allocation, region: Region, *, write: bool) -> Region:
     """Reports an access that leaves its allocation, and gives the region to go on with. Raises Fault if it is wild."""
     reached = allocation.reach(region, write=write)
-    if reached is not region:
-        core.report(Kind.OUT_OF_BOUNDS, allocation.overrun(region, write), Note(allocation.site, "allocated here"))
-        return reached
-    if write and region.end > allocation.size:
-        core.report(
-            Kind.OUT_OF_BOUNDS,
-            f"a write ends {region.end - allocation.size} bytes past {allocation.size} bytes of {allocation.name}",
-            Note(allocation.site, "allocated here"),
-            warning=True,
-            help="aclrtMalloc rounds sizes up to 32 bytes, but a memory pool may not; DataCopyPad writes exact lengths",
-        )
-    return region
+    if reached is region and not (write and region.end > allocation.size):
+        return region
+    extent = meant_by(region, core.launch.extents)
+    if extent is not None:
+        core.report(PastExtent.of(extent, region, write, core.task.site))
+    else:
+        core.report(allocation.overrun(region, write))
+    return reached
+
+
+def sites_past_declared_size(run: KernelRun) -> set[Site]:
+    return set()
+
+
+def past_declared_size(core: Accessor, excess: int) -> None:
+    """Once for each site of a launch, so that a correct loop with a wrong size keeps its speed."""
+    warned = core.block.run.state(sites_past_declared_size)
+    if core.site not in warned:
+        warned.add(core.site)
+        core.report(PastDeclaredSize(excess))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from greenlet import GreenletExit
 
@@ -14,9 +14,11 @@ from ascendsim.machine.chips import Arch, BufferKind, CoreKind
 from ascendsim.machine.core import RUNNING_CORE, Core, Program
 from ascendsim.machine.costs import LAUNCH_NANOSECONDS
 from ascendsim.machine.devices import PhysicalCore
+from ascendsim.machine.extents import Extent
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.scheduler import Condition, Process, Wait
 from ascendsim.machine.tasks import Failure, Task, TaskFailed
+from ascendsim.support.mapping import round_up
 
 _State = TypeVar("_State")
 
@@ -50,6 +52,20 @@ class CoreKernel:
     arch: Arch | None = None  # what it was built for; None if it runs on any
 
 
+class StackSizes(NamedTuple):
+    """In bytes. The defaults are the runtime's."""
+
+    core: int = 32 << 10
+    thread: int = 1152
+
+    def resized(self, core: int | None = None, thread: int | None = None) -> StackSizes:
+        """Rounded up as the runtime does it. A core never gets less than the default."""
+        return StackSizes(
+            self.core if core is None else max(round_up(core, 16 << 10), StackSizes().core),
+            self.thread if thread is None else round_up(thread, 128),
+        )
+
+
 @dataclass(frozen=True)
 class Launch:
     kernel: CoreKernel
@@ -59,6 +75,8 @@ class Launch:
     batch_mode: bool = False  # asked for at the launch
     threads: tuple[int, int, int] | None = None  # of each block, for a whole SIMT kernel
     grid: tuple[int, int, int] | None = None  # whose product is `blocks`, likewise
+    extents: tuple[Extent, ...] = ()  # as far as the host knows them
+    stacks: StackSizes = StackSizes()  # noqa: RUF009
 
     @property
     def batch(self) -> bool:

@@ -11,6 +11,7 @@ from mypy_extensions import mypyc_attr
 
 from ascendsim.machine.chips import GIB, KIB, MIB
 from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.problems.memory import Overrun
 from ascendsim.machine.regions import POISON, Region, Space
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
 from ascendsim.support.mapping import PAGE, map_at, release_pages, round_up, unmap
@@ -89,7 +90,7 @@ class Allocation(Space):
     def checked(self, region: Region, *, write: bool = False) -> Region:
         """`region`, if it is in bounds. Reads may use all the slack, writes only the rest of the last block."""
         if region.start < 0 or region.end > (self.writable if write else self.capacity):
-            raise Fault(Kind.OUT_OF_BOUNDS, self.overrun(region, write), Note(self.site, "allocated here"))
+            raise Fault(self.overrun(region, write))
         return region
 
     def reach(self, region: Region, *, write: bool = False) -> Region:
@@ -104,11 +105,9 @@ class Allocation(Space):
             return Region.scattered(self.surroundings, region.offsets + MARGIN_BEFORE, region.width)
         return region.moved(self.surroundings, MARGIN_BEFORE)
 
-    def overrun(self, region: Region, write: bool) -> str:
-        side = (
-            f"starts {-region.start} bytes before" if region.start < 0 else f"ends {region.end - self.size} bytes past"
-        )
-        return f"a {'write' if write else 'read'} of {region.size} bytes {side} {self.size} bytes of {self.name}"
+    def overrun(self, region: Region, write: bool) -> Overrun:
+        is_rounding = write and region.start >= 0 and region.end <= self.writable
+        return Overrun(self, region.start, region.end, region.size, write, is_rounding)
 
 
 class Surroundings(Allocation):

@@ -34,6 +34,10 @@ class Observer:
     def join(self, signals: Sequence[Any]) -> Any:
         """One signal that stands for all of `signals`."""
 
+    def follows(self, agent: Agent, signal: Any) -> bool:
+        """Whether what `agent` does from now on comes after `signal`."""
+        return True
+
     def issue(self, core: Core) -> Any:
         """Like `signal`, for what merely being issued later comes after: all but the scalar unit's pending stores."""
 

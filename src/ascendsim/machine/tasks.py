@@ -59,6 +59,7 @@ class Task:
         self.agent = Agent(self.system, queue.label, self)
         self.submitted = (submitter or self.system.host).signal()
         self.process: Process | None = None
+        self.has_started = False
         self.system.observer.task_submit(self)
 
     @contextmanager
@@ -67,7 +68,7 @@ class Task:
 
         Afterwards `queue.finished` is what a host or another task waits for.
         """
-        self.process = self.system.scheduler.current
+        self.process, self.has_started = self.system.scheduler.current, True
         self.system.observer.task_start(self)
         if self.queue.finished is not None:
             self.agent.wait(self.queue.finished)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import mmap
 import os
 import pickle
 import sys
@@ -109,6 +110,10 @@ class ClientSession:
             elif request.kind is MessageKind.MAP:
                 address, size, accessible = request.words
                 map_at(address, size, self._file, address - self._base, faults=not accessible, over=True)
+            elif request.kind is MessageKind.PROTECT:
+                address, size, access = request.words
+                if access & mmap.PROT_WRITE:  # it cannot report a fault, but compiled code here may have closed them
+                    map_at(address, size, self._file, address - self._base, over=True)
             else:
                 try:
                     result = self._answer(request)

@@ -44,7 +44,7 @@ def client_library() -> Path:
         generated={**included, "wire_kinds.h": _wire_kinds(), "stubs.cpp": _stubs()},
         # With frame tables, so that a backtrace gets through to the caller.
         flags=["-O1", "-funwind-tables", "-fvisibility-inlines-hidden", "-pthread", f"-I{_CLIENT}", f"-I{_INCLUDE}"],
-        link_flags=["-pthread", "-Wl,-z,nodelete"],
+        link_flags=["-pthread", "-Wl,-z,nodelete", "-ldl"],
     )
 
 

@@ -21,6 +21,7 @@ from ascendsim.machine.sites import Site
 from ascendsim.remote.assembly import Assembly
 from ascendsim.remote.remote_memory import RemoteMemory, ServiceMemory
 from ascendsim.remote.wire import Disconnected, Message, MessageKind, MessageSocket, ProtocolError, expect
+from ascendsim.runtime.allocations import touch_pinned
 from ascendsim.runtime.host_calls import HostCall
 from ascendsim.runtime.host_memory import BadHostAddress
 
@@ -146,19 +147,20 @@ class ThreadConnection:
             self._runtime.end_thread(self._thread)
 
     def _serve(self, message: Message) -> None:
-        expect(message, MessageKind.CALL, MessageKind.PYTHON_CALL, MessageKind.FAULT, MessageKind.MODULES)
-        if message.kind is MessageKind.MODULES:
-            self._client.set_modules(message)
-            return
-        handler = {
+        handlers = {
             MessageKind.CALL: self._call,
             MessageKind.PYTHON_CALL: self._python_call,
             MessageKind.FAULT: self._fault,
-        }[message.kind]
+            MessageKind.FILE_ACCESS: self._file_access,
+        }
+        expect(message, *handlers, MessageKind.MODULES)
+        if message.kind is MessageKind.MODULES:
+            self._client.set_modules(message)
+            return
         outer, self._thread.memory = self._thread.memory, self.memory  # the thread may call in both languages
         try:
             with self._counted():
-                reply = handler(message)
+                reply = handlers[message.kind](message)
         except (Disconnected, ProtocolError):
             raise
         except Exception:
@@ -195,8 +197,17 @@ class ThreadConnection:
             outcome = error
         return Message(MessageKind.RETURN, [0], [_pickle_outcome(outcome)])
 
+    def _file_access(self, message: Message) -> Message:
+        address, size, write, *stack = message.words
+        with self._runtime.entered():
+            touch_pinned(self._thread, address, size, self._client.site(stack), write=bool(write))
+        return Message(MessageKind.RETURN, [0])
+
     def _fault(self, message: Message) -> Message:
         address, *stack = message.words
+        with self._runtime.entered():
+            if touch_pinned(self._thread, address, 1, self._client.site(stack), write=True):
+                return Message(MessageKind.RETURN, [1])
         system = self._client.machine.system
         notes = [Note(self._client.site(stack), "touched here, by the host")]
         with self._runtime.entered():

@@ -27,6 +27,8 @@ class RemoteMemory:
 
     def read(self, address: int, size: int) -> bytes:
         known = self.sent_ahead.get(address, b"")
+        if size > len(known) and self._is_pinned(address, size):
+            return ctypes.string_at(address, size)
         if size <= len(known):
             return known[:size]
         pieces = ((start, min(_PIECE, address + size - start)) for start in range(address, address + size, _PIECE))
@@ -34,6 +36,9 @@ class RemoteMemory:
 
     def write(self, address: int, data: bytes) -> None:
         self.sent_ahead = {}
+        if self._is_pinned(address, len(data)):
+            ctypes.memmove(address, data, len(data))
+            return
         for start in range(0, len(data), _PIECE):
             self._channel.post(Message(MessageKind.WRITE, [address + start], [data[start : start + _PIECE]]))
 
@@ -61,6 +66,9 @@ class RemoteMemory:
     def unmap_pinned(self, address: int, size: int) -> None:
         self._channel.post(Message(MessageKind.MAP, [address, size, False]))
 
+    def protect_pinned(self, address: int, size: int, access: int) -> None:
+        self._channel.post(Message(MessageKind.PROTECT, [address, size, access]))
+
     def call(self, function: int, *words: int) -> int:
         self.sent_ahead = {}
         return self._ask(Message(MessageKind.CALLBACK, [function, *words]), function).words[1]
@@ -72,6 +80,12 @@ class RemoteMemory:
         """Return once the host has done what needs no answer. In a call, its return sees to that."""
         if self._channel.has_posted:
             self._ask(Message(MessageKind.READ, [0, 0]), 0)
+
+    def _is_pinned(self, address: int, size: int) -> bool:
+        """The machine has such bytes itself, and the host's pages may be protected."""
+        found = self._memory.find(address)
+        is_live = found is not None and found.device is None and found.freed_at is None
+        return is_live and self._memory.find(address + size - 1) is found
 
     def _ask(self, request: Message, address: int) -> Message:
         try:
@@ -124,6 +138,9 @@ class ServiceMemory:
 
     def unmap_pinned(self, address: int, size: int) -> None:
         self._use(lambda memory: memory.unmap_pinned(address, size))
+
+    def protect_pinned(self, address: int, size: int, access: int) -> None:
+        self._use(lambda memory: memory.protect_pinned(address, size, access))
 
     def call(self, function: int, *words: int) -> int:
         language = Language.PYTHON if function >= _FIRST_PYTHON_FUNCTION else Language.C

@@ -36,7 +36,8 @@ class MessageKind(IntEnum):
     MODULES = 12  # (load bias, start, end) of each; the path of each. Not answered
     ANSWER = 13  # succeeded, value; data
     LEAVE = 14  # interrupted. The process is ending. RETURN gives an exit status to use in place of its own, or 0
-    FAULT = 15  # address, return addresses. The host touched device memory. Answered by RETURN
+    FAULT = 15  # address, return addresses. The host touched a page that is closed to it. RETURN says if it may go on
+    FILE_ACCESS = 16  # address, size, written, return addresses. Of pages that may be protected. Answered by RETURN
 
     # From the machine, ending an exchange.
     WELCOME = 20  # process number, memory base, size, the machine's pid, already mapped; carries the memory's file
@@ -46,6 +47,7 @@ class MessageKind(IntEnum):
     # From the machine, not answered.
     WRITE = 30  # address; data
     MAP = 31  # address, size, accessible. Pinned memory
+    PROTECT = 32  # address, size, access as for mprotect. Pinned memory that queued work uses
 
     # From the machine, each answered by ANSWER.
     READ = 40  # address, size
@@ -86,6 +88,7 @@ _LEAST_PARTS = {
     MessageKind.MODULES: (0, 0),
     MessageKind.ANSWER: (2, 1),
     MessageKind.FAULT: (1, 0),
+    MessageKind.FILE_ACCESS: (3, 0),
 }
 
 

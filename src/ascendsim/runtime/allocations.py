@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import mmap
 from collections.abc import Iterable
 
 from ascendsim.machine.memory import BLOCK, Allocation
 from ascendsim.machine.problems.memory import DoubleFree, Leak
+from ascendsim.machine.regions import Region
+from ascendsim.machine.sites import Site
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.runtime import Runtime
@@ -61,6 +64,7 @@ class Allocations:
         del self.live[address]
         self.managed.discard(address)
         self.machine_owned.discard(address)
+        host.runtime.pinned.forget(allocation)
         self._memory.free(allocation, host.site)
         if allocation.device is None:
             host.memory.unmap_pinned(address, round_up(allocation.size, PAGE))
@@ -82,10 +86,31 @@ class Allocations:
 
     def _release_all(self) -> None:
         system = self._process.runtime.system
+        for allocation in self.live.values():
+            self._process.runtime.pinned.forget(allocation)
         kept = {**self._reclaimed, **self.live} if self.ended_in_order else {}
         for allocation in [kept[address] for address in kept if address not in self.machine_owned]:
             system.findings.report(Leak(allocation))
         self._process.runtime.state(Orphans).adopt(self.live.values())
+
+
+def own_pinned(host: HostThread, address: int) -> Allocation | None:
+    """The process's live pinned memory that has this address in one of its pages."""
+    allocation = host.system.memory.find(address // PAGE * PAGE)
+    if allocation is None or allocation.device is not None:
+        return None
+    return allocation if host.process.state(Allocations).live.get(allocation.address) is allocation else None
+
+
+def touch_pinned(host: HostThread, address: int, size: int, site: Site, *, write: bool) -> bool:
+    """The host itself uses these bytes, whose pages then open to it. False if they are not its pinned memory."""
+    allocation = own_pinned(host, address)
+    if allocation is not None:
+        host.runtime.pinned.touch(Region(allocation, address - allocation.address, size), site, write=write)
+        host.update_protection()
+        if write:  # two of its threads may have applied their changes in the wrong order
+            host.memory.protect_pinned(address // PAGE * PAGE, PAGE, mmap.PROT_READ | mmap.PROT_WRITE)
+    return allocation is not None
 
 
 class Orphans:

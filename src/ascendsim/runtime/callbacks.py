@@ -70,7 +70,10 @@ class ServiceInbox(Inbox):
             with runtime.entered():
                 delivery = self.deliveries.popleft()
                 delivery.begin(runtime)
+                changes = runtime.pinned.update(process)
             try:
+                for change in changes:
+                    process.service.protect_pinned(*change)
                 process.service.call(delivery.function, *delivery.words)
             except BadHostAddress:
                 pass  # the process has ended

@@ -12,6 +12,7 @@ from ascendsim.machine.tasks import TaskQueue
 from ascendsim.runtime.errors import CallError, RtCode, require
 from ascendsim.runtime.events import Event, EventFlag, EventState, Milestone
 from ascendsim.runtime.hosts import HostProcess, HostThread
+from ascendsim.runtime.pinned import PinnedUse
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.task_runs import Submission, TaskRun
@@ -39,6 +40,7 @@ class Model(Resource):
         self.external_records: dict[Milestone, EventState] = {}
         self.external_waits: dict[Milestone, EventState] = {}
         self.presets: list[tuple[int, int]] = []  # address and value, written before each replay
+        self.pinned_uses: list[PinnedUse] = []  # of its tasks
         self.on_destroy: dict[int, int] = {}  # host functions, with their arguments
         self.parts: list[Resource] = []  # that end with it
         self.replays = 0  # queued or running

@@ -32,6 +32,9 @@ class HostMemory(Protocol):
 
     def unmap_pinned(self, address: int, size: int) -> None: ...
 
+    def protect_pinned(self, address: int, size: int, access: int) -> None:
+        """As mprotect. A host that cannot report its faults leaves the pages open."""
+
     def call(self, function: int, *words: int) -> int:
         """Run a host function on the calling thread. It may make host calls of its own."""
 
@@ -98,6 +101,9 @@ class LocalMemory:
 
     def unmap_pinned(self, address: int, size: int) -> None:
         """See `map_pinned`."""
+
+    def protect_pinned(self, address: int, size: int, access: int) -> None:
+        """Its pages are the machine's own."""
 
     def call(self, function: int, *words: int) -> int:
         if function not in _python_functions:

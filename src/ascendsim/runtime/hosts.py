@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ascendsim.machine.launch import StackSizes
 from ascendsim.machine.sites import UNKNOWN_SITE
 from ascendsim.runtime.driver import HostWait
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
@@ -59,6 +60,7 @@ class HostProcess(StateHolder):
         self.contexts: list[Context] = []
         self.default_device: int | None = None  # for threads that choose none
         self.kernel_timeout: float | None = DEFAULT_KERNEL_TIMEOUT
+        self.stacks = StackSizes()
         self.event_timeout = 0  # seconds; 0 is none
         self.peers: set[tuple[int, int]] = set()  # from device, to device
         self.copied_during_work = False
@@ -194,6 +196,11 @@ class HostThread(StateHolder):
         allocations = filter(None, map(memory.find, addresses)) if self.runtime.busy_streams else ()
         if any(self.process.has_work or allocation.address not in own for allocation in allocations):
             self.settle()
+
+    def update_protection(self) -> None:
+        """Before the program goes on: close the pinned pages that queued work uses, and open the others."""
+        for change in self.runtime.pinned.update(self.process):
+            self.memory.protect_pinned(*change)
 
     def expose_races(self) -> None:
         """Before held work loses its memory or its stream: a copy that overtook it must still meet it."""

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from ascendsim.executor.binary import BinaryError, KernelBinary, KernelInfo, load_binary
 from ascendsim.isa.saturation_mode import OverflowStatus, Saturating
 from ascendsim.machine.agents import Agent
+from ascendsim.machine.extents import Extent
 from ascendsim.machine.launch import MOST_BLOCKS, CoreKernel, Launch, run_kernel
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.tasks import Failure, TaskQueue
@@ -54,11 +55,20 @@ class Arguments(NamedTuple):
     placeholders: tuple[tuple[int, int], ...] = ()  # where in `data` a pointer goes, and where in it that points
     address: int = 0  # in place of `data`: they lie in device memory, and are read when the kernel starts
     size: int = 0
+    last_block: str = "the data of its last placeholder"  # what findings call it
 
-    def load(self, run: TaskRun) -> bytes:
+    def load(self, run: TaskRun) -> tuple[bytes, tuple[Extent, ...]]:
+        """The bytes that the kernel starts with, and the extents that its placeholders point into."""
         if self.address:
-            return load_bytes(run.agent, run.task.name, run.site, self.address, self.size, consumes=False)
-        return self.stage(run)[1] if self.placeholders else self.data
+            return load_bytes(run.agent, run.task.name, run.site, self.address, self.size, consumes=False), ()
+        if not self.placeholders:
+            return self.data, ()
+        address, data = self.stage(run)
+        last = min(max(offset for _, offset in self.placeholders), len(data))
+        return data, (
+            Extent(address, last, "its arguments", is_argument=True),
+            Extent(address + last, len(data) - last, self.last_block, is_argument=True, may_hold_addresses=True),
+        )
 
     def stage(self, run: TaskRun, writer: Agent | None = None) -> tuple[int, bytes]:
         """Put `data` into device memory for the length of the task. Returns its address, and its bytes there."""
@@ -97,8 +107,8 @@ class RunKernel(Command):
     def run(self, run: TaskRun) -> None:
         launch, blocks = self.launch, run.header.block_count
         if self.arguments is not None or blocks != launch.blocks:
-            arguments = launch.arguments if self.arguments is None else self.arguments.load(run)
-            launch = replace(launch, blocks=blocks, arguments=arguments)
+            arguments, extents = (launch.arguments, ()) if self.arguments is None else self.arguments.load(run)
+            launch = replace(launch, blocks=blocks, arguments=arguments, extents=launch.extents + extents)
         run.limit(self.timeout_microseconds / 1e6 or None)
         run_kernel(run.task, launch)
 
@@ -120,6 +130,8 @@ def submit_kernel(
 ) -> None:
     require(1 <= launch.blocks <= MOST_BLOCKS, f"a launch takes 1 to {MOST_BLOCKS} blocks, not {launch.blocks}")
     microseconds = min(round((timeout or host.process.kernel_timeout or 0) * 1e6), 2**63)
+    if launch.stacks != host.process.stacks:
+        launch = replace(launch, stacks=host.process.stacks)
     if stream.saturates:
         status = host.process.state(DeviceOverflows).status[stream.device]
         program = Saturating(launch.kernel.program, status if stream.detects_overflow else OverflowStatus())

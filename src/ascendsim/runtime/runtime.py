@@ -20,6 +20,7 @@ from ascendsim.runtime.host_calls import HostCall, NotSupported, PythonCall, Rep
 from ascendsim.runtime.host_memory import BadHostAddress, HostMemory, LocalMemory
 from ascendsim.runtime.hosts import HostProcess, HostThread, StateHolder
 from ascendsim.runtime.parking import Parking
+from ascendsim.runtime.pinned import PinnedMemory
 from ascendsim.runtime.wakeup import Wakeup
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ class Runtime(StateHolder):
         self._closed = False
         self._pid = os.getpid()
         self.parking = Parking(self.processes)
+        self.pinned = PinnedMemory(self)
         self.driver = Driver(self)
         self.driver.thread.start()
 
@@ -194,6 +196,7 @@ class Runtime(StateHolder):
         finally:
             thread.site, thread.in_call = UNKNOWN_SITE, False
             try:
+                thread.update_protection()
                 self.system.findings.flush()
                 self.driver.after_call()
             finally:

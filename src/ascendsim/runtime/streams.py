@@ -81,6 +81,7 @@ class Stream(Resource):
         self.saturates = host.process.state(DeviceOverflows).saturates[context.device]
         self.detects_overflow = False
         self.when_waited_for: list[Callable[[], None]] = []
+        self.last_task: Task
         self._task_ids = 0
         self._pending: deque[tuple[Task, Submission]] = deque()
         self._discard_until = 0
@@ -131,7 +132,8 @@ class Stream(Resource):
             self.recorder.add(entry, submission)
             return submission.task_id
         self.ring.push(entry)
-        self._pending.append((Task(self.queue, name, site, submitter), submission))
+        self.last_task = Task(self.queue, name, site, submitter)
+        self._pending.append((self.last_task, submission))
         self.submitted += 1
         if len(self._pending) == 1:
             self.runtime.busy_streams[self] = None

@@ -63,6 +63,7 @@ class _Subscriptions:
         require(deliveries, "no callback came", RtCode.REPORT_TIMEOUT)
         delivery = deliveries.popleft()
         delivery.begin(host.runtime)
+        host.update_protection()
         try:
             host.call_back(delivery.function, *delivery.words)
         finally:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from enum import IntEnum
 
+from ascendsim.machine.regions import Region
 from ascendsim.runtime import capture, transfers
-from ascendsim.runtime.allocations import Allocations
+from ascendsim.runtime.allocations import Allocations, own_pinned
 from ascendsim.runtime.c_types import Record
 from ascendsim.runtime.errors import AclCode, RtCode, require
 from ascendsim.runtime.headers import RT
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
+from ascendsim.runtime.pinned import PinnedUse
 from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.transfers import Copy, Fill, Rows, on_device
 
@@ -73,11 +75,20 @@ def _copy(host: HostThread, destination: Rows, source: Rows, kind: CopyKind, str
                 stream.drain(host)
         transfers.copy_now(host, destination, source)
         return
-    source.region(memory)
-    destination.region(memory, write=True)
+    read, written = source.region(memory), destination.region(memory, write=True)
     crosses = on_device(memory, destination.address) != on_device(memory, source.address)
     sizes = (source.width, source.height, destination.pitch, source.pitch)
     stream.submit(host, Copy(destination.address, source.address, *sizes, crosses))
+    _watch_pinned(host, stream, written, read)
+
+
+def _watch_pinned(host: HostThread, stream: Stream, written: Region, read: Region | None = None) -> None:
+    regions = [region for region in (written, read) if region is not None and own_pinned(host, region.address)]
+    uses = [PinnedUse(region, region is written, host.call_name, host.site) for region in regions]
+    if stream.recorder is None:
+        host.runtime.pinned.watch(host, stream, uses)
+    elif (model_stream := capture.model_stream_of(stream)) is not None:
+        model_stream.model.pinned_uses += uses
 
 
 def _check_room(count: int, room: int) -> None:
@@ -184,8 +195,9 @@ def _fill(host: HostThread, address: int, room: int, count: int, value: int, wid
     require(address % width == 0, f"{address:#x} is not aligned to {width} bytes", RtCode.ADDR_UNALIGNED)
     memory = host.system.memory
     if stream is not None and memory.contains(address):
-        memory.region(address, count * width, write=True)
+        written = memory.region(address, count * width, write=True)
         stream.submit(host, Fill(address, count, value, width))
+        _watch_pinned(host, stream, written)
         return
     capture.check_immediate_call(host)
     if memory.contains(address):

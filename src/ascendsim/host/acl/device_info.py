@@ -327,6 +327,10 @@ def _check_size_limit(host: HostThread, limit: SizeLimit) -> SizeLimit:
 @host_call("aclError aclrtDeviceSetLimit(aclrtDeviceLimit limit, size_t value)", RT)
 def set_size_limit(host: HostThread, limit: SizeLimit, value: int) -> None:
     host.process.state(_Settings).sizes[_check_size_limit(host, limit)] = value
+    if limit is SizeLimit.SIMD_STACK_SIZE:
+        host.process.stacks = host.process.stacks.resized(core=value)
+    elif limit is SizeLimit.SIMT_STACK_SIZE:
+        host.process.stacks = host.process.stacks.resized(thread=value)
 
 
 @host_call("aclError aclrtDeviceGetLimit(aclrtDeviceLimit limit, size_t* value)", RT)

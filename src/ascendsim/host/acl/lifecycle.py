@@ -35,8 +35,19 @@ def _configure(host: HostThread, path: str) -> None:
         )
         host.process.default_device = host.check_device(int(device))
     host.process.state(Initialisation).shares_messages = str(configuration.pop("err_msg_mode", "0")) == "1"
+    if (section := configuration.pop("StackSize", None)) is not None:
+        _set_stack_sizes(host, section, path)
     if configuration:
         host.say(f"these settings in {path} are not supported, and have no effect: {', '.join(configuration)}")
+
+
+def _set_stack_sizes(host: HostThread, section: object, path: str) -> None:
+    """The stack for divergent branches is not modelled, so its size is a hint."""
+    for field, key in (("core", "aicore_stack_size"), ("thread", "simt_stack_size")):
+        size = section.get(key, getattr(host.process.stacks, field)) if isinstance(section, dict) else None
+        require(isinstance(size, int) and size >= 0, f"StackSize in {path} has no valid {key}", AclCode.INVALID_PARAM)
+        assert isinstance(size, int)
+        host.process.stacks = host.process.stacks.resized(**{field: size})
 
 
 @host_call("aclError aclInit(const char* configPath)", RT)

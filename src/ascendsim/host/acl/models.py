@@ -7,6 +7,7 @@ import json
 from enum import IntEnum
 
 from ascendsim.runtime import capture, sqe
+from ascendsim.runtime.allocations import own_pinned
 from ascendsim.runtime.capture import Capture, CaptureMode, Captures, Model, ModelStream
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.events import Milestone
@@ -184,6 +185,8 @@ def execute_async(host: HostThread, model_ri: Model, stream: Stream) -> None:
     }
     milestones |= {template: Milestone(stream, template.site) for template in model_ri.external_records}
     stream.submit(host, ExecuteModel(model_ri.id, model_ri, milestones))
+    live = [use for use in model_ri.pinned_uses if own_pinned(host, use.region.address) is use.region.space]
+    host.runtime.pinned.watch(host, stream, live)
     model_ri.replays += 1
     for template, event in model_ri.external_records.items():
         event.latest = milestones[template]

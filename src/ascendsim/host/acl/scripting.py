@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from ascendsim.host.acl.events import create_event, destroy_event, record_event, wait_event
 from ascendsim.runtime import contexts
-from ascendsim.runtime.allocations import Allocations
+from ascendsim.runtime.allocations import Allocations, touch_pinned
 from ascendsim.runtime.contexts import Context
 from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.hosts import HostThread
@@ -41,6 +41,11 @@ def allocate_array(host: HostThread, device: int, size: int) -> int:
 def copy_array(host: HostThread, destination: int, source: int, size: int) -> None:
     if size:
         copy_now(host, Rows(destination, size), Rows(source, size))
+
+
+@python_call("read pinned memory")
+def read_pinned(host: HostThread, address: int, size: int) -> None:
+    touch_pinned(host, address, size, host.site, write=False)
 
 
 @python_call("create stream")

@@ -328,6 +328,9 @@ class _SchedulerMemory:
     def unmap_pinned(self, address: int, size: int) -> None:
         """See `map_pinned`."""
 
+    def protect_pinned(self, address: int, size: int, access: int) -> None:
+        """A kernel's own accesses are seen."""
+
     def call(self, function: int, *words: int) -> int:
         raise BadHostAddress("the machine cannot call a function of an AI CPU kernel")
 

@@ -22,3 +22,13 @@ class Leak(Problem):
     kind = Kind.LEAK
     warning = True
     allocation: Allocation
+
+
+class Overrun(Problem):
+    kind = Kind.OUT_OF_BOUNDS
+    allocation: Allocation
+    start: int
+    end: int
+    size: int
+    write: bool
+    warning: bool = False  # it only fills up the allocation's last block

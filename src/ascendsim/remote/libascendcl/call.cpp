@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <set>
 
@@ -18,6 +19,9 @@ namespace {
 constexpr int DEEPEST_BACKTRACE = 16;
 constexpr uint64_t MOST_SENT_AHEAD = 1 << 16;
 constexpr uint64_t STRING_STEP = 256;  // divides the page size, so a step never runs into an unmapped page
+
+std::atomic<bool> hasProtected;
+thread_local bool isServing;  // a request, but for a callback
 
 void* Pointer(uint64_t address) { return reinterpret_cast<void*>(address); }
 
@@ -65,6 +69,19 @@ void Map(uint64_t address, uint64_t size, bool accessible)
     if (mapped != Pointer(address)) Die(std::string("can't map pinned memory: ") + strerror(errno));
 }
 
+void ReportFault(int number, siginfo_t* fault, void*);
+
+void Protect(uint64_t address, uint64_t size, int access)
+{
+    if (!(access & PROT_WRITE)) {
+        struct sigaction action{};
+        sigaction(SIGSEGV, nullptr, &action);
+        if (action.sa_sigaction != ReportFault) return;  // the program handles faults itself
+        hasProtected = true;
+    }
+    mprotect(Pointer(address), size, access);
+}
+
 uint64_t RunCallback(std::vector<uint64_t> words)
 {
     // Arguments travel in registers, so a function that takes fewer never sees the rest.
@@ -81,6 +98,7 @@ bool Serve(const Message& request, Message& answer)
     switch (kind) {
         case Kind::WRITE: std::memcpy(Pointer(words[0]), blobs[0].data(), blobs[0].size()); return false;
         case Kind::MAP: Map(words[0], words[1], words[2]); return false;
+        case Kind::PROTECT: Protect(words[0], words[1], words[2]); return false;
         case Kind::READ: succeeded = Read(words[0], words[1], answer.blobs[0]); return true;
         case Kind::READ_STRING: succeeded = ReadString(words[0], answer.blobs[0]); return true;
         case Kind::COPY_TO_MACHINE: succeeded = Copy(true, words[0], words[1], words[2]); return true;
@@ -106,7 +124,7 @@ Message Exchange(Channel& channel, const Message& message)
 void ReportFault(int number, siginfo_t* fault, void*)
 {
     constexpr int FAULTING_FRAME = 2;  // after this handler and the kernel's trampoline
-    signal(number, SIG_DFL);
+    int programErrno = errno;
     uint64_t address = reinterpret_cast<uint64_t>(fault->si_addr);
     if (Channel* channel = fault->si_code > 0 && memory.Holds(address) ? ThreadChannel() : nullptr) {
         void* frames[DEEPEST_BACKTRACE];
@@ -114,8 +132,11 @@ void ReportFault(int number, siginfo_t* fault, void*)
         Message message{Kind::FAULT, {address}};
         // The faulting instruction is made to look like a return address, which points just past its call.
         for (int i = FAULTING_FRAME; i < depth; ++i) message.words.push_back(Word(frames[i]) + (i == FAULTING_FRAME));
-        Exchange(*channel, message);
+        bool opened = Exchange(*channel, message).words[0];
+        errno = programErrno;
+        if (opened) return;
     }
+    signal(number, SIG_DFL);
     if (fault->si_code <= 0) raise(number);  // sent by a process, so returning would not repeat it
 }
 
@@ -126,7 +147,10 @@ std::optional<Message> AnswerRequests(Channel& channel)
     for (Message request; channel.Receive(request);) {
         if (request.kind == Kind::RETURN) return request;
         Message answer{Kind::ANSWER, {true, 0}, {""}};
-        if (Serve(request, answer) && !channel.Send(answer)) break;
+        isServing = request.kind != Kind::CALLBACK;
+        bool needsAnswer = Serve(request, answer);
+        isServing = false;
+        if (needsAnswer && !channel.Send(answer)) break;
     }
     return std::nullopt;
 }
@@ -169,6 +193,20 @@ const char* Keep(const char* text)
     const char* copy = kept->insert(text).first->c_str();
     pthread_mutex_unlock(&mutex);
     return copy;
+}
+
+void BeforeFileAccess(const void* data, size_t size, bool written)
+{
+    if (!hasProtected || !memory.Holds(Word(data)) || isServing) return;
+    int programErrno = errno;
+    if (Channel* channel = ThreadChannel()) {
+        void* frames[DEEPEST_BACKTRACE];
+        int depth = backtrace(frames, DEEPEST_BACKTRACE);
+        Message message{Kind::FILE_ACCESS, {Word(data), size, written}};
+        for (int i = 0; i < depth; ++i) message.words.push_back(Word(frames[i]));
+        Exchange(*channel, message);
+    }
+    errno = programErrno;
 }
 
 void WatchForFaults()

@@ -33,5 +33,8 @@ void RefuseOtherBuildFormats();
 // Has a touch of device memory reported with its line, unless the program handles faults itself.
 void WatchForFaults();
 
+// Has the pinned pages among these bytes opened, before Linux reads or writes them for the program.
+void BeforeFileAccess(const void* data, size_t size, bool written);
+
 }  // namespace ascendsim::client
 #pragma GCC visibility pop

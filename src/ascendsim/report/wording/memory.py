@@ -23,3 +23,15 @@ def leak(it: memory.Leak) -> Words:
         f"{it.allocation.size} bytes of {it.allocation.name} are never freed",
         Note(it.allocation.site, "allocated here"),
     )
+
+
+@wording
+def overrun(it: memory.Overrun) -> Words:
+    allocation = it.allocation
+    side = f"starts {-it.start} bytes before" if it.start < 0 else f"ends {it.end - allocation.size} bytes past"
+    rounding = "aclrtMalloc rounds sizes up to 32 bytes, but a memory pool may not; DataCopyPad writes exact lengths"
+    return Words(
+        f"a {'write' if it.write else 'read'} of {it.size} bytes {side} {allocation.size} bytes of {allocation.name}",
+        Note(allocation.site, "allocated here"),
+        help=rounding if it.warning else "",
+    )

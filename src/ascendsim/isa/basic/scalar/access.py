@@ -10,7 +10,7 @@ from ascendsim.isa import dtypes
 from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import Types, scalar_call
 from ascendsim.isa.dtypes import Scalar
-from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer, Tensor
+from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer, Tensor, past_declared_size
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction
@@ -70,6 +70,11 @@ def store(
 @scalar_call("void IndexPastTensor(int64_t index, int64_t size)", namespace="ascendsim")
 def index_past_tensor(core: Core, index: int, size: int) -> None:
     core.report(Kind.OUT_OF_BOUNDS, f"a scalar access to element {index} of a local tensor that has {size}")
+
+
+@scalar_call("void WritePastSize(int64_t excess)", namespace="ascendsim")
+def write_past_size(core: Core, excess: int) -> None:
+    past_declared_size(core, excess)
 
 
 @scalar_call("template <typename T> T ReadGmByPassDCache(T* addr)", python="read_gm_by_pass_dcache", types=_INTEGERS)

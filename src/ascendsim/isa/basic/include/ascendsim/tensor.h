@@ -295,18 +295,21 @@ public:
     {
         address_ = buffer;
         bufferSize_ = size;
+        limit_ = size ? reinterpret_cast<uint64_t>(buffer) + ascendsim::BytesOf<T>(size) : 0;
     }
-    ASCENDSIM_INLINE void SetAddr(uint64_t offset) { address_ = GetPhyAddr(offset); }
+    ASCENDSIM_INLINE void SetAddr(uint64_t offset) { SetGlobalBuffer(GetPhyAddr(offset), bufferSize_); }
     ASCENDSIM_INLINE GlobalTensor operator[](uint64_t offset) const
     {
         GlobalTensor shifted = *this;
-        shifted.SetGlobalBuffer(GetPhyAddr(offset), bufferSize_ > offset ? bufferSize_ - offset : 0);
+        shifted.address_ = GetPhyAddr(offset);
+        shifted.bufferSize_ = bufferSize_ > offset ? bufferSize_ - offset : 0;
         return shifted;
     }
     template <typename U> ASCENDSIM_INLINE GlobalTensor<U> ReinterpretCast() const
     {
         GlobalTensor<U> viewed;
         viewed.SetGlobalBuffer((PrimT<U>*)address_, bufferSize_ * ascendsim::kBits<T> / ascendsim::kBits<U>);
+        viewed.limit_ = limit_;
         return viewed;
     }
 
@@ -321,6 +324,8 @@ public:
     }
     ASCENDSIM_INLINE void SetValue(uint64_t index, PrimType value) const
     {
+        uint64_t end = reinterpret_cast<uint64_t>(address_ + index + 1);
+        if (limit_ != 0 && end > limit_) ascendsim::WritePastSize(end - limit_), limit_ = 0;
         ascendsim_store(address_ + index, sizeof(PrimType), ascendsim::BitsOf(value));
     }
     ASCENDSIM_INLINE PrimType& operator()(uint64_t index) const
@@ -335,14 +340,11 @@ public:
     template <CacheRwMode rwMode = CacheRwMode::RW> ASCENDSIM_INLINE void SetL2CacheHint(CacheMode) {}
 
     ASCENDSIM_UNTRACED uint64_t Head_() const { return reinterpret_cast<uint64_t>(address_); }
-    ASCENDSIM_UNTRACED uint64_t Tail_() const
-    {
-        uint64_t limit = bufferSize_ ? Head_() + ascendsim::BytesOf<T>(bufferSize_) : 0;
-        return (limit & ((1ull << 56) - 1)) | ascendsim::kCode<T> << 56;
-    }
+    ASCENDSIM_UNTRACED uint64_t Tail_() const { return (limit_ & ((1ull << 56) - 1)) | ascendsim::kCode<T> << 56; }
 
     PrimType* address_ = nullptr;
     uint64_t bufferSize_ = 0;
+    mutable uint64_t limit_ = 0;  // the declared end; 0 if there is none, or once a store has been told of it
     uint8_t shape_ = 0;
     ASCENDSIM_TRAIT_MEMBERS(T);
 };
