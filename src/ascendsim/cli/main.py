@@ -12,7 +12,7 @@ import click
 USAGE_ERROR = 2
 
 # Each is the function of that name in the module of that name.
-_COMMANDS = ("run", "new", "env", "cc", "info", "api", "explain", "doctor")
+_COMMANDS = ("run", "op", "new", "env", "cc", "info", "api", "explain", "doctor")
 
 
 class _Commands(click.Group):

@@ -81,7 +81,7 @@ class KernelSource(NamedTuple):
         arguments = parse_arguments(words)
         return compile_source(arguments.sources[0], output, arguments, toolkit).read
 
-    def tiling_records(self, text: str, instance: Instance) -> Iterator[str]:
+    def tiling_records(self, text: str, instance: Instance, *, by_key: bool = True) -> Iterator[str]:
         """The kernel registers a plain struct, or the host a class, whose struct is written here."""
         fields: dict[str, list[str]] = defaultdict(list)
         for record, kind, name, count in self.fields:
@@ -102,11 +102,11 @@ class KernelSource(NamedTuple):
             if name not in defined:
                 yield f"struct alignas(8) {name} {{ {' '.join(fields[name])} }};"
         choices = [(words[0][1:-1], ", ".join(words[1:])) for words in marks(text, "record")]
-        by_key = [choice for choice in choices if "TILING_KEY_VAR" in choice[0]]
+        keyed = [choice for choice in choices if by_key and "TILING_KEY_VAR" in choice[0]]
         default = [choice for choice in choices if choice[0] == "1"]
         first = instance.record or registered.get(f"{own}_{instance.key}")
         yield "#if 0"
-        for condition, record in [("1", first), *by_key, *default, ("1", registered.get(own))]:
+        for condition, record in [("1", first), *keyed, *default, ("1", registered.get(own))]:
             yield f"#elif {condition}\n#define ASCENDSIM_TILING_RECORD {record}" if record else ""
         yield "#else\n#define ASCENDSIM_TILING_RECORD no_tiling_data_is_registered_for_this_operator\n#endif"
 

@@ -1,0 +1,47 @@
+"""What `ascendsim op test` asks of the machine about a case."""
+
+from __future__ import annotations
+
+from ascendsim.machine.agents import Agent
+from ascendsim.machine.instructions import Instruction
+from ascendsim.report import document
+from ascendsim.report.sources import Sources
+from ascendsim.runtime.host_calls import python_call
+from ascendsim.runtime.hosts import HostProcess, HostThread
+
+
+class _Watch:
+    def __init__(self, _: HostProcess) -> None:
+        self.writer = ""
+
+
+@python_call("findings so far")
+def findings_so_far(host: HostThread) -> list[document.Entry]:
+    sources = Sources()
+    return [document.describe(finding, sources) for finding in host.system.findings]
+
+
+@python_call("watch byte")
+def watch_byte(host: HostThread, address: int) -> None:
+    """Follows the writes to one byte of device memory, until that is freed."""
+    watch, allocation = host.process.state(_Watch), host.system.memory.locate(address)
+    offset, watch.writer = address - allocation.address, ""
+
+    def note(agent: Agent, instruction: Instruction) -> None:
+        for region in instruction.writes:
+            if (
+                region.space is allocation
+                and region.start <= offset < region.end
+                and region.covered(offset, offset + 1)[0]
+            ):
+                file, line, _ = instruction.site.frame
+                watch.writer = (
+                    f"{instruction.name} on {agent.core.name}, at {file}:{line}" if agent.core else instruction.name
+                )
+
+    allocation.watch(note)
+
+
+@python_call("last writer")
+def last_writer(host: HostThread) -> str:
+    return host.process.state(_Watch).writer

@@ -1,0 +1,1 @@
+"""`ascendsim op`: finds operator folders, builds them from their own sources, and runs their tests."""

@@ -1,0 +1,233 @@
+"""Reads case files: the CSV format of the vendor's ops-test-kit, for kernels."""
+
+import csv
+import io
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ascendsim.machine.chips import Chip
+from ascendsim.optest.cells import literal
+
+_ALIASES = {"fp16": "float16", "fp32": "float32", "float": "float32", "fp64": "float64", "double": "float64"}
+_ALIASES |= {"bf16": "bfloat16", "half": "float16", "c32": "complex32", "c64": "complex64", "c128": "complex128"}
+# Each would change the result, so a case that fills one is skipped.
+_UNSUPPORTED = ("api_name", "manual_input_binaries", "manual_golden_binaries", "manual_xpu_binaries", "stc_inputs")
+_EMPTY = ("", "()", "[]", "{}", "None")
+_LONGEST_CELL = 1 << 26
+
+Shape = tuple[int, ...]
+
+
+class Tensor(NamedTuple):
+    shape: Shape | None  # None for an output whose shape InferShape gives
+    dtype: str
+    format: str = "ND"
+    origin_shape: Shape | None = None
+    origin_format: str = "ND"
+    values: tuple[Any, ...] = ()  # the lowest, the highest, and then some that must appear
+
+
+Operand = Tensor | list[Tensor] | None
+
+
+def members(operand: Any) -> list[Any]:
+    """Of one tensor, a list of them, or None."""
+    return [] if operand is None else operand if isinstance(operand, list) else [operand]
+
+
+@dataclass
+class Case:
+    name: str
+    operator: str = ""
+    inputs: list[Operand] = field(default_factory=list)
+    outputs: list[Operand] = field(default_factory=list)
+    attributes: dict[str, Any] = field(default_factory=dict)
+    in_place: tuple[int | None, ...] = ()  # for each output tensor, the input tensor whose memory it is
+    computed_shapes: tuple[int, ...] = ()  # outputs that may turn out smaller
+    tolerances: tuple[Any, ...] = ()  # (rtol, ptol) for each output
+    absolute: Any = None
+    skipped: str = ""  # why
+    error: str = ""  # what is wrong with its row
+
+    @property
+    def elements(self) -> int:
+        """Of its largest operand."""
+        operands = (*self.inputs, *self.outputs)
+        return max((sum(math.prod(each.shape or ()) for each in members(one)) for one in operands), default=0)
+
+
+class _BadCellError(ValueError):
+    pass
+
+
+def read_cases(path: Path, chip: Chip) -> list[Case]:
+    """A row that can't be read is a case with an `error`. A table with no op_name or api_name column has no cases."""
+    csv.field_size_limit(_LONGEST_CELL)
+    cases, names = [], set()
+    try:
+        text = path.read_text("utf-8-sig", errors="replace").lstrip()
+        heading = text.partition("\n")[0]
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=max(",;\t", key=heading.count), skipinitialspace=True
+        )
+        columns = [name.strip().lower() for name in next(reader, [])]
+        if not {"op_name", "api_name", "testcase_name"} & set(columns):
+            return []
+        for number, cells in enumerate(reader, 2):
+            if not any(cell.strip() for cell in cells):
+                continue
+            row = dict(zip(columns, map(str.strip, cells), strict=False))
+            name = row.get("testcase_name") or f"row_{number}"
+            name += f"_row_{number}" * (name in names)
+            names.add(name)
+            try:
+                if any(cell.strip() for cell in cells[len(columns) :]):
+                    raise _BadCellError(f"{len(columns) + 1}: it has no heading; put quotes around a cell with commas")
+                cases.append(_Row(row).case(name, chip))
+            except _BadCellError as error:
+                cases.append(Case(name, error=f"{path}, row {number}, column {error}"))
+    except (OSError, csv.Error) as error:
+        cases.append(Case("file", error=f"can't read {path}: {error}"))
+    return cases
+
+
+class _Row:
+    def __init__(self, cells: dict[str, str]) -> None:
+        self._cells = cells
+
+    def case(self, name: str, chip: Chip) -> Case:
+        if reason := self._reason_to_skip(chip):
+            return Case(name, skipped=reason)
+        for column in ("op_name", "input_shapes", "output_dtypes"):
+            if not self._cells.get(column):
+                raise _BadCellError(f"{column}: it is missing or empty")
+        return Case(
+            name,
+            self._cells["op_name"],
+            self._operands("input"),
+            self._operands("output"),
+            self._read("attributes", _dictionary) or {},
+            self._read("output_inplace_indexes", _indexes) or (),
+            self._read("output_shape_unknown_indexes", _indexes) or (),
+            self._read("precision_tolerances", _sequence) or (),
+            self._read("absolute_precision", lambda value: value),
+        )
+
+    def _reason_to_skip(self, chip: Chip) -> str:
+        if self._read("is_enabled", bool) is False:
+            return "is_enabled is false"
+        series = [each.lower() for each in self._read("soc_series", lambda value: _leaves(value, str)) or ()]
+        own = {chip.name.lower(), chip.family.lower(), *chip.units}
+        wanted = {each for each in series if not each.startswith("-")}
+        if (wanted and not wanted & own) or any(f"-{each}" in series for each in own):
+            return f"soc_series leaves out {chip.family}"
+        filled = [column for column in _UNSUPPORTED if self._cells.get(column, "") not in _EMPTY]
+        return f"the column {filled[0]} is not supported" if filled else ""
+
+    def _read(self, column: str, convert: Callable[[Any], Any]) -> Any:
+        if not (text := self._cells.get(column, "")):
+            return None
+        try:
+            value = literal(text)
+            return None if value is None else convert(value)
+        except (ValueError, TypeError) as error:
+            shown = text if len(text) <= 60 else f"{text[:57]}..."
+            raise _BadCellError(f"{column}: {error}: {shown}") from None
+
+    def _operands(self, side: str) -> list[Operand]:
+        dtypes = self._read(f"{side}_dtypes", _names) or ()
+        # The name of a rule, such as ELEWISE, or nothing, leaves the shapes to InferShape.
+        inferred = side == "output" and (self._cells.get("output_shapes") or "None").strip("'\"").isidentifier()
+        shapes = [()] * len(dtypes) if inferred else self._read(f"{side}_shapes", _shapes) or []
+        origins = None if inferred else self._read(f"{side}_ori_shapes", _shapes)
+        formats, origin_formats = (self._read(f"{side}_{name}formats", _names) for name in ("", "ori_"))
+        ranges = self._read("input_data_ranges", _ranges) if side == "input" else None
+        columns = (dtypes, formats or origin_formats, origins or shapes, origin_formats or formats, ranges)
+        counts = [len(members(shape)) if isinstance(shape, list) else 1 for shape in shapes]
+
+        def tensor(index: int, member: int, shape: Shape) -> Tensor:
+            dtype, format, origin, origin_format, values = (_pick(each, counts, index, member) for each in columns)
+            if dtype is None:
+                raise _BadCellError(f"{side}_dtypes: {side} {index} has a shape, and no type")
+            dtype = _ALIASES.get(dtype.lower(), dtype.lower())
+            if inferred:
+                return Tensor(None, dtype, format or "ND", None, origin_format or "ND")
+            return Tensor(shape, dtype, format or "ND", origin, origin_format or "ND", values or ())
+
+        def operand(index: int, shape: Shape | list[Shape] | None) -> Operand:
+            if isinstance(shape, list):
+                return [tensor(index, member, each) for member, each in enumerate(shape)]
+            return None if shape is None else tensor(index, 0, shape)
+
+        return [operand(index, shape) for index, shape in enumerate(shapes)]
+
+
+def _pick(column: Sequence[Any] | None, counts: list[int], index: int, member: int) -> Any:
+    """A column has an entry for each operand, or for each tensor. Its last entry stands for those that it lacks."""
+    if not column:
+        return None
+    if len(column) == sum(counts) != len(counts):
+        index, member = sum(counts[:index]) + member, 0
+    entry = column[min(index, len(column) - 1)]
+    return entry[min(member, len(entry) - 1)] if isinstance(entry, list) else entry
+
+
+def _sequence(value: Any) -> tuple[Any, ...]:
+    if not isinstance(value, tuple | list):
+        raise TypeError("it must be a tuple")
+    return tuple(value)
+
+
+def _leaves(value: Any, kind: Any) -> tuple[Any, ...]:
+    items = tuple(value) if isinstance(value, tuple | list) else (value,)
+    if not all(isinstance(item, kind) for item in items):
+        raise TypeError("an item has the wrong type")
+    return items
+
+
+def _nested(value: Any, leaf: Callable[[Any], Any], is_list: Callable[[Any], bool]) -> Iterator[Any]:
+    """An entry for each operand. That of a tensor list is a Python list."""
+    for entry in _sequence(value):
+        yield None if entry is None else list(map(leaf, entry)) if is_list(entry) else leaf(entry)
+
+
+def _holds_tuples(entry: Any) -> bool:
+    return isinstance(entry, tuple | list) and any(isinstance(item, tuple | list) for item in entry)
+
+
+def _shapes(value: Any) -> list[Any]:
+    def shape(entry: Any) -> Shape:
+        with suppress(TypeError):
+            if min(dims := _leaves(_sequence(entry), int), default=0) >= 0:
+                return dims
+        raise ValueError(f"{entry!r} is not a shape")
+
+    return list(_nested(value, shape, _holds_tuples))
+
+
+def _names(value: Any) -> list[Any]:
+    listed = (value,) if isinstance(value, str) else value
+    return list(_nested(listed, lambda name: _leaves(name, str | None)[0], lambda entry: not isinstance(entry, str)))
+
+
+def _ranges(value: Any) -> list[Any]:
+    def bounds(entry: Any) -> tuple[Any, ...]:
+        numbers = [float(item) if isinstance(item, str) else item for item in _sequence(entry or ())]
+        return _leaves(numbers, int | float | None)
+
+    is_single = not _holds_tuples(value) and any(item is not None for item in _sequence(value))
+    return list(_nested((value,) if is_single else value, bounds, _holds_tuples))
+
+
+def _indexes(value: Any) -> tuple[int | None, ...]:
+    return _leaves(value, int | None)
+
+
+def _dictionary(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict) and value != ():
+        raise TypeError("it must be a dictionary")
+    return dict(value)

@@ -1,0 +1,81 @@
+"""Compiles host sources into the cache, each by itself and after a precompiled header."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ascendsim.support.cache import cached_folder, content_key
+from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
+from ascendsim.toolchain.toolkit import Toolkit
+
+_FLAGS = ("-std=gnu++17", "-O0", "-g1", "-fPIC", "-w", "-fpermissive", "-pipe")
+_STANDARD = """algorithm array cmath cstdint cstring fstream functional iomanip iostream limits map memory mutex numeric
+    random set sstream string tuple unordered_map unordered_set vector"""
+# What sources of each role nearly always include. The vendor's headers bring as much of the standard library.
+_PRECOMPILED = {
+    "host": "register/op_def_registry.h register/op_impl_registry.h register/tilingdata_base.h tiling/tiling_api.h",
+    "api": """opdev/common_types.h opdev/op_executor.h opdev/make_op_executor.h opdev/op_log.h opdev/op_dfx.h
+        opdev/platform.h""",
+    "program": "acl/acl.h",
+}
+_NAME_CLASH = re.compile(r"error: .*(ambiguous|redefinition|redeclared|conflict)")
+_MOST_OBJECTS = 20000
+
+
+class HostObject(NamedTuple):
+    path: Path
+    digest: str
+    defined: frozenset[str]
+    undefined: frozenset[str]
+    read: list[Path]  # the source, and the headers that are not the system's
+
+
+def compile_host(source: Path, role: str, options: Sequence[str], toolkit: Toolkit) -> HostObject:
+    """`role` is host, api or program."""
+    header, header_digest = _precompiled(role, toolkit)
+    command = [toolkit.compiler.path, *_FLAGS, *options, f"-I{toolkit.root / 'include'}", "-MMD", "-c", str(source)]
+
+    def build(folder: Path) -> list[Path]:
+        output = folder / "source.o"
+        try:
+            run_tool([*command, "-include", header, "-o", output])
+        except BuildError as error:
+            if not _NAME_CLASH.search(str(error)):
+                raise
+            run_tool([*command, "-o", output])  # the header declares more than the source asked for
+        read = [path.resolve() if ".." in path.parts else path for path in read_dependencies(folder / "source.d")]
+        defined, undefined = symbols_of(output)
+        facts = [content_key(output), sorted(defined), sorted(undefined), list(map(str, read))]
+        (folder / "facts.json").write_text(json.dumps(facts))
+        return read
+
+    folder = cached_folder("operator-objects", content_key(*command, header_digest), build, _MOST_OBJECTS)
+    digest, defined, undefined, read = json.loads((folder / "facts.json").read_bytes())
+    return HostObject(folder / "source.o", digest, frozenset(defined), frozenset(undefined), list(map(Path, read)))
+
+
+def symbols_of(path: Path) -> tuple[set[str], set[str]]:
+    """The global symbols that an object or a shared library defines, and those that it needs."""
+    lines = run_tool(["nm", "--portability", "--dynamic" if path.suffix == ".so" else "--extern-only", path])
+    symbols = [line.split()[:2] for line in lines.splitlines()]
+    return {name for name, kind in symbols if kind not in "Uwv"}, {name for name, kind in symbols if kind == "U"}
+
+
+@cache
+def _precompiled(role: str, toolkit: Toolkit) -> tuple[Path, str]:
+    """The header, and a digest of the toolkit's files in it."""
+    text = "".join(f"#include <{name}>\n" for name in f"{_STANDARD} {_PRECOMPILED[role]}".split())
+    command = [toolkit.compiler.path, *_FLAGS, f"-I{toolkit.root / 'include'}", "-x", "c++-header", "-MMD"]
+
+    def build(folder: Path) -> list[Path]:
+        (header := folder / "prefix.h").write_text(text)
+        run_tool([*command, "-MF", folder / "prefix.d", header, "-o", folder / "prefix.h.gch"])
+        read = read_dependencies(folder / "prefix.d")[1:]
+        (folder / "digest").write_text(content_key(toolkit.compiler.identity, text, *read))
+        return read
+
+    folder = cached_folder("operator-headers", content_key(toolkit.compiler.identity, text, *command), build, 9)
+    return folder / "prefix.h", (folder / "digest").read_text()

@@ -1,0 +1,103 @@
+"""The results of `ascendsim op test`, for the terminal and as a report."""
+
+import json
+import os
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import asdict
+from pathlib import Path
+
+from ascendsim.optest.results import OperatorResult, Outcome, TestResult
+from ascendsim.optest.settings import Settings, TestKind
+from ascendsim.report import document, terminal
+from ascendsim.report.files import write_whole
+
+_MOST_LINES = 40  # of one message
+_MOST_KERNELS = 4
+
+
+def shown_path(folder: str) -> str:
+    return os.path.relpath(folder) if Path(folder).is_relative_to(Path.cwd()) else folder
+
+
+def row(result: OperatorResult) -> list[str]:
+    """The operator, its chip, its outcome, a count for each kind of test, and the kernels that ran."""
+    counts = []
+    for kind in TestKind:
+        tests = [test for test in result.tests if test.kind == kind and test.outcome != Outcome.SKIPPED]
+        counts.append(f"{sum(not test.is_failure for test in tests)}/{len(tests)}" if tests else "-")
+    kernels = list(dict.fromkeys(kernel for test in result.tests for kernel in test.kernels))
+    more = f" and {len(kernels) - _MOST_KERNELS} more" * (len(kernels) > _MOST_KERNELS)
+    ran = result.note or " ".join(kernels[:_MOST_KERNELS]) + more
+    return [shown_path(result.folder), result.soc or "-", result.outcome, *counts, ran]
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, each, widths)).rstrip() for each in rows)
+
+
+def render(results: Sequence[OperatorResult], settings: Settings, *, colour: bool) -> str:
+    heading = ["operator", "chip", "result", *TestKind, "kernels (operator:tiling key)"]
+    parts = [table([heading, *map(row, results)])]
+    parts += [text for result in results for text in _failures(result, settings, colour)]
+    tests = [test for result in results for test in result.tests]
+    reasons = Counter(test.message for test in tests if test.outcome == Outcome.SKIPPED)
+    notes = [f"skipped {count}: {reason}" for reason, count in reasons.most_common()]
+    passed = [test for test in tests if test.kind == TestKind.CASES and test.outcome == Outcome.PASSED]
+    if unchecked := sum(not test.compared for test in passed):
+        notes.append(f"no golden for {unchecked} of the cases that passed: their values were not compared")
+    counts = Counter(test.outcome for test in tests)
+    tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
+    ran = any(outcome != Outcome.SKIPPED for outcome in counts)
+    notes.append(f"ascendsim: {tally}" if ran else "ascendsim: no test ran")
+    return "\n\n".join([*parts, "\n".join(notes)])
+
+
+def write_report(path: Path, results: Sequence[OperatorResult]) -> None:
+    """A report as `ascendsim run` writes it. JSON also has the operators, with their tests."""
+    findings = document.merge(deepcopy([each for result in results for test in result.tests for each in test.findings]))
+    if path.suffix == ".html":
+        document.write(path, findings)
+        return
+    operators = [asdict(result) | {"outcome": result.outcome} for result in results]
+    write_whole(
+        path, json.dumps({"version": document.VERSION, "findings": findings, "operators": operators}, indent=1) + "\n"
+    )
+
+
+def _failures(result: OperatorResult, settings: Settings, colour: bool) -> Iterator[str]:
+    """Each cause is shown once for an operator. Warnings are shown too."""
+    shown: set[object] = set()
+
+    def is_new(cause: object) -> bool:
+        return cause not in shown and not shown.add(cause)  # type: ignore[func-returns-value]
+
+    for test in result.tests:
+        findings = [
+            each
+            for each in test.findings
+            if is_new((each["kind"], *((at["file"], at["line"]) for at in each["sites"])))
+        ]
+        if not test.is_failure and not findings:
+            continue
+        body = [terminal.render(entry, colour=colour).rstrip() for entry in findings]
+        # The output of a program that met a finding says the same again.
+        if test.message and (test.outcome != Outcome.FINDING or test.compared) and is_new(test.message):
+            lines = test.message.splitlines()
+            cut = [f"... {len(lines) - _MOST_LINES} more lines are in --report", lines[-1]]
+            body += lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 1], *cut]
+        body = [*(body or ["as above"]), f"repeat: {_command(result, test, settings)}"]
+        title = f"{test.outcome.upper()}: {shown_path(result.folder)} {test.name}"
+        yield "\n  ".join([title, *"\n".join(body).splitlines()])
+
+
+def _command(result: OperatorResult, test: TestResult, settings: Settings) -> str:
+    words = ["ascendsim", "op", "test", shown_path(result.folder), "--only", test.kind, "-k", test.name]
+    defaults = Settings()
+    words += ["--soc", result.soc] if result.soc else []
+    for name in ("opbase", "compare", "seed", "timeout"):
+        words += [f"--{name}", str(getattr(settings, name))] * (getattr(settings, name) != getattr(defaults, name))
+    return shlex.join(words + [f"--cflags={shlex.join(settings.cflags)}"] * bool(settings.cflags))

@@ -1,0 +1,92 @@
+"""Tests one operator: picks its chip, and runs each kind of test that it has."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ascendsim.host.ops.descriptions import DescriptionError
+from ascendsim.machine.chips import Chip, chip_named
+from ascendsim.optest.case_runs import picked_cases, run_cases
+from ascendsim.optest.examples import run_example
+from ascendsim.optest.folders import Operator
+from ascendsim.optest.library import LibraryBuilder
+from ascendsim.optest.results import OperatorResult, Outcome, TestResult
+from ascendsim.optest.settings import Settings, TestKind
+from ascendsim.optest.units import run_unit_tests, unit_test_files
+from ascendsim.optest.workspace import Workspace
+from ascendsim.support.compilers import BuildError
+from ascendsim.toolchain.toolkit import Toolkit
+
+
+def choose_chip(operator: Operator, settings: Settings) -> Chip | None:
+    """The one named, else the first that has the most kinds of test. None if the operator is not defined for it."""
+    if settings.soc is not None:
+        chip = chip_named(settings.soc)
+        return chip if set(chip.units) & set(operator.units) else None
+
+    def kinds(chip: Chip) -> int:
+        files = (operator.examples(chip), operator.case_files(chip), unit_test_files(operator, chip))
+        return sum(bool(found) for kind, found in zip(TestKind, files, strict=True) if kind in settings.kinds)
+
+    return max(operator.chips(), key=kinds, default=None)
+
+
+def why_no_chip(operator: Operator, settings: Settings) -> str:
+    which = f"not for {settings.soc}" if settings.soc else "and none of those is modelled"
+    return f"it is defined for {', '.join(operator.units) or 'no chip'}, {which}"
+
+
+def run_tests(
+    operator: Operator, settings: Settings, toolkit: Toolkit, on_result: Callable[[TestResult], None] = lambda _: None
+) -> OperatorResult:
+    try:
+        chip = choose_chip(operator, settings)
+    except BuildError as error:
+        failure = TestResult(settings.kinds[0], "CMakeLists.txt", Outcome.NOT_BUILT, str(error))
+        return OperatorResult(str(operator.folder), "", [failure])
+    if chip is None:
+        return OperatorResult(str(operator.folder), "", note=why_no_chip(operator, settings))
+    result = OperatorResult(str(operator.folder), chip.name)
+    for test in _Tests(Workspace(operator, chip, settings, toolkit)).run():
+        result.tests.append(test)
+        on_result(test)
+    if not result.tests:
+        result.note = "no test was picked" if settings.patterns else f"it has no {' or '.join(settings.kinds)}"
+    return result
+
+
+class _Tests:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._builder = workspace, LibraryBuilder(workspace)
+
+    def run(self) -> Iterator[TestResult]:
+        workspace = self._workspace
+        operator, chip, settings = workspace.operator, workspace.chip, workspace.settings
+        if TestKind.CASES in settings.kinds:
+            cases, others = picked_cases(workspace)
+            yield from others
+            if cases:
+                name = cases[0][0].partition("::")[0]
+                yield from self._built(TestKind.CASES, name, run_cases(self._builder, cases))
+        if TestKind.EXAMPLES in settings.kinds:
+            picked = [path for path in operator.examples(chip) if settings.picks(self._name(path))]
+            for index, path in enumerate(sorted(picked, key=lambda path: len(path.name))):
+                if settings.max_tests is not None and index >= settings.max_tests:
+                    yield TestResult(TestKind.EXAMPLES, self._name(path), Outcome.SKIPPED, "it is beyond --max-tests")
+                else:
+                    yield from self._built(TestKind.EXAMPLES, self._name(path), self._example(path))
+        if TestKind.UNITS in settings.kinds:
+            for path in unit_test_files(operator, chip):
+                name = self._name(path)
+                yield from self._built(TestKind.UNITS, name, run_unit_tests(self._builder, path, name))
+
+    def _example(self, path: Path) -> Iterator[TestResult]:
+        yield run_example(self._builder, path, self._name(path))
+
+    def _name(self, path: Path) -> str:
+        return str(path.relative_to(self._workspace.operator.folder))
+
+    def _built(self, kind: TestKind, name: str, tests: Iterator[TestResult]) -> Iterator[TestResult]:
+        try:
+            yield from tests
+        except (BuildError, DescriptionError, OSError) as error:
+            yield TestResult(kind, name, Outcome.NOT_BUILT, self._workspace.with_advice(str(error)))

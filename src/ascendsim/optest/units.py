@@ -1,0 +1,161 @@
+"""Builds and runs an operator's kernel unit tests: GoogleTest programs for CPU debug mode."""
+
+import json
+import re
+import shlex
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ascendsim.host.ops.descriptions import rows_of
+from ascendsim.machine.chips import Chip
+from ascendsim.optest.build_files import BuildFiles, Call
+from ascendsim.optest.folders import Operator, source_text
+from ascendsim.optest.host_objects import compile_host
+from ascendsim.optest.library import LibraryBuilder
+from ascendsim.optest.linking import library_options
+from ascendsim.optest.results import Outcome, TestResult
+from ascendsim.optest.runs import judge_program, run_program, with_events
+from ascendsim.optest.settings import TestKind
+from ascendsim.optest.workspace import Workspace
+from ascendsim.support.cache import cached_folder, content_key
+from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
+from ascendsim.toolchain.operators.first_use import LazyKernels, beside
+from ascendsim.toolchain.operators.templates import Instance
+
+_SUPPORT_FOLDERS = ("tests/ut/op_kernel", "tests/ut/framework_normal/op_kernel")  # of a repository
+_INCLUDES_KERNEL = re.compile(r'#\s*include\s*"[^"]*\.cpp"')
+_TEST = re.compile(r"^\s*TEST(?:_[FP])?\s*\(\s*(\w+)\s*,\s*(\w+)", re.MULTILINE)
+
+
+def unit_test_files(operator: Operator, chip: Chip) -> list[Path]:
+    """In a repository, a test that no AddOpTestCase gives for this chip is not built."""
+    files = operator.unit_tests(chip)
+    return files if files and (operator.root is None or _test_case(operator, chip)) else []
+
+
+def run_unit_tests(builder: LibraryBuilder, source: Path, name: str) -> Iterator[TestResult]:
+    """Each test gets a machine of its own, so that its findings are its own."""
+    workspace = builder.workspace
+    settings = workspace.settings
+    if not any(settings.picks(f"{name}::{suite}.{test}") for suite, test in _TEST.findall(source_text(source))):
+        return
+    program = _program(builder, source)
+    picked = [test for test in _listed(program, workspace) if settings.picks(f"{name}::{test}")]
+    for index, test in enumerate(picked):
+        if settings.max_tests is not None and index >= settings.max_tests:
+            yield TestResult(TestKind.UNITS, f"{name}::{test}", Outcome.SKIPPED, "it is beyond --max-tests")
+            continue
+        with _working_folder(workspace.operator) as folder:
+            run = run_program([program, f"--gtest_filter={test}"], workspace, folder)
+        result = judge_program(TestKind.UNITS, f"{name}::{test}", run, workspace)
+        own = [event["step"] for event in run.events]  # the program holds no other kernel
+        yield with_events(result, run.events, own or [workspace.operator.name], workspace)
+
+
+def _test_case(operator: Operator, chip: Chip) -> Call | None:
+    for call in BuildFiles(operator, chip).calls("addops?testcase"):
+        words = call.values("SOC_VERSION") or call.words[:2]
+        if any(soc.startswith(chip.units) for word in words for soc in word.lower().split(";")):
+            return call
+    return None
+
+
+def _stated_options(call: Call | None) -> list[str]:
+    words = [] if call is None else call.values("OTHER_COMPILE_OPTIONS") or call.words
+    return [option for word in words if word.lstrip().startswith("-") for option in shlex.split(word.replace(";", " "))]
+
+
+def _support_folder(operator: Operator) -> Path | None:
+    folders = [operator.root / name for name in _SUPPORT_FOLDERS] if operator.root else []
+    return next((folder for folder in folders if folder.is_dir()), None)
+
+
+def _program(builder: LibraryBuilder, source: Path) -> Path:
+    workspace = builder.workspace
+    operator, toolkit, support = workspace.operator, workspace.toolkit, _support_folder(workspace.operator)
+    helpers = [path for path in sorted(support.glob("*.cpp")) if "main" not in path.stem] if support else []
+    objects = [compile_host(path, "program", [], toolkit).path for path in helpers]
+    folders = [source.parent, *([support, support.parent / "common"] if support else [])]
+    folders += [*workspace.kernel_includes(operator), *operator.folder.glob("op_kernel/arch*")]
+    folders += workspace.host_includes(operator.folder / "op_host" / source.name, "host")
+    options = [
+        "--run-mode=cpu",
+        f"--npu-soc={workspace.chip.name}",
+        f'-DUT_SOC_VERSION="{workspace.chip.name}"',
+        "-DKERNELUT=1",
+        "-w",
+        *("-include", str(_tiling_header(builder, source))),
+        *_stated_options(_test_case(operator, workspace.chip)),
+        *(f"-I{folder}" for folder in folders),
+        *beside(workspace.kernel_layouts(operator)),
+        *(option for option in workspace.build_files.kernel_options(_type_of(operator)) if "auto-sync" in option),
+        *workspace.settings.cflags,
+    ]
+    sources = [source]
+    if not _INCLUDES_KERNEL.search(source_text(source)):
+        sources.append(Path(_kernels(builder).source.path))
+
+    def build(folder: Path) -> Iterator[Path]:
+        driver, outputs = toolkit.root / "bin" / "bisheng", [folder / f"{index}.o" for index in range(len(sources))]
+        for path, output in zip(sources, outputs, strict=True):
+            run_tool([driver, *options, "-MD", "-MF", folder / "rule.d", "-c", path, "-o", output])
+            yield from read_dependencies(folder / "rule.d")
+        libraries = ["-lgtest_main", "-lgtest", *library_options(toolkit)]
+        run_tool([driver, *options[:2], *outputs, *objects, *libraries, "-o", folder / source.stem])
+
+    key = content_key(*options, *map(str, sources), *objects, toolkit.key)
+    return cached_folder("operator-programs", key, build) / source.stem
+
+
+def _type_of(operator: Operator) -> str:
+    found = re.search(r"OP_ADD\s*\(\s*(\w+)", "".join(map(source_text, operator.definitions)))
+    return found[1] if found else operator.name.title().replace("_", "")
+
+
+def _kernels(builder: LibraryBuilder) -> LazyKernels:
+    record, workspace = builder.own_operators()[0], builder.workspace
+    if (kernels := builder.kernels(record, workspace.operator)) is None:
+        raise BuildError(f"{record['name']} has no AddConfig for {workspace.chip.units[0]}")
+    return kernels
+
+
+def _tiling_header(builder: LibraryBuilder, source: Path) -> Path:
+    """It defines GET_TILING_DATA. The test's folder has one, or else the vendor's build generates one."""
+    operator = builder.workspace.operator
+    written = [source.parent / f"{operator.name}_{name}.h" for name in ("tiling_def", "tiling")]
+    written.append(operator.folder.parent / "foreach_abs/tests/ut/op_kernel/foreach_abs_tiling_def.h")
+    if found := next((path for path in written if path.is_file()), None):
+        return found
+    kernel = _kernels(builder).laid_out()
+    scan = kernel.scan(rows_of(kernel.operator, {})[0], builder.workspace.toolkit)
+    records = "\n".join(kernel.tiling_records(scan.text, Instance(0), by_key=False))
+    text = f'#include "ascendsim/operators/tiling_data.h"\n#include "kernel_tiling/kernel_tiling.h"\n{records}\n'
+
+    def write(folder: Path) -> None:
+        (folder / "tiling_data.h").write_text(text)
+
+    return cached_folder("operator-includes", content_key(text), write) / "tiling_data.h"
+
+
+def _listed(program: Path, workspace: Workspace) -> list[str]:
+    with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
+        command = ["timeout", str(workspace.settings.timeout), str(program), "--gtest_list_tests"]
+        run_tool([*command, "--gtest_output=json:tests.json"], cwd=Path(folder))
+        suites = json.loads(Path(folder, "tests.json").read_bytes())["testsuites"]
+    names = [f"{suite['name']}.{test['name']}" for suite in suites for test in suite["testsuite"]]
+    return [name for name in names if "DISABLED_" not in name]
+
+
+@contextmanager
+def _working_folder(operator: Operator) -> Iterator[Path]:
+    """Tests copy their data from paths that start in the repository's build folder. Links stand for the repository."""
+    with tempfile.TemporaryDirectory(prefix="ascendsim-") as name:
+        folder = Path(name)
+        if operator.root and (support := _support_folder(operator)):
+            for entry in operator.root.iterdir():
+                if entry.name != "build":
+                    (folder / entry.name).symlink_to(entry)
+            (folder := folder / "build" / support.relative_to(operator.root)).mkdir(parents=True)
+        yield folder
