@@ -29,9 +29,23 @@ def test_updates_in_place(case):
     "case", ["read_past", "read_before", "strided_read", "write_past", "scalar_store", "scalar_load"]
 )
 def test_a_kernel_goes_on_after_an_overrun(case):
-    outcome = PROGRAM.check(case, allow=["uninitialized"])
-    assert "RESULT RIGHT" in outcome.out
-    assert ("uninitialized" in outcome.kinds) == ("read" in case)
+    assert "RESULT RIGHT" in PROGRAM.check(case).out
+
+
+@pytest.mark.parametrize("case", ["declared_size", "copy_past_size", "store_past_size", "whole_tiling"])
+def test_declared_sizes(case):
+    assert "RESULT RIGHT" in PROGRAM.check(case).out
+
+
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [
+        ("short_tiling", "a structure of 40 bytes from device memory, where only 32 were written"),
+        ("short_placeholder", "as far as 40 bytes into the data of its last placeholder, which has 36 bytes"),
+    ],
+)
+def test_short_tiling_data(case, words):
+    assert words in PROGRAM.check(case).err
 
 
 def test_a_wild_access_fails_the_task():
@@ -70,7 +84,7 @@ def test_the_excess_of_a_write_is_dropped():
         through_scratch[1](machine.array(pattern()), machine.empty(16), y)
         result = y.numpy()
     assert (result[:16] == pattern()[:16]).all() and np.isnan(result[16:]).all()
-    assert kinds(machine) == ["out-of-bounds", "uninitialized"]
+    assert kinds(machine) == ["out-of-bounds"]
 
 
 def test_queued_work_runs_before_a_blocking_copy_that_races_with_it():

@@ -20,6 +20,7 @@ from ascendsim.host.ops.l0 import L0
 from ascendsim.host.ops.operators import Definition, Parameter, Role
 from ascendsim.host.ops.plans import Bases, View
 from ascendsim.isa.dtypes import from_numpy
+from ascendsim.machine.extents import Extent
 from ascendsim.machine.launch import MOST_BLOCKS, Launch
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostThread
@@ -153,7 +154,13 @@ class _PythonLauncher:
         self._on_cores = None if isinstance(kernel, aicpu.Kernel) else kernel._kernel(kernel._options)
 
     def __call__(
-        self, host: HostThread, stream: Stream, bases: Bases, operands: Sequence[Operand], workspace: int
+        self,
+        host: HostThread,
+        stream: Stream,
+        bases: Bases,
+        operands: Sequence[Operand],
+        workspace: int,
+        extents: tuple[Extent, ...],
     ) -> None:
         def argument(operand: Operand) -> object:
             if isinstance(operand, View):
@@ -169,7 +176,8 @@ class _PythonLauncher:
         else:
             named = dict(zip(self._signature.parameters, arguments, strict=False)) | keywords
             batch_mode = bool(self._kernel._options.get("batch_mode"))
-            submit_kernel(host, stream, Launch(self._on_cores, tiling.blocks, named, batch_mode=batch_mode))
+            launch = Launch(self._on_cores, tiling.blocks, named, batch_mode=batch_mode, extents=extents)
+            submit_kernel(host, stream, launch)
 
     def _pointer(self, address: int, dtype: np.dtype[Any], size: int) -> object:
         if self._on_cores is None:

@@ -1,4 +1,4 @@
-"""Lets an instruction run that overruns an allocation: it reads undefined bytes there, and writes nothing there."""
+"""Lets an instruction run that overruns an allocation: it reads fresh bytes there, and writes nothing there."""
 
 from __future__ import annotations
 
@@ -26,13 +26,13 @@ def clipped(instruction: Instruction) -> Instruction:
     if (spread := instruction.spread) is not None:
 
         def spread_with_margins(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
-            masks = [np.ones(each.whole.size, np.bool_) for each in reads]
+            # The overrun is the finding, so what it reads counts as defined and causes no second one.
+            masks = [np.zeros(each.whole.size, np.bool_) for each in reads]
             for mask, read, known in zip(masks, reads, undefined, strict=True):
                 mask[read.kept] = known
             return [mask.reshape(-1)[write.kept] for mask, write in zip(spread(masks), writes, strict=True)]
 
         inner.spread = spread_with_margins
-        inner.leaves_undefined |= any(each.inside is not each.whole for each in reads)
     return inner
 
 

@@ -8,15 +8,17 @@ from functools import partial
 
 import numpy as np
 
+from ascendsim.host.ops.extents import extents_of
 from ascendsim.host.ops.l0 import L0
 from ascendsim.host.ops.operators import Parameter, Role
 from ascendsim.host.ops.plans import Bases, View, temporary
+from ascendsim.machine.extents import Extent
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream
 
 Operand = View | list[View] | None
-# Queues the kernel, given its operands and the workspace's address.
-Launcher = Callable[[HostThread, Stream, Bases, Sequence[Operand], int], None]
+# Queues the kernel, given its operands, the workspace's address, and the extents of them all.
+Launcher = Callable[[HostThread, Stream, Bases, Sequence[Operand], int, tuple[Extent, ...]], None]
 
 
 def members(operand: Operand) -> list[View]:
@@ -26,6 +28,7 @@ def members(operand: Operand) -> list[View]:
 @dataclass(frozen=True)
 class _KernelStep:
     name: str
+    operand_names: Sequence[str]
     operands: Sequence[Operand]
     workspace: View
     launcher: Launcher
@@ -36,7 +39,9 @@ class _KernelStep:
         return [*(view for operand in self.operands for view in members(operand)), self.workspace]
 
     def launch(self, host: HostThread, stream: Stream, bases: Bases) -> None:
-        self.launcher(host, stream, bases, self.operands, self.workspace._address(bases) if self.workspace.size else 0)
+        workspace = self.workspace._address(bases) if self.workspace.size else 0
+        extents = extents_of(self.operand_names, self.operands, self.workspace, bases)
+        self.launcher(host, stream, bases, self.operands, workspace, extents)
 
 
 def add_kernel(
@@ -69,6 +74,7 @@ def add_kernel(
         for view in members(given[index]):
             l0._compute("MemSet", [], [view], partial(np.full, (), value, view.dtype), np.asarray)
     workspace = temporary(np.dtype(np.uint8), [workspace_bytes])
-    l0._steps.append(_KernelStep(name, given, workspace, launcher, {"kernel": True, **(details or {})}))
+    names = [parameter.name for parameter, _ in operands]
+    l0._steps.append(_KernelStep(name, names, given, workspace, launcher, {"kernel": True, **(details or {})}))
     for source, destination in copies:
         l0.view_copy(source, destination)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ascendsim.host.ops.host_functions import Tiling, pack_words, pad_to_words
+from ascendsim.host.ops.host_functions import Tiling, pack_words
 from ascendsim.host.ops.kernels import Operand
 from ascendsim.host.ops.plans import Bases, View
+from ascendsim.machine.extents import Extent
 from ascendsim.machine.launch import CoreKernel, Launch
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.kernels import Arguments, submit_kernel
@@ -21,18 +22,26 @@ class PackagedLauncher:
     order: Sequence[int]  # which operand each of the kernel's parameters is
 
     def __call__(
-        self, host: HostThread, stream: Stream, bases: Bases, operands: Sequence[Operand], workspace: int
+        self,
+        host: HostThread,
+        stream: Stream,
+        bases: Bases,
+        operands: Sequence[Operand],
+        workspace: int,
+        extents: tuple[Extent, ...],
     ) -> None:
         """The tiling data and each list follow the pointers, in the kernel's arguments."""
         given, tiling = [operands[index] for index in self.order], self.tiling
         pointers = [operand._address(bases) if isinstance(operand, View) else 0 for operand in given]
         blocks = {at: _list_bytes(each, bases) for at, each in enumerate(given) if isinstance(each, list)}
         data, placeholders = pack_words(*pointers, workspace, 0), []
-        for index, block in {**blocks, len(given) + 1: pad_to_words(tiling.data)}.items():
+        for index, block in {**blocks, len(given) + 1: tiling.data}.items():
             placeholders.append((8 * index, len(data)))
             data += block
-        launch = Launch(self.kernel, tiling.blocks, data, tiling.dynamic_ub_bytes, bool(tiling.batch_mode))
-        submit_kernel(host, stream, launch, arguments=Arguments(data, tuple(placeholders)))
+        batch_mode = bool(tiling.batch_mode)
+        launch = Launch(self.kernel, tiling.blocks, data, tiling.dynamic_ub_bytes, batch_mode, extents=extents)
+        arguments = Arguments(data, tuple(placeholders), last_block="its tiling data")
+        submit_kernel(host, stream, launch, arguments=arguments)
 
 
 def _list_bytes(views: Sequence[View], bases: Bases) -> bytes:
