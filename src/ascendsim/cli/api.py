@@ -17,10 +17,12 @@ import click
 
 from ascendsim.acl._calls import python_name
 from ascendsim.host.libraries import host_calls
+from ascendsim.host.tiling.declaring import TilingCall, calls
 from ascendsim.isa.declare import Operation, all_operations, describe_types
 from ascendsim.isa.reg.codegen import RegisterFunction, functions
 from ascendsim.machine.chips import ARCHS
 from ascendsim.runtime.host_calls import HostCall
+from ascendsim.support.signatures import snake_case
 from ascendsim.toolchain.headers import header_sets
 
 _MODULES = {"simt": "asc.simt", "shmem": "shmem.device", "library": "asc.adv", "matmul": "asc.adv"}
@@ -60,6 +62,7 @@ def api(context: click.Context, /, name: str | None) -> None:
         *map(_operation, _public_operations()),
         *map(_register_function, functions()),
         *map(_host_call, _public_calls()),
+        *(_tiling_call(form) for forms in calls().values() for form in forms),
     ]
     if name is None:
         _list(items)
@@ -94,7 +97,7 @@ def _operation(operation: Operation) -> _Item:
     lines = [" ".join(operation.prototype.split()) + ("" if in_cpp else _PYTHON_ONLY)]
     lines += _summary(operation.function)
     for arch in ARCHS:
-        choices = operation.types.on(arch) if operation.types else ()
+        choices = operation.choices(arch) or ()
         types = ", ".join(map(describe_types, choices)) or "supported"
         lines.append(f"  {arch.label}: {types if operation.supported(arch) else 'not on this chip'}")
     if operation.on is not None:
@@ -123,6 +126,13 @@ def _host_call(call: HostCall) -> _Item:
     others = (python,) if (python := python_name(call)) else ()
     lines += [f"  Python: {name}" for name in others]
     return _Item(f"Host: {call.header.path}", call.name, others, call.function is not None, "\n".join(lines))
+
+
+def _tiling_call(call: TilingCall) -> _Item:
+    name, python = call.signature.name, f"asc.lib.host.{snake_case(call.signature.name)}"
+    lines = [call.prototype, "  supported on every chip", "  tiling/tiling_api.h", f"  Python: {python}"]
+    lines += [f"  with no effect on the answer: {', '.join(call.no_effect)}"] if call.no_effect else []
+    return _Item("Host: tiling/tiling_api.h", name, (python, snake_case(name)), True, "\n".join(lines))
 
 
 def _summary(function: object) -> list[str]:

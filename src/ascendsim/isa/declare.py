@@ -26,6 +26,7 @@ from functools import cache, cached_property
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
+from ascendsim.isa import dtypes
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.groups import GROUPS, group_of, load_group
 from ascendsim.isa.idle_operands import check_addresses
@@ -55,9 +56,25 @@ class Types:
         self.dav3510 = dav2201 if dav3510 is None else dav3510
         self.of = of
 
-    def on(self, arch: Arch) -> Sequence[Choice]:
-        choices: Sequence[Choice] = getattr(self, arch.type_column)
-        return choices
+    def on(self, arch: Arch, call: str = "") -> Sequence[Choice]:
+        """`call` is the basic call whose types these are, for which the architecture may list changes."""
+        column: Sequence[Choice] = getattr(self, arch.type_column)
+        calls = arch.calls
+        if not column or not (calls.missing_types or call in calls.fewer_types or call in calls.more_types):
+            return column
+        fewer = [_choice(text) for text in calls.fewer_types.get(call, ())]
+        kept = [each for each in column if each not in fewer and not _names(each).intersection(calls.missing_types)]
+        return [*kept, *map(_choice, calls.more_types.get(call, ()))]
+
+
+def _choice(text: str) -> Choice:
+    named = tuple(getattr(dtypes, name) for name in text.split())
+    choice: Choice = named if len(named) > 1 else named[0]
+    return choice
+
+
+def _names(choice: Choice) -> set[str]:
+    return {dtype.name for dtype in (choice if isinstance(choice, tuple) else (choice,))}
 
 
 class Argument(NamedTuple):
@@ -142,19 +159,38 @@ class Operation:
         return found[0] if self.is_instruction and len(found) == 1 and codecs[found[0]].code in ("G", "P", "e") else -1
 
     def supported(self, arch: Arch) -> bool:
-        return (not self.needs or getattr(arch, self.needs)) and (self.types is None or bool(self.types.on(arch)))
+        return self.choices(arch) is not None
+
+    def choices(self, arch: Arch) -> Sequence[Choice] | None:
+        """The types that it takes: empty if it takes any, and None if the architecture lacks it."""
+        if arch not in self._choices:
+            in_library, calls = self.group == "library", arch.calls
+            missing = calls.missing_in_library if in_library else calls.missing
+            if (
+                self.group in calls.missing_groups
+                or self.name in missing
+                or (self.needs and not getattr(arch, self.needs))
+            ):
+                self._choices[arch] = None
+            else:
+                self._choices[arch] = self.types.on(arch, "" if in_library else self.name) or None if self.types else ()
+        return self._choices[arch]
+
+    @cached_property
+    def _choices(self) -> dict[Arch, Sequence[Choice] | None]:
+        return {}
 
     def admit(self, core: Core, values: Sequence[Any]) -> bool:
         """False if this core skips the operation. Raises Fault if the chip cannot do it."""
-        if self.on is not None and self.on is not core.kind:
+        if self.on is not None and self.on is not core.kind and not core.coupled:
             return False
-        if self.needs and not getattr(core.arch, self.needs):
+        allowed = self.choices(core.arch)
+        if allowed is None:
             raise self._lacking(core)
-        if self.types is not None:
+        if allowed:
             chosen = tuple(getattr(values[index], "dtype", values[index]) for index in self._typed)
-            allowed = self.types.on(core.arch)
             if (chosen if len(chosen) > 1 else chosen[0]) not in allowed:
-                raise self._wrong_type(core, chosen, allowed) if allowed else self._lacking(core)
+                raise self._wrong_type(core, chosen, allowed)
         return True
 
     def prepare(self, core: Core, values: Sequence[Any]) -> Instruction | None:
@@ -187,7 +223,8 @@ class Operation:
 
     def _lacking(self, core: Core) -> Fault:
         others = labels(arch for arch in ARCHS if self.supported(arch))
-        return Fault(Kind.INVALID_ARGUMENT, f"this form of {self.name} exists on {others}, not on {core.chip.label}")
+        what = self.name if self.name in core.arch.calls.missing else f"this form of {self.name}"
+        return Fault(Kind.INVALID_ARGUMENT, f"{what} exists on {others}, not on {core.chip.label}")
 
     def _wrong_type(self, core: Core, chosen: tuple[DataType, ...], allowed: Sequence[Choice]) -> Fault:
         return Fault(

@@ -11,9 +11,7 @@ from helpers.operation_table import SOCS
 
 import ascendsim
 from ascendsim import asc
-from ascendsim.asc._operations import running_core
 from ascendsim.asc.lib import host
-from ascendsim.isa.declare import operations
 
 PROGRAM = programs.Program(Path(__file__).with_name("temporaries.asc"))
 
@@ -25,9 +23,8 @@ def test_a_buffer_of_the_answered_size_is_just_enough(case):
 
 def test_plain_cpp_gets_tilings_and_sizes():
     outcome = programs.run(Path(__file__).with_name("tilings.cpp"))
-    assert outcome.out.splitlines() == ["2 6 32 3 2", "1 2 3 16 13", "0", "8 64 0", "8 128 1", "0 0", "256 256"], (
-        outcome
-    )
+    tilings = ["2 6 32 3 2", "1 2 3 16 13", "0", "8 64 0", "8 128 1"]
+    assert outcome.out.splitlines() == [*tilings, "0 0", "544 544", "1056 1056", "2176 2176", "10 0 1200"], outcome
     assert "GetRmsNormTilingInfo: a shape of [2, 3], where 3 dimensions are needed" in outcome.err
 
 
@@ -55,60 +52,78 @@ def platform(chip):
     return host.PlatformAscendCManager.get_instance(SOCS[chip])
 
 
+# A call, its size call, and the least that this answers on dav-2201 and dav-3510. None: the call needs no buffer there.
 SIZED = (
     (
         "adv.softmax_grad(z, x, y, adv.SoftMaxTiling(4, 512), temp_buffer=tmp(size))",
-        lambda chip: host.get_soft_max_grad_min_tmp_size([4, 512], 4, False, False),
-        2048,
+        "soft_max_grad_min_tmp_size([4, 512], 4, False, False)",
+        2368,
+        512,
     ),
     (
         "adv.topk(z, n, x, n, n, 4, adv.TopKInfo(2, 96, 90), temp_buffer=tmp(size))",
-        lambda chip: host.get_top_k_max_min_tmp_size(platform(chip), 96, 2, False, False, 0, True, 4)[1],
-        1536,
+        "top_k_max_min_tmp_size(chip, 96, 2, False, False, 0, True, 4)[1]",
+        1920,
+        1920,
     ),
     (
         "adv.transpose(z, x, 1, host.get_transpose_tiling_info([1, 2, 48, 16], 0, 4, 1), tmp(size))",
-        lambda chip: host.get_transpose_max_min_tmp_size([1, 2, 48, 16], 4, 1)[1],
-        3072,
+        "transpose_max_min_tmp_size([1, 2, 48, 16], 4, 1)[1]",
+        1024,
+        None,
+    ),
+    ("adv.sin(z, x, 2048, tmp(size))", "sin_max_min_tmp_size([2048], 4, False)[1]", 768, None),
+    ("adv.sin(z, x, 2048, tmp(size), is_reuse_source=True)", "sin_max_min_tmp_size([2048], 4, True)[1]", 512, None),
+    ("adv.power(z, x, y, 100, tmp(size))", "power_max_min_tmp_size([100], [100], False, 4, False)[1]", 1280, 1200),
+    (
+        "adv.rmsnorm(z, x, y, 0.1, adv.RmsNormTiling(2, 2, 256, 256), tmp(size))",
+        "rms_norm_max_min_tmp_size([2, 2, 256], 4)[1]",
+        1056,
+        None,
+    ),
+    (
+        "adv.reduce_max(z, x, [8, 128], True, temp_buffer=tmp(size))",
+        "reduce_max_max_min_tmp_size([8, 128], asc.float32, 0, True, False)[1]",
+        2048,
+        None,
+    ),
+    (
+        "adv.broadcast(z, x, [8, 20], [8, 1], tmp(size))",
+        "broad_cast_max_min_tmp_size(chip, [8, 1], [8, 20], 4, False)[1]",
+        1024,
+        None,
     ),
 )
 
 
-@pytest.mark.parametrize(("code", "size_call", "needed"), SIZED)
-def test_python_kernels_are_held_to_pythons_size_calls(code, size_call, needed):
-    for chip, answer in ((2201, needed), (3510, 256)):
-        with ascendsim.Machine(SOCS[chip], devices=1):
-            assert size_call(chip) == answer
-        assert findings_of(code, chip, size=answer) == []
-    ((kind, message),) = findings_of(code, size=needed - 32)
-    assert (
-        kind == "invalid-argument" and f"at least {needed} bytes of temporary buffer, and has {needed - 32}" in message
-    )
+@pytest.mark.parametrize("chip", [2201, 3510])
+@pytest.mark.parametrize(("code", "size_call", "older", "newer"), SIZED)
+def test_python_kernels_are_held_to_pythons_size_calls(chip, code, size_call, older, newer):
+    needed = older if chip == 2201 else newer
+    if needed is None:
+        assert findings_of(code, chip, size=32) == []
+        return
+    with ascendsim.Machine(SOCS[chip], devices=1):
+        assert eval(f"host.get_{size_call}", {"host": host, "asc": asc, "chip": platform(chip)}) == needed
+    assert findings_of(code, chip, size=needed) == []
+    ((kind, message),) = findings_of(code, chip, size=needed - 32)
+    assert kind == "invalid-argument"
+    assert f"at least {needed} bytes of temporary buffer, and has {needed - 32}" in message
 
 
-def test_a_call_with_no_sure_need_takes_any_buffer():
-    assert host.get_sin_max_min_tmp_size([2048], 4, False) == (256, 256)
-    assert findings_of("adv.sin(z, x, 2048, tmp(32))") == []
+def test_less_than_a_repeat_needs_only_what_the_factor_call_promises():
+    nodes, extra = host.get_sin_tmp_buffer_factor_size(4)
+    assert findings_of("adv.sin(z, x, 16, tmp(size))", size=nodes * 16 * 4 + extra) == []
+    assert len(findings_of("adv.sin(z, x, 16, tmp(size))", size=nodes * 16 * 4 + extra - 32)) == 1
 
 
-@pytest.mark.parametrize(("place", "kinds"), [(2047, ["uninitialized"]), (2048, [])])
-def test_a_call_leaves_the_bytes_that_it_needs_undefined(place, kinds):
-    code = f"asc.duplicate(tmp(4096).reinterpret_cast(asc.int16), 1, 2048); {SIZED[0][0]}; tmp(4096).get_value({place})"
-    assert [kind for kind, _ in findings_of(code, size=4096)] == kinds
-
-
-def test_programs_built_before_sizes_were_known_are_not_held_to_them():
-    (older,) = (
-        each
-        for each in operations("library")
-        if each.by_hand and each.key.endswith("b,L)") and each.name == "SoftmaxGradFront"
-    )
-
-    def call(*values):
-        core = running_core()
-        core.issue(older.function(core, *values))
-
-    assert findings_of("call(z, x, y, adv.SoftMaxTiling(4, 512), None, False, tmp(256))", call=call) == []
+@pytest.mark.parametrize(
+    ("call", "place", "kinds"), [("sin", 767, ["uninitialized"]), ("sin", 768, []), ("log", 0, [])]
+)
+def test_a_call_leaves_the_bytes_that_it_needs_undefined(call, place, kinds):
+    fill = "asc.duplicate(tmp(4096).reinterpret_cast(asc.int16), 1, 2048)"
+    code = f"{fill}; adv.{call}(z, x, 2048, tmp(4096)); tmp(4096).get_value({place})"
+    assert [kind for kind, _ in findings_of(code)] == kinds
 
 
 def transposing(kind, shape):

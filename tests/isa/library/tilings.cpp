@@ -17,7 +17,7 @@ int main()
     printf("%d\n", GetRmsNormTilingInfo(TensorShape({2, 3}), TensorShape({2, 3}), 4096, 2, rows));
     for (int64_t width : {64, 128}) {
         optiling::SoftMaxTiling softmax;
-        SoftMaxFlashV3TilingFunc(TensorShape({2, 4, width}), 2, 4, 4096, softmax, true);
+        SoftMaxFlashV3TilingFunc(TensorShape({2, 4, width}), 2, 4, 65536, softmax, true);
         printf("%u %u %d\n", softmax.srcM, softmax.srcK, IsBasicBlockInSoftMax(softmax));
     }
     uint32_t most = 1, least = 1;
@@ -27,4 +27,12 @@ int main()
     const TensorShape plain({1, 16, 1, 4, 4}), blocked({1, 1, 1, 4, 4, 16});
     GetTransDataMaxMinTmpSize(*platform_ascendc::PlatformAscendCManager::GetInstance(), plain, blocked, ge::DT_FLOAT16, config, most, least);
     printf("%u %u\n", most, least);
+    GetSinMaxMinTmpSize(SinConfig{SinAlgo::RADIAN_REDUCTION}, TensorShape({100}), 4, false, most, least);
+    printf("%u %u\n", most, least);
+    SortConfig withIndices;
+    withIndices.hasDstIndex = true;
+    GetSortMaxMinTmpSize(TensorShape({100}), ge::DT_FLOAT16, ge::DT_UINT32, false, withIndices, most, least);
+    printf("%u %u\n", most, least);
+    GetTanTmpBufferFactorSize(2, most, least);
+    printf("%u %u %u\n", most, least, GetGeluMaxTmpSize(TensorShape({100}), 2));
 }

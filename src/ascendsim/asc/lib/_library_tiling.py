@@ -8,19 +8,16 @@ from functools import partial
 from typing import Any
 
 from ascendsim.asc.lib.runtime import current_platform
-from ascendsim.host.tiling.library import CALLS, USUAL_ANSWERS, TilingCall, usual_calls
+from ascendsim.host.tiling.declaring import TilingCall, calls
 from ascendsim.host.tiling.platform import PlatformAscendC
 from ascendsim.machine.chips import Chip, chip_named
 from ascendsim.support.signatures import snake_case
 
 
 def lookup(python_name: str) -> Callable[..., Any] | None:
-    for name, forms in CALLS.items():
+    for name, forms in calls().items():
         if snake_case(name) == python_name:
             return _function(python_name, forms)
-    for name, kind in usual_calls().items():
-        if snake_case(name) == python_name:
-            return lambda *args, **kwargs: USUAL_ANSWERS[kind]
     return None
 
 
@@ -42,10 +39,11 @@ def _function(name: str, forms: list[TilingCall]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         for form in forms:
             try:
-                given = _signature(form).bind(*args, **kwargs).arguments
+                given = _signature(form).bind(*args, **kwargs)
             except TypeError:
                 continue
-            return form.answer(partial(_chip, given.get("platform")), [given[each.python_name] for each in form.taken])
+            given.apply_defaults()
+            return form.answer(partial(_chip, given.arguments.get("platform")), given.arguments)
         raise TypeError(f"no form of {name} takes these arguments. Its forms: {call.__doc__}")
 
     call.__name__ = call.__qualname__ = name

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from ascendsim.isa.declare import Types, instruction
+from ascendsim.isa.library.needs import least_bytes
 from ascendsim.isa.positions import BUFFER_OF
 from ascendsim.isa.tensors import HANDED_OUT, LocalTensor
-from ascendsim.isa.tiling.temporaries import USUAL_BYTES
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import BadArgument, InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction
 from ascendsim.machine.memory import BLOCK
 from ascendsim.machine.regions import POISON, any_overlap
@@ -28,13 +28,13 @@ TMP = "[, const LocalTensor<uint8_t>& tempBuffer]"
 REUSE = "bool isReuseSource = false"
 BEHIND_A_TEMPLATE = "AscendC::detail_"  # the namespace of a call whose public form is in library.h
 # These choose between ways to the same result.
-_HINTS = {"isReuseSource", "reuseSource", "isBasicBlock", "basicBlock", "isReuseMask", "algorithm", "reduceDim"}
+_HINTS = {"reuseSource", "isBasicBlock", "basicBlock", "isReuseMask", "algorithm", "reduceDim"}
 _HINTS |= {"highPrecision", "highPerformance", "taylorExpandLevel", "unusedTiling", "unusedShape"}
 _HINTS |= {"reservedNz", "reservedConfig", "reservedOffset"}  # the reference gives these no meaning yet
 _OPTIONAL = re.compile(r"\[(,.*?)\]")
 _LOWER_CASE_WORD = re.compile(r"\b[a-z]\w*")
 _Function = Callable[..., Instruction | None]
-Need = Callable[[Core, SimpleNamespace], int]  # bytes of temporary buffer, from the function's arguments
+_FOR_THE_BUFFER = {"temp_buffer": None, "is_reuse_source": False}  # parameters that the function need not take
 
 
 def library_call(
@@ -42,20 +42,19 @@ def library_call(
     python: str | tuple[()],
     types: Types,
     *,
-    need: Need | None = None,
     apart: bool = False,
     namespace: str = "AscendC",
 ) -> Callable[[_Function], _Function]:
     """The prototype is plain C++, except that `[, parameters]` are optional: C++ has a form with and without them.
 
-    Python has the one form that the function has. It need not take `temp_buffer`. `apart` forbids the needed bytes to
-    overlap an operand.
+    Python has the one form that the function has. needs.py says how much temporary buffer the call needs, and
+    `apart` forbids those bytes to overlap an operand.
     """
 
     def declare(function: _Function) -> _Function:
         options: dict[str, Any] = {"group": "library", "on": CoreKind.VECTOR, "types": types, "namespace": namespace}
         for index, form in enumerate(_forms(prototype)):
-            call = _call(form, function, need, apart)
+            call = _call(form, function, apart)
             instruction(form, python=() if index else python, hints=_hints(form), **options)(call)
         return function
 
@@ -80,25 +79,29 @@ def _hints(form: str) -> list[str]:
     return [word for word in _LOWER_CASE_WORD.findall(form) if word in _HINTS]
 
 
-def _call(form: str, function: _Function, need: Need | None, apart: bool) -> _Function:
+def _call(form: str, function: _Function, apart: bool) -> _Function:
     core, *own = inspect.signature(function).parameters.values()
     defaults, present = {each.name: each.default for each in own}, _names(form)
-    if "temp_buffer" not in defaults:
-        own.append(inspect.Parameter("temp_buffer", core.kind, default=None))
+    own += [
+        inspect.Parameter(name, core.kind, default=value)
+        for name, value in _FOR_THE_BUFFER.items()
+        if name not in defaults
+    ]
+    name = re.findall(r"void (\w+)\(", form)[0]
     parameters = [each for each in own if each.name in present]
 
     def call(core: Core, *values: Any) -> Instruction | None:
         named = {each.name: value for each, value in zip(parameters, values, strict=True)}
-        temporary = named.pop("temp_buffer", None)
+        temporary, reuses = named.pop("temp_buffer", None), bool(named.pop("is_reuse_source", False))
         work = function(core, **named)
         if work is None:
             return None
-        needed = need(core, SimpleNamespace(**(defaults | named))) if need else 0
+        needed = least_bytes(name, core.arch, SimpleNamespace(**(defaults | named), is_reuse_source=reuses))
         if temporary is None:
             _require_spare(core, work.name, needed)
             return work
         _require_room(core, work, temporary, needed, apart)
-        return _clobbering(core, work, temporary, max(needed, USUAL_BYTES))
+        return _clobbering(core, work, temporary, needed)
 
     call.__signature__ = inspect.Signature([core, *parameters])  # type: ignore[attr-defined]
     return call
@@ -106,16 +109,17 @@ def _call(form: str, function: _Function, need: Need | None, apart: bool) -> _Fu
 
 def _require_spare(core: Core, name: str, needed: int) -> None:
     """With no buffer of its own, a call takes what the TPipe has left of UB."""
-    if needed <= BLOCK:
+    if not needed:
         return
     core.consulted = True
     ub = core.buffer(BufferKind.UB)
     spare = ub.size - ub.notes.get(HANDED_OUT, 0)
     if spare < needed:
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
-            f"{name} needs at least {needed} bytes of temporary buffer, and the TPipe has left {spare} of UB",
-            help="leave free what its size call answers; a card may need more",
+        core.report(
+            BadArgument(
+                f"{name} needs at least {needed} bytes of temporary buffer, and the TPipe has left {spare} of UB",
+                help="leave free what its size call answers",
+            )
         )
 
 
@@ -123,13 +127,14 @@ def _require_room(core: Core, work: Instruction, temporary: LocalTensor, needed:
     if not needed:
         return
     if temporary.capacity is not None and round_up(temporary.capacity, BLOCK) < needed:
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
-            f"{work.name} needs at least {needed} bytes of temporary buffer, and has {max(temporary.capacity, 0)}",
-            help="give it what its size call answers; a card may need more",
+        core.report(
+            BadArgument(
+                f"{work.name} needs at least {needed} bytes of temporary buffer, and has {max(temporary.capacity, 0)}",
+                help="give it what its size call answers",
+            )
         )
-    if apart and any_overlap([temporary.region(core, needed, write=True)], [*work.reads, *work.writes]):
-        raise Fault(Kind.INVALID_ARGUMENT, f"{work.name}'s temporary buffer overlaps one of its operands")
+    elif apart and any_overlap([temporary.region(core, needed, write=True)], [*work.reads, *work.writes]):
+        raise InvalidArgument(f"{work.name}'s temporary buffer overlaps one of its operands")
 
 
 def _clobbering(core: Core, work: Instruction, temporary: LocalTensor, most: int) -> Instruction:

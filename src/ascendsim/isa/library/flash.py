@@ -13,7 +13,7 @@ from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import float16, float32
 from ascendsim.isa.library.declaring import TMP, library_call
 from ascendsim.isa.library.matrices import computed, require
-from ascendsim.isa.library.softmax import SETTINGS, TAIL, Rows, SoftmaxConfig, SoftmaxMode, exponentials, maxima_bytes
+from ascendsim.isa.library.softmax import SETTINGS, TAIL, Rows, SoftmaxConfig, SoftmaxMode, exponentials
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
@@ -79,7 +79,6 @@ def softmax_flash(
     f" const LocalTensor<U>& inMax{TAIL}",
     "softmax_flash_v2",
     Types(FLOATS),
-    need=maxima_bytes,
     apart=True,
 )
 def softmax_flash_v2(
@@ -122,7 +121,6 @@ def softmax_flash_v2(
     f" const LocalTensor<T>& inMax{TAIL}",
     "softmax_flash_v2",
     Types(FLOATS),
-    need=maxima_bytes,
     apart=True,
 )
 def softmax_flash_v2_with_row_max(

@@ -12,11 +12,13 @@ from ascendsim.isa.dtypes import DataType, bfloat16, float16
 from ascendsim.isa.numbers.halves import Array, widen
 from ascendsim.isa.spreading import undefined_elements
 from ascendsim.isa.tensors import LocalTensor
-from ascendsim.isa.tiling.temporaries import FRACTAL
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
 from ascendsim.machine.regions import Region
+
+FRACTAL = 16
+FRACTAL = 16
 
 
 class Matrix(NamedTuple):

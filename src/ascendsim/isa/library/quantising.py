@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import IntEnum
-from types import SimpleNamespace
 from typing import Any
 
 from ascendsim.isa.basic.vector.type_sets import FLOAT4S, FLOATS
@@ -81,10 +80,6 @@ def quantise(
     return rescaled(core, "AscendQuant", dst, src, scale, offset, Parts(rows, channels, rows, 1), formula)
 
 
-def _promised(core: Core, given: SimpleNamespace) -> int:
-    return int(given.config.work_local_size)
-
-
 _TO_BYTES = [(int8, each) for each in FLOATS]
 _TO_ANY = [(to, each) for to in QUANTISED for each in (*FLOATS, bfloat16)]
 for _parameters in (
@@ -104,7 +99,6 @@ for _parameters in (
         f" void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src{TMP}, {_parameters})",
         (),
         Types(_TO_BYTES, _TO_ANY, of=("dst", "src")),
-        need=_promised,
     )(quantise)
 
 

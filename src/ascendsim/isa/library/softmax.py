@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import IntEnum
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,10 @@ from ascendsim.isa.cpp_types import U32, enumeration, record
 from ascendsim.isa.declare import Types, scalar_call
 from ascendsim.isa.dtypes import Scalar
 from ascendsim.isa.library.declaring import TMP, library_call
-from ascendsim.isa.library.matrices import Matrix, computed, per_block, reading, require, writing
+from ascendsim.isa.library.matrices import FRACTAL, Matrix, computed, per_block, reading, require, writing
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.isa.tiling.library import plain_record
-from ascendsim.isa.tiling.temporaries import FRACTAL, softmax_bytes, softmax_gradient_bytes
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
@@ -81,16 +79,6 @@ def exponentials(x: Array, largest: Array | None = None) -> tuple[Array, Array, 
     return powers, powers.sum(axis=1, keepdims=True), largest
 
 
-def maxima_bytes(core: Core, _: SimpleNamespace) -> int:
-    return softmax_bytes(core.arch)
-
-
-def _products(core: Core, given: SimpleNamespace) -> int:
-    return softmax_gradient_bytes(
-        core.arch, Rows(core, given.tiling, given.shape, False).pitch, given.src.dtype.itemsize
-    )
-
-
 _FLOATS = Types(FLOATS)
 _NZ, _CONFIG = "bool dataFormatNz = false", "const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG"
 SETTINGS = f"bool reuseSource = false, bool basicBlock = false, {_NZ}, {_CONFIG}"
@@ -103,7 +91,6 @@ TAIL = f"{TMP}, const SoftMaxTiling& tiling, {_SHAPE})"
     f" const LocalTensor<U>& sum, const LocalTensor<U>& max], const LocalTensor<T>& src{TAIL}",
     "softmax",
     _FLOATS,
-    need=maxima_bytes,
     apart=True,
 )
 def softmax(
@@ -159,7 +146,6 @@ def simple_softmax(
     f" const LogSoftMaxTiling& tiling, {_SHAPE})",
     "log_softmax",
     _FLOATS,
-    need=maxima_bytes,
     apart=True,
 )
 def log_softmax(
@@ -195,7 +181,6 @@ _GRADIENT = (
     f" bool isFront = false, {_SHAPE})",
     "softmax_grad",
     _FLOATS,
-    need=_products,
     apart=True,
 )
 def softmax_gradient(
@@ -222,7 +207,6 @@ def softmax_gradient(
     f"template <typename T, bool basicBlock = false, {_NZ}> void SoftmaxGradFront{_GRADIENT}, {_SHAPE})",
     "softmax_grad_front",
     _FLOATS,
-    need=_products,
     apart=True,
 )
 def softmax_gradient_front(

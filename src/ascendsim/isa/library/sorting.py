@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from ascendsim.isa.library.matrices import computed, reading, require, whole_blo
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor as Tensor
 from ascendsim.isa.tiling.library import SortConfig, SortType, TopKAlgo, TopKConfig, TopKMode, TopKOrder, plain_record
-from ascendsim.isa.tiling.temporaries import top_k_bytes
 from ascendsim.machine.chips import lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
@@ -31,10 +29,6 @@ def _order(rows: Array, descending: bool) -> Array:
     return np.argsort(keys, axis=1, kind="stable")
 
 
-def _sorted_row(core: Core, given: SimpleNamespace) -> int:
-    return top_k_bytes(core.arch, given.info.inner, given.mode)
-
-
 @library_call(
     "template <typename T, bool isInitIndex = false, bool hasFinish = false, bool isReuseSource = false,"
     " TopKMode mode = TopKMode::TOPK_NORMAL, const TopKConfig& config = defaultTopKConfig>"
@@ -44,7 +38,6 @@ def _sorted_row(core: Core, given: SimpleNamespace) -> int:
     " const TopkTiling& unusedTiling, const TopKInfo& info, bool isLargest = true)",
     "topk",
     Types(FLOATS, REALS),
-    need=_sorted_row,
 )
 def top_k(
     core: Core,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
-from types import SimpleNamespace
 from typing import Any
 
 from ascendsim.isa.basic.vector.rearranging import rearrangement
@@ -14,11 +13,10 @@ from ascendsim.isa.basic.vector.type_sets import BYTES, FLOATS, HALFWORDS, SIGNE
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import bfloat16, float16
 from ascendsim.isa.library.declaring import BEHIND_A_TEMPLATE, TMP, library_call
-from ascendsim.isa.library.matrices import from_nz, padded, require, to_nz
+from ascendsim.isa.library.matrices import FRACTAL, from_nz, padded, require, to_nz
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.positions import DataFormat
 from ascendsim.isa.tensors import LocalTensor
-from ascendsim.isa.tiling.temporaries import FRACTAL, transpose_bytes
 from ascendsim.machine.chips import lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
@@ -73,17 +71,12 @@ def _of_heads(kind: Kind, shape: Sequence[int]) -> tuple[Sequence[int], _Arrange
     return (batch, -(-heads * width // FRACTAL), length, FRACTAL), split
 
 
-def _strips(core: Core, given: SimpleNamespace) -> int:
-    return transpose_bytes(core.arch, given.transpose_type, _shape(given.tiling), given.src.dtype.itemsize)
-
-
 @library_call(
     f"template <typename T> void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src{TMP},"
     " TransposeType transposeType,"
     " const ConfusionTransposeTiling& tiling)",
     "transpose",
     Types(_ON_BOTH_CHIPS, (*BYTES, *WORDS)),
-    need=_strips,
 )
 def transpose(core: Core, dst: LocalTensor, src: LocalTensor, transpose_type: Kind, tiling: Any) -> Instruction | None:
     """A last axis in strips is padded to 16 elements, and so are the rows of a result that came from strips."""

@@ -57,7 +57,7 @@ class Matmul(Problem):
 
     @property
     def _idle(self) -> bool:
-        return self.core.kind is CoreKind.VECTOR and self.setup.cube_only
+        return self.ordering.served and self.setup.cube_only
 
     def restart(self) -> None:
         self._blocks = None
@@ -83,7 +83,7 @@ class Matmul(Problem):
             raise Fault(
                 Kind.INVALID_ARGUMENT, "Iterate is not supported with MixDualMaster or OUTER_PRODUCT: use IterateAll"
             )
-        ahead = not sync and self.core.kind is CoreKind.VECTOR
+        ahead = not sync and self.ordering.served
         if self._blocks is None:
             self._blocks = enumerate(self.walk())
             self._ready.clear()

@@ -22,7 +22,7 @@ from ascendsim.isa.matmul.ordering import Ordering
 from ascendsim.isa.matmul.products import Accumulator, Conversion, Factor, carry_out, product
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.isa.tiling.cube import TCubeTiling
-from ascendsim.machine.chips import BufferKind, CoreKind
+from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import PipeId
@@ -193,7 +193,7 @@ class Problem:
         )
         if isinstance(tensor, GlobalTensor) and atomic:
             work = combined(work, _ATOMICS[atomic], dtype)
-        elif isinstance(tensor, GlobalTensor) and core.kind is CoreKind.CUBE:
+        elif isinstance(tensor, GlobalTensor) and core.has(BufferKind.L0C):
             work = to_device_memory(core, work)
         self.ordering.write(work, on_chip=isinstance(tensor, LocalTensor))
 
@@ -223,12 +223,12 @@ class Problem:
     def _check(self) -> None:
         setup, tiling, chip = self.setup, self.tiling, self.core.chip
         scaled = setup.policy is MatmulPolicy.MatmulWithScalePolicy
-        allowed = (SCALED_TYPES if scaled else PLAIN_TYPES).on(chip.arch)
+        allowed = (SCALED_TYPES if scaled else PLAIN_TYPES).on(chip.arch, "Matmul")
         if (self.sum_type, setup.a.dtype, setup.b.dtype) not in allowed:
             pairs = ", ".join(describe_types(choice[1:]) for choice in allowed if isinstance(choice, tuple))
             raise Fault(
                 Kind.INVALID_ARGUMENT,
-                f"{'MX ' * scaled}Matmul does not multiply {setup.a.dtype} by {setup.b.dtype} on {chip.arch.label}",
+                f"{'MX ' * scaled}Matmul does not multiply {setup.a.dtype} by {setup.b.dtype} on {chip.label}",
                 help=pairs and f"it takes {pairs}",
             )
         if setup.config.intra_block_part_sum:

@@ -72,6 +72,30 @@ class SortConfig:
     has_dst_index: bool = False
 
 
+@enumeration()
+class SinAlgo(IntEnum):
+    POLYNOMIAL_APPROXIMATION = 0
+    RADIAN_REDUCTION = 1
+
+
+@record(constructors=None)
+@dataclass(frozen=True)
+class SinConfig:
+    algo: SinAlgo = SinAlgo.POLYNOMIAL_APPROXIMATION
+
+
+@enumeration()
+class CosAlgo(IntEnum):
+    POLYNOMIAL_APPROXIMATION = 0
+    RADIAN_REDUCTION = 1
+
+
+@record(constructors=None)
+@dataclass(frozen=True)
+class CosConfig:
+    algo: CosAlgo = CosAlgo.POLYNOMIAL_APPROXIMATION
+
+
 @enumeration("uint32_t")
 class ReducePattern(IntEnum):
     AR = 0

@@ -55,12 +55,12 @@ def cases():
     tensors = {"x": x, "g": gamma, "b": beta, "z": blank(F32, 192), "m": blank(F32, 32), "v": blank(F32, 32)}
     host, batch = "host.get", x.reshape(6, 32).astype(float)
     wanted = (batch - batch.mean(0)) / np.sqrt(batch.var(0) + 0.01) * gamma[:6, None] + beta[:6, None]
-    python = f"batchnorm(z, m, v, x, g, b, 0.01, {host}_batch_norm_nd_tiling_info([6, 4, 8], [6, 4, 8], 0, 4, False))"
+    python = f"batchnorm(z, m, v, x, g, b, 0.01, {host}_batch_norm_nd_tiling_info([6, 4, 8], [6, 4, 8], 999, 4, False))"
     cpp = "BatchNorm(z, m, v, x, g, b, tmp, 0.01f, {6, 32})"
     yield case("batch-norm", python, cpp, tensors, z=wanted, m=batch.mean(0), v=batch.var(0))
     groups = x.reshape(2, 3, 2, 16).astype(float)
     mean, variance = groups.mean((2, 3), keepdims=True), groups.var((2, 3), keepdims=True)
     wanted = (groups - mean) / np.sqrt(variance + 0.01) * gamma[:6].reshape(3, 2, 1) + beta[:6].reshape(3, 2, 1)
-    python = f"groupnorm(z, m, v, x, g, b, 0.01, {host}_group_norm_nd_tiling_info([2, 6, 2, 8], 0, 4, False, 3))"
+    python = f"groupnorm(z, m, v, x, g, b, 0.01, {host}_group_norm_nd_tiling_info([2, 6, 2, 8], 999, 4, False, 3))"
     cpp = "GroupNorm(z, m, v, x, g, b, 0.01f, {2, 6, 16, 3})"
     yield case("group-norm", python, cpp, tensors, z=wanted, m=mean, v=variance)

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import json
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from ascendsim.host.tiling.api.matmul import TILING_CALLS
-from ascendsim.host.tiling.library import CALLS
+from ascendsim.host.tiling.declaring import calls
 from ascendsim.isa.cpp_types import Record, declaration_of
 from ascendsim.isa.dtypes import BY_CODE
 from ascendsim.machine.chips import chip_named
 from ascendsim.runtime.errors import AclCode, require
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
+from ascendsim.support.signatures import snake_case
 
 TILING_CALLS.struct("ascendsimLibraryAnswer", "uint32_t words[64]; char error[256]")
 
@@ -23,13 +25,15 @@ TILING_CALLS.struct("ascendsimLibraryAnswer", "uint32_t words[64]; char error[25
     "aclError ascendsimAskLibrary(const char* soc, const char* call, ascendsimLibraryAnswer* answer)", TILING_CALLS
 )
 def ask_library(host: HostThread, soc: str | None, call: str) -> dict[str, Any]:
-    """`call` is a JSON list: the name, the number of its parameters, and an object of its numbers and shapes."""
+    """`call` is a JSON list: the name, the number of its parameters, and an object of its inputs."""
     name, length, given = json.loads(call)
-    forms = [each for each in CALLS.get(name, ()) if len(each.signature.parameters) == length]
+    forms = [each for each in calls().get(name, ()) if len(each.signature.parameters) == length]
     require(bool(forms), f"the library has no call {name} of {length} parameters", AclCode.INVALID_PARAM)
     chip = chip_named(soc) if soc else host.system.chip
+    named = {snake_case(key): value for key, value in given.items()}
+    named["config"] = SimpleNamespace(**{key.partition(".")[2]: value for key, value in named.items() if "." in key})
     try:
-        answer = forms[0].answer(lambda: chip, [given[each.name] for each in forms[0].taken])
+        answer = forms[0].answer(lambda: chip, named)
     except ValueError as error:
         return {"error": f"{name}: {error}"[:255]}
     return {"words": _words(answer)}

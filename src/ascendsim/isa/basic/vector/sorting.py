@@ -1,4 +1,7 @@
-"""Sorting and merging, in descending order. Results are 8-byte records: a score, then at byte 4 its index."""
+"""Sorting and merging, in descending order. Results are 8-byte records: a score, then at byte 4 its index.
+
+The 310P sorts region proposals instead: see proposals.py.
+"""
 
 from __future__ import annotations
 
@@ -9,8 +12,10 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ascendsim.isa.basic.vector import proposals
 from ascendsim.isa.basic.vector.forms import tensors, vector_instruction
 from ascendsim.isa.basic.vector.overlaps import require_apart
+from ascendsim.isa.basic.vector.proposals import descending
 from ascendsim.isa.basic.vector.rearranging import rearrangement
 from ascendsim.isa.basic.vector.registers import registers_beside, result_of
 from ascendsim.isa.basic.vector.type_sets import FLOATS
@@ -50,10 +55,8 @@ class MrgSort4Info:
     repeat_times: U8 = 1
 
 
-def _descending(scores: NDArray[Any], run: int) -> NDArray[np.intp]:
-    """The order that sorts each `run` scores; equal ones keep their order."""
-    order = np.argsort(-scores.astype(np.float32).reshape(-1, run), axis=1, kind="stable")
-    return np.asarray(order + np.arange(0, len(scores), run)[:, None]).reshape(-1)
+def _record_bytes(core: Core, dtype: DataType) -> int:
+    return proposals.FIELDS * dtype.itemsize if core.arch.sorts_proposals else RECORD_BYTES
 
 
 def _records_in(repeats: int) -> int:
@@ -76,7 +79,7 @@ def _sort(
     written, size = dst.region(core, count * RECORD_BYTES, write=True), scores.dtype.itemsize
 
     def late() -> Instruction:
-        order = _descending(reads[0].load(scores.dtype.numpy), run)
+        order = descending(reads[0].load(scores.dtype.numpy), run)
 
         def arrange(score_bytes: NDArray[Any], index_bytes: NDArray[Any]) -> Sequence[NDArray[Any]]:
             records = np.zeros((count, RECORD_BYTES), np.uint8)
@@ -92,6 +95,7 @@ def _sort(
     "template <typename T>"
     f" void Sort32({tensors('dst', 'src0')}, {tensors('src1', of='uint32_t')}, int32_t repeatTime)",
     python="sort32",
+    needs="sorts_pairs",
     types=Types(FLOATS),
 )
 def sort32(core: Core, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_time: int) -> Instruction | None:
@@ -113,6 +117,9 @@ def sort(
     repeat_time: int,
     is_full_sort: bool = True,
 ) -> Instruction | None:
+    if core.arch.sorts_proposals:
+        work = tmp if is_full_sort and repeat_time > 1 else None
+        return proposals.sort(core, "Sort", dst, concat, repeat_time, index, work)
     count = _records_in(repeat_time)
     if not is_full_sort or repeat_time <= 1:
         return _sort(core, "Sort", dst, concat, index, count, _RUN) if count else None
@@ -128,6 +135,8 @@ def sort(
 def extract(
     core: Core, dst_value: LocalTensor, dst_index: LocalTensor, src: LocalTensor, repeat_time: int
 ) -> Instruction | None:
+    if core.arch.sorts_proposals:
+        return proposals.split(core, dst_value, dst_index, src, repeat_time)
     count, size = _records_in(repeat_time), src.dtype.itemsize
     writes = dst_value.elements(core, count, write=True), dst_index.elements(core, count, write=True)
 
@@ -140,7 +149,7 @@ def extract(
 def _merged_order(scores: NDArray[Any], lengths: Sequence[int]) -> NDArray[np.intp]:
     """A merge only ever compares the lists' heads, so in an unsorted list a record waits for the least before it."""
     lists = np.split(scores.astype(np.float32), np.cumsum(lengths)[:-1])
-    return _descending(np.concatenate([np.minimum.accumulate(each) for each in lists]), len(scores))
+    return descending(np.concatenate([np.minimum.accumulate(each) for each in lists]), len(scores))
 
 
 @vector_instruction(
@@ -148,8 +157,17 @@ def _merged_order(scores: NDArray[Any], lengths: Sequence[int]) -> NDArray[np.in
     f" void MrgSort({tensors('dst')}, const MrgSortSrcList<T>& sortList, const MrgSort4Info& params)",
     python="mrg_sort",
     types=Types(FLOATS),
+    needs="sorts_pairs",
+)
+@vector_instruction(
+    "template <typename T>"
+    f" void MrgSort4({tensors('dst')}, const MrgSortSrcList<T>& sortList, const MrgSort4Info& params)",
+    python="mrg_sort4",
+    types=Types(FLOATS),
+    needs="sorts_proposals",
 )
 def merge(core: Core, dst: LocalTensor, sort_list: MrgSortSrcList, params: MrgSort4Info) -> Instruction | None:
+    size, score = _record_bytes(core, dst.dtype), proposals.SCORE * core.arch.sorts_proposals
     if params.valid_bit not in _LISTS_OF_VALID_BIT:
         raise Fault(Kind.INVALID_ARGUMENT, f"MrgSort takes a validBit of 3, 7 or 15, not {params.valid_bit}")
     lengths = [int(length) for length in params.element_lengths[: _LISTS_OF_VALID_BIT[params.valid_bit]]]
@@ -162,30 +180,30 @@ def merge(core: Core, dst: LocalTensor, sort_list: MrgSortSrcList, params: MrgSo
         return None
     sources = sort_list.src1, sort_list.src2, sort_list.src3, sort_list.src4
     reads = [
-        source.region(core, length * RECORD_BYTES, (repeats, total * RECORD_BYTES), align=RECORD_BYTES)
+        source.region(core, length * size, (repeats, total * size), align=size)
         for source, length in zip(sources, lengths, strict=False)
     ]
     # A merge that stops early writes less, and programs size the destination for what they know it will write.
     stops, origin = params.if_exhausted_suspension, dst.region(core, 0)
-    whole = None if stops else dst.region(core, repeats * total * RECORD_BYTES, write=True)
+    whole = None if stops else dst.region(core, repeats * total * size, write=True)
     ub = core.buffer(dst.kind)
     require_apart(core, _MERGE, [whole or Region(ub, origin.start, RECORD_BYTES)], reads)
     ends = np.cumsum(lengths)
 
     def joined(*lists: NDArray[Any]) -> NDArray[Any]:
-        return np.concatenate([each.reshape(repeats, -1) for each in lists], axis=1)
+        return np.concatenate([each.reshape(repeats, -1, size // 8) for each in lists], axis=1)
 
     def late() -> Instruction:
         records = joined(*(read.load(np.uint64) for read in reads))
-        scores = records.view(dst.dtype.numpy)[:, :: RECORD_BYTES // dst.dtype.itemsize]
+        scores = records.view(dst.dtype.numpy)[:, :, score]
         order = np.stack([_merged_order(row, lengths) for row in scores])
         if stops:
             order = order[:, : int(np.isin(order[0], ends - 1).argmax()) + 1]
         taken = np.bincount(np.searchsorted(ends, order[0], "right"), minlength=4)
         registers_beside(ub).results[_MERGE] = tuple(map(int, taken))
-        written = whole or ub.checked(Region(ub, origin.start, order.size * RECORD_BYTES), write=True)
+        written = whole or ub.checked(Region(ub, origin.start, order.size * size), write=True)
         return rearrangement(
-            _MERGE, reads, (written,), RECORD_BYTES, lambda *lists: [np.take_along_axis(joined(*lists), order, 1)]
+            _MERGE, reads, (written,), 8, lambda *lists: [np.take_along_axis(joined(*lists), order[:, :, None], 1)]
         )
 
     return Instruction(_MERGE, pipe=PipeId.V, late=late)
@@ -231,7 +249,7 @@ def merge_and_count(
 
 @scalar_call("template <typename T> uint32_t GetSortLen(uint32_t elemCount)", python="get_sort_len", cpp=False)
 def sorted_length(core: Core, elem_count: int, dtype: DataType = float32) -> int:
-    return elem_count * RECORD_BYTES // dtype.itemsize
+    return elem_count * _record_bytes(core, dtype) // dtype.itemsize
 
 
 @scalar_call("template <typename T> uint32_t GetSortOffset(uint32_t elemOffset)", python="get_sort_offset", cpp=False)

@@ -1,4 +1,4 @@
-// The host side of the high-level vector library. The answers come from host/tiling/library.py.
+// The host side of the high-level vector library. The answers come from host/tiling/library.py and size_calls.py.
 #pragma once
 #include <cstring>
 #include <string>
@@ -16,10 +16,9 @@ using TensorDataType = ge::DataType;
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 #endif
 
-// By the rule that the reference gives for shapes.
 inline bool IsBasicBlockInSoftMax(const tiling::SoftMaxTiling& shape, uint32_t typeSize = 2)
 {
-    return shape.srcM % 8 == 0 && shape.srcK % 64 == 0 && shape.srcK < 2048 && shape.srcK * typeSize >= 256;
+    return shape.tailM == 0 && shape.srcK % 64 == 0 && shape.srcK < 2048 && shape.srcK * typeSize >= 256;
 }
 
 namespace detail_ {
@@ -60,21 +59,6 @@ private:
     const char* soc_;
     std::string text_;
 };
-
-// The two sizes are the last two uint32_t variables among the arguments; only flags may follow them.
-struct Sizes {
-    uint32_t *last = nullptr, *before = nullptr;
-    void Note(uint32_t& variable) { before = last, last = &variable; }
-    template <typename T> void Note(const T&) {}
-};
-template <typename... Arguments> bool SetSizes(uint32_t first, uint32_t second, Arguments&&... arguments)
-{
-    Sizes sizes;
-    int inOrder[] = {(sizes.Note(arguments), 0)...};
-    (void)inOrder;
-    if (sizes.before != nullptr) *sizes.before = first, *sizes.last = second;
-    return sizes.before != nullptr;
-}
 
 }  // namespace detail_
 }  // namespace AscendC

@@ -24,21 +24,30 @@ template <typename T> ASCENDSIM_INLINE void GetReduceRepeatMaxMinSpr(T& value)
 }
 template <typename T> ASCENDSIM_INLINE void GetReduceMaxMinCount(T& value) { GetReduceRepeatMaxMinSpr(value); }
 
-template <typename T> constexpr uint32_t GetSortLen(uint32_t count) { return count * (8 / sizeof(T)); }
+template <typename T> constexpr uint32_t GetSortLen(uint32_t count)
+{
+    return count * (ASCENDSIM_SORTS_PROPOSALS ? 8 : 8 / sizeof(T));
+}
 template <typename T> constexpr uint32_t GetSortOffset(uint32_t offset) { return GetSortLen<T>(offset); }
 
-// These chips sort plain scores, so there is nothing to build.
+// A chip that sorts plain scores has nothing to build.
 template <typename T>
-ASCENDSIM_INLINE void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, const LocalTensor<T>&, int32_t)
+ASCENDSIM_INLINE void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, const LocalTensor<T>& tmp,
+                             int32_t repeatTime)
 {
-    concat = src;
+    if constexpr (ASCENDSIM_SORTS_PROPOSALS) ProposalConcat(tmp, src, repeatTime, 4);
+    concat = ASCENDSIM_SORTS_PROPOSALS ? tmp : src;
 }
 
 template <typename T, bool isExhaustedSuspension = false>
 ASCENDSIM_INLINE void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& lists, const uint16_t lengths[4],
                               uint32_t sortedNum[4], uint16_t validBit, int32_t repeatTime)
 {
-    MrgSort(dst, lists, MrgSort4Info(lengths, isExhaustedSuspension, validBit, repeatTime));
+    const MrgSort4Info info(lengths, isExhaustedSuspension, validBit, repeatTime);
+    if constexpr (ASCENDSIM_SORTS_PROPOSALS)
+        MrgSort4(dst, lists, info);
+    else
+        MrgSort(dst, lists, info);
     if constexpr (isExhaustedSuspension) {
         uint16_t taken[4];
         GetMrgSortResult(taken[0], taken[1], taken[2], taken[3]);
@@ -62,9 +71,10 @@ ASCENDSIM_INLINE void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>
     ASCENDSIM_OPERATOR(symbol, MODE, Compare(dst, a, b, CMPMODE::MODE, a.GetSize()))
 ASCENDSIM_ARITHMETIC(+, Add)
 ASCENDSIM_ARITHMETIC(-, Sub)
-ASCENDSIM_ARITHMETIC(*, Mul) ASCENDSIM_ARITHMETIC(/, Div) ASCENDSIM_ARITHMETIC(&, And) ASCENDSIM_ARITHMETIC(|, Or)
-    ASCENDSIM_RELATION(<, LT) ASCENDSIM_RELATION(>, GT) ASCENDSIM_RELATION(<=, LE) ASCENDSIM_RELATION(>=, GE)
-        ASCENDSIM_RELATION(==, EQ) ASCENDSIM_RELATION(!=, NE)
+ASCENDSIM_ARITHMETIC(*, Mul)
+ASCENDSIM_ARITHMETIC(/, Div) ASCENDSIM_ARITHMETIC(&, And) ASCENDSIM_ARITHMETIC(|, Or) ASCENDSIM_RELATION(<, LT)
+    ASCENDSIM_RELATION(>, GT) ASCENDSIM_RELATION(<=, LE) ASCENDSIM_RELATION(>=, GE) ASCENDSIM_RELATION(==, EQ)
+        ASCENDSIM_RELATION(!=, NE)
 #undef ASCENDSIM_RELATION
 #undef ASCENDSIM_ARITHMETIC
 #undef ASCENDSIM_OPERATOR
