@@ -53,7 +53,8 @@ def blank(dtype, count):
 class Case:
     """`chips` are those that it runs on; `cpp=False` or `code=None` leaves a language out; `scratch` is not compared.
 
-    `tolerance` is (relative, absolute); without it results are exact. `core` is "vector", "cube" or "mix".
+    `tolerance` is (relative, absolute); without it results are exact, to the sign of a zero.
+    `core` is "vector", "cube" or "mix".
     """
 
     def __init__(
@@ -113,6 +114,9 @@ class Case:
                 result, wanted = result.astype(np.float64), wanted.astype(np.float64)
         if self.tolerance is None:
             np.testing.assert_array_equal(result, wanted, name)
+            if result.dtype.kind == "f":
+                zeros = wanted == 0
+                np.testing.assert_array_equal(np.signbit(result) & zeros, np.signbit(wanted) & zeros, f"{name}'s zeros")
         else:
             np.testing.assert_allclose(result, wanted, *self.tolerance, err_msg=name)
 

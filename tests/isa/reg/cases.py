@@ -7,11 +7,11 @@ A case is C++ over registers `a`, `b` and `d` of type T, loaded from `in` (512 b
 import warnings
 from dataclasses import dataclass, field
 
-import ml_dtypes
 import numpy as np
+from helpers import exact
 
 from ascendsim.isa import dtypes as dt
-from ascendsim.isa.numbers.conversions import RoundMode, convert
+from ascendsim.isa.numbers.conversions import RoundMode
 from ascendsim.isa.numbers.formats import pack_nibbles, unpack_nibbles
 from ascendsim.isa.reg.table import CASTS
 
@@ -336,27 +336,22 @@ def elements(stored, dtype):
 
 
 def cast(source, target, mode, place, saturates):
-    """Checked against the tensor instructions' conversions, which have their own tests against exact fractions."""
+    """Checked against rounding by its definition, which shares no code with the product."""
     c = Case(f"Cast to {target} {mode.name} at {place}{' saturating' * saturates}", source, control=2)
     if source in (F, H, B):
         c.x[:] = RANDOM.normal(size=c.lanes) * 2.0 ** RANDOM.integers(-8, 9, c.lanes)
-        c.x[:32] = np.repeat([np.inf, -60000, 2.5, -0.5, 1.0625, 1e-7, 464, -0.0], 4)
+        c.x[:48] = np.repeat([np.inf, -60000, 2.5, -0.5, 1.0625, 1e-7, 464, -0.0, np.nan, -np.inf, 3e38, 1e-40], 4)
     elif source.is_int():
         c.x[::3] >>= 8 * source.itemsize - 4
+        c.x[:8] = np.repeat([np.iinfo(c.x.dtype).min, np.iinfo(c.x.dtype).max], 4)
     unit = 2 if 4 in (source.bits, target.bits) else 1
     ratio = max(source.bits, target.bits) // min(source.bits, target.bits)
     widens, place = source.bits < target.bits, place % ratio
     bits, active = elements(c.x, source).reshape(-1, unit), c.m[:: 2 if target.bits == 4 else 1]
     bits, active = (bits[place::ratio], active[place::ratio]) if widens else (bits, active)
-    stored = pack_nibbles(bits.reshape(-1)) if source.bits == 4 else bits.reshape(-1).view(source.numpy)
-    if target is dt.float8_e8m0:
-        converted = np.minimum(stored.view(np.uint16) >> 7 & 255, 254).astype(np.uint8)
-    elif source is F and target in (dt.float8_e4m3, dt.float8_e5m2) and not saturates:
-        converted = stored.astype(ml_dtypes.float8_e4m3fn if target is dt.float8_e4m3 else ml_dtypes.float8_e5m2)
-    else:
-        clamps = (saturates and target is not F) or (widens and source.is_int() and target.is_int())
-        converted = convert(stored, source, target, mode, clamps)
-    converted = elements(converted, target).reshape(-1, unit) * active[:, None]
+    clamps = (saturates and target is not F) or (widens and source.is_int() and target.is_int())
+    codes = [exact.convert(int(code), source.name, target.name, mode.name[5:], clamps) for code in bits.reshape(-1)]
+    converted = np.array(codes, f"u{target.itemsize}").reshape(-1, unit) * active[:, None]
     result = np.zeros((len(converted), 1 if widens else ratio, unit), converted.dtype)
     result[:, 0 if widens else place] = converted
     result = pack_nibbles(result.reshape(-1)) if target.bits == 4 else result.reshape(-1).view(target.numpy)

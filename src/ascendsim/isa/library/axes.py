@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from ascendsim.isa.basic.vector.operands import Formula
 from ascendsim.isa.basic.vector.rearranging import rearrangement
-from ascendsim.isa.basic.vector.type_sets import BYTES, FLOATS, REALS, WORDS
+from ascendsim.isa.basic.vector.reducing import adder, tree_sums
+from ascendsim.isa.basic.vector.type_sets import BYTES, FLOATS, LONGS, REALS, WORDS
 from ascendsim.isa.cpp_types import enumeration, record
 from ascendsim.isa.declare import Types
-from ascendsim.isa.dtypes import float32, int16, int32, uint8
+from ascendsim.isa.dtypes import DataType, float32, int16, int32, uint8, uint32
 from ascendsim.isa.library.declaring import BEHIND_A_TEMPLATE, REUSE, TMP, library_call
-from ascendsim.isa.library.matrices import computed, reading, whole_blocks, writing
+from ascendsim.isa.library.matrices import computed, padded, reading, whole_blocks, writing
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor as Tensor
 from ascendsim.isa.tiling.library import plain_record
@@ -46,7 +48,7 @@ def _declare_reduction(kind: str, reduce: Callable[..., Any], types: Types) -> N
 
 
 for _kind, _types in (
-    ("Sum", Types([float32], (float32, int32, *REALS[-2:]))),
+    ("Sum", Types([float32], (float32, int32, uint32, *LONGS))),
     ("Mean", Types([float32])),
     ("Prod", Types([float32])),
     ("Max", Types(FLOATS, REALS)),
@@ -57,25 +59,39 @@ for _kind, _types in (
     _declare_reduction(_kind, getattr(np, _kind.lower()), _types)
 
 
-def _declare_by_row(name: str, settings: str, reduce: Callable[..., Any]) -> None:
+def _row_sums(rows: Array, dtype: DataType, add: Formula) -> Array:
+    """Neighbours first, rounding to `dtype` at every level."""
+    width = 1 << (rows.shape[1] - 1).bit_length()
+    return tree_sums(padded(rows, 1, width).astype(dtype.numpy).reshape(-1), width, add)
+
+
+def _declare_by_row(name: str, settings: str, *, mean: bool) -> None:
     @library_call(
         f"template <typename T, {settings}> void {name}(const LocalTensor<T>& dst,"
         f" const LocalTensor<T>& src{TMP}, const {name}Params& params)",
         name.lower(),
         Types(FLOATS),
     )
-    def call(core: Core, dst: Tensor, src: Tensor, params: Any) -> Instruction | None:
-        rows = params.outter or 1
+    def call(
+        core: Core,
+        dst: Tensor,
+        src: Tensor,
+        params: Any,
+        temp_buffer: Tensor | None = None,
+        acc_type: DataType | None = None,
+    ) -> Instruction | None:
+        rows, dtype = params.outter or 1, acc_type or src.dtype
+        add, scale = adder(core, dtype), dtype.convert(1 / max(params.n, 1) if mean else 1)
         return computed(
             name,
             [reading(core, src, rows, params.n, params.inner)],
             [writing(core, dst, rows, 1)],
-            lambda x: [reduce(x, axis=1)],
+            lambda x: [_row_sums(x, dtype, add) * scale],
         )
 
 
-_declare_by_row("Sum", f"int32_t reduceDim = -1, {REUSE}, bool isBasicBlock = false", np.sum)
-_declare_by_row("Mean", f"typename Wide = T, {REUSE}, bool isBasicBlock = false, int32_t reduceDim = -1", np.mean)
+_declare_by_row("Sum", f"int32_t reduceDim = -1, {REUSE}, bool isBasicBlock = false", mean=False)
+_declare_by_row("Mean", f"typename accType = T, {REUSE}, bool isBasicBlock = false, int32_t reduceDim = -1", mean=True)
 
 
 @enumeration()

@@ -5,18 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import truediv
 from typing import Any
 
 import numpy as np
 
-from ascendsim.isa.basic.vector.masks import Lanes, lanes_in_repeat
+from ascendsim.isa.basic.vector.masks import counted, lanes_in_repeat
 from ascendsim.isa.basic.vector.operands import Operand, elementwise
 from ascendsim.isa.basic.vector.type_sets import ARITHMETIC, FLOATS, HALFWORDS, INTEGERS, REALS
 from ascendsim.isa.cpp_types import I8, record
 from ascendsim.isa.declare import Types
-from ascendsim.isa.dtypes import Scalar, bfloat16, bool8, float16, float32, int32
+from ascendsim.isa.dtypes import DataType, Scalar, bfloat16, bool8, float16, float32, int32, int64
+from ascendsim.isa.library import composed
+from ascendsim.isa.library.composed import in_steps
 from ascendsim.isa.library.declaring import REUSE, TMP, library_call
-from ascendsim.isa.library.matrices import Matrix, computed, reading, size_of, writing
+from ascendsim.isa.library.matrices import Matrix, computed, per_block, reading, size_of, writing
 from ascendsim.isa.numbers.conversions import RoundMode, round_to_integers
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor
@@ -25,8 +28,10 @@ from ascendsim.machine.instructions import Instruction
 
 _Formula = Callable[..., Any]
 _COUNT = "[, uint32_t count]"
+_UNARY_OPERANDS = f"const LocalTensor<T>& dst, const LocalTensor<T>& src{TMP}{_COUNT}"
+_BINARY_OPERANDS = f"const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1{TMP}{_COUNT}"
 _FLOATS = Types(FLOATS)
-_ALGORITHMS = ("Sin", "Cos", "Tanh", "Atan", "Erf", "Fmod", "Power")
+_ALGORITHMS = ("Sin", "Cos", "Atan", "Erf", "Fmod", "Power")
 
 
 def mapped(core: Core, name: str, formula: _Formula, count: int | None, dst: LocalTensor, *sources: Any) -> Instruction:
@@ -40,7 +45,7 @@ def mapped(core: Core, name: str, formula: _Formula, count: int | None, dst: Loc
 
     scalar_type = dst.dtype if like.dtype is bool8 else like.dtype
     operands = [Operand(each) if isinstance(each, LocalTensor) else scalar_type.convert(each) for each in sources]
-    lanes = Lanes.leading(lanes_in_repeat(dst.dtype, like.dtype), size_of(like) if count is None else count)
+    lanes = counted(core, lanes_in_repeat(dst.dtype, like.dtype), size_of(like) if count is None else count)
     return elementwise(core, name, lanes, compute, Operand(dst), *operands)
 
 
@@ -59,20 +64,6 @@ def _digamma(x: Array) -> Array:
     series = np.log(y + 8) - 0.5 / (y + 8) - inverse * (1 / 12 - inverse * (1 / 120 - inverse / 252))
     positive = series - sum(1 / (y + step) for step in range(8))
     return np.where(x < 0, np.where(x == np.floor(x), np.nan, positive - np.pi / np.tan(np.pi * x)), positive)
-
-
-def _sigmoid(x: Array) -> Array:
-    return np.asarray(1 / (1 + np.exp(-x)))
-
-
-def _gelu(x: Array) -> Array:
-    return np.asarray(x * _sigmoid(1.5957691216057308 * (x + 0.044715 * x**3)))
-
-
-def _faster_gelu_v2(x: Array) -> Array:
-    """The error function, by a clipped parabola."""
-    parabola = 0.5 - 0.1444 * (np.minimum(abs(0.7071 * x), 1.769) - 1.769) ** 2
-    return np.asarray(x * (np.sign(x) * parabola + 0.5))
 
 
 def _power(base: Array, exponent: Array) -> Array:
@@ -97,13 +88,7 @@ def _declare_unary(name: str, python: str, formula: _Formula, types: Types, head
 
 
 def _declare_binary(name: str, python: str, formula: _Formula, types: Types, prototype: str = "") -> None:
-    @library_call(
-        prototype
-        or f"{_template(name)}(const LocalTensor<T>& dst, const LocalTensor<T>& src0,"
-        f" const LocalTensor<T>& src1{TMP}{_COUNT})",
-        python,
-        types,
-    )
+    @library_call(prototype or f"{_template(name)}({_BINARY_OPERANDS})", python, types)
     def call(core: Core, dst: LocalTensor, src0: Any, src1: Any, count: int | None = None) -> Instruction:
         return mapped(core, name, formula, count, dst, src0, src1)
 
@@ -115,15 +100,6 @@ _UNARY: dict[str, _Formula] = {
     "Asin": np.arcsin,
     "Acos": np.arccos,
     "Atan": np.arctan,
-    "Sinh": np.sinh,
-    "Cosh": np.cosh,
-    "Tanh": np.tanh,
-    "Asinh": np.arcsinh,
-    "Acosh": np.arccosh,
-    "Atanh": np.arctanh,
-    "Log": np.log,
-    "Log2": np.log2,
-    "Log10": np.log10,
     "Erf": _each(math.erf),
     "Erfc": _each(math.erfc),
     "Lgamma": _each(_lgamma),
@@ -132,24 +108,85 @@ _UNARY: dict[str, _Formula] = {
     "Trunc": np.trunc,
     "Round": lambda x: round_to_integers(x, RoundMode.CAST_RINT),
     "Frac": lambda x: x - np.trunc(x),
-    "Sign": np.sign,
-    "Sigmoid": _sigmoid,
-    "Silu": lambda x: x * _sigmoid(x),
     "Ceil": np.ceil,
 }
 for _name, _formula in _UNARY.items():
     _declare_unary(_name, _name.lower(), _formula, _FLOATS)
 
-_PRECISIONS = "bool highPrecision = false, bool highPerformance = false"
-_declare_unary("Gelu", "gelu", _gelu, _FLOATS, _template("Gelu", _PRECISIONS))
-_declare_unary(
-    "FasterGelu", "faster_gelu", lambda x: x * _sigmoid(1.702 * x), _FLOATS, _template("FasterGelu", _PRECISIONS)
+_declare_unary("Sign", "sign", np.sign, Types(FLOATS, (*FLOATS, int64)))
+
+
+def _declare_composed(name: str, steps: _Formula, *, wide: bool, wide_in_registers: bool) -> None:
+    @library_call(f"{_template(name)}({_UNARY_OPERANDS})", name.lower(), _FLOATS)
+    def call(core: Core, dst: LocalTensor, src: LocalTensor, count: int | None = None) -> Instruction:
+        registers = core.arch.register_vectors
+        chosen = composed.sinh_by_division if steps is composed.sinh and registers else steps
+        return in_steps(core, name, chosen, count, dst, src, wide=wide_in_registers if registers else wide)
+
+
+for _name in ("Sinh", "Cosh", "Asinh", "Acosh", "Atanh", "Log2"):
+    _declare_composed(_name, getattr(composed, _name.lower()), wide=True, wide_in_registers=True)
+_declare_composed("Sigmoid", composed.sigmoid, wide=False, wide_in_registers=True)
+_declare_composed("Log10", composed.log10, wide=False, wide_in_registers=True)
+_declare_composed("Silu", composed.swish, wide=False, wide_in_registers=False)
+_declare_composed("Log", composed.Value.log, wide=False, wide_in_registers=False)
+
+
+@library_call(
+    f"template <typename T, {REUSE}, const TanhConfig& algorithm = defaultTanhConfig,"
+    f" bool compensated = bool(algorithm.algo)> void Tanh({_UNARY_OPERANDS})",
+    "tanh",
+    _FLOATS,
 )
-_declare_unary("FasterGeluV2", "faster_gelu_v2", _faster_gelu_v2, _FLOATS, _template("FasterGeluV2", _PRECISIONS))
-_declare_binary("Fmod", "fmod", np.fmod, _FLOATS)
+def tanh(
+    core: Core,
+    dst: LocalTensor,
+    src: LocalTensor,
+    count: int | None = None,
+    temp_buffer: LocalTensor | None = None,
+    compensated: bool = False,
+) -> Instruction:
+    if compensated:
+        return mapped(core, "Tanh", np.tanh, count, dst, src)
+    return in_steps(core, "Tanh", composed.tanh, count, dst, src, wide=True)
+
+
+def _declare_gelu(name: str, python: str, steps: _Formula) -> None:
+    head = _template(name, "bool highPrecision = false, bool highPerformance = false")
+
+    @library_call(f"{head}({_UNARY_OPERANDS})", python, _FLOATS)
+    def call(
+        core: Core,
+        dst: LocalTensor,
+        src: LocalTensor,
+        count: int | None = None,
+        temp_buffer: LocalTensor | None = None,
+        high_precision: bool = False,
+        high_performance: bool = False,
+    ) -> Instruction:
+        divide = composed.by_reciprocal if high_performance and not core.arch.register_vectors else truediv
+        return in_steps(core, name, lambda x: steps(x, divide), count, dst, src, wide=high_precision)
+
+
+_declare_gelu("Gelu", "gelu", composed.gelu)
+_declare_gelu("FasterGelu", "faster_gelu", composed.faster_gelu)
+_declare_gelu("FasterGeluV2", "faster_gelu_v2", composed.faster_gelu_v2)
+
+
+@library_call(f"{_template('GeGLU')}({_BINARY_OPERANDS})", "geglu", _FLOATS)
+def geglu(core: Core, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: int | None = None) -> Instruction:
+    return in_steps(core, "GeGLU", composed.geglu, count, dst, src0, src1, wide=True)
+
+
+@library_call(f"{_template('Fmod')}({_BINARY_OPERANDS})", "fmod", _FLOATS)
+def fmod(core: Core, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: int | None = None) -> Instruction:
+    if core.arch.register_vectors:
+        return mapped(core, "Fmod", np.fmod, count, dst, src0, src1)
+    return in_steps(core, "Fmod", composed.fmod, count, dst, src0, src1, wide=True)
+
+
 _declare_binary("Hypot", "hypot", np.hypot, Types((), (*FLOATS, bfloat16)))
 _declare_binary("Xor", "xor", np.bitwise_xor, Types(HALFWORDS))
-_declare_binary("GeGLU", "geglu", lambda a, b: a * _gelu(b), _FLOATS)
 _declare_binary("ReGlu", "reglu", lambda a, b: a * np.maximum(b, 0), Types((*FLOATS, bfloat16)))
 for _sources in (
     "const LocalTensor<T>& src0, const LocalTensor<T>& src1",
@@ -205,7 +242,7 @@ def exp(core: Core, dst: LocalTensor, src: LocalTensor, count: int, taylor_expan
     _FLOATS,
 )
 def swish(core: Core, dst: LocalTensor, src: LocalTensor, count: int, beta: Scalar) -> Instruction:
-    return mapped(core, "Swish", lambda x: x * _sigmoid(beta * x), count, dst, src)
+    return in_steps(core, "Swish", lambda x: composed.swish(x, beta), count, dst, src, wide=False)
 
 
 @library_call(
@@ -217,7 +254,7 @@ def swish(core: Core, dst: LocalTensor, src: LocalTensor, count: int, beta: Scal
 def swiglu(
     core: Core, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, beta: float, count: int | None = None
 ) -> Instruction:
-    return mapped(core, "SwiGLU", lambda a, b: a * b * _sigmoid(beta * b), count, dst, src0, src1)
+    return in_steps(core, "SwiGLU", lambda a, b: a * composed.swish(b, beta), count, dst, src0, src1, wide=True)
 
 
 @library_call(
@@ -227,7 +264,8 @@ def swiglu(
     Types([(float16, float16), (float32, float32), (float32, float16)], of=("dst", "src")),
 )
 def axpy(core: Core, dst: LocalTensor, src: LocalTensor, scalar: Scalar, count: int | None = None) -> Instruction:
-    return mapped(core, "Axpy", lambda x, factor, old: x * factor + old, count, dst, src, scalar, dst)
+    factor, wide = float(src.dtype.convert(scalar)), not core.arch.register_vectors
+    return in_steps(core, "Axpy", lambda x, old: x * factor + old, count, dst, src, dst, wide=wide)
 
 
 @library_call(
@@ -335,7 +373,20 @@ def _declare_progression(name: str, python: str) -> None:
         Types(ARITHMETIC, REALS),
     )
     def call(core: Core, dst: LocalTensor, first: Scalar, step: Scalar, count: int) -> Instruction:
-        return mapped(core, name, lambda: first + step * np.arange(count), count, dst)
+        if core.arch.register_vectors or dst.dtype.is_int():
+            return mapped(core, name, lambda: first + step * np.arange(count), count, dst)
+        return mapped(core, name, lambda: _progression(dst.dtype, first, step, count), count, dst)
+
+
+def _progression(dtype: DataType, first: Scalar, step: Scalar, count: int) -> Array:
+    """Each block of the first repeat is the one before plus a step, and so is each later repeat."""
+    start, pace = (np.float32(dtype.convert(each)) for each in (first, step))
+    values: Array = (start + pace * np.arange(per_block(dtype), dtype=np.float32)).astype(dtype.numpy)
+    for times in (8, -(-count // lanes_in_repeat(dtype))):
+        rows = np.full((times, len(values)), pace * len(values), dtype.numpy)
+        rows[0] = values
+        values = np.add.accumulate(rows).reshape(-1)
+    return values[:count]
 
 
 _declare_progression("Arange", "arange")

@@ -15,6 +15,7 @@ from ascendsim.isa.numbers.formats import decode, encode
 
 Array = NDArray[Any]
 Formula = Callable[..., object]
+_SIGNED = {2: np.int16, 4: np.int32, 8: np.int64}
 Formulas = Callable[[DataType], Formula]  # the formula for each type
 
 
@@ -55,12 +56,31 @@ def bitwise(function: Formula) -> Formulas:
     return lambda dtype: function if dtype.is_int() else on_bits
 
 
-def _maximum(first: Array, second: Array, result: Array) -> None:
-    np.maximum(first, second, out=result)
+def _extreme(choose: np.ufunc, join_signs: np.ufunc) -> Formula:
+    """+0 is above -0, but NumPy gives either. Equal numbers differ at most in the sign, so their bits are joined."""
+
+    def compute(first: Array, second: Array, result: Array) -> None:
+        if result.dtype.kind in "iu" or not _may_be_opposite_zeros(first, second):
+            choose(first, second, out=result)
+            return
+        word = f"u{result.itemsize}"
+        equal, joined = first == second, join_signs(first.view(word), second.view(word))
+        choose(first, second, out=result)
+        np.copyto(result.view(word), joined, where=equal)
+
+    return compute
 
 
-def _minimum(first: Array, second: Array, result: Array) -> None:
-    np.minimum(first, second, out=result)
+def _may_be_opposite_zeros(first: Array, second: Array) -> bool:
+    if second.size == 1 and second:
+        return False
+    return _has_negative_zero(first) or _has_negative_zero(second)
+
+
+def _has_negative_zero(values: Array) -> bool:
+    """As an integer it is the least of all, and looking for the least is quick."""
+    words = values.view(_SIGNED[values.itemsize])
+    return bool(words.item(words.argmin()) == -1 << 8 * values.itemsize - 1)
 
 
 def _divide_integers(dividend: Array, divisor: Array, result: Array) -> None:
@@ -78,7 +98,12 @@ def _relu(source: Array, result: Array) -> None:
 
 
 def _leaky_relu(source: Array, slope: Array, result: Array) -> None:
-    result[...] = np.where(source < 0, source * slope, source)
+    result[...] = np.where(np.signbit(source), source * slope, source)
+
+
+def _prelu(source: Array, slope: Array, result: Array) -> None:
+    """As registers have it: +0 is multiplied too."""
+    result[...] = np.where(source > 0, source, source * slope)
 
 
 def _shift_left(source: Array, distance: Array, result: Array) -> None:
@@ -116,9 +141,10 @@ def fill(value: Array, result: Array) -> None:
 add = binary(np.add, halves.add)
 subtract = binary(np.subtract)
 multiply = binary(np.multiply, halves.multiply)
-maximum = binary(_maximum)
-minimum = binary(_minimum)
+maximum = binary(_extreme(np.maximum, np.bitwise_and))
+minimum = binary(_extreme(np.minimum, np.bitwise_or))
 leaky_relu = binary(_leaky_relu)
+prelu = binary(_prelu)
 shift_left = binary(_shift_left)
 shift_right = binary(_shift_right)
 bitwise_and = bitwise(np.bitwise_and)
@@ -129,6 +155,9 @@ negative = unary(np.negative)
 relu = unary(_relu)
 exp = unary(np.exp)
 log = unary(np.log)
+# NumPy's float32 forms may miss the nearest result, which registers give.
+nearest_exp = unary(lambda source, result: np.exp(source, result, dtype=np.float64))
+nearest_log = unary(lambda source, result: np.log(source, result, dtype=np.float64))
 sqrt = unary(np.sqrt)
 rsqrt = unary(_rsqrt)
 _float_reciprocal = unary(np.reciprocal)

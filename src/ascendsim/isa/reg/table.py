@@ -57,7 +57,7 @@ FORMULAS = (
     Formula("Relu", (*HALF_AND_FLOAT, dtypes.int32, dtypes.int64), "Larger(a, T(0))"),
     Formula("Exp", HALF_AND_FLOAT, "Exponential(a)", flushes=True),
     Formula("Sqrt", HALF_AND_FLOAT, "std::sqrt(a)", flushes=True),
-    Formula("Ln", HALF_AND_FLOAT, "std::log(a)", flushes=True),
+    Formula("Ln", HALF_AND_FLOAT, "float(std::log(double(a)))", flushes=True),
     Formula("Log2", HALF_AND_FLOAT, "std::log2(a)", flushes=True),
     Formula("Log10", HALF_AND_FLOAT, "std::log10(a)", flushes=True),
     # In CMPMODE's order.

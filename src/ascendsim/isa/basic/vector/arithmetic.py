@@ -63,8 +63,8 @@ def _check_distance(core: Core, dtype: DataType, distance: Scalar) -> None:
 
 for _family in (
     Family("Abs", "abs", math.absolute, FLOATS, _WITH_SIGN),
-    Family("Exp", "exp", math.exp, FLOATS, config=precision.ExpConfig),
-    Family("Ln", "ln", math.log, FLOATS, config=precision.LnConfig),
+    Family("Exp", "exp", math.exp, FLOATS, config=precision.ExpConfig, in_registers=math.nearest_exp),
+    Family("Ln", "ln", math.log, FLOATS, config=precision.LnConfig, in_registers=math.nearest_log),
     Family("Neg", "neg", math.negative, (), _WITH_SIGN, count_only=True),
     Family("Not", "bitwise_not", math.bitwise_not, HALFWORDS, (*INTEGERS, *FLOATS)),
     Family("Reciprocal", "reciprocal", math.reciprocal, FLOATS, (*FLOATS, *LONGS), config=precision.ReciprocalConfig),
@@ -84,7 +84,7 @@ for _family in (
     Family("Min", "min", math.minimum, ARITHMETIC, REALS),
     Family("And", "bitwise_and", math.bitwise_and, HALFWORDS, INTEGERS, as_halfwords=(int32, uint32)),
     Family("Or", "bitwise_or", math.bitwise_or, HALFWORDS, INTEGERS, as_halfwords=(int32, uint32)),
-    Family("Prelu", "prelu", math.leaky_relu, (), FLOATS, count_only=True),
+    Family("Prelu", "prelu", math.prelu, (), FLOATS, count_only=True),
 ):
     declare_binary(_family)
 
@@ -101,7 +101,7 @@ for _family in (
     declare_with_scalar(_family, flexible=True)
 
 _SHIFT_RIGHT = Family("ShiftRight", "shift_right", math.shift_right, _SHIFTED, INTEGERS, check=_check_distance)
-declare_with_scalar(Family("LeakyRelu", "leaky_relu", math.leaky_relu, FLOATS))
+declare_with_scalar(Family("LeakyRelu", "leaky_relu", math.leaky_relu, FLOATS, in_registers=math.prelu))
 declare_with_scalar(Family("ShiftLeft", "shift_left", math.shift_left, _SHIFTED, INTEGERS, check=_check_distance))
 declare_with_scalar(_SHIFT_RIGHT)
 

@@ -107,7 +107,7 @@ def cast_lanes(core: Core, lanes: Lanes, dst: Operand, src: Operand, mode: Round
     _require_mode(f"Cast from {source} to {target} on {core.arch.label}", mode, _MODES[target, source])
     if source is t.int32 and target is t.float16:
         return elementwise(core, "Cast", lanes, dequantise, dst, src, half_scale(core))
-    formula = _whole(target, mode) if source is target else _conversion(core, source, target, mode)
+    formula = _whole(core, target, mode) if source is target else _conversion(core, source, target, mode)
     return elementwise(core, "Cast", lanes, formula, dst, src)
 
 
@@ -119,7 +119,7 @@ def cast_lanes(core: Core, lanes: Lanes, dst: Operand, src: Operand, mode: Round
 def truncate(core: Core, dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, count: int) -> Instruction:
     _require_mode("Truncate", round_mode, _FIVE)
     lanes = counted(core, lanes_in_repeat(dst.dtype), count)
-    return elementwise(core, "Truncate", lanes, _whole(dst.dtype, round_mode), Operand(dst), Operand(src))
+    return elementwise(core, "Truncate", lanes, _whole(core, dst.dtype, round_mode), Operand(dst), Operand(src))
 
 
 def _conversion(core: Core, source: DataType, target: DataType, mode: RoundMode) -> Formula:
@@ -136,12 +136,14 @@ def _conversion(core: Core, source: DataType, target: DataType, mode: RoundMode)
     return keeping_nan
 
 
-def _whole(dtype: DataType, mode: RoundMode) -> Formula:
-    """A float converted to its own type is rounded to a whole number."""
+def _whole(core: Core, dtype: DataType, mode: RoundMode) -> Formula:
+    """A float converted to its own type is rounded to a whole number. Without registers, -0 becomes +0."""
     part = np.dtype(np.float32) if dtype is t.complex64 else dtype.numpy
+    keeps_sign = core.arch.register_vectors
 
     def formula(stored: Array, result: Array) -> None:
-        result.view(part)[...] = round_to_integers(stored.view(part).astype(np.float32, copy=False), mode)
+        values = stored.view(part).astype(np.float32, copy=False)
+        result.view(part)[...] = round_to_integers(values if keeps_sign else values + 0, mode)
 
     return formula
 

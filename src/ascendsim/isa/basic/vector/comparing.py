@@ -87,13 +87,18 @@ def _comparison(
         )
     regions = [source.region(core, lanes) if isinstance(source, Operand | Single) else None for source in sources]
     loads = [loader(source, region) for source, region in zip(sources, regions, strict=True)]
-    relation = _RELATIONS[mode]
+    relation = _differ if mode == CMPMODE.NE and not core.arch.register_vectors else _RELATIONS[mode]
 
     def bits() -> Array:
         holds = relation(*(widen(load()) if dtype is float16 else load() for load in loads))
         return np.packbits(_in_place(lanes, holds), bitorder="little")
 
     return [region for region in regions if region is not None], bits
+
+
+def _differ(first: Array, second: Array) -> Array:
+    """Unlike IEEE's, it is false for a NaN."""
+    return np.asarray((first < second) | (first > second))
 
 
 def _in_place(lanes: Lanes, flags: Array) -> Array:

@@ -52,6 +52,8 @@ class Family:
     setting: Callable[[Core], Any] | None = None  # gives a last source from the core's registers
     overflows: bool = False  # its integer results can, and saturate if the core is set to
     count_only: bool = False
+    in_registers: Callable[..., Formula] | None = None  # the formula where tensor calls are made of register calls
+    of_core: bool = False  # the formulas take the core first
     check: Callable[[Core, DataType, Scalar], None] | None = None  # of the scalar
     # Wider types that dav-2201 lets into the count form, but treats as 16-bit: the count has to be doubled.
     as_halfwords: Sequence[DataType] = ()
@@ -66,7 +68,8 @@ class Family:
 
     def work(self, core: Core, lanes: Lanes, config: Any, dst: Operand, *sources: Any) -> Instruction:
         dtype = dst.tensor.dtype
-        formula = self.formula(dtype, sources[0].tensor.dtype) if self.mixed else self.formula(dtype)
+        make = self.in_registers if self.in_registers and core.arch.register_vectors else self.formula
+        formula = make(*[core] * self.of_core, dtype, *([sources[0].tensor.dtype] if self.mixed else []))
         if self.config is not None:
             formula = flushing(core, config or self.config(), dtype, formula)
         formula = saturating(core, dtype, formula, integers=self.overflows)

@@ -1,4 +1,4 @@
-"""Instructions that do two steps at once. Each rounds only its final result."""
+"""Instructions that do two steps at once. Most round after each; registers fuse a product with its sum."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ from ascendsim.isa.basic.vector.forms import (
 )
 from ascendsim.isa.basic.vector.masks import counted, lanes_in_repeat
 from ascendsim.isa.basic.vector.operands import Formula, Operand, elementwise, idle, lane_spread
-from ascendsim.isa.basic.vector.saturation import conversion_saturates
+from ascendsim.isa.basic.vector.saturation import conversion_saturates, saturating
 from ascendsim.isa.basic.vector.type_sets import FLOATS, LONGS
 from ascendsim.isa.declare import Types
 from ascendsim.isa.dtypes import DataType, Scalar, bfloat16, float16, float32, int8, int16, int32, int64, uint8, uint32
-from ascendsim.isa.numbers import halves
+from ascendsim.isa.numbers import arithmetic, halves
 from ascendsim.isa.numbers.conversions import Array, RoundMode, converter
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
@@ -35,6 +35,8 @@ def _widened(values: Array) -> Array:
     """In a type that holds the product of two exactly."""
     if values.dtype == np.float16:
         return halves.widen(values)
+    if values.dtype == bfloat16.numpy:
+        return values.astype(np.float32)
     if values.dtype.kind in "iu":
         return values if values.itemsize == 8 else values.astype(np.int64)
     return values.astype(np.float64)
@@ -63,8 +65,55 @@ def _relu(values: Array) -> Array:
     return np.asarray(np.maximum(values, 0))
 
 
-_add_relu = _fused(lambda a, b: _relu(a + b))
-_sub_relu = _fused(lambda a, b: _relu(a - b))
+def _then(first: arithmetic.Formulas, rest: Callable[..., Formula]) -> Callable[..., Formula]:
+    """`first` of two sources, rounded to their type. Then `rest` of that and any further source."""
+
+    def formula_for(core: Core, target: DataType, source: DataType | None = None) -> Formula:
+        own = source or target
+        step, finish = saturating(core, own, first(own), integers=False), rest(target, own)
+
+        def compute(one: Array, other: Array, *arrays: Array) -> None:
+            middle = np.empty(len(arrays[-1]), own.numpy)
+            step(one, other, middle)
+            finish(middle, *arrays)
+
+        return compute
+
+    return formula_for
+
+
+def _with_core(formula_for: Callable[..., Formula]) -> Callable[..., Formula]:
+    return lambda core, *dtypes: formula_for(*dtypes)
+
+
+def _floats_in_steps(first: arithmetic.Formulas, rest: Callable[..., Array], whole: Callable[..., Array]) -> Any:
+    """Integers are exact until the end, so they take `whole` in one step."""
+    stepwise, exact = _then(first, _fused(rest)), _fused(whole)
+    return lambda core, *dtypes: exact(*dtypes) if dtypes[-1].is_int() else stepwise(core, *dtypes)
+
+
+_product_then_sum = _then(arithmetic.multiply, lambda target, source: arithmetic.add(target))
+_product_then_relu = _then(arithmetic.multiply, _fused(lambda product, b: _relu(product + b)))
+
+
+def _add_product(core: Core, target: DataType, source: DataType) -> Formula:
+    """The product is rounded to the destination's type, in which one of halves may be exact."""
+    return _product_then_sum(core, target) if source is target else _multiply_onto(target, source)
+
+
+def _scaling_destination(formula_for: Callable[..., Formula]) -> Callable[..., Formula]:
+    """For the calls in which the destination is a factor, and the second source is added."""
+
+    def reordered(core: Core, target: DataType) -> Formula:
+        formula = formula_for(core, target)
+        return lambda a, b, dst, result: formula(a, dst, b, result)
+
+    return reordered
+
+
+_add_relu = _floats_in_steps(arithmetic.add, _relu, lambda a, b: _relu(a + b))
+_sub_relu = _floats_in_steps(arithmetic.subtract, _relu, lambda a, b: _relu(a - b))
+_multiply = _floats_in_steps(arithmetic.multiply, lambda product: product, np.multiply)
 _multiply_onto = _fused(lambda a, b, dst: a * b + dst)
 _RELU = (int16, *FLOATS)
 _ACCUMULATED = [(float16, float16), (float32, float32), (float32, float16)]
@@ -74,8 +123,18 @@ _RELU_CAST = [(int8, float16), (int8, int16), (float16, float32)]
 _MUL_CAST = [(int8, float16), (uint8, float16)]
 
 for _name, _python in (("MulAddRelu", "mul_add_relu"), ("FusedMulAddRelu", "fused_mul_add_relu")):
-    _formula = _fused(lambda a, b, dst: _relu(a * dst + b))
-    declare_binary(Family(_name, _python, _formula, FLOATS, (*FLOATS, *LONGS), accumulates=True))
+    declare_binary(
+        Family(
+            _name,
+            _python,
+            _scaling_destination(_product_then_relu),
+            FLOATS,
+            (*FLOATS, *LONGS),
+            accumulates=True,
+            in_registers=_with_core(_fused(lambda a, b, dst: _relu(a * dst + b))),
+            of_core=True,
+        )
+    )
 
 for _prefix, _python in (("", ""), ("Fused", "fused_")):
     _formula = _fused(lambda a, b: abs(a - b))
@@ -86,19 +145,36 @@ for _prefix, _python in (("", ""), ("Fused", "fused_")):
     )
 
 for _family in (
-    Family("AddRelu", "add_relu", _add_relu, _RELU, (*_RELU, *LONGS)),
-    Family("SubRelu", "sub_relu", _sub_relu, _RELU, (*_RELU, *LONGS)),
-    Family("AddReluCast", "add_relu_cast", _add_relu, _RELU_CAST, _RELU_CAST + _NARROWED_LONGS, mixed=True),
-    Family("SubReluCast", "sub_relu_cast", _sub_relu, _RELU_CAST, _RELU_CAST + _NARROWED_LONGS, mixed=True),
-    Family("MulCast", "mul_cast", _fused(np.multiply), _MUL_CAST, _MUL_CAST + _NARROWED_LONGS, mixed=True),
-    Family("MulAddDst", "mul_add_dst", _multiply_onto, _ACCUMULATED, _ACCUMULATED_3510, mixed=True, accumulates=True),
+    Family("AddRelu", "add_relu", _add_relu, _RELU, (*_RELU, *LONGS), of_core=True),
+    Family("SubRelu", "sub_relu", _sub_relu, _RELU, (*_RELU, *LONGS), of_core=True),
+    *(
+        Family(name, python, formula, pairs, pairs + _NARROWED_LONGS, mixed=True, of_core=True)
+        for name, python, formula, pairs in (
+            ("AddReluCast", "add_relu_cast", _add_relu, _RELU_CAST),
+            ("SubReluCast", "sub_relu_cast", _sub_relu, _RELU_CAST),
+            ("MulCast", "mul_cast", _multiply, _MUL_CAST),
+        )
+    ),
+    Family(
+        "MulAddDst",
+        "mul_add_dst",
+        _add_product,
+        _ACCUMULATED,
+        _ACCUMULATED_3510,
+        mixed=True,
+        accumulates=True,
+        in_registers=_with_core(_multiply_onto),
+        of_core=True,
+    ),
     Family(
         "FusedMulAdd",
         "fused_mul_add",
-        _fused(lambda a, b, dst: a * dst + b),
+        _scaling_destination(_product_then_sum),
         FLOATS,
         (*FLOATS, bfloat16, *LONGS),
         accumulates=True,
+        in_registers=_with_core(_fused(lambda a, b, dst: a * dst + b)),
+        of_core=True,
     ),
     Family(
         "AddDeqRelu",
@@ -112,7 +188,7 @@ for _family in (
     declare_binary(_family)
 
 declare_with_scalar(
-    Family("Axpy", "axpy", _multiply_onto, _ACCUMULATED, _ACCUMULATED_3510, mixed=True, accumulates=True)
+    Family("Axpy", "axpy", _add_product, _ACCUMULATED, _ACCUMULATED_3510, mixed=True, accumulates=True, of_core=True)
 )
 
 

@@ -49,8 +49,10 @@ def flushing(core: Core, config: Any, dtype: DataType, formula: Formula) -> Form
 
     def flushed(values: NDArray[Any]) -> NDArray[Any]:
         bits = values.view(word)
-        subnormal = (bits & ~sign) - word.type(1) < largest_subnormal
-        return np.where(subnormal, bits & sign, bits).view(values.dtype) if subnormal.any() else values
+        below = (bits & ~sign) - word.type(1)  # a zero wraps to the top
+        if below.item(below.argmin()) >= largest_subnormal:
+            return values
+        return np.where(below < largest_subnormal, bits & sign, bits).view(values.dtype)
 
     def compute(*arrays: NDArray[Any]) -> None:
         *sources, result = arrays
