@@ -86,7 +86,7 @@ FORMULAS = {
     "AbsSub(d, a, b, m)": (lambda a, b, d: abs(a - b), H),
     "MulAddDst(d, a, b, m)": (lambda a, b, d: a * b + d, dt.int32, H, F),
     "MulDstAdd(d, a, b, m)": (lambda a, b, d: d * a + b, F),
-    "Axpy(d, a, 3, m)": (lambda a, b, d: 3 * a + d, F),
+    "Axpy(d, a, 3, m)": (lambda a, b, d: (3 * a).astype(np.float32) + d, F),
     "And(d, a, b, m)": (lambda a, b, d: a & b, dt.uint8),
     "Or(d, a, b, m)": (lambda a, b, d: a | b, dt.int16),
     "Xor(d, a, b, m)": (lambda a, b, d: a ^ b, dt.uint64),

@@ -278,7 +278,7 @@ def mixed_types():
         ("mul_cast", U8, F16, lambda x, y, z: np.clip(np.rint(x * y), 0, 255)),
         ("add_relu_cast", F16, F32, lambda x, y, z: relu(x + y)),
         ("add_relu_cast", I8, I16, lambda x, y, z: np.clip(x + y, 0, 127)),
-        ("sub_relu_cast", I8, F16, lambda x, y, z: np.clip(np.rint(x - y), 0, 127)),
+        ("sub_relu_cast", I8, F16, lambda x, y, z: np.clip(np.rint((x - y).astype(F16)), 0, 127)),
     ):
         x, y, z = data(source, 256, 1, -99, 99), data(source, 256, 2, -99, 99), blank(target, 256)
         wanted, tensors = result(exact(x), exact(y), exact(z)), {"x": x, "y": y, "z": z}
