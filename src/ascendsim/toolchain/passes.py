@@ -74,10 +74,12 @@ class Pass:
         return ["-x", "c++", *includes, *(f"-D{macro}" for macro in macros), *prefix, *self._user_flags()]
 
     def _user_flags(self) -> list[str]:
-        """Without -I for the toolkit's own headers, which would make them count as the user's."""
-        own, words = (self._toolkit.root / "include").resolve(), self._arguments.preprocessor
-        pairs = zip(words[::2], words[1::2], strict=True)
-        return [word for pair in pairs if pair[0] != "-I" or Path(pair[1]).resolve() != own for word in pair]
+        """A folder of the toolkit is searched last, as a system folder, or its headers would count as the user's."""
+        root, words, flags = self._toolkit.root.resolve(), self._arguments.preprocessor, []
+        for option, value in zip(words[::2], words[1::2], strict=True):
+            is_ours = option == "-I" and Path(value).resolve().is_relative_to(root)
+            flags += ["-idirafter" if is_ours else option, value]
+        return flags
 
     def compile(self, prefix: str, translated: str) -> Path:
         """An object from a device pass; assembly from the host's, so that the kernel binary can be appended."""

@@ -16,6 +16,7 @@
 #include "ascendsim/scalars.h"
 #include "ascendsim/std.h"
 #include "ascendsim/tensor_list.h"
+#include "ascendsim/type_names.h"
 #include "ascendsim/utilities.h"
 #include "ascendsim/vector.h"
 #include "ascendsim/workspace.h"

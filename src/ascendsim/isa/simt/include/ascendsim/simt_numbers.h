@@ -7,6 +7,14 @@
 
 #include "ascendsim/simt.h"
 
+// These are the C library's own.
+using ::acosf, ::acoshf, ::asinf, ::asinhf, ::atan2f, ::atanf, ::atanhf, ::cbrtf, ::ceilf, ::copysignf, ::cosf, ::coshf;
+using ::erfcf, ::erff, ::exp10f, ::exp2f, ::expf, ::expm1f, ::fabsf, ::fdimf, ::floorf, ::fmaf, ::fmaxf, ::fminf;
+using ::fmodf, ::frexpf, ::hypotf, ::ilogbf, ::isfinite, ::isinf, ::isnan, ::j0f, ::j1f, ::jnf, ::labs, ::ldexpf;
+using ::lgammaf, ::llabs, ::llrintf, ::llroundf, ::log10f, ::log1pf, ::log2f, ::logbf, ::logf, ::lrintf, ::lroundf;
+using ::modff, ::nearbyintf, ::nextafterf, ::powf, ::remainderf, ::remquof, ::rintf, ::roundf, ::scalblnf, ::scalbnf;
+using ::signbit, ::sincosf, ::sinf, ::sinhf, ::sqrtf, ::tanf, ::tanhf, ::tgammaf, ::truncf, ::y0f, ::y1f, ::ynf;
+
 namespace ascendsim::simt {
 
 using AscendC::RoundMode;
