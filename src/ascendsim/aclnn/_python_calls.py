@@ -55,6 +55,10 @@ class Tensor:
         )
         self._handle: int = _call("aclCreateTensor", list(self.shape), code, steps, offset, format, storage, address)
 
+    def view_shape(self) -> tuple[int, ...]:
+        """`aclGetViewShape`: the shape now, which an operator with OutputShapeDependOnCompute changes."""
+        return tuple(_call("aclGetViewShape", self._handle)[0])
+
     def set_address(self, memory: Memory) -> None:
         """`aclSetRawTensorAddr`"""
         _call("aclSetRawTensorAddr", self._handle, _address(memory))

@@ -56,7 +56,7 @@ def link(objects: Sequence[str], output: str, arguments: Arguments, toolkit: Too
             (assembly := Path(folder, "kernels.s")).write_text(exports + stack + binary_assembly(symbol, path))
             extra = [str(assembly)]
         libraries = toolkit.root / "lib64"
-        defaults = ["-Wl,--as-needed", "-lascendcl", "-ldl", "-pthread"]
+        defaults = ["-Wl,--as-needed", "-lopapi", "-lascendcl", "-ldl", "-pthread"]
         search = [f"-L{libraries}", "-Wl,--enable-new-dtags", "-Xlinker", "-rpath", "-Xlinker", str(libraries)]
         return run_tool([toolkit.compiler.path, *arguments.host, *objects, *extra, *search, *defaults, "-o", output])
 

@@ -10,7 +10,7 @@ _MACHINE = platform.machine()
 _LIBRARIES = """acl_rt acl_rt_impl acl_mdl acl_op_executor acl_op_compiler acl_rtc acl_tdt_channel acl_tdt_queue
     ascend_dump ascend_hal ascendalog ascendc_acl_stub ascendc_runtime c_sec ccl_kernel cpudebug error_manager exe_graph
     ge_common_base ge_runner gert graph graph_base hccl hcomm metadef mmpa msprofiler nnopbase npu_drv npu_drv_camodel
-    opapi opapi_math opapi_nn pem_davinci platform profapi register rt2_registry runtime runtime_camodel shmem
+    pem_davinci platform profapi register rt2_registry runtime runtime_camodel shmem
     tikcpp_debug tikicpulib_cceprint tikicpulib_npuchk tikicpulib_stubreg tiling_api unified_dlog"""
 _ARCHIVES = ("ascendc_runtime", "tiling_api")  # also named by path; the linker goes by a file's content
 _COMPONENTS = ("compiler", "runtime", "toolkit", "hccl", "driver")
@@ -23,6 +23,7 @@ def links() -> dict[str, str]:
     per_machine = ("bin", "include", "lib64", "devlib", "pkg_inc", "asc", "ccec_compiler", "tikcpp", "simulator")
     targets = {
         "lib64/libascendcl.so": [f"lib64/{name}" for name in libraries],
+        "lib64/libopapi.so": [f"lib64/libopapi_{name}.so" for name in ("math", "nn", "transformer")],
         "lib64": [
             *("devlib", "lib64/stub", "lib64/device", f"lib64/{_MACHINE}", f"lib64/linux/{_MACHINE}"),
             *(f"{component}/lib64" for component in ("acllib", "fwkacllib", "runtime", "compiler", "driver")),

@@ -13,7 +13,7 @@ from pathlib import Path
 from ascendsim.executor.program import device_library
 from ascendsim.executor.sites import HEADER_SHELF
 from ascendsim.machine.chips import CHIPS, DEFAULT_ARCH
-from ascendsim.remote.codegen import client_library
+from ascendsim.remote.codegen import client_library, operator_library
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import find_compiler
 from ascendsim.toolchain import toolkit_layout
@@ -52,7 +52,7 @@ def write_tree(folder: Path, root: Path) -> None:
     with ThreadPoolExecutor(1) as pool:
         device = pool.submit(device_library)
         client = client_library()
-    for library in (device.result(), client):
+    for library in (device.result(), client, operator_library(client)):
         _link(folder / "lib64" / library.name, library)
     shutil.copytree(_TOOLCHAIN / "cmake", folder / "lib64" / "cmake", copy_function=shutil.copyfile)
     for copied in (folder / "lib64" / "cmake", folder / "lib64" / "cmake" / "languages"):

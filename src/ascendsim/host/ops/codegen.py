@@ -1,7 +1,7 @@
 """The headers of operator projects that follow from tables, and the vendor's names for the hand-written ones."""
 
 from ascendsim.host.ops.dtypes import ELEMENT_TYPES, bits_of
-from ascendsim.host.ops.formats import FORMATS
+from ascendsim.host.ops.formats import FORMATS, PRIVATE
 from ascendsim.runtime.c_types import declared_constants
 from ascendsim.runtime.headers import DataType
 
@@ -33,6 +33,8 @@ _GRAPH_TYPES = {
 _RUNTIME_HEADERS = """tiling_context tiling_parse_context infer_shape_context infer_datatype_context shape storage_shape
     infer_shape_range_context tensor runtime_tensor tensor_data storage_format stride runtime_attrs continuous_vector
     compute_node_info extended_kernel_context kernel_context kernel_run_context tiling_data range"""
+_OPDEV_HEADERS = """common_types op_executor op_dfx op_def op_log platform shape_utils format_utils data_type_utils
+    tensor_view_utils framework_op fp16_t bfloat16"""
 # Each hand-written header, and the vendor's names for it.
 _FORWARDS = {
     "ascendsim/operators/definition.h": "register/op_def.h register/op_def_registry.h",
@@ -46,6 +48,10 @@ _FORWARDS = {
     "ascendsim/operators/template_codes.h": "graph/c_types.h",
     "graph/types.h": "graph/ge_error_codes.h graph/error_codes.h",
     "graph/operator.h": "graph/tensor.h graph/graph.h",
+    "aclnn/opdev/op_errno.h": "opdev/op_errno.h",
+    "opdev/fast_vector.h": "opdev/small_vector.h aclnn/opdev/fast_vector.h",
+    "opdev/make_op_executor.h": "opdev/op_arg_def.h aclnn/opdev/make_op_executor.h",
+    **{f"opdev/{name}.h": f"aclnn/opdev/{name}.h" for name in _OPDEV_HEADERS.split()},
     "base/dlog_pub.h": "dlog_pub.h alog_pub.h base/alog_pub.h toolchain/slog.h",
     "base/err_msg.h": "error_manager/error_manager.h",
     "platform/platform_info.h": "platform/platform_infos_def.h platform/platform_info_def.h",
@@ -84,6 +90,7 @@ def _graph_codes() -> str:
         lookup("int BitsOfType", {**bits}, 0),
         lookup("const char* NameOfType", {code: f'"{name}"' for code, name in type_names.items()}, '"UNDEFINED"'),
         lookup("const char* NameOfFormat", {code: f'"{name}"' for name, code in FORMATS.items()}, '"RESERVED"'),
+        lookup("bool IsPrivateFormat", dict.fromkeys(sorted(PRIVATE), "true"), "false"),
         "}\n",
     ]
     return "\n".join(lines)

@@ -6,7 +6,7 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from ascendsim.host.acl.numbers import NUMPY_TYPES
 from ascendsim.host.ops.headers import Status, require
@@ -93,3 +93,9 @@ def promote_with_number(dtype: DType, number: Number) -> DType:
 def widened(dtype: DType) -> DType:
     """The type in which arithmetic on `dtype` is done."""
     return FLOAT if category(dtype) == 2 and dtype.itemsize < 4 else dtype
+
+
+def converted(x: NDArray[Any], dtype: DType) -> NDArray[Any]:
+    drops_imaginary = x.dtype.kind == "c" and dtype.kind not in "cb"
+    with np.errstate(all="ignore"):
+        return (x.real if drops_imaginary else x.astype(widened(x.dtype), copy=False)).astype(dtype)

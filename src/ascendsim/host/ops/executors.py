@@ -9,6 +9,7 @@ from typing import ClassVar, NoReturn, Self
 
 from ascendsim.host.ops.headers import Status, require
 from ascendsim.host.ops.objects import Tensor
+from ascendsim.host.ops.output_shapes import ShapeUpdate
 from ascendsim.host.ops.plans import Plan
 from ascendsim.host.ops.step_log import log_steps
 from ascendsim.machine.findings import Fault, Kind, Note, Severity
@@ -135,6 +136,8 @@ class Executor(Resource):
         bases = (0, workspace, *addresses)
         for step in self.plan.steps:
             step.launch(host, stream, bases)
+            if isinstance(step, ShapeUpdate):
+                step.apply(host, bases, self.operands.tensors)
         if not self.is_repeatable:
             self._release(host)
 
@@ -146,7 +149,7 @@ class Executor(Resource):
 
     def _release(self, host: HostThread) -> None:
         state = host.process.state(Executors)
-        if not self.plan.invalid_because:
+        if not self.plan.invalid_because and self._key is not None:
             state.keep(self._key, self.plan)
         self.retire()
         state.released[self.handle] = (self.created_at, host.site)

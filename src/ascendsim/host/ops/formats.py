@@ -15,6 +15,12 @@ PLAIN_RANKS = {
     FORMATS[name]: None if name == "ND" else len(name)
     for name in ("ND", "NC", "NCL", "NCHW", "NHWC", "HWCN", "NDHWC", "NCDHW")
 }
+# Formats that lay them out in blocks, so that the storage has a shape of its own.
+PRIVATE = {
+    code
+    for name, code in FORMATS.items()
+    if name.startswith("FRACTAL_NZ") or name in ("NC1HWC0", "NC1HWC0_C04", "NDC1HWC0", "FRACTAL_Z", "FRACTAL_Z_3D")
+}
 
 
 def primary(format: int) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from enum import IntEnum
 
 from ascendsim.runtime.c_types import Header, Library
@@ -48,6 +49,9 @@ ACLNN = Library(
     unsupported=Status.INNER,
     runtime_failure=Status.RUNTIME_ERROR,
 )
+
+# Apart from the rest, so that a package's aclnnAbs is chosen over the built-in one unless the program links this first.
+OPAPI = replace(ACLNN, name="opapi")
 
 META = Header("aclnn/acl_meta.h", ACLNN, ("<stdlib.h>", ALL_BASE.path))
 BASE = Header("aclnn/aclnn_base.h", ACLNN, (META.path,))

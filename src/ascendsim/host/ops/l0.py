@@ -38,7 +38,7 @@ class L0:
     def cast(self, x: View, dtype: DTypeLike) -> View:
         wanted, x = np.dtype(dtype), self.contiguous(x)
         types.code_of(wanted)
-        return x if x.dtype == wanted else self._add("Cast", [x], wanted, x.shape, lambda x: _converted(x, wanted))
+        return x if x.dtype == wanted else self._add("Cast", [x], wanted, x.shape, lambda x: types.converted(x, wanted))
 
     def view_copy(self, source: View, destination: View) -> None:
         """Writes a result to one of the caller's tensors. Where it can, the last step writes there instead."""
@@ -93,7 +93,7 @@ class L0:
 
     def softmax(self, x: View, dim: int) -> View:
         _accept("Softmax", x, types.FLOATS)
-        axes = _axes(x, [dim])
+        axes = axes_of(len(x.shape), [dim])
 
         def softmax(x: Values) -> Values:
             powers = np.exp(_wide(x) - _wide(x).max(axes, keepdims=True))
@@ -106,7 +106,7 @@ class L0:
     def reduce_sum(self, x: View, dims: Sequence[int] = (), keep_dims: bool = False) -> View:
         """Over all dimensions if `dims` is empty."""
         _accept("ReduceSum", x, types.NUMBERS)
-        axes = _axes(x, dims or range(len(x.shape)))
+        axes = axes_of(len(x.shape), dims or range(len(x.shape)))
         shape = [1 if axis in axes else count for axis, count in enumerate(x.shape) if keep_dims or axis not in axes]
         return self._add(
             "ReduceSum",
@@ -119,7 +119,7 @@ class L0:
 
     def concat(self, parts: Sequence[View], dim: int) -> View:
         require(parts and parts[0].shape, "there is nothing with a dimension to concatenate")
-        first, (axis,) = parts[0], _axes(parts[0], [dim])
+        first, (axis,) = parts[0], axes_of(len(parts[0].shape), [dim])
         others = {(part.dtype, len(part.shape), part.shape[:axis], part.shape[axis + 1 :]) for part in parts}
         require(len(others) == 1, f"{list(parts)} differ in more than dimension {axis}")
         shape = (*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :])
@@ -190,7 +190,7 @@ class L0:
         _accept("MatMul", a, types.CUBE_FLOATS)
         require(a.dtype == b.dtype, f"MatMul takes one type, not {a.dtype} and {b.dtype}")
         require(a.shape and b.shape and a.shape[-1] == b.shape[-2:][0], f"{a} and {b} cannot be multiplied")
-        batch = _broadcast(a.shape[:-2], b.shape[:-2])
+        batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
         shape = batch + a.shape[-2:-1] + (b.shape[-1:] if len(b.shape) > 1 else ())
         return self._add(
             "BatchMatMul" if batch else "MatMul",
@@ -211,8 +211,8 @@ class L0:
         _accept(name, x, types.NUMBERS)
         views = [x, *(other for other in others if isinstance(other, View))]
         require(all(view.dtype == x.dtype for view in views), f"{name} takes one type, not {views}")
-        shape, wide = _broadcast(*(view.shape for view in views)), types.widened(x.dtype)
-        numbers = [_converted(np.asarray(other), wide) for other in others if not isinstance(other, View)]
+        shape, wide = broadcast_shapes(*(view.shape for view in views)), types.widened(x.dtype)
+        numbers = [types.converted(np.asarray(other), wide) for other in others if not isinstance(other, View)]
         inputs = [self.contiguous(view) for view in views]
         return self._add(name, inputs, x.dtype, shape, lambda *arrays: formula(*map(_wide, arrays), *numbers))
 
@@ -267,15 +267,16 @@ def _accept(name: str, x: View, dtypes: Sequence[DType]) -> None:
         raise CallError(Status.PARAM_INVALID, f"{name} takes {', '.join(map(str, dtypes))}, not {x.dtype}")
 
 
-def _axes(x: View, dims: Sequence[int]) -> Shape:
-    rank = max(len(x.shape), 1)
+def axes_of(count: int, dims: Sequence[int]) -> Shape:
+    """Of a tensor with `count` dimensions. One with none takes 0 and -1."""
+    rank = max(count, 1)
     for dim in dims:
         require(-rank <= dim < rank, f"dimension {dim} is outside {-rank} to {rank - 1}")
     require(len({dim % rank for dim in dims}) == len(dims), f"a dimension is twice in {list(dims)}")
-    return tuple(dim % rank for dim in dims) if x.shape else ()
+    return tuple(dim % rank for dim in dims) if count else ()
 
 
-def _broadcast(*shapes: Shape) -> Shape:
+def broadcast_shapes(*shapes: Shape) -> Shape:
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError:
@@ -293,9 +294,3 @@ def _any_of(*masks: Values) -> Values:
 
 def _wide(x: Values) -> Values:
     return x.astype(types.widened(x.dtype), copy=False)
-
-
-def _converted(x: Values, dtype: DType) -> Values:
-    drops_imaginary = x.dtype.kind == "c" and dtype.kind not in "cb"
-    with np.errstate(all="ignore"):
-        return (x.real if drops_imaginary else _wide(x)).astype(dtype)

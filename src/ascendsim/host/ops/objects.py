@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ascendsim.host.ops.dtypes import DType, Number, bytes_of
+from numpy.typing import NDArray
+
+from ascendsim.host.ops.dtypes import DType, Number, bytes_of, name_of, widened
 from ascendsim.host.ops.headers import Status, require
 from ascendsim.machine.sites import Site
 from ascendsim.runtime.hosts import HostThread
@@ -105,9 +107,12 @@ class Tensor(Description):
 class Scalar(Description):
     noun = "aclScalar"
 
-    def __init__(self, host: HostThread, value: Number) -> None:
+    def __init__(self, host: HostThread, stored: NDArray[Any]) -> None:
+        """`stored` has no dimension."""
+        require(not stored.dtype.names, f"an aclScalar of {name_of(stored.dtype)} is not supported")
         super().__init__(host)
-        self.value = value
+        self.stored = stored
+        self.value: Number = stored.astype(widened(stored.dtype)).item()
 
 
 class Array(Description):

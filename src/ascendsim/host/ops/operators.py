@@ -55,7 +55,9 @@ def plan_call(host: HostThread, definition: Definition, arguments: Sequence[Any]
     for parameter, argument in zip(definition.parameters, arguments, strict=True):
         if argument is None and not parameter.is_optional:
             raise CallError(Status.PARAM_NULLPTR, f"{parameter.name} is null")
-        described.append(argument if parameter.role is Role.ATTRIBUTE else _bind(host, operands, parameter, argument))
+        described.append(
+            argument if parameter.role is Role.ATTRIBUTE else bind_operand(host, operands, parameter, argument)
+        )
 
     state = host.process.state(Executors)
     key = (definition.identity, *map(_key, described))
@@ -68,7 +70,9 @@ def plan_call(host: HostThread, definition: Definition, arguments: Sequence[Any]
     return kind(host, f"aclnn{definition.name}", plan, key, operands)
 
 
-def _bind(host: HostThread, operands: Operands, parameter: Parameter, argument: Tensor | TensorList | None) -> Any:
+def bind_operand(
+    host: HostThread, operands: Operands, parameter: Parameter, argument: Tensor | TensorList | None
+) -> Any:
     tensors: list[Tensor | None] = [argument] if not isinstance(argument, TensorList) else list(argument.members)
     first, views = len(operands.tensors), []
     for index, tensor in enumerate(tensors):

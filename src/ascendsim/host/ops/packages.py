@@ -20,7 +20,8 @@ from ascendsim.host.ops.l0 import L0
 from ascendsim.host.ops.launchers import PackagedLauncher
 from ascendsim.host.ops.objects import Layout
 from ascendsim.host.ops.operators import Parameter, Role
-from ascendsim.host.ops.plans import WORKSPACE, Buffer, View
+from ascendsim.host.ops.output_shapes import WORDS_PER_SHAPE, ShapeUpdate
+from ascendsim.host.ops.plans import WORKSPACE, Buffer, View, temporary
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.host_calls import not_supported
 from ascendsim.runtime.hosts import HostProcess, HostThread
@@ -86,9 +87,14 @@ class PackagedOperator:
         inputs: Sequence[Operand | Numbers],
         outputs: Sequence[Operand],
         attributes: Sequence[bytes],
+        shapes: View | None = None,
     ) -> None:
-        """There is an operand for each declared input and output. One that is updated in place is in both."""
-        self._refuse_unsupported()
+        """There is an operand for each declared input and output. One that is updated in place is in both.
+
+        `shapes` is the tensor of OP_OUTSHAPE.
+        """
+        if self.record["groups"]:
+            raise not_supported(f"MC2 (of {self.name})", ACLNN)
         row = self._choose(host, caller, [*inputs, *outputs])
         written = [view for operand in outputs for view in members(operand)]
         runs_when_empty = setting(self.record["core"], "LaunchWithZeroEleOutputTensors")
@@ -104,6 +110,12 @@ class PackagedOperator:
         tiling = self.functions.tile(host, Node(described[: len(inputs)], described[len(inputs) :], attributes))
         kernel = self._store.kernel(host.system.chip, row, tiling.key)
 
+        update = self._shape_update(outputs, shapes)
+        if update is not None:
+            operands.append(update.shapes)
+            records.append({"name": "of output shapes"})
+            l0.abandon_cache("a kernel whose output shape is known only after it runs")
+
         # The kernel has a parameter for each declared input and output, so it gets an in-place tensor twice.
         firsts = [next(at for at, other in enumerate(operands) if other is operand) for operand in operands]
         distinct = list(dict.fromkeys(firsts))
@@ -114,8 +126,8 @@ class PackagedOperator:
         ]
         fills = {
             order[at]: value
-            for at, record in enumerate(records)
-            if at >= len(inputs) and (value := _initial_value(record, row[at][0])) is not None
+            for at, record in enumerate(self.outputs, len(inputs))
+            if (value := _initial_value(record, row[at][0])) is not None
         }
         add_kernel(
             l0,
@@ -127,6 +139,8 @@ class PackagedOperator:
             strided={order[at] for at, keeps in enumerate(keeps_strides) if keeps},
             details={"tiling_key": tiling.key, "blocks": tiling.blocks},
         )
+        if update is not None:
+            l0._steps.append(update)
 
     def output_types(self, host: HostThread, inputs: Sequence[Sequence[Layout]]) -> list[int]:
         """Those of the first combination that has these inputs."""
@@ -187,11 +201,15 @@ class PackagedOperator:
             f"{self.name} takes ({names}) as {' or '.join(listed[:_MOST_ROWS_SHOWN])}{more}, not ({', '.join(found)})"
         )
 
-    def _refuse_unsupported(self) -> None:
-        if self.record["groups"]:
-            raise not_supported(f"MC2 (of {self.name})", ACLNN)
-        if any("OutputShapeDependOnCompute" in record for record in self.outputs):
-            raise not_supported(f"OutputShapeDependOnCompute (of {self.name})", ACLNN)
+    def _shape_update(self, outputs: Sequence[Operand], shapes: View | None) -> ShapeUpdate | None:
+        pairs = zip(self.outputs, outputs, strict=True)
+        changing = [view for record, each in pairs if "OutputShapeDependOnCompute" in record for view in members(each)]
+        if not any("OutputShapeDependOnCompute" in record for record in self.outputs):
+            require(shapes is None, f"{self.name} is given OP_OUTSHAPE, but has no OutputShapeDependOnCompute")
+            return None
+        words = WORDS_PER_SHAPE * max(len(changing), 1)
+        require(shapes is None or shapes.size >= words, f"the tensor of OP_OUTSHAPE needs {words} elements")
+        return ShapeUpdate(self.name, shapes or temporary(types.INT64, [words]), changing, shapes is not None)
 
 
 def _merged(records: Sequence[Record], of_chip: Sequence[Record]) -> list[Record]:

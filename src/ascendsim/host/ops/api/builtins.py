@@ -8,7 +8,7 @@ from typing import Any
 from ascendsim.host.ops.api.executors import PHASE_TWO, run
 from ascendsim.host.ops.builtin_operators import BUILTINS, Builtin
 from ascendsim.host.ops.executors import Executor
-from ascendsim.host.ops.headers import ACLNN, BASE
+from ascendsim.host.ops.headers import BASE, OPAPI
 from ascendsim.host.ops.objects import IntArray, Scalar, Tensor, TensorList
 from ascendsim.host.ops.operators import Definition, Parameter, Role, plan_call
 from ascendsim.runtime.c_types import Header, declared_headers, plain_type
@@ -38,8 +38,8 @@ def _parameter(name: str, c_type: str) -> Parameter:
 def _header(stem: str) -> Header:
     path = f"aclnnop/aclnn_{stem}.h"
     if path not in declared_headers():
-        Header(f"aclnnop/level2/aclnn_{stem}.h", ACLNN, (path,))
-        Header(path, ACLNN, (BASE.path,))
+        Header(f"aclnnop/level2/aclnn_{stem}.h", OPAPI, (path,))
+        Header(path, OPAPI, (BASE.path,))
     return declared_headers()[path]
 
 

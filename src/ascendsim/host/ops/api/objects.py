@@ -53,9 +53,7 @@ def describe_tensor(
 def create_scalar(host: HostThread, value: int, data_type: int) -> Scalar:
     require(value, "value is null", Status.PARAM_NULLPTR)
     dtype = types.from_code(data_type)
-    return Scalar(
-        host, np.frombuffer(host.memory.read(value, dtype.itemsize), dtype).astype(types.widened(dtype)).item()
-    )
+    return Scalar(host, np.frombuffer(host.memory.read(value, dtype.itemsize), dtype).reshape(()))
 
 
 @host_call("aclIntArray* aclCreateIntArray(const int64_t* value, uint64_t size)", META, counts=_SIZED)

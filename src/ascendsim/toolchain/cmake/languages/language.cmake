@@ -66,7 +66,7 @@ macro(ascendsim_define_rules language extension)
         set(CMAKE_${_kind}_RUNTIME_${language}_FLAG_SEP ":")
         set(CMAKE_${_kind}_RPATH_LINK_${language}_FLAG "-Wl,-rpath-link,")
     endforeach()
-    set(CMAKE_${language}_IMPLICIT_LINK_LIBRARIES ascendcl stdc++ m)
+    set(CMAKE_${language}_IMPLICIT_LINK_LIBRARIES opapi ascendcl stdc++ m)
     set(CMAKE_${language}_IMPLICIT_LINK_DIRECTORIES "${ASCENDSIM_ROOT}/lib64")
 
     set(_driver "<CMAKE_${language}_COMPILER>")

@@ -5,6 +5,8 @@
 
 #include "ascendsim/operator_calls.h"
 
+extern "C" __attribute__((visibility("default"))) void** ascendsimOpdevState();
+
 namespace ascendsim {
 namespace operators {
 
@@ -18,6 +20,8 @@ template <class T> uint64_t Word(T value)
 inline aclnnStatus Plan(const char* archive, const void* definition, bool allTensors,
                         std::initializer_list<uint64_t> arguments, uint64_t* size, aclOpExecutor** executor)
 {
+    // A hand-written caller may have changed the elements of an array.
+    if (void* state = *ascendsimOpdevState()) (*static_cast<void (**)()>(state))();
     return ascendsimPlanOperator(archive, allTensors, arguments.begin(), arguments.size(), definition, size, executor);
 }
 

@@ -1,0 +1,1 @@
+add_modules_sources(OPTYPE take_rows ACLNNTYPE aclnn_inner)
