@@ -59,6 +59,7 @@ class HostCall:
     returns_value: bool = False
     on_error: object = 0
     c_body: str | None = None
+    empty: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -145,9 +146,15 @@ class HostCall:
             or (slot.role == "value" and layout_of(slot.c_type) in (ctypes.c_float, ctypes.c_double))
         )
 
+    @cached_property
+    def _counts_of_work(self) -> tuple[int, ...]:
+        return tuple(index for index, slot in enumerate(self.slots) if slot.parameter.name in self.empty)
+
     def _run(self, host: HostThread, given: Sequence[Any]) -> tuple[Any, ...]:
         if self.function is None:
             raise not_supported(self.name, self.library)
+        if self.empty and not any(given[index] for index in self._counts_of_work):
+            return ()
         returned = self.function(host, **{name: decode(host, given[at], given) for name, at, decode in self._decoders})
         expected = len(self._outputs) + self.has_result
         return () if expected == 0 else (returned,) if expected == 1 else tuple(returned)
@@ -232,6 +239,7 @@ def host_call(
     returns_value: bool = False,
     on_error: object = 0,
     c_body: str | None = None,
+    empty: tuple[str, ...] = (),
 ) -> Callable[[_Function], _Function]:
     """Declare a host call. Stack several to give a function several forms, which may lack parameters with defaults.
 
@@ -241,10 +249,11 @@ def host_call(
     returns_value: the result has the status's C type, but is a value.
     on_error: what a call that returns a value returns when it fails.
     c_body: C++ statements that answer the call in the client, for pure functions that programs call in loops.
+    empty: parameters that count its work. If all are 0, it succeeds before any other argument is looked at.
     """
 
     def declare(function: _Function) -> _Function:
-        options = (python, counts or {}, optional, returns_value, on_error, c_body)
+        options = (python, counts or {}, optional, returns_value, on_error, c_body, empty)
         _register(HostCall(parse_signature(prototype), header, function, *options))
         return function
 

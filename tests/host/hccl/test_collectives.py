@@ -13,7 +13,7 @@ from ascendsim import acl, hccl
 RANKS, COUNT = 3, 37
 FOLDS = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}
 REDUCIBLE = [np.int8, np.int16, np.int32, np.int64, np.float16, np.float32, ml_dtypes.bfloat16, np.uint64, np.float64]
-ONLY_MOVED = [np.uint8, np.uint16, np.uint32, "V16", "V1"]
+ONLY_MOVED = [np.uint8, np.uint16, np.uint32, "V1"]
 ONLY_MOVED += [ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2, ml_dtypes.float8_e8m0fnu]
 COUNTS, STARTS = [5, 0, 9], [12, 3, 1]  # uneven, with gaps, and not in order
 on_a5 = pytest.mark.parametrize("machine", [A5], indirect=True)
@@ -204,3 +204,17 @@ def test_what_the_chip_refuses_is_refused_at_once_and_is_no_finding(machine, cal
 def test_a_stream_of_another_device_is_refused(machine):
     with pytest.raises(hccl.HcclError, match="on device 1, but rank 0 is on device 0"):
         hccl.init_all(range(2))[0].barrier(machine.stream(1))
+
+
+def test_a_count_of_zero_succeeds_before_any_check(machine):
+    comm = hccl.init_all(range(2))[0]
+    comm.all_reduce(0, 0, 0, np.uint8, stream=0)
+    comm.broadcast(0, 0, np.float32, root=9)
+    comm.send(0, 0, np.float32, 0)
+    assert not machine.findings
+
+
+def test_no_collective_takes_128_bit_integers(machine):
+    with pytest.raises(hccl.HcclError, match="cannot send INT128") as refusal:
+        hccl.init_all(range(2))[0].broadcast(machine.empty(4), 1, np.dtype("V16"))
+    assert refusal.value.code == 5

@@ -178,7 +178,7 @@ def test_bad_arguments(cases):
         (161001, "other is null", ("Mul", x, None, x)),
         (161002, r"\[2, 3\] and \[2\] do not broadcast", ("Mul", x, empty(2), x)),
         (161002, r"output has shape \[3\]", ("Mul", x, x, empty(3))),
-        (161002, "cannot be cast to the output's int32", ("Div", whole, whole, whole)),
+        (161002, "cannot be cast to the output's int32", ("Div", whole, x, whole)),
         (161002, "alpha is a float", ("Add", whole, whole, 0.5, whole)),
         (161002, "Gelu takes .*not int32", ("Gelu", whole, whole)),
         (161002, "dimension 2 is outside", ("Softmax", x, 2, x)),

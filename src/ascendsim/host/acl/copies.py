@@ -33,9 +33,13 @@ class CopyKind(IntEnum):
     INTER_DEVICE_TO_DEVICE = 7
 
 
+def _check_pointers(*addresses: int) -> None:
+    require(all(addresses), "a pointer is null", AclCode.INVALID_PARAM)
+
+
 def _check_direction(host: HostThread, destination: int, source: int, kind: CopyKind) -> None:
     """The pointers decide the direction. A kind is refused only if they are its reverse, or name no device at all."""
-    require(destination and source, "a pointer is null", AclCode.INVALID_PARAM)
+    _check_pointers(destination, source)
     memory = host.system.memory
     to_device, from_device = on_device(memory, destination), on_device(memory, source)
     if to_device and from_device:
@@ -95,8 +99,13 @@ def _check_room(count: int, room: int) -> None:
     require(count <= room, f"{count} bytes do not fit the destination's {room}")
 
 
-@host_call("aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind)", RT)
+@host_call(
+    "aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind)",
+    RT,
+    empty=("count",),
+)
 def memcpy(host: HostThread, dst: int, dest_max: int, src: int, count: int, kind: CopyKind) -> None:
+    _check_pointers(dst, src)
     host.require_context()
     _check_room(count, dest_max)
     _copy(host, Rows(dst, count), Rows(src, count), kind)
@@ -105,11 +114,12 @@ def memcpy(host: HostThread, dst: int, dest_max: int, src: int, count: int, kind
 _ASYNC = "void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind, aclrtStream stream"
 
 
-@host_call(f"aclError aclrtMemcpyAsync({_ASYNC})", RT)
-@host_call(f"aclError aclrtMemcpyAsyncWithCondition({_ASYNC})", RT)
+@host_call(f"aclError aclrtMemcpyAsync({_ASYNC})", RT, empty=("count",))
+@host_call(f"aclError aclrtMemcpyAsyncWithCondition({_ASYNC})", RT, empty=("count",))
 def memcpy_async(
     host: HostThread, dst: int, dest_max: int, src: int, count: int, kind: CopyKind, stream: Stream
 ) -> None:
+    _check_pointers(dst, src)
     _check_room(count, dest_max)
     require(kind is not CopyKind.HOST_TO_HOST, "streams do not copy from host to host", RtCode.FEATURE_NOT_SUPPORT)
     _copy(host, Rows(dst, count), Rows(src, count), kind, stream)
@@ -187,11 +197,9 @@ def memcpy_batch(
 
 
 def _fill(host: HostThread, address: int, room: int, count: int, value: int, width: int, stream: Stream | None) -> None:
+    _check_pointers(address)
     host.require_context()
     _check_room(count * width, room)
-    if not count:
-        return
-    require(address, "the pointer is null", AclCode.INVALID_PARAM)
     require(address % width == 0, f"{address:#x} is not aligned to {width} bytes", RtCode.ADDR_UNALIGNED)
     memory = host.system.memory
     if stream is not None and memory.contains(address):
@@ -210,23 +218,29 @@ def _fill(host: HostThread, address: int, room: int, count: int, value: int, wid
         host.memory.write(address, value.to_bytes(width, "little") * count)
 
 
-@host_call("aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count)", RT)
+@host_call("aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count)", RT, empty=("count",))
 def memset(host: HostThread, dev_ptr: int, max_count: int, value: int, count: int) -> None:
     _fill(host, dev_ptr, max_count, count, value & 0xFF, 1, None)
 
 
 @host_call(
-    "aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream stream)", RT
+    "aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream stream)",
+    RT,
+    empty=("count",),
 )
 def memset_async(host: HostThread, dev_ptr: int, max_count: int, value: int, count: int, stream: Stream) -> None:
     _fill(host, dev_ptr, max_count, count, value & 0xFF, 1, stream)
 
 
-@host_call("aclError aclrtMemsetD32(void* ptr, size_t memSize, uint32_t value, size_t N)", RT)
+@host_call("aclError aclrtMemsetD32(void* ptr, size_t memSize, uint32_t value, size_t N)", RT, empty=("N",))
 def memset_words(host: HostThread, ptr: int, mem_size: int, value: int, n: int) -> None:
     _fill(host, ptr, mem_size, n, value, 4, None)
 
 
-@host_call("aclError aclrtMemsetD32Async(void* ptr, size_t memSize, uint32_t value, size_t N, aclrtStream stream)", RT)
+@host_call(
+    "aclError aclrtMemsetD32Async(void* ptr, size_t memSize, uint32_t value, size_t N, aclrtStream stream)",
+    RT,
+    empty=("N",),
+)
 def memset_words_async(host: HostThread, ptr: int, mem_size: int, value: int, n: int, stream: Stream) -> None:
     _fill(host, ptr, mem_size, n, value, 4, stream if on_device(host.system.memory, ptr) else None)

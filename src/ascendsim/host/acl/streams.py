@@ -81,16 +81,19 @@ def destroy_stream_force(host: HostThread, stream: int) -> None:
 
 @host_call("aclError aclrtSynchronizeStream(aclrtStream stream)", RT)
 def synchronize_stream(host: HostThread, stream: Stream) -> None:
+    host.require_context()
     stream.synchronize(host)
 
 
 @host_call("aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout)", RT)
 def synchronize_stream_with_timeout(host: HostThread, stream: Stream, timeout: int) -> None:
+    host.require_context()
     stream.synchronize(host, seconds_of(timeout))
 
 
 @host_call("aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status)", RT)
 def query_stream(host: HostThread, stream: Stream) -> StreamStatus:
+    host.require_context()
     if not host.poll(stream, lambda: stream.is_idle):
         return StreamStatus.NOT_READY
     stream.drain(host)

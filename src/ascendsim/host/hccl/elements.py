@@ -57,9 +57,9 @@ class Reduction(NamedTuple):
 
 def element_size(chip: Chip, data_type: int) -> int:
     """Refuses a type that the chip cannot send."""
-    require(data_type in NUMPY_TYPES, f"{data_type:d} is not a data type")
+    require(data_type in NUMPY_TYPES, f"{data_type:d} is not a data type", Result.E_NOT_SUPPORT)
     known = DataType(data_type)
-    is_missing = known in _SMALL_FLOATS and not chip.arch.sends_small_floats
+    is_missing = known is DataType.INT128 or (known in _SMALL_FLOATS and not chip.arch.sends_small_floats)
     require(not is_missing, f"{chip.name} cannot send {known.name}", Result.E_NOT_SUPPORT)
     return NUMPY_TYPES[known].itemsize
 

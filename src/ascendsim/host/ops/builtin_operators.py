@@ -14,7 +14,9 @@ from ascendsim.host.ops.plans import View
 from ascendsim.host.ops.tasks import Values
 
 _Build = TypeVar("_Build", bound=Callable[..., None])
-_KEEP_DTYPE, _USE_FP16, _USE_HF32 = 0, 2, 3
+_KEEP_DTYPE, _USE_FP16, _USE_FP32_ADD = 0, 2, 4
+_MOST_DIMENSIONS = 8
+_ANY_RANK = ("Exp", "Cat", "Matmul", "RmsNorm")
 
 
 class Builtin(NamedTuple):
@@ -28,10 +30,16 @@ BUILTINS: dict[str, Builtin] = {}
 
 def _builtin(name: str, header: str, parameters: str, *, in_place: bool = False) -> Callable[[_Build], _Build]:
     def declare(build: _Build) -> _Build:
-        BUILTINS[name] = Builtin(header, parameters, build)
+        def checked(l0: L0, *arguments: object) -> None:
+            rank = max((len(each.shape) for each in arguments if isinstance(each, View)), default=0)
+            fits = rank <= _MOST_DIMENSIONS or name in _ANY_RANK
+            require(fits, f"a tensor has {rank} dimensions, and {name} takes at most {_MOST_DIMENSIONS}")
+            build(l0, *arguments)
+
+        BUILTINS[name] = Builtin(header, parameters, checked)
         if in_place:
             own = parameters.replace("self", "selfRef").removesuffix(", aclTensor* out")
-            BUILTINS[f"Inplace{name}"] = Builtin(header, own, lambda l0, x, *rest: build(l0, x, *rest, x))
+            BUILTINS[f"Inplace{name}"] = Builtin(header, own, lambda l0, x, *rest: checked(l0, x, *rest, x))
         return build
 
     return declare
@@ -87,7 +95,17 @@ def mul(l0: L0, x: View, y: View | Number, out: View) -> None:
 @_builtin("Div", "div", f"{_TENSORS}, aclTensor* out", in_place=True)
 @_builtin("Divs", "div", f"{_WITH_SCALAR}, aclTensor* out", in_place=True)
 def div(l0: L0, x: View, y: View | Number, out: View) -> None:
-    _deliver(l0, l0.div(*_promoted(l0, x, y, inexact=True)), out)
+    x, y = _promoted(l0, x, y)
+    # Older chips judge the output by the inputs' type, so a quotient of whole numbers may be cut to a whole number.
+    if (
+        isinstance(y, View)
+        and not l0._arch.register_vectors
+        and types.category(x.dtype) <= types.category(out.dtype) < 2
+    ):
+        precise = types.FLOATS[-1] if x.dtype.name == "int32" else types.FLOAT
+        l0.view_copy(l0.cast(l0.div(l0.cast(x, precise), l0.cast(y, precise)), out.dtype), out)
+    else:
+        _deliver(l0, l0.div(*_promoted(l0, x, y, inexact=True)), out)
 
 
 @_builtin("Cast", "cast", "const aclTensor* self, aclDataType dtype, aclTensor* out")
@@ -102,6 +120,9 @@ def absolute(l0: L0, x: View, out: View) -> None:
 
 @_builtin("Exp", "exp", _UNARY, in_place=True)
 def exp(l0: L0, x: View, out: View) -> None:
+    require(
+        types.category(x.dtype) != 1 or x.dtype == types.INT64, f"of the integers Exp takes only int64, not {x.dtype}"
+    )
     _deliver(l0, l0.exp(x if types.category(x.dtype) >= 2 else l0.cast(x, types.FLOAT)), out)
 
 
@@ -140,7 +161,7 @@ def cat(l0: L0, parts: Sequence[View], dim: int, out: View) -> None:
 
 @_builtin("Matmul", "matmul", "const aclTensor* self, const aclTensor* mat2, aclTensor* out, int8_t cubeMathType")
 def matmul(l0: L0, a: View, b: View, out: View, math_type: int) -> None:
-    require(_KEEP_DTYPE <= math_type <= _USE_HF32, f"cubeMathType is 0 to 3, not {math_type}")
+    require(_KEEP_DTYPE <= math_type <= _USE_FP32_ADD, f"cubeMathType is 0 to 4, not {math_type}")
     for view in (a, b, out):
         require(view.dtype in types.CUBE_FLOATS, f"Matmul takes float16, bfloat16 and float32, not {view.dtype}")
     dtype = types.promote(a.dtype, b.dtype)
@@ -151,7 +172,7 @@ def matmul(l0: L0, a: View, b: View, out: View, math_type: int) -> None:
 
         return round_to_hf32(x, l0._arch, Ties.EVEN)
 
-    rounds = dtype == types.FLOAT and math_type != _KEEP_DTYPE
+    rounds = dtype == types.FLOAT and math_type not in (_KEEP_DTYPE, _USE_FP32_ADD)
     l0.view_copy(l0._matmul(l0.cast(a, dtype), l0.cast(b, dtype), out.dtype, prepare if rounds else None), out)
 
 

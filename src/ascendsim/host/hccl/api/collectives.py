@@ -21,7 +21,9 @@ _MOST_ELEMENTS = 2**35 - 1
 
 
 def _collective(name: str, parameters: str) -> Callable[[_Function], _Function]:
-    return host_call(f"HcclResult {name}({parameters}, HcclComm comm, aclrtStream stream)", COLLECTIVES)
+    # A rank with nothing to move may still have to take part in a call whose counts differ by rank.
+    empty = () if name.endswith(("V", "VC")) else ("count", "sendCount", "recvCount")
+    return host_call(f"HcclResult {name}({parameters}, HcclComm comm, aclrtStream stream)", COLLECTIVES, empty=empty)
 
 
 def span_of(name: str, address: int, count: int, size: int, displacement: int = 0) -> Span:
@@ -48,11 +50,8 @@ def _apart(send_buf: int, recv_buf: int) -> None:
     require(not send_buf or send_buf != recv_buf, "sendBuf and recvBuf must differ")
 
 
-def _submit(host: HostThread, comm: Member, stream: Stream | None, plan: Plan, count: int = 1) -> None:
-    """With a count of 0 the call returns at once, as on hardware."""
-    checked = comm.check_stream(stream)
-    if count:
-        Collective(comm, Place(None), plan).submit(host, checked, plan.name)
+def _submit(host: HostThread, comm: Member, stream: Stream | None, plan: Plan) -> None:
+    Collective(comm, Place(None), plan).submit(host, comm.check_stream(stream), plan.name)
 
 
 @host_call("HcclResult HcclBarrier(HcclComm comm, aclrtStream stream)", COMM)
@@ -82,7 +81,7 @@ def reduce(
     plan.operands = [span_of("sendBuf", send_buf, count, how.element_size)]
     result = span_of("recvBuf", recv_buf, count, how.element_size)
     plan.result = result if root in (-1, comm.rank) else None
-    _submit(host, comm, stream, plan, count)
+    _submit(host, comm, stream, plan)
 
 
 @_collective(
@@ -103,7 +102,7 @@ def reduce_scatter(
     plan.operands = [span_of("sendBuf", send_buf, recv_count * comm.size, how.element_size)]
     plan.result = span_of("recvBuf", recv_buf, recv_count, how.element_size)
     plan.result_offset = comm.rank * plan.result.size
-    _submit(host, comm, stream, plan, recv_count)
+    _submit(host, comm, stream, plan)
 
 
 @_collective(
@@ -149,7 +148,7 @@ def broadcast(
         plan.outgoing = {rank: span for rank in range(comm.size) if rank != root}
     else:
         plan.incoming = {root: span}
-    _submit(host, comm, stream, plan, count)
+    _submit(host, comm, stream, plan)
 
 
 @_collective("HcclScatter", "void* sendBuf, void* recvBuf, uint64_t recvCount, HcclDataType dataType, uint32_t root")
@@ -168,7 +167,7 @@ def scatter(
     if comm.rank == root:
         plan.outgoing = _slices(comm, span_of("sendBuf", send_buf, recv_count, size))
     plan.incoming = {root: span_of("recvBuf", recv_buf, recv_count, size)}
-    _submit(host, comm, stream, plan, recv_count)
+    _submit(host, comm, stream, plan)
 
 
 @_collective("HcclAllGather", "void* sendBuf, void* recvBuf, uint64_t sendCount, HcclDataType dataType")
@@ -185,7 +184,7 @@ def all_gather(
     plan = Plan(host.call_name, {"sendCount": send_count, "dataType": data_type})
     plan.outgoing = dict.fromkeys(range(comm.size), span_of("sendBuf", send_buf, send_count, size))
     plan.incoming = _slices(comm, span_of("recvBuf", recv_buf, send_count, size))
-    _submit(host, comm, stream, plan, send_count)
+    _submit(host, comm, stream, plan)
 
 
 @_collective(
@@ -235,7 +234,7 @@ def all_to_all(
     plan = Plan(host.call_name, {"sendCount": send_count, "sendType": send_type})
     plan.outgoing = _slices(comm, span_of("sendBuf", send_buf, send_count, size))
     plan.incoming = _slices(comm, span_of("recvBuf", recv_buf, recv_count, size))
-    _submit(host, comm, stream, plan, send_count)
+    _submit(host, comm, stream, plan)
 
 
 @_collective(

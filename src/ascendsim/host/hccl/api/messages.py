@@ -35,6 +35,7 @@ def _submit_one(host: HostThread, comm: Member, stream: Stream | None, item: Ite
     "HcclResult HcclSend(void* sendBuf, uint64_t count, HcclDataType dataType, uint32_t destRank, HcclComm comm,"
     " aclrtStream stream)",
     COLLECTIVES,
+    empty=("count",),
 )
 def send(
     host: HostThread, send_buf: int, count: int, data_type: int, dest_rank: int, comm: Member, stream: Stream | None
@@ -46,6 +47,7 @@ def send(
     "HcclResult HcclRecv(void* recvBuf, uint64_t count, HcclDataType dataType, uint32_t srcRank, HcclComm comm,"
     " aclrtStream stream)",
     COLLECTIVES,
+    empty=("count",),
 )
 def receive(
     host: HostThread, recv_buf: int, count: int, data_type: int, src_rank: int, comm: Member, stream: Stream | None
