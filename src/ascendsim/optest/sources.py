@@ -132,7 +132,8 @@ class Sources:
             # A stub header declares the l0op function of the folder that it is named after.
             named = [workspace.siblings.get(path.stem) for path in read if path.is_relative_to(root / "common")]
             yield from (path for other in named if other for path in other.api_sources())
-        yield from (path.with_suffix(".cpp") for path in read if path.with_suffix(".cpp").is_file())
+        beside = (path.with_suffix(".cpp") for path in read if path.parent != self.generated)
+        yield from (path for path in beside if path.is_file())
         near = [self._owner(path) for path in read if not path.is_relative_to(workspace.toolkit.root)]
         for other in dict.fromkeys([*near, *(each for one in self.operators for each in self._dependencies(one))]):
             if other is not None:
