@@ -22,11 +22,12 @@ _TAKES_VALUE = {*_PREPROCESSOR, *_LINKER, "-o", "-x", "-MF", "-MT", "-MQ", "-mll
 _LINKER_ONLY = re.compile(r"-Wl,.*|-(no-)?pie|-rdynamic|-s|-static(-.*)?|-fuse-ld=.*|-no(stdlib|defaultlibs)")
 # These tune the code generated for real cores, or pick the vendor's own tools. docs/existing-projects.md lists them.
 _HINTS = re.compile(
-    r"--cce-(simd-vf-fusion|res-usage|fatobj-link|enable-sanitizer|auto-set-ffts|aicore-lang|enable-print|long-call"
+    r"--cce-(simd-vf-fusion|res-usage|fatobj-link|enable-sanitizer|auto-set-ffts|enable-print|long-call"
     r"|disable-kernel-global-attr-check|disable-(asc|vf-stack)-reserved-ubuf|auto-sync-log|mask-opt|long-scbz"
-    r"|aicpu-launch-with-interface|aicore-input-parameter-size|simd-at-voss|enable-oom|prec-div)(=.*)?"
+    r"|aicpu-launch-with-interface|aicore-input-parameter-size|simd-at-voss|enable-oom|prec-div"
+    r"|ignore-always-inline|aicpu-toolkit-path|aicpu-sysroot)(=.*)?"
     r"|--sanitizer|--run-mode=(npu|sim)|--gcc-toolchain=.*"
-    r"|-Werror(=.*)?|-flto(=.*)?|-Xhost-(start|end)|-forward-options-to-host-compiler"
+    r"|-Werror(=.*)?|-flto(=.*)?|-X(host|aicore)-(start|end)|-forward-options-to-host-compiler"
 )
 
 
@@ -82,7 +83,7 @@ class Arguments:
 def parse_arguments(words: Sequence[str]) -> Arguments:
     arguments = Arguments()
     language: str | None = None
-    aicore_arch, infer, host_only = "", True, False
+    aicore_arch, infer, host_only, cpp_is_ascend_c = "", True, False, False
     tensor_api = os.environ.get(TENSOR_API_VARIABLE)
     for option, value in _options(_expand_response_files(words)):
         joined = [option] if value is None else [option, value]
@@ -101,6 +102,10 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
             aicore_arch = setting if name == "--cce-aicore-arch" else aicore_arch
         elif name in ("--npu-soc", "--cce-soc-version"):
             arguments.soc = setting
+        elif name == "--cce-soc-core-type":
+            aicore_arch = _core_suffix(setting)
+        elif option in ("--cce-aicore-lang", "--asc-aicore-lang"):
+            cpp_is_ascend_c = True
         elif option == "--run-mode=cpu":
             arguments.cpu_debug = True
         elif option == "-D" and (macro := (value or "").partition("="))[0] in _CPU_DEBUG_MACROS:
@@ -130,6 +135,9 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
             arguments.link_line += joined
         else:
             arguments.host += joined
+    if cpp_is_ascend_c:
+        cpp = {source: Input(source.path, ASCEND_C) for source in arguments.sources if source.language == "c++"}
+        arguments.link_line = [cpp.get(item, item) if isinstance(item, Input) else item for item in arguments.link_line]
     if arguments.arch is None and arguments.soc:
         arguments.arch = arch_of_soc(arguments.soc)
     if arguments.cpu_debug:
@@ -160,6 +168,14 @@ def _arch_named(name: str) -> Arch:
         return arch_named(name)
     except UnknownChipError as error:
         raise BuildError(str(error)) from None
+
+
+def _core_suffix(core_type: str) -> str:
+    """As --cce-aicore-arch would end for this kind of core."""
+    suffixes = {"VecCore": "-vec", "CubeCore": "-cube", "AICore": ""}
+    if core_type not in suffixes:
+        raise BuildError(f"--cce-soc-core-type is one of {', '.join(suffixes)}, not '{core_type}'")
+    return suffixes[core_type]
 
 
 def _set_goal(arguments: Arguments, option: str) -> None:

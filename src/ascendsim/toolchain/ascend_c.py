@@ -47,7 +47,7 @@ class Compiled(NamedTuple):
 
 def compile_ascend_c(source: str, output: Path, arguments: Arguments, toolkit: Toolkit, work: Path) -> Compiled:
     included, defined = _scan(Path(source), arguments, toolkit)
-    parts = _prefix_parts(included, defined, toolkit)
+    parts = _prefix_parts(included | ({"iostream"} if arguments.cpu_debug else set()), defined, toolkit)
     defined |= {value.partition("=")[0] for value in _values(arguments, "-D")}
     while True:
         try:

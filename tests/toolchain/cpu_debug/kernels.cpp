@@ -1,5 +1,3 @@
-#include <iostream>
-
 #include "kernel_operator.h"
 
 using namespace AscendC;

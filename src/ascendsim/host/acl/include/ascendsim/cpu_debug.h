@@ -1,9 +1,25 @@
 // What every source with device code gets in CPU debug mode. host/acl/cpu_debug.py is the other end.
 #pragma once
+// Programs rely on what the vendor's headers include in this mode.
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <cmath>
+#include <cstring>
+#include <iostream>
+#include <map>
+#include <string>
+#include <thread>
+#include <unordered_map>
+#include <vector>
 
 #include "ascendsim/launch.h"
 #include "ascendsim/workspace.h"
+#include "securec.h"
 
 extern "C" {
 void* ascendsimGmAlloc(size_t size);
