@@ -92,9 +92,13 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     trial = item.stash.get(_TRIAL, None)
     if trial is None:
         before = [entry["count"] for entry in _findings_of_the_process()]
-        yield
-        hit = [entry for at, entry in enumerate(_findings_of_the_process()) if before[at : at + 1] != [entry["count"]]]
-        _fail_for([_describe_entry(entry) for entry in hit if entry["severity"] == "error"])
+        try:
+            yield
+        except Exception as error:
+            for problem in _errors_since(before):
+                error.add_note(problem)
+            raise
+        _fail_for(_errors_since(before))
         return
     from ascendsim.scripting import CallFailed
 
@@ -131,11 +135,30 @@ def _expectations(item: pytest.Item) -> list[_Expectation]:
     return expected
 
 
+def _errors_since(counts: Sequence[int]) -> list[str]:
+    _finish_torch_work()
+    hit = [entry for at, entry in enumerate(_findings_of_the_process()) if counts[at : at + 1] != [entry["count"]]]
+    return [_describe_entry(entry) for entry in hit if entry["severity"] == "error"]
+
+
 def _findings_of_the_process() -> list[Entry]:
     """Those of the machine that starts by itself when a test launches a kernel without the fixture."""
     session = sys.modules.get("ascendsim.remote.session")
-    reporter = getattr(session.self_started(), "reporter", None) if session else None
-    return reporter.entries() if reporter else []
+    if session is None or (machine := session.self_started()) is None:
+        return []
+    from ascendsim.remote.calling import checked_call
+
+    return list(checked_call("list findings", machine=machine))
+
+
+def _finish_torch_work() -> None:
+    """What a test has queued on the npu device is judged with that test, and its failure stops no later one."""
+    if streams := sys.modules.get("ascendsim.torch_npu._streams"):
+        from ascendsim.remote.calling import CallFailed
+
+        for device in streams.used_devices():
+            with suppress(CallFailed):  # the finding says why
+                sys.modules["torch"].npu.synchronize(device)
 
 
 def _describe_entry(entry: Entry) -> str:

@@ -23,6 +23,7 @@ from ascendsim.asc._tensors import GlobalAddress
 from ascendsim.isa.dtypes import from_numpy
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.launch import CoreKernel, Launch
+from ascendsim.support.arrays import without_torch
 
 
 class KernelType(IntEnum):
@@ -144,6 +145,8 @@ def _argument(parameter: inspect.Parameter, value: Any, lent: _host.LentArrays |
         return float(np.float32(value))
     if isinstance(value, Struct):
         return copy.deepcopy(value)
+    if getattr(value, "is_npu", False):  # a PyTorch tensor that is on the device already
+        return GlobalAddress(value.data_ptr(), from_numpy(without_torch(value.new_empty(0, device="cpu")).dtype))
     if (array := _host.as_host_array(value)) is not None:
         if lent is None:
             raise TypeError(f"{parameter.name} is a host array, and a queued launch does not wait to copy it back")

@@ -14,6 +14,7 @@ PACKAGES = (
     "ascendsim.host.ops.api",
     "ascendsim.host.hccl.api",
     "ascendsim.host.shmem.api",
+    "ascendsim.host.torch",
 )
 # Modules that declare calls for AI CPU kernels.
 _AICPU_MODULES = ("ascendsim.host.hccl.api.primitives",)

@@ -52,4 +52,6 @@ UNKNOWN_SITE = Site()
 
 def is_users(code: CodeType) -> bool:
     name = code.co_filename
-    return not name.startswith((_PACKAGE, "<frozen")) and not name.endswith(("/contextlib.py", "/functools.py"))
+    if name.startswith((_PACKAGE, "<frozen")) or "-packages/torch/" in name:
+        return False
+    return not name.endswith(("/contextlib.py", "/functools.py"))

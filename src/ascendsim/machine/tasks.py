@@ -43,6 +43,7 @@ class TaskQueue:
         self.label = label  # "stream 3"
         self.output: Callable[..., None] = _print_here  # (text, error=False): where its kernels print
         self.owner: object = None  # the host process whose work it runs
+        self.caller: Site | None = None  # the Python line that its next tasks are launched for, from compiled code
         self.advice = ""  # how to wait for its tasks, if not as for a stream's
         self.finished: Stamp | None = None  # the end of its latest task
         self.clock: Any = None  # for the observer
@@ -56,6 +57,7 @@ class Task:
         self.queue = queue
         self.name = name  # "kernel twice", "aclrtMemcpyAsync"
         self.site = site
+        self.caller = queue.caller
         self.agent = Agent(self.system, queue.label, self)
         self.submitted = (submitter or self.system.host).signal()
         self.process: Process | None = None

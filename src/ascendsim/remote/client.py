@@ -54,7 +54,7 @@ class ClientSession:
         if self._left:
             raise JobError("this process has left its machine")
         # Only a call with no C form can carry a kernel, whose modules the machine must be able to import.
-        import_path = [str(Path(folder).absolute()) for folder in sys.path] if isinstance(call, PythonCall) else []
+        import_path = self._new_import_path() if isinstance(call, PythonCall) else []
         blobs = [call.name.encode(), pickle_with_code(arguments), pickle.dumps((site.frames, import_path))]
         try:
             channel = getattr(self._threads, "channel", None) or self._open(MessageKind.THREAD)
@@ -68,6 +68,10 @@ class ClientSession:
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
+
+    def private_view(self, address: int, size: int) -> mmap.mmap:
+        """Whole pages of the machine's memory, unseen by the checks. Writes to them stay in this process."""
+        return mmap.mmap(self._file, size, access=mmap.ACCESS_COPY, offset=address - self._base)
 
     def leave(self, *, interrupted: bool) -> int:
         """Returns the exit status that the process should have in place of its own, or 0."""
@@ -84,6 +88,14 @@ class ClientSession:
         for channel in list(self._channels):
             channel.close()
         os.close(self._file)
+
+    def _new_import_path(self) -> list[str]:
+        """Empty if this thread has already sent it."""
+        state = [os.getcwd(), *sys.path]  # noqa: PTH109 (every call comes here)
+        if getattr(self._threads, "import_path", None) == state:
+            return []
+        self._threads.import_path = state
+        return [str(Path(folder).absolute()) for folder in sys.path]
 
     def _open(self, kind: MessageKind) -> MessageSocket:
         connection = job_folders.connect(self._folder)

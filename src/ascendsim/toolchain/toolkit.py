@@ -15,6 +15,7 @@ from ascendsim.toolchain.user_data import packages_folder, point_link
 
 PACKAGE = Path(__file__).resolve().parent.parent
 SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "CMAKE_PREFIX_PATH")
+PYTHON_FOLDER = "python/site-packages"
 _VENDOR_NAMES = PACKAGE / "toolchain" / "vendor_names"
 
 
@@ -48,13 +49,13 @@ def toolkit_variables(root: Path) -> dict[str, str]:
         "PYASC_LINKER": str(root / "ccec_compiler" / "bin" / "ld.lld"),  # on PATH it would hide the real one
         "PATH": str(root / "bin"),
         "LD_LIBRARY_PATH": str(root / "lib64"),
-        "PYTHONPATH": str(_VENDOR_NAMES),
+        "PYTHONPATH": f"{root / PYTHON_FOLDER}{os.pathsep}{_VENDOR_NAMES}",
         "CMAKE_PREFIX_PATH": str(root / "lib64" / "cmake"),
     }
 
 
 def python_environment(current: Mapping[str, str] = os.environ) -> dict[str, str]:
-    """The variables that make `import acl`, `asc` and `shmem` find ascendsim's. This needs no compiler."""
+    """The variables that make `import acl`, `asc`, `shmem` and `torch_npu` find ascendsim's. This needs no compiler."""
     return _extended({"PYTHONPATH": str(_VENDOR_NAMES)}, current)
 
 
@@ -85,10 +86,9 @@ def ensure_toolkit() -> Toolkit:
 
 
 def _extended(variables: dict[str, str], current: Mapping[str, str]) -> dict[str, str]:
-    def searched_first(name: str, folder: str) -> str:
-        return os.pathsep.join(
-            [folder, *(old for old in current.get(name, "").split(os.pathsep) if old not in ("", folder))]
-        )
+    def searched_first(name: str, folders: str) -> str:
+        listed = [*folders.split(os.pathsep), *current.get(name, "").split(os.pathsep)]
+        return os.pathsep.join(dict.fromkeys(filter(None, listed)))
 
     return {name: searched_first(name, value) if name in SEARCH_PATHS else value for name, value in variables.items()}
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ascendsim.host.acl.events import create_event, destroy_event, record_event, wait_event
+from ascendsim.report import document
+from ascendsim.report.sources import Sources
 from ascendsim.runtime import contexts
 from ascendsim.runtime.allocations import Allocations, touch_pinned
 from ascendsim.runtime.contexts import Context
@@ -70,3 +72,9 @@ def synchronize_process(host: HostThread, device: int | None = None) -> None:
     chosen = None if device is None else host.check_device(device)
     streams = [stream for stream in host.process.streams if chosen in (None, stream.device)]
     contexts.synchronize_streams(host, streams, "for all queued work")
+
+
+@python_call("list findings")
+def list_findings(host: HostThread) -> list[document.Entry]:
+    sources = Sources()
+    return [document.describe(finding, sources) for finding in list(host.system.findings)]
