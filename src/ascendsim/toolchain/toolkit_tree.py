@@ -16,7 +16,7 @@ from ascendsim.machine.chips import CHIPS, DEFAULT_ARCH
 from ascendsim.remote.codegen import client_library, operator_library
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import find_compiler
-from ascendsim.toolchain import toolkit_layout
+from ascendsim.toolchain import toolkit_layout, torch_package
 from ascendsim.toolchain.headers import header_sets
 from ascendsim.toolchain.toolkit import PACKAGE, SEARCH_PATHS, toolkit_variables
 from ascendsim.toolchain.user_data import packages_folder
@@ -61,9 +61,9 @@ def write_tree(folder: Path, root: Path) -> None:
     (folder / "lib64" / "cmake" / "root.cmake").write_bytes(os.fsencode(settings))
     _write_scripts(folder, root)
     _link(folder / "opp", packages_folder(root.parent.parent))
-    for alias, target in toolkit_layout.links().items():
+    for alias, target in (toolkit_layout.links() | torch_package.links()).items():
         _link(folder / alias, Path(*[".."] * alias.count("/"), target))
-    for name, text in toolkit_layout.version_files().items():
+    for name, text in (toolkit_layout.version_files() | torch_package.files()).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     description = {

@@ -1,0 +1,291 @@
+"""The `hccl` backend of torch.distributed.
+
+A group has a stream of its own. It waits for the current stream before each call, and `Work.wait` makes the current
+stream wait for it. So a result that is used before `wait()` is a race.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import torch
+import torch.distributed as dist
+
+from ascendsim import hccl
+from ascendsim.torch_npu import npu
+from ascendsim.torch_npu._operands import Tensor
+
+_REDUCTIONS = {"SUM": "sum", "AVG": "sum", "PRODUCT": "prod", "MAX": "max", "MIN": "min"}
+
+
+class _Work(dist.Work):  # type: ignore[misc]
+    def __init__(self, stream: npu.Stream, results: Sequence[Tensor], *, blocks: bool = False) -> None:
+        super().__init__()
+        self._stream, self._results, self._blocks = stream, list(results), blocks
+        self._done = stream.record_event()
+
+    def wait(self, timeout: object = None) -> bool:
+        npu.current_stream(self._stream.device).wait_event(self._done)
+        if self._blocks:
+            npu.synchronize(self._stream.device)
+        return True
+
+    def is_completed(self) -> bool:
+        return bool(self._done.query())
+
+    def result(self) -> list[Tensor]:
+        return self._results
+
+    def get_future(self) -> Any:
+        future = torch.futures.Future(devices=[self._stream.device])
+        with npu.stream(self._stream):  # a future remembers the current stream, and makes its users wait for that
+            future.set_result(self._results)
+        return future
+
+
+def _address(tensor: Tensor) -> int:
+    return int(tensor.data_ptr())
+
+
+def _dtype(tensor: Tensor) -> Any:
+    name = str(tensor.dtype).removeprefix("torch.")
+    return {"bfloat16": ml_dtypes.bfloat16, "bool": np.uint8}.get(name, name)
+
+
+def _reduction(options: Any) -> Any:
+    for name, reduction in _REDUCTIONS.items():
+        if options.reduceOp == getattr(dist.ReduceOp, name):
+            return reduction
+    raise NotImplementedError(f"the hccl backend has only the reductions {', '.join(_REDUCTIONS)}")
+
+
+def _require_dense(tensors: Sequence[Tensor]) -> None:
+    for tensor in tensors:
+        if tensor.device.type != "npu" or not tensor.is_contiguous():
+            raise ValueError("the hccl backend takes only contiguous tensors on the npu device")
+
+
+def _bytes_and_starts(tensor: Tensor, rows: Sequence[int], ranks: int) -> tuple[list[int], list[int]]:
+    if not rows and len(tensor) % ranks:
+        raise ValueError(f"{len(tensor)} rows can't be split evenly among {ranks} ranks")
+    row = tensor.nbytes // max(len(tensor), 1)
+    sizes = [count * row for count in rows or [len(tensor) // ranks] * ranks]
+    return sizes, [0, *itertools.accumulate(sizes[:-1])]
+
+
+class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
+    """Communicators are made on first use, on the device of the tensors, as the vendor's are."""
+
+    def __init__(self, store: Any, rank: int, size: int, timeout: object) -> None:
+        super().__init__(rank, size)
+        self._store = store
+        self._communicators: dict[str, tuple[hccl.Communicator, npu.Stream]] = {}
+        self._name = self._description = ""
+        self._batch: list[tuple[bool, Tensor, int]] | None = None
+
+    def getBackendName(self) -> str:
+        return "hccl"
+
+    def setGroupName(self, name: str) -> None:
+        self._name = name
+
+    def getGroupName(self) -> str:
+        return self._name
+
+    def setGroupDesc(self, description: str) -> None:
+        self._description = description
+
+    def getGroupDesc(self) -> str:
+        return self._description
+
+    @property
+    def _device_types(self) -> list[Any]:
+        return [torch.device("npu")]
+
+    def _get_backend(self, device: Any) -> ProcessGroupHCCL:
+        if torch.device(device).type != "npu":
+            raise RuntimeError(f"No backend type associated with device type {torch.device(device).type}")
+        return self
+
+    def get_hccl_comm_name(self, rank: int, init_comm: bool = True) -> str:
+        """The name by which operators find the group. Every rank gets the same, so `rank` is ignored."""
+        return self._joined(None)[0].name if init_comm or "all" in self._communicators else ""
+
+    def get_hccl_comm(self, rank: int) -> int:
+        return self._joined(None)[0].handle
+
+    def shutdown(self) -> None:
+        while self._communicators:
+            communicator, stream = self._communicators.popitem()[1]
+            stream.synchronize()
+            with suppress(hccl.HcclError):  # a peer may have gone already
+                communicator.destroy()
+
+    def _joined(self, device: Any, peer: int | None = None) -> tuple[hccl.Communicator, npu.Stream]:
+        """Of all the ranks, or of this one and a peer: the others take no part in a send."""
+        members = range(self.size()) if peer is None else sorted({self.rank(), peer})
+        key = "all" if peer is None else "-".join(map(str, members))
+        if key not in self._communicators:
+            with npu.device(device):
+                if self.rank() == members[0]:
+                    self._store.set(key, hccl.get_root_info())
+                place = members.index(self.rank())
+                self._communicators[key] = hccl.init_root_info(len(members), self._store.get(key), place), npu.Stream()
+        return self._communicators[key]
+
+    def _queue(
+        self,
+        inputs: Sequence[Tensor],
+        results: Sequence[Tensor],
+        calls: Callable[[hccl.Communicator, int], object],
+        *,
+        peer: int | None = None,
+    ) -> _Work:
+        """`calls` gets the communicator and the handle of its stream, which is then the current one."""
+        tensors = [*inputs, *results]
+        _require_dense(tensors)
+        communicator, stream = self._joined(tensors[0].device, peer)
+        stream.wait_stream(npu.current_stream(stream.device))
+        with npu.device(stream.device), npu.stream(stream), torch.no_grad():
+            calls(communicator, stream.npu_stream)
+        for tensor in tensors:
+            tensor.record_stream(stream)
+        return _Work(stream, results)
+
+    def _average(self, tensor: Tensor, options: Any) -> None:
+        if options.reduceOp == dist.ReduceOp.AVG:
+            tensor.div_(self.size())
+
+    def allreduce(self, tensors: Sequence[Tensor], options: Any = None) -> _Work:
+        options = options or dist.AllreduceOptions()
+
+        def calls(comm: hccl.Communicator, stream: int) -> None:
+            for each in tensors:
+                comm.all_reduce(_address(each), _address(each), each.numel(), _dtype(each), _reduction(options), stream)
+                self._average(each, options)
+
+        return self._queue([], tensors, calls)
+
+    allreduce_coalesced = allreduce
+
+    def reduce(self, tensors: Sequence[Tensor], options: Any) -> _Work:
+        (tensor,), root = tensors, options.rootRank
+
+        def calls(comm: hccl.Communicator, stream: int) -> None:
+            at = _address(tensor)
+            comm.reduce(at, at, tensor.numel(), _dtype(tensor), _reduction(options), root, stream)
+            if self.rank() == root:
+                self._average(tensor, options)
+
+        return self._queue([], tensors, calls)
+
+    def broadcast(self, tensors: Sequence[Tensor], options: Any) -> _Work:
+        (tensor,), root = tensors, options.rootRank
+        return self._queue(
+            [], tensors, lambda comm, stream: comm.broadcast(_address(tensor), tensor.nbytes, np.int8, root, stream)
+        )
+
+    def _allgather_base(self, result: Tensor, tensor: Tensor, options: Any = None) -> _Work:
+        if result.nbytes != tensor.nbytes * self.size():
+            raise ValueError("the output tensor's size must be the input's times the number of ranks")
+        places = _address(tensor), _address(result)
+        return self._queue([tensor], [result], lambda comm, on: comm.all_gather(*places, tensor.nbytes, np.int8, on))
+
+    def allgather(self, results: Sequence[Sequence[Tensor]], tensors: Sequence[Tensor], options: Any = None) -> _Work:
+        return self.alltoall(results[0], [tensors[0]] * self.size())
+
+    def gather(self, results: Sequence[Sequence[Tensor]], tensors: Sequence[Tensor], options: Any) -> _Work:
+        nothing = tensors[0].new_empty(0)
+        sent = [tensors[0] if rank == options.rootRank else nothing for rank in range(self.size())]
+        return self.alltoall(results[0] if results and results[0] else [nothing] * self.size(), sent)
+
+    def scatter(self, results: Sequence[Tensor], tensors: Sequence[Sequence[Tensor]], options: Any) -> _Work:
+        nothing = results[0].new_empty(0)
+        received = [results[0] if rank == options.rootRank else nothing for rank in range(self.size())]
+        return self.alltoall(received, tensors[0] if tensors and tensors[0] else [nothing] * self.size())
+
+    def _reduce_scatter_base(self, result: Tensor, tensor: Tensor, options: Any) -> _Work:
+        if tensor.numel() != result.numel() * self.size():
+            raise ValueError("the input tensor's size must be the output's times the number of ranks")
+
+        def calls(comm: hccl.Communicator, stream: int) -> None:
+            places = _address(tensor), _address(result)
+            comm.reduce_scatter(*places, result.numel(), _dtype(result), _reduction(options), stream)
+            self._average(result, options)
+
+        return self._queue([tensor], [result], calls)
+
+    def reduce_scatter(self, results: Sequence[Tensor], tensors: Sequence[Sequence[Tensor]], options: Any) -> _Work:
+        return self._reduce_scatter_base(results[0], torch.stack(list(tensors[0])), options)
+
+    def alltoall_base(
+        self, result: Tensor, tensor: Tensor, result_rows: Sequence[int], rows: Sequence[int], options: Any = None
+    ) -> _Work:
+        sent = _address(tensor), *_bytes_and_starts(tensor, rows, self.size())
+        received = _address(result), *_bytes_and_starts(result, result_rows, self.size())
+        return self._queue([tensor], [result], lambda comm, on: comm.all_to_all_v(*sent, *received, np.int8, on))
+
+    def alltoall(self, results: Sequence[Tensor], tensors: Sequence[Tensor], options: Any = None) -> _Work:
+        def calls(comm: hccl.Communicator, stream: int) -> None:
+            sizes, result_sizes = ([each.numel() for each in side] for side in (tensors, results))
+            # One element more, since HCCL refuses the null pointer of an empty tensor.
+            packed = torch.cat([*(each.flatten() for each in tensors), tensors[0].new_zeros(1)])
+            unpacked = results[0].new_empty(sum(result_sizes) + 1)
+            sent = _address(packed), *_bytes_and_starts(packed, sizes, self.size())
+            received = _address(unpacked), *_bytes_and_starts(unpacked, result_sizes, self.size())
+            comm.all_to_all_v(*sent, *received, np.int8, stream)
+            for result, part in zip(results, unpacked[:-1].split(result_sizes), strict=True):
+                result.copy_(part.view_as(result))
+
+        return self._queue(tensors, results, calls)
+
+    def barrier(self, options: Any = None) -> _Work:
+        devices = getattr(options, "device_ids", None)
+        communicator, stream = self._joined(devices[0] if devices else None)
+        stream.wait_stream(npu.current_stream(stream.device))
+        with npu.device(stream.device):
+            communicator.barrier(stream.npu_stream)
+        return _Work(stream, [], blocks=True)
+
+    def send(self, tensors: Sequence[Tensor], peer: int, tag: int) -> _Work | None:
+        return self._point_to_point(True, tensors[0], peer)
+
+    def recv(self, tensors: Sequence[Tensor], peer: int, tag: int) -> _Work | None:
+        return self._point_to_point(False, tensors[0], peer)
+
+    def _point_to_point(self, sends: bool, tensor: Tensor, peer: int) -> _Work | None:
+        """Tags are ignored, as in HCCL: messages are matched in order."""
+        if self._batch is not None:
+            self._batch.append((sends, tensor, peer))
+            return None
+
+        def calls(comm: hccl.Communicator, stream: int) -> None:
+            (comm.send if sends else comm.recv)(_address(tensor), tensor.nbytes, np.int8, 1 - comm.rank, stream)
+
+        return self._queue([], [tensor], calls, peer=peer)
+
+    # `batch_isend_irecv` brackets its sends and receives with these.
+    supports_coalescing = True
+
+    def _start_coalescing(self, device: Any) -> None:
+        self._batch = []
+
+    def _end_coalescing(self, device: Any) -> _Work:
+        batch, self._batch = self._batch or [], None
+        sends, receives = (
+            [(_address(tensor), tensor.nbytes, np.int8, peer) for is_send, tensor, peer in batch if is_send is wanted]
+            for wanted in (True, False)
+        )
+        tensors = [tensor for _, tensor, _ in batch]
+        return self._queue([], tensors, lambda comm, stream: comm.batch_send_recv(sends, receives, stream))
+
+
+def register() -> None:
+    if dist.is_available():
+        dist.Backend.register_backend("hccl", ProcessGroupHCCL, devices=["npu"])
+        dist.is_hccl_available = lambda: True
