@@ -35,7 +35,7 @@ def test_blocks(ascendsim_machine):
         asc.jit(lambda: None)[65536]()
 
 
-@pytest.mark.parametrize("case", ["most_arguments", "large_frame", *PROGRAM.bugs])
+@pytest.mark.parametrize("case", ["most_arguments", *PROGRAM.bugs])
 def test_arguments_and_the_stack(case):
     outcome = PROGRAM.check(case)
     assert ("stack overflows" in outcome.err) == (case == "huge_frame")

@@ -6,6 +6,7 @@ import ctypes
 from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
 from enum import IntEnum
 from functools import cache
+from itertools import count, takewhile
 from pathlib import Path
 
 from ascendsim.machine.launch import Trap
@@ -32,6 +33,7 @@ class Reason(IntEnum):
     NO_THREAD = 13
     CROWDED = 14
     REGISTER_PROBLEM = 15
+    VARIABLE = 16
 
 
 class Mailbox(ctypes.Structure):
@@ -56,7 +58,7 @@ class ModuleRecord(ctypes.Structure):
 @cache
 def device_library() -> Path:
     sources = sorted((Path(__file__).parent / "device").glob("*.cpp"))
-    flags = ["-fvisibility=hidden", "-fno-stack-clash-protection"]
+    flags = ["-fvisibility=hidden", "-fno-stack-clash-protection", "-fno-omit-frame-pointer"]
     return build_shared_library("libascendsim_device.so", sources, flags=flags, link_flags=["-lrt"])
 
 
@@ -74,7 +76,14 @@ def library() -> ctypes.PyDLL:
     loaded.ascendsim_call_registers.argtypes = [c_void_p, c_char_p, c_size_t]
     loaded.ascendsim_call_nudge.argtypes = [c_void_p, c_uint64]
     loaded.ascendsim_call_hand_over.restype = loaded.ascendsim_call_undefined.restype = c_void_p
+    loaded.ascendsim_callers.argtypes, loaded.ascendsim_callers.restype = [c_uint64], ctypes.POINTER(c_uint64)
     return loaded
+
+
+def callers_of(pc: int) -> list[int]:
+    """The return addresses that led to a kernel's code address when it was first seen, innermost first."""
+    found = library().ascendsim_callers(pc)
+    return list(takewhile(bool, (found[index] for index in count()))) if found else []
 
 
 _idle: list[Fiber] = []

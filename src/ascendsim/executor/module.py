@@ -10,10 +10,10 @@ from functools import cache
 from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from ascendsim.executor.fiber import ModuleRecord, library
-from ascendsim.executor.sites import native_site
+from ascendsim.executor.fiber import ModuleRecord, callers_of, library
+from ascendsim.executor.sites import is_users_file, native_site
 from ascendsim.machine.launch import Trap
-from ascendsim.machine.sites import UNKNOWN_SITE, Site
+from ascendsim.machine.sites import UNKNOWN_SITE, Frame, Site
 
 
 class NativeModule:
@@ -51,8 +51,25 @@ class NativeModule:
         site = self._sites.get(pc)
         if site is None:
             inside = self.record.start <= pc < self.record.end
-            site = self._sites[pc] = native_site(self.path, [pc - self.base]) if inside else UNKNOWN_SITE
+            site = self._sites[pc] = _KernelSite(self, pc) if inside else UNKNOWN_SITE
         return site
+
+
+class _KernelSite(Site):
+    """A code address. If it lies in a function of the toolkit's or the system's, its callers give the user's line."""
+
+    __slots__ = ("_module", "_pc")
+
+    def __init__(self, module: NativeModule, pc: int) -> None:
+        super().__init__()
+        self._module, self._pc = module, pc
+
+    def _resolve(self) -> tuple[Frame, ...]:
+        path, base = self._module.path, self._module.base
+        frames = native_site(path, [self._pc - base]).frames
+        if frames[0].line and is_users_file(frames[0].file):
+            return frames
+        return native_site(path, [pc - base for pc in (self._pc, *callers_of(self._pc))]).frames
 
 
 @cache

@@ -25,6 +25,7 @@ from ascendsim.executor.fiber import (
 from ascendsim.executor.module import NativeModule
 from ascendsim.executor.records import answer, crash, execute
 from ascendsim.executor.register_functions import UndefinedLanes, outside_functions, report_problem, settings
+from ascendsim.executor.variables import report_variable
 from ascendsim.isa.functions.function_call import Batch, Footprint, Poll, call_function
 from ascendsim.isa.simt.blocks import BlockShape, Dim3, KernelArrays, array_offset, shape_of_call, shape_of_kernel
 from ascendsim.isa.tensors import check_overrun
@@ -174,6 +175,8 @@ class _NativeFunction:
             answer(box, array_offset(self._core, box.address, box.size, box.flags >> 8))
         elif reason == Reason.REGISTER_PROBLEM:
             report_problem(self._core, self._module, box)
+        elif reason == Reason.VARIABLE:
+            report_variable(self._core, box)
         elif reason == Reason.DIVERGED:
             first, arrived, stray, stray_pc = box.results[:4]
             stray_site = self._module.site(stray_pc) if stray_pc else None

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 
+from ascendsim.executor.sites import is_users_file
 from ascendsim.machine.core import Core
 from ascendsim.machine.scheduler import Wait
+from ascendsim.machine.sites import Site
 from ascendsim.machine.system import System
 
 _MOST_LINES = 24
@@ -14,7 +16,7 @@ _MOST_LINES = 24
 def describe_running_work(system: System) -> str:
     """Empty if the machine is idle. Takes no lock, since a kernel that never yields would be holding it."""
     waits = dict(system.scheduler.waits)
-    rows = [(str(core.site), "runs", core.scalar.where) for core in system.running_cores() if _runs(core, waits)]
+    rows = [(str(_site_of(core)), "runs", core.scalar.where) for core in system.running_cores() if _runs(core, waits)]
     rows += [(str(wait.site), f"waits {wait.reason}", wait.agent.where) for wait in waits.values() if wait.agent.task]
     if not rows:
         return ""
@@ -24,6 +26,12 @@ def describe_running_work(system: System) -> str:
         if count := alike.pop((site, doing), 0):
             lines.append(f"  {site}   {who}{f' (and {count - 1} more)' if count > 1 else ''} {doing}")
     return "\n".join(lines[:_MOST_LINES]) + "\n"
+
+
+def _site_of(core: Core) -> Site:
+    """A kernel may stand in the code that starts it, where only its launch is a line of the user's."""
+    file, line = core.site.place
+    return core.site if line and is_users_file(file) else core.task.site
 
 
 def _runs(core: Core, waits: dict[object, Wait]) -> bool:

@@ -14,6 +14,8 @@ from typing import NamedTuple
 from ascendsim.support.cache import CacheError, cache_root, cached_folder, content_key
 
 _BYTES_FOR_A_BUILD = 100 << 20
+# Source lines for findings. With DWARF 5, addr2line may put a header's line into the main file.
+LINE_FLAGS = ("-gdwarf-4", "-g1")
 
 
 class BuildError(Exception):
@@ -23,6 +25,7 @@ class BuildError(Exception):
 class Compiler(NamedTuple):
     path: str
     is_clang: bool
+    release: int  # the first number of its version
     identity: str  # changes when the compiler does; for cache keys
 
 
@@ -46,7 +49,9 @@ def compiler_named(name: str) -> Compiler | None:
 def _describe(path: str) -> Compiler:
     version = run_tool([path, "--version"])
     status = Path(path).stat()
-    return Compiler(path, "clang" in version, content_key(path, version, f"{status.st_size} {status.st_mtime_ns}"))
+    identity = content_key(path, version, f"{status.st_size} {status.st_mtime_ns}")
+    release = re.search(r" (\d+)\.\d+\.\d+", version)
+    return Compiler(path, "clang" in version, int(release[1]) if release else 0, identity)
 
 
 def run_tool(command: Sequence[str | Path], cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:

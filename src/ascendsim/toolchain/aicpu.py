@@ -8,7 +8,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from ascendsim.host.aicpu.image import pack_image
-from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
+from ascendsim.support.compilers import LINE_FLAGS, BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.arguments import Arguments
 from ascendsim.toolchain.ascend_c import Compiled
 from ascendsim.toolchain.toolkit import Toolkit
@@ -18,15 +18,16 @@ from ascendsim.toolchain.translator.keywords import KEYWORD_PATTERN
 from ascendsim.toolchain.translator.tokens import Tokens
 
 # At higher levels the optimiser deletes polling loops and copies memory with no hook.
-_FLAGS = "-fsanitize=thread -fno-builtin -fPIC -fno-optimize-sibling-calls -fno-strict-aliasing -U_FORTIFY_SOURCE -g1"
+_FLAGS = "-fsanitize=thread -fno-builtin -fPIC -fno-optimize-sibling-calls -fno-strict-aliasing -U_FORTIFY_SOURCE"
 _GCC_FLAGS = "-Og -fno-gnu-unique -fpermissive -Wno-tsan -funsigned-char"
-_CLANG_FLAGS = "-O0 -gdwarf-4 -funsigned-char -mllvm -tsan-instrument-read-before-write=1"
+_CLANG_FLAGS = "-O0 -funsigned-char -mllvm -tsan-instrument-read-before-write=1"
 _LINK_FLAGS = "-shared -Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=memcmp -Wl,-Bsymbolic -pthread"
 
 
 def preprocessor_command(arguments: Arguments, toolkit: Toolkit) -> list[str | Path]:
     standard = arguments.standard if (arguments.standard or "").endswith(("20", "2a", "23", "2b")) else "gnu++17"
-    flags = [f"-std={standard}", *_FLAGS.split(), *(_CLANG_FLAGS if toolkit.compiler.is_clang else _GCC_FLAGS).split()]
+    own = _CLANG_FLAGS if toolkit.compiler.is_clang else _GCC_FLAGS
+    flags = [f"-std={standard}", *_FLAGS.split(), *LINE_FLAGS, *own.split()]
     includes: list[str | Path] = ["-isystem", toolkit.root / "include", "-include", "ascendsim/aicpu_entry.h"]
     return [toolkit.compiler.path, *flags, "-x", "c++", *includes, *arguments.preprocessor]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ascendsim.machine.chips import Arch
 from ascendsim.support.cache import content_key, work_folder
-from ascendsim.support.compilers import BuildError, run_tool
+from ascendsim.support.compilers import LINE_FLAGS, BuildError, run_tool
 from ascendsim.toolchain.toolkit import Toolkit
 
 
@@ -35,7 +35,7 @@ def build_project(project: Path, cflags: Sequence[str], arch: Arch | None, toolk
 
 def _settings(cflags: Sequence[str], arch: Arch | None, soc: str, toolkit: Toolkit) -> list[str]:
     device_options = ("--npu-", "--cce-", "--enable-simt")
-    host_flags = shlex.join(["-g1", *(flag for flag in cflags if not flag.startswith(device_options))])
+    host_flags = shlex.join([*LINE_FLAGS, *(flag for flag in cflags if not flag.startswith(device_options))])
     values = {
         "ASCEND_CANN_PACKAGE_PATH": str(toolkit.root),
         "SOC_VERSION": soc,

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ascendsim.executor.binary import KernelBinary, embedded_binaries
-from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
+from ascendsim.support.compilers import LINE_FLAGS, BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.aicpu import compile_aicpu
 from ascendsim.toolchain.arguments import AICPU, ASCEND_C, Arguments, Input
 from ascendsim.toolchain.ascend_c import CORES, Compiled, binary_assembly, compile_ascend_c
@@ -87,7 +87,7 @@ def plain_command(source: Input, arguments: Arguments, toolkit: Toolkit) -> list
     fits = arguments.standard and is_cpp_standard == source.language.startswith("c++")
     standard = [f"-std={arguments.standard}"] if fits else ["-std=gnu++17"] * (source.language == "c++")
     host = [flag for flag in arguments.host if flag != "-g0"]
-    flags = ["-g1", *standard, *host, *arguments.plain_only, *arguments.preprocessor]
+    flags = [*LINE_FLAGS, *standard, *host, *arguments.plain_only, *arguments.preprocessor]
     return [
         toolkit.compiler.path,
         *flags,

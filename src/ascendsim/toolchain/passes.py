@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ascendsim.machine.chips import Arch, BufferKind, CoreKind
 from ascendsim.support.cache import cached_folder, content_key
-from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
+from ascendsim.support.compilers import LINE_FLAGS, BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.arguments import Arguments
 from ascendsim.toolchain.toolkit import Toolkit
 from ascendsim.toolchain.translator.kernels import KernelDefaults
@@ -31,9 +31,9 @@ _DEVICE_FLAGS = """-fsanitize=thread -fno-builtin -fPIC -fvisibility=hidden -ffu
     -fno-threadsafe-statics -fno-stack-protector -fstack-clash-protection -fno-plt -U_FORTIFY_SOURCE -w"""
 # Even -Og would take a poll's second load for its first, and loop for ever.
 _GCC_DEVICE_FLAGS = """-Og -fno-tree-fre -fno-gnu-unique -fpermissive --param=tsan-distinguish-volatile=1
-    --param=tsan-instrument-func-entry-exit=0"""
-_CLANG_DEVICE_FLAGS = """-O0 -gdwarf-4 -mllvm -tsan-distinguish-volatile=1 -mllvm -tsan-instrument-func-entry-exit=0
-    -mllvm -tsan-instrument-read-before-write=1 -Wno-error=return-type"""
+    --param=tsan-instrument-func-entry-exit=0 -fsanitize=bounds-strict -fno-lifetime-dse"""
+_CLANG_DEVICE_FLAGS = """-O0 -mllvm -tsan-distinguish-volatile=1 -mllvm -tsan-instrument-func-entry-exit=0
+    -mllvm -tsan-instrument-read-before-write=1 -Wno-error=return-type -fsanitize=array-bounds"""
 # Device bodies are dropped from a host pass, so what only they use would seem unused.
 _HOST_WARNINGS = "-Wno-unused -Wno-unused-parameter -Wno-unknown-pragmas -Wno-attributes"
 
@@ -129,7 +129,7 @@ class Pass:
             ["-Wno-parentheses-equality", "-Wno-error=return-type"] if self._compiler.is_clang else ["-fpermissive"]
         )
         flags = [flag for flag in self._arguments.host if flag != "-g0"]
-        return [self._standard(), "-g1", "-fPIC", *flags, *lenient, *_HOST_WARNINGS.split()]
+        return [self._standard(), *LINE_FLAGS, "-fPIC", *flags, *lenient, *_HOST_WARNINGS.split()]
 
     def _device_flags(self) -> list[str]:
         own = _CLANG_DEVICE_FLAGS if self._compiler.is_clang else _GCC_DEVICE_FLAGS
@@ -137,8 +137,10 @@ class Pass:
         whole = [] if self._compiler.is_clang or self._arguments.relocatable else ["-fwhole-program"]
         # Even -Og gives a line that only calls the API no instruction of its own for gdb to stop at.
         steppable = ["-O0"] if "-ggdb" in self._arguments.host else []
-        debug = "-g" if {"-g", "-g2", "-g3", "-ggdb"} & set(self._arguments.host) else "-g1"
-        return [self._standard(), *_DEVICE_FLAGS.split(), *own.split(), *whole, debug, *steppable]
+        debug = [*LINE_FLAGS, *["-g2"] * bool({"-g", "-g2", "-g3", "-ggdb"} & set(self._arguments.host))]
+        # The pattern shows which members a constructor has left unset. g++ has it from release 12.
+        filled = ["-ftrivial-auto-var-init=pattern"] if self._compiler.is_clang or self._compiler.release >= 12 else []
+        return [self._standard(), *_DEVICE_FLAGS.split(), *own.split(), *whole, *debug, *filled, *steppable]
 
     def _macros(self) -> list[str]:
         arch = self._arguments.required_arch

@@ -13,7 +13,6 @@ Fiber* current = nullptr;
 
 namespace {
 
-constexpr size_t kGuardBytes = 1 << 20, kStackBytes = 1 << 20;
 constexpr int kKindShift = 24;
 
 void Main()
@@ -44,6 +43,7 @@ uint64_t* NewRecord(uint64_t pc, const char* key, size_t count)
     Mailbox& box = fiber.mailbox;
     if (box.usedWords + count + 3 > kWords) Leave(kFull);
     if (box.granted) CloseWindows(fiber);
+    NoteCallers(fiber, pc);
     uint64_t* record = box.words + box.usedWords;
     box.usedWords += record[0] = count + 3;
     record[1] = pc;
@@ -86,6 +86,7 @@ __attribute__((noinline)) void Leave(Reason reason)
 void ComeBack(Reason reason, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
 {
     Mailbox& box = current->mailbox;
+    NoteCallers(*current, pc);
     box.pc = pc;
     box.address = address;
     box.size = size;
@@ -97,6 +98,7 @@ void Prepare(Fiber& fiber, void (*entry)(const void*), const char* arguments, si
 {
     CloseWindows(fiber);
     ForgetFootprints(fiber);
+    ForgetVariables(fiber.variables);
     char* top = reinterpret_cast<char*>((reinterpret_cast<uint64_t>(&fiber) - size) & ~uint64_t{63});
     fiber.entry = entry;
     fiber.arguments = std::memcpy(top, arguments, size);

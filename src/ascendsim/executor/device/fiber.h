@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "../../isa/reg/lanes/register_link.h"
+#include "variables.h"
 
 #define ASCENDSIM_EXPORT extern "C" __attribute__((visibility("default")))
 #define ASCENDSIM_CALLER reinterpret_cast<uint64_t>(__builtin_return_address(0))
@@ -32,7 +33,8 @@ enum Reason : uint64_t {
     kBadAtomic,
     kNoThread,
     kCrowded,
-    kRegisterProblem
+    kRegisterProblem,
+    kVariable
 };
 enum AccessFlags : uint64_t {
     kWrite = 1,
@@ -108,6 +110,7 @@ struct Fiber {
     void (*function)(const void*);
     CoreRegisters registers;
     ucontext_t context, caller;
+    StackVariables variables;
 };
 
 extern Fiber* current;
@@ -118,6 +121,7 @@ void ComeBack(Reason reason, uint64_t address, uint64_t size, uint64_t flags, ui
 void CloseWindows(Fiber& fiber);
 void ForgetFootprints(Fiber& fiber);
 void CatchSignals();
+void NoteCallers(const Fiber& fiber, uint64_t pc, const void* frame = nullptr);
 ASCENDSIM_EXPORT void ascendsim_note_extent(uint64_t start, uint64_t bytes);
 
 inline bool Holds(const Window& window, uint64_t address, uint64_t size)

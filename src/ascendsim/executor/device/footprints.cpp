@@ -76,6 +76,7 @@ Site& SiteIn(Call& call, Space& space, uint64_t flags, uint64_t pc)
     for (Site* site = first; site != nullptr; site = site->next) {
         if (site->pc == pc && site->flags == flags && site->space == &space) return *site;
     }
+    NoteCallers(*current, pc);
     Site& site = NextOf(call.sites, call.usedSites);
     site.pc = pc, site.flags = flags, site.number = call.usedSites - 1;
     site.space = &space, site.next = first, site.polled = false, site.compactAt = kFirstCompaction,

@@ -79,6 +79,7 @@ __attribute__((noinline)) void TouchSlowly(uint64_t address, uint64_t size, uint
             Footprint* print = &box.footprints[box.usedFootprints++];
             *print = {pc, flags, address, size, 0, 1};
             trail = {pc, print, window};
+            NoteCallers(fiber, pc);
             return;
         }
         ComeBack(kMiss, address, size, flags, pc);
@@ -121,11 +122,22 @@ __attribute__((noinline)) void TouchMemory(Fiber& fiber, uint64_t address, uint6
     Record(fiber, address, size, flags, pc);
 }
 
+inline void TouchStack(Fiber& fiber, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+{
+    StackVariables& variables = fiber.variables;
+    uint64_t offset = address - fiber.start - kGuardBytes;
+    if (offset >= kStackBytes) return;
+    if ((flags & (kWrite | kBulk)) == kWrite)
+        variables.writes[variables.writeCount++ % StackVariables::kWrites] = {uint32_t(offset), uint32_t(size)};
+    if (MayBeMarked(variables, offset, size)) TouchMarked(fiber, offset, size, flags, pc);
+}
+
 inline void Touch(const volatile void* pointer, uint64_t size, uint64_t flags, uint64_t pc)
 {
     auto address = reinterpret_cast<uint64_t>(pointer);
     Fiber* fiber = current;
-    if (fiber == nullptr || address - fiber->start < fiber->bytes) return;
+    if (fiber == nullptr) return;
+    if (address - fiber->start < fiber->bytes) return TouchStack(*fiber, address, size, flags, pc);
     if (fiber->call != nullptr) return TouchInCall(*fiber->call, address, size, flags, pc);
     TouchMemory(*fiber, address, size, flags, pc);
 }
@@ -160,6 +172,10 @@ ASCENDSIM_HOOKS_OF_EACH_SIZE(unaligned_volatile_, kBulk | kVolatile)
 
 ASCENDSIM_EXPORT void __tsan_read_range(void* at, size_t size) { Touch(at, size, kBulk, ASCENDSIM_CALLER); }
 ASCENDSIM_EXPORT void __tsan_write_range(void* at, size_t size) { Touch(at, size, kBulk | kWrite, ASCENDSIM_CALLER); }
+ASCENDSIM_EXPORT void ascendsim_read_structure(const volatile void* at, size_t size)
+{
+    Touch(at, size, kBulk, ASCENDSIM_CALLER);
+}
 ASCENDSIM_EXPORT void __tsan_init() {}
 ASCENDSIM_EXPORT void __tsan_func_entry(void*) {}
 ASCENDSIM_EXPORT void __tsan_func_exit() {}

@@ -31,6 +31,17 @@ uint64_t ProgramCounter(void* context)
 #endif
 }
 
+// The kernel's code keeps frame pointers.
+const void* FramePointer(void* context)
+{
+    const mcontext_t& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+    return reinterpret_cast<const void*>(registers.gregs[REG_RBP]);
+#else
+    return reinterpret_cast<const void*>(registers.regs[29]);
+#endif
+}
+
 void PassOn(int number, siginfo_t* info, void* context)
 {
     const struct sigaction& next = earlier[number];
@@ -50,7 +61,8 @@ void OnCrash(int number, siginfo_t* info, void* context)
     if (current == nullptr || !runsFibers) return PassOn(number, info, context);
     Mailbox& box = current->mailbox;
     uint64_t pc = ProgramCounter(context);
-    if (IsPrivate(*current, pc)) box.pc = pc + 1;  // as a return address would be; else the last one stands
+    // As a return address would be; else the last one stands.
+    if (IsPrivate(*current, pc)) NoteCallers(*current, box.pc = pc + 1, FramePointer(context));
     box.address = reinterpret_cast<uint64_t>(info->si_addr);
     box.flags = number;
     box.size = box.address - current->start < current->bytes;  // in the guard below its stack
@@ -63,7 +75,7 @@ void OnTick(int number, siginfo_t* info, void* context)
     if (info->si_code != SI_TIMER) return PassOn(number, info, context);
     uint64_t pc = ProgramCounter(context);
     if (current == nullptr || !IsPrivate(*current, pc)) return;
-    current->mailbox.pc = pc + 1;
+    NoteCallers(*current, current->mailbox.pc = pc + 1, FramePointer(context));
     Leave(kPreempted);
 }
 

@@ -17,6 +17,7 @@ Extents ascendsim_thread_place[4];
 struct Waiter {
     jmp_buf registers;
     std::vector<char> stack;
+    KeptMarks marks;  // of the variables on the stack
     uint64_t pc, offer;  // where it waits; what it brings to a warp operation
     uint32_t depth;  // of the statements around it that its warp leaves together
 };
@@ -74,6 +75,7 @@ template <typename Visit> inline void EachLane(uint32_t mask, Visit visit)
 __attribute__((noinline)) void SetStackAside(Block& block, Waiter& waiter)
 {
     waiter.stack.assign(static_cast<char*>(__builtin_frame_address(0)), block.stackBase);
+    SetMarksAside(current->variables, waiter.marks);
     _longjmp(block.scheduler, 1);
 }
 
@@ -256,6 +258,7 @@ __attribute__((noinline)) void Schedule(Call& call, const void* arguments)
         }
         Waiter& waiter = block.waiters[call.thread->index];
         std::memcpy(block.stackBase - waiter.stack.size(), waiter.stack.data(), waiter.stack.size());
+        PutMarksBack(current->variables, waiter.marks);
         _longjmp(waiter.registers, 1);
     }
 }

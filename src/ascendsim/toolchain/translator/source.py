@@ -23,8 +23,10 @@ from ascendsim.toolchain.translator.patterns import rename_pattern_namespace
 from ascendsim.toolchain.translator.qualified_overloads import DEVICE, HOST, separate_overloads
 from ascendsim.toolchain.translator.registers import rewrite_register_functions
 from ascendsim.toolchain.translator.simt import rewrite_threads, route_clock, write_launch_bounds
+from ascendsim.toolchain.translator.structures import trace_structures
 from ascendsim.toolchain.translator.tensor_api import rewrite_tensor_api
 from ascendsim.toolchain.translator.tokens import Tokens
+from ascendsim.toolchain.translator.variables import watch_variables
 
 # Hints, which clang++ rejects once the body around their loop has been dropped.
 _LOOP_PRAGMA = re.compile(r"^#pragma (?:unroll|nounroll|clang loop)\b.*", re.MULTILINE)
@@ -70,6 +72,8 @@ class Source:
         if self._cpu_debug:
             route_streams(self.tokens, self.functions)
         rewrite_register_functions(self.tokens, self.functions)
+        trace_structures(self.tokens, self.functions)
+        watch_variables(self.tokens, self.functions)
         for kernel in kernels:
             write_entry(self.tokens, kernel, core, defaults.workspace_from_end, cpu_debug=self._cpu_debug)
         return self.tokens.render()

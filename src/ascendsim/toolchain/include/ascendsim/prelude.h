@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <type_traits>
 
+#include "ascendsim/variables.h"
+
 // Sources test these with #ifndef. They expand to themselves, so that the translator still finds them.
 #define __global__ __global__
 #define __aicore__ __aicore__

@@ -9,9 +9,10 @@ class Ring {
 public:
     static constexpr int kMost = 64;
     AscendC::TPosition position = AscendC::TPosition::MAX;
-    uint32_t offsets[kMost], lengths[kMost];
+    // Set, so that they do not count as the user's own bytes on the stack.
+    uint32_t offsets[kMost] = {}, lengths[kMost] = {};
     int count = 0, used = 0, queued = 0;
-    AscendC::TTagType tags[kMost];
+    AscendC::TTagType tags[kMost] = {};
 
     ASCENDSIM_UNTRACED void Init(AscendC::TPosition at, uint32_t first, int buffers, uint32_t length)
     {
@@ -74,7 +75,7 @@ public:
 private:
     uint64_t busy_ = 0;
     int cursor_ = 0, head_ = 0;
-    uint8_t order_[kMost];
+    uint8_t order_[kMost] = {};
 };
 
 }  // namespace ascendsim
