@@ -116,7 +116,10 @@ _readers: dict[str, _LineReader] = {}
 def _frame(function: str, location: str) -> Frame:
     found = _LOCATION.match(location)
     name = "" if function == "??" else function
-    return Frame(os.path.normpath(found[1]), int(found[2]), name) if found and found[1] != "??" else Frame("", 0, name)
+    if not found or found[1] == "??":
+        return Frame("", 0, name)
+    # After a link, ".." leads out of the folder that it points to.
+    return Frame((os.path.realpath if "/../" in found[1] else os.path.normpath)(found[1]), int(found[2]), name)
 
 
 def _frames_at(address: ReturnAddress) -> list[Frame]:
