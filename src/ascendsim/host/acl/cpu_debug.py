@@ -18,11 +18,12 @@ from ascendsim.machine.regions import POISON, Region
 from ascendsim.machine.sites import Site
 from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.contexts import Context, open_device
-from ascendsim.runtime.errors import CallError, require
+from ascendsim.runtime.errors import AclCode, CallError, require
 from ascendsim.runtime.headers import LAUNCH_CALLS
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.kernels import CoreBinary, CoreFunction, submit_kernel
+from ascendsim.runtime.operator_log import log_entries
 from ascendsim.support.mapping import PAGE, array_at, round_up
 
 _SYSTEM_WORKSPACE_BYTES = 16 * MIB
@@ -147,6 +148,8 @@ def run_kernel(host: HostThread, binary: CoreBinary, kernel: str, tiling_key: in
 def _launch_and_wait(host: HostThread, function: CoreFunction, tiling_key: int, arguments: bytes) -> None:
     state, memory, stream = host.process.state(_Debugging), host.system.memory, _context(host).default_stream
     kernel = _in_mode(host, function, state.mode)
+    entry = {"call": "ICPU_RUN_KF", "step": kernel.name, "kernel": True, "tiling_key": tiling_key}
+    log_entries(host, [entry | {"blocks": state.blocks}], AclCode.INVALID_FILE)
     workspace = memory.allocate(_SYSTEM_WORKSPACE_BYTES, stream.device, host.site, name="system workspace", zeroed=True)
     settings = _RUN_SETTINGS.pack(tiling_key, workspace.address, host.process.pid)
     try:
