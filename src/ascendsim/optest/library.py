@@ -10,7 +10,7 @@ from ascendsim.host.ops.descriptions import Archive, Record, rows_of, setting, w
 from ascendsim.optest.build_files import BuildFiles
 from ascendsim.optest.folders import Operator
 from ascendsim.optest.host_objects import compile_host
-from ascendsim.optest.linking import link_with_stubs
+from ascendsim.optest.linking import library_options, link_with_stubs
 from ascendsim.optest.sources import Sources, is_api
 from ascendsim.optest.workspace import Workspace
 from ascendsim.support.cache import cached_folder, content_key
@@ -99,7 +99,13 @@ class LibraryBuilder:
             link_with_stubs(inputs, folder / LIBRARY_NAME, self.sources.errors, workspace.toolkit)
 
         parts = [*(each.digest for each in objects), *self.sources.errors.values()]
-        key = content_key(*parts, *map(write_archive, archives), workspace.toolkit.key, str(all_kernels))
+        key = content_key(
+            *parts,
+            *map(write_archive, archives),
+            workspace.toolkit.key,
+            str(all_kernels),
+            *library_options(workspace.toolkit),
+        )
         return Library(cached_folder("operator-libraries", key, link) / LIBRARY_NAME, own, sorted(headers))
 
     def _pin(self, kernels: LazyKernels | None, owner: Operator, pinned: bool) -> LazyKernels | None:

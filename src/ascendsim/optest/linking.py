@@ -21,7 +21,9 @@ static void Missing(const char* name) { fflush(NULL); fprintf(stderr, "%s%s\\n%s
 
 def library_options(toolkit: Toolkit) -> list[str]:
     folder = str(toolkit.root / "lib64")
-    return [f"-L{folder}", "-Xlinker", "-rpath", "-Xlinker", folder, "-lopapi", "-lascendcl", "-pthread"]
+    # A Python program that has loaded libascendcl.so shares its machine with the compiled code.
+    libraries = ["-Wl,--no-as-needed", "-lopapi", "-lascendcl", "-pthread"]
+    return [f"-L{folder}", "-Xlinker", "-rpath", "-Xlinker", folder, *libraries]
 
 
 def link_with_stubs(objects: Sequence[Path], output: Path, errors: Mapping[Path, str], toolkit: Toolkit) -> None:

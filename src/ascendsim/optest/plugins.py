@@ -62,7 +62,7 @@ def call(function: Any, inputs: Mapping[str, Any], named: Mapping[str, Any], def
     listed = inspect.signature(function).parameters.values()
     positional = [each.name for each in listed if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
     values = list(inputs.values())
-    room = next((index for index, name in enumerate(positional) if name in named), len(positional))
+    room = next((index for index, name in enumerate(positional) if name in {*named, *defaults}), len(positional))
     while len(values) > room and values[-1] is None:
         values.pop()
     keywords = _accepted(function, named, defaults)
