@@ -12,8 +12,10 @@ from ascendsim.optest.cases import Tensor, read_cases
 from ascendsim.optest.comparison import compare
 from ascendsim.optest.data import random_array
 
-TABLE = """testcase_name,op_name,input_shapes,input_dtypes,output_shapes,output_dtypes,input_data_ranges,is_enabled,remark
-a,join,"(((2, 3), (4,)), None, ())","(('fp16',), None, 'int64')","((10,),)","('bf16',)","((-1, inf), None, (0, 5))",True,中文
+TABLE = """testcase_name,op_name,\
+input_shapes,input_dtypes,output_shapes,output_dtypes,input_data_ranges,is_enabled,remark
+a,join,"(((2, 3), (4,)), None, ())","(('fp16',), None, 'int64')"\
+,"((10,),)","('bf16',)","((-1, inf), None, (0, 5))",True,中文
 b,join,"((2,),)","('float32',)","((2,),)","('float32',)",,False,
 """
 
