@@ -33,8 +33,8 @@ from ascendsim.isa.cpp_types import TYPES
 from ascendsim.isa.declare import all_operations
 from ascendsim.isa.dtypes import BY_CODE, DataType, from_numpy
 
-SOCS = {2201: "Ascend910B1", 3510: "Ascend950PR_9599"}
-BOTH = tuple(SOCS)
+SOCS = {2201: "Ascend910B1", 3510: "Ascend950PR_9599", 2002: "Ascend310P3", 3002: "Ascend310B4"}
+BOTH = (2201, 3510)
 _ALIGNMENT = 512
 
 

@@ -14,13 +14,13 @@ def system():
 
 
 def test_the_chips():
-    assert [sum(chip.arch is arch for chip in CHIPS.values()) for arch in ARCHS] == [13, 35]
+    assert [sum(chip.arch is arch for chip in CHIPS.values()) for arch in ARCHS] == [13, 35, 4, 4]
     chip = chip_named("ascend950pr_9599")
     assert (chip.cube_cores, chip.vector_cores, chip.buffer_bytes[BufferKind.UB]) == (36, 72, 256 * 1024)
     with pytest.raises(UnknownChipError, match="did you mean Ascend910B"):
         chip_named("Ascend910B")
-    with pytest.raises(UnknownChipError, match="Ascend310P3 is not modelled"):
-        chip_named("Ascend310P3")
+    with pytest.raises(UnknownChipError, match="Ascend610 is not modelled"):
+        chip_named("Ascend610")
 
 
 def test_each_device_has_its_own_capacity(system):

@@ -378,7 +378,7 @@ def tiler_for(chip, m, n, k, cores, data_type="FLOAT16"):
     return tiler
 
 
-@pytest.mark.parametrize("chip", SOCS)
+@pytest.mark.parametrize("chip", [2201, 3510])
 def test_tilings_cover_the_product_and_fit_the_buffers(chip):
     random, t = np.random.default_rng(chip), asc.adv.TCubeTiling()
     for _ in range(60):

@@ -94,6 +94,7 @@ class Matmul:
     set_quant_vector = _forwarded(MatmulObject.set_quant_vector)
     set_sparse_index = _forwarded(MatmulObject.set_sparse_index)
     set_hf32 = _forwarded(MatmulObject.set_hf32)
+    set_local_workspace = _forwarded(MatmulObject.set_local_workspace)
     set_batch_num = _forwarded(MatmulObject.set_batch_num)
     iterate_all = _forwarded(MatmulObject.iterate_all)
     wait_iterate_all = wait_iterate_batch = wait_get_tensor_c = _forwarded(MatmulObject.wait)

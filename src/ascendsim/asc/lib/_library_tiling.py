@@ -11,6 +11,7 @@ from ascendsim.asc.lib.runtime import current_platform
 from ascendsim.host.tiling.declaring import TilingCall, calls
 from ascendsim.host.tiling.platform import PlatformAscendC
 from ascendsim.machine.chips import Chip, chip_named
+from ascendsim.machine.core import RUNNING_CORE
 from ascendsim.support.signatures import snake_case
 
 
@@ -32,7 +33,8 @@ def _signature(form: TilingCall) -> inspect.Signature:
 
 
 def _chip(platform: PlatformAscendC | None) -> Chip:
-    return platform.chip if platform else chip_named(current_platform())
+    given = platform or RUNNING_CORE.get()
+    return given.chip if given else chip_named(current_platform())
 
 
 def _function(name: str, forms: list[TilingCall]) -> Callable[..., Any]:

@@ -156,25 +156,32 @@ def get_capability(host: HostThread, device_id: int, dev_feature_type: int) -> i
 
 _LIST_FEATURES = """
     static const aclCannAttr features[] = {ACL_CANN_ATTR_INF_NAN, ACL_CANN_ATTR_BF16};
+    int32_t has[2] = {};
     if (cannAttrList == nullptr || num == nullptr) return ACL_ERROR_INVALID_PARAM;
-    *cannAttrList = features;
-    *num = sizeof(features) / sizeof(features[0]);
+    for (int i = 0; i < 2; ++i) aclGetCannAttribute(features[i], &has[i]);
+    *cannAttrList = features + !has[0];
+    *num = has[0] + has[1];
     return ACL_SUCCESS;
 """
-_FEATURES = (0, 1)
+
+
+def _features(chip: Chip) -> list[int]:
+    has = not chip.arch.always_saturates, "bfloat16" not in chip.arch.calls.missing_types
+    return [feature for feature, present in enumerate(has) if present]
 
 
 @host_call(
     "aclError aclGetCannAttributeList(const aclCannAttr** cannAttrList, size_t* num)", BASE, c_body=_LIST_FEATURES
 )
 def list_features(host: HostThread) -> tuple[list[int], int]:
-    return list(_FEATURES), len(_FEATURES)
+    features = _features(host.system.chip)
+    return features, len(features)
 
 
 @host_call("aclError aclGetCannAttribute(aclCannAttr cannAttr, int32_t* value)", BASE)
 def get_feature(host: HostThread, cann_attr: int) -> int:
     require(0 <= cann_attr <= 2, f"{cann_attr} is not a valid cannAttr", AclCode.INVALID_PARAM)
-    return int(cann_attr in _FEATURES)
+    return int(cann_attr in _features(host.system.chip))
 
 
 @host_call("aclError aclrtCheckArchCompatibility(const char* socVersion, int32_t* canCompatible)", RT)

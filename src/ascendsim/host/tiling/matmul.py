@@ -97,6 +97,7 @@ class MatmulApiTilingBase:
     def __init__(self, platform: PlatformAscendC | None = None) -> None:
         platform = platform or PlatformAscendC(default_chip())
         self._sizes = {kind: platform.get_core_mem_size(kind) for kind in CoreMemType}
+        self._arch = platform.chip.arch
         self._a = self._b = self._c = self._bias = _Matrix()
         self._axes = (Axis(), Axis(), Axis())
         self._given = TCubeTiling()  # the fields that pass through unchanged
@@ -321,6 +322,7 @@ class MatmulApiTilingBase:
             sparse=self._sparse,
             three_by_three=self._schedule == ScheduleType.N_BUFFER_33,
             sizes=self._sizes,
+            through_ub=self._arch.vector_moves_l0c,
         )
 
 

@@ -46,6 +46,7 @@ class Problem:
     scaled: bool
     sparse: bool
     three_by_three: bool  # a core's part of A is at most 3 x 3 blocks, all in L1
+    through_ub: bool  # the chip has no Fixpipe and no bias table, so blocks pass through UB
     sizes: Mapping[CoreMemType, int]
 
     @property

@@ -68,7 +68,11 @@ def _choose_blocks(problem: Problem, tiling: TCubeTiling) -> None:
             and b * copies <= sizes[CoreMemType.L0_B]
             and c <= sizes[CoreMemType.L0_C]
             and _l1_bytes(problem, a, b, n) <= sizes[CoreMemType.L1]
-            and n * 4 * tiling.is_bias <= sizes[CoreMemType.BT]
+            and (
+                2 * max(a, b, c) <= sizes[CoreMemType.UB]
+                if problem.through_ub
+                else n * 4 * tiling.is_bias <= sizes[CoreMemType.BT]
+            )
             and (not problem.c_in_ub or m * n * problem.c_bits // 8 <= sizes[CoreMemType.UB])
         ):
             tiling.base_m, tiling.base_n, tiling.base_k = m, n, k
@@ -76,6 +80,8 @@ def _choose_blocks(problem: Problem, tiling: TCubeTiling) -> None:
             tiling.db_l0b = 1 + (2 * b <= sizes[CoreMemType.L0_B])
             tiling.db_l0c = 1
             tiling.share_l0c_size = c
+            if problem.through_ub:
+                tiling.trans_length = tiling.share_ub_size = max(a, b, c)
             return
     raise TilingError("no block of baseM x baseN x baseK fits L0A, L0B, L0C, L1, the bias table and UB")
 

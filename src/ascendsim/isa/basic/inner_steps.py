@@ -99,6 +99,14 @@ def copy_to_l1(core: Core, work: Instruction, given: SimpleNamespace) -> None:
             with_steps(work, [flag(V, MTE3)])
 
 
+@refines("DataCopy")
+def fractals_through_ub(core: Core, work: Instruction, given: SimpleNamespace) -> None:
+    """The older library makes fractals in the reserve of UB, and sends them on to L1 with MTE3."""
+    to_fractals = any(hasattr(each, "nd_num") for each in vars(given).values())
+    if core.arch.vector_moves_l0c and work.pipe is PipeId.MTE2 and to_fractals:
+        with_steps(work, [scratch.using_reserve("DataCopy", 0)], [flag(PipeId.MTE2, V), flag(V, MTE3)])
+
+
 @refines("Brcb", "Interleave", "DeInterleave")
 def apart(core: Core, work: Instruction, given: SimpleNamespace) -> None:
     require_apart(core, work.name, work.writes, work.reads)

@@ -37,6 +37,7 @@ _METHODS: tuple[tuple[Callable[..., Any], str, str], ...] = (
     (Matmul.set_sparse_index, "void SetSparseIndex", f"{_GLOBAL} indexGlobal"),
     (Matmul.set_hf32, "void SetHF32", "bool enableHf32, int transMode"),
     (Matmul.set_workspace, "void SetWorkspace", f"{_GLOBAL} addr"),
+    (Matmul.set_local_workspace, "void SetLocalWorkspace", f"{_LOCAL} tmpBuffer"),
     (Matmul.set_batch_num, "void SetBatchNum", "int batchA, int batchB"),
     (Matmul.iterate, "bool Iterate", "bool enPartialSum, bool sync"),
     (Matmul.iterate, "bool Iterate", f"bool enPartialSum, bool sync, {_LOCAL} localCMatrix"),

@@ -20,11 +20,12 @@ from ascendsim.isa.matmul.config import CubeFormat, MatmulOperand, MatmulPolicy,
 from ascendsim.isa.matmul.matrices import Matrix, Scales, Source, Span, grid_of
 from ascendsim.isa.matmul.ordering import Ordering
 from ascendsim.isa.matmul.products import Accumulator, Conversion, Factor, carry_out, product
+from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.isa.tiling.cube import TCubeTiling
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import BadArgument, Fault, Kind
 from ascendsim.machine.instructions import PipeId
 from ascendsim.support.mapping import round_up
 
@@ -50,6 +51,7 @@ class Problem:
         self._factors: int | Tensor | None = None
         self._indices: GlobalTensor | None = None
         self._hf32: Ties | None = None
+        self._has_local_workspace = False
 
     @property
     def tiling(self) -> TCubeTiling:
@@ -90,6 +92,9 @@ class Problem:
 
     def set_tensor_scale_b(self, tensor: Tensor, transpose: bool = True) -> None:
         self.given["ScaleB"] = Given(tensor, transpose)
+
+    def set_local_workspace(self, tmp_buffer: LocalTensor) -> None:
+        self._has_local_workspace = tmp_buffer.kind is BufferKind.UB
 
     def set_bias(self, tensor: Tensor) -> None:
         self._bias = tensor
@@ -220,6 +225,12 @@ class Problem:
             raise Fault(Kind.INVALID_ARGUMENT, f"this Matmul computes before SetTensor{name} has been called")
         return self.given[name]
 
+    @property
+    def _goes_through_ub(self) -> bool:
+        setup, bias = self.setup, self._bias
+        plain = CubeFormat.ND in (setup.a.format, setup.b.format, setup.c.format)
+        return plain or setup.c.position == TPosition.GM or isinstance(bias, GlobalTensor)
+
     def _check(self) -> None:
         setup, tiling, chip = self.setup, self.tiling, self.core.chip
         scaled = setup.policy is MatmulPolicy.MatmulWithScalePolicy
@@ -231,6 +242,9 @@ class Problem:
                 f"{'MX ' * scaled}Matmul does not multiply {setup.a.dtype} by {setup.b.dtype} on {chip.label}",
                 help=pairs and f"it takes {pairs}",
             )
+        if chip.arch.vector_moves_l0c and not self._has_local_workspace and self._goes_through_ub:
+            rule = f"on {chip.label} this Matmul works in UB, and has no space there"
+            self.core.report(BadArgument(rule, help="call SetLocalWorkspace before it computes"))
         if setup.config.intra_block_part_sum:
             raise Fault(Kind.INVALID_ARGUMENT, "a Matmul with intraBlockPartSum is not supported")
         for name, size, kind in (

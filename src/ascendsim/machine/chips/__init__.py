@@ -8,12 +8,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from ascendsim.machine.chips import dav2201, dav3510
+from ascendsim.machine.chips import dav2002, dav2201, dav3002, dav3510
 from ascendsim.machine.chips.facts import GIB, KIB, MIB, Arch, BufferKind, Chip, CoreKind
 
 __all__ = ["GIB", "KIB", "MIB", "Arch", "BufferKind", "Chip", "CoreKind"]
 
-CHIPS: Mapping[str, Chip] = {chip.name: chip for chip in (*dav2201.CHIPS, *dav3510.CHIPS)}
+CHIPS: Mapping[str, Chip] = {chip.name: chip for each in (dav2201, dav3510, dav2002, dav3002) for chip in each.CHIPS}
 ARCHS: tuple[Arch, ...] = tuple(dict.fromkeys(chip.arch for chip in CHIPS.values()))
 DEFAULT_ARCH = dav2201.ARCH
 
@@ -30,7 +30,7 @@ def chip_named(name: str) -> Chip:
     by_lower_name = {known.lower(): chip for known, chip in CHIPS.items()}
     if name.lower() in by_lower_name:
         return by_lower_name[name.lower()]
-    if re.match(r"ascend(310|610|910(a|pro|premium))|kirin", name.lower()):
+    if re.match(r"ascend(310$|610|910(a|pro|premium))|kirin", name.lower()):
         raise UnknownChipError(f"{name} is not modelled: only {labels(ARCHS)} are; `ascendsim info` lists their chips")
     import difflib  # slow to import, and every compiler run comes through here
 

@@ -208,7 +208,7 @@ def fixpipe_with_factors(
     if isinstance(dst, LocalTensor):
         if config.is_to_ub != (dst.kind is BufferKind.UB) and core.arch.fixpipe_c310:
             raise Fault(Kind.INVALID_ARGUMENT, f"the configuration's isToUB does not fit a target in {dst.kind.name}")
-        layout = layout if core.arch.fixpipe_c310 else CO2Layout.NZ
+        layout = layout if core.arch.fixpipe_c310 or dst.kind is BufferKind.UB else CO2Layout.NZ
     if isinstance(params, FixpipeParamsV220):
         shared = {name: value for name, value in vars(params).items() if "nd_" not in name}
         matrices = Nz2NdParams(params.nd_num, params.src_nd_stride * ROWS, params.dst_nd_stride)
@@ -233,7 +233,7 @@ def fixpipe_with_factors(
 def copy_results(core: Core, dst: Tensor, src: LocalTensor, intri_params: DataCopyCO12DstParams) -> Instruction | None:
     given, registers = intri_params, core.state(_Registers)
     if given.clip_relu_pre or given.elt_wise_op or given.relu_pre > 1:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{core.arch.label} has no clipReluPre, no eltWiseOp and no reluPre above 1")
+        raise Fault(Kind.INVALID_ARGUMENT, "clipReluPre, eltWiseOp and a reluPre above 1 are not supported")
     if given.nz2nd_en and registers.matrices is None:
         raise Fault(Kind.INVALID_ARGUMENT, "nz2ndEn is set, but SetFixpipeNz2ndFlag has not been called")
     params = FixpipeParamsArch3510(
@@ -352,7 +352,11 @@ def _check(
     core: Core, name: str, dst: Tensor, src: LocalTensor, params: FixpipeParamsArch3510, layout: CO2Layout
 ) -> None:
     on_chip = (BufferKind.L1, BufferKind.UB) if core.arch.fixpipe_to_ub else (BufferKind.L1,)
-    if src.kind is not BufferKind.L0C or (isinstance(dst, LocalTensor) and dst.kind not in on_chip):
+    if (
+        src.kind is not BufferKind.L0C
+        or core.arch.vector_moves_l0c
+        or (isinstance(dst, LocalTensor) and dst.kind not in on_chip)
+    ):
         raise no_path(core, name, dst, src)
     if not core.arch.fixpipe_c310 and layout == CO2Layout.COLUMN_MAJOR:
         raise Fault(Kind.INVALID_ARGUMENT, lacking("a column-major result", "fixpipe_c310", core.chip))

@@ -139,6 +139,7 @@ def mmad(core: Core, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, par
     python="mmad",
     on=_CUBE,
     types=_MMAD_TYPES,
+    needs="bias_table",
 )
 def mmad_with_bias(
     core: Core, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, bias: LocalTensor, params: MmadParams

@@ -178,6 +178,6 @@ def sync_all_on_pipes(core: Core, is_aiv_only: bool, config: SyncAllConfig) -> N
     meet(core, "SyncAll", [VECTOR] if is_aiv_only else [CUBE, VECTOR], pipes=(trigger, waiter))
 
 
-@scalar_call("template <bool isAIVOnly = true> void SyncAll()", python="sync_all")
+@scalar_call("template <bool isAIVOnly = true> void SyncAll()", python="sync_all", needs="hardware_barrier")
 def sync_all(core: Core, is_aiv_only: bool = True) -> None:
     sync_all_on_pipes(core, is_aiv_only, SyncAllConfig())

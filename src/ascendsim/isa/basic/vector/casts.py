@@ -104,7 +104,9 @@ def cast_masked(
 
 def cast_lanes(core: Core, lanes: Lanes, dst: Operand, src: Operand, mode: RoundMode) -> Instruction:
     target, source = dst.tensor.dtype, src.tensor.dtype
-    _require_mode(f"Cast from {source} to {target} on {core.arch.label}", mode, _MODES[target, source])
+    fewer = core.arch.calls.cast_modes.get(f"{target.name} {source.name}")
+    allowed = tuple(RoundMode[f"CAST_{name}"] for name in fewer) if fewer else _MODES[target, source]
+    _require_mode(f"Cast from {source} to {target} on {core.chip.label}", mode, allowed)
     if source is t.int32 and target is t.float16:
         return elementwise(core, "Cast", lanes, dequantise, dst, src, half_scale(core))
     formula = _whole(core, target, mode) if source is target else _conversion(core, source, target, mode)

@@ -135,7 +135,7 @@ _SCATTER = (
 )
 
 
-@vector_instruction(f"{_SCATTER}, uint32_t count)", python="scatter", types=Types((), REALS))
+@vector_instruction(f"{_SCATTER}, uint32_t count)", python="scatter", types=Types(WORDS, REALS), needs="scatter")
 def scatter(
     core: Core, dst: LocalTensor, src: LocalTensor, dst_offset: LocalTensor, dst_base: int, count: int
 ) -> Instruction:
@@ -145,7 +145,10 @@ def scatter(
 
 
 @vector_instruction(
-    f"{_SCATTER}, MASK, uint8_t repeatTimes, uint8_t srcRepStride)", python="scatter", types=Types((), (*WORDS, *LONGS))
+    f"{_SCATTER}, MASK, uint8_t repeatTimes, uint8_t srcRepStride)",
+    python="scatter",
+    types=Types(WORDS, (*WORDS, *LONGS)),
+    needs="scatter",
 )
 def scatter_masked(
     core: Core,

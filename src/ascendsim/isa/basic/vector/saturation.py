@@ -87,7 +87,7 @@ def noting_overflows(core: Core, source: DataType, target: DataType, conversion:
 
 def control_register(core: Core) -> int:
     """Few kernels touch it. Until one does, reading it leaves instructions reusable."""
-    at_start = _AT_START if overflow_status(core) is None else _RESET
+    at_start = _AT_START if overflow_status(core) is None and not core.arch.always_saturates else _RESET
     return core.modes.get(_MODE, at_start) if _MODE in core.modes.values else at_start
 
 

@@ -160,8 +160,11 @@ public:
     }
     template <class T> void SetSelfDefineData(T data) { data_ = (uint64_t)data; }
     void SetUserDefInfo(uint64_t info) { info_ = info; }
-    // These serve older chips and the real library's own bookkeeping.
-    void SetLocalWorkspace(const AscendC::LocalTensor<uint8_t>&) {}
+    ASCENDSIM_INLINE void SetLocalWorkspace(const AscendC::LocalTensor<uint8_t>& space)
+    {
+        MatmulSetLocalWorkspace(Id(), space);
+    }
+    // These serve the real library's own bookkeeping.
     void SetSubBlockIdx(uint8_t index) { subBlock_ = index; }
     uint8_t GetSubBlockIdx() const { return subBlock_; }
 
