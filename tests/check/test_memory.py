@@ -48,6 +48,11 @@ def test_short_tiling_data(case, words):
     assert words in PROGRAM.check(case).err
 
 
+@pytest.mark.parametrize("case", ["fill_on_both", "fill_on_cube"])
+def test_a_fill_needs_a_vector_core(case):
+    PROGRAM.check(case)
+
+
 def test_a_wild_access_fails_the_task():
     assert "error 507035" in PROGRAM.check("wild").err
 

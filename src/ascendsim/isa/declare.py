@@ -91,6 +91,7 @@ class Operation:
     group: str
     python: str | Sequence[str] = ()  # its names in the Python API
     on: CoreKind | None = None  # on the other kind of core it does nothing, as in the real library
+    skipped: Callable[[Core, str], None] | None = None  # is told of such a core, and of the operation's name
     needs: str = ""  # the fact that an architecture must have, as named in machine/chips/facts.py
     types: Types | None = None
     hints: Collection[str] = ()  # C++ parameters with no effect on results
@@ -183,6 +184,8 @@ class Operation:
     def admit(self, core: Core, values: Sequence[Any]) -> bool:
         """False if this core skips the operation. Raises Fault if the chip cannot do it."""
         if self.on is not None and self.on is not core.kind and not core.coupled:
+            if self.skipped is not None:
+                self.skipped(core, self.name)
             return False
         allowed = self.choices(core.arch)
         if allowed is None:

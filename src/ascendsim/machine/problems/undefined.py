@@ -10,3 +10,9 @@ class LeftoverMode(Problem):
     kind = Kind.UNINITIALIZED
     mode: str
     set_at: Site
+
+
+class FillOnCubeCore(Problem):
+    kind = Kind.UNINITIALIZED
+    warning = True
+    call: str

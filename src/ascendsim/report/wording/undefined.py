@@ -14,3 +14,11 @@ def leftover_mode(it: undefined.LeftoverMode) -> Words:
         Note(it.set_at, "set here, and not reset"),
         help="start the kernel with InitSocState() or a TPipe, or reset the mode before the earlier one ends",
     )
+
+
+@wording
+def fill_on_cube_core(it: undefined.FillOnCubeCore) -> Words:
+    return Words(
+        f"{it.call} writes nothing on a cube core, and no vector core of this kernel fills the memory",
+        help="call it on a vector core of a mixed kernel, or clear the memory from the host with aclrtMemsetAsync",
+    )

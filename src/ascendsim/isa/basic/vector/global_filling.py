@@ -9,10 +9,30 @@ from ascendsim.isa.dtypes import Scalar
 from ascendsim.isa.tensors import GlobalTensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.launch import KernelRun
 from ascendsim.machine.memory import BLOCK
+from ascendsim.machine.problems.undefined import FillOnCubeCore
 from ascendsim.machine.regions import Region
+from ascendsim.machine.sites import Site
 
 _FILL_SCRATCH, _OUTPUT_SCRATCH = 255 * 256, 255 * BLOCK  # bytes, whatever the size to fill
+
+
+class _LaunchFills:
+    """A cube core returns from a fill at once. That is meant only if a vector core fills in its place."""
+
+    def __init__(self, run: KernelRun) -> None:
+        self.done = False
+        self.skipped: dict[Site, str] = {}
+        run.at_end.append(lambda: self._judge(run))
+
+    def _judge(self, run: KernelRun) -> None:
+        for site, name in () if self.done else self.skipped.items():
+            run.task.system.findings.report(FillOnCubeCore(name), at=site, agent=run.task.agent)
+
+
+def _skip(core: Core, name: str) -> None:
+    core.block.run.state(_LaunchFills).skipped[core.site] = name
 
 
 class _LastFill:
@@ -21,8 +41,12 @@ class _LastFill:
         self.pattern = b""
 
 
-@vector_instruction("template <typename T> void Fill(const GlobalTensor<T>& dst, uint64_t size, T value)")
-@vector_instruction("template <typename T> void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t size, T value)")
+@vector_instruction(
+    "template <typename T> void Fill(const GlobalTensor<T>& dst, uint64_t size, T value)", skipped=_skip
+)
+@vector_instruction(
+    "template <typename T> void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t size, T value)", skipped=_skip
+)
 def fill_global(core: Core, dst: GlobalTensor, size: int, value: Scalar = 0) -> Instruction | None:
     return (
         with_steps(_fill(core, "Fill", dst, size, value, _FILL_SCRATCH), after=[barrier(PipeId.MTE3)]) if size else None
@@ -32,12 +56,14 @@ def fill_global(core: Core, dst: GlobalTensor, size: int, value: Scalar = 0) -> 
 @vector_instruction(
     "template <typename T, typename S = T> void InitOutput(const GlobalTensor<T>& dst, uint32_t size, S value = S(0))",
     python="init_output",
+    skipped=_skip,
 )
 def init_output(core: Core, dst: GlobalTensor, size: int, value: Scalar = 0) -> Instruction | None:
     return _fill(core, "InitOutput", dst, size, value, _OUTPUT_SCRATCH) if size else None
 
 
 def _fill(core: Core, name: str, dst: GlobalTensor, size: int, value: Scalar, most: int) -> Instruction:
+    core.block.run.state(_LaunchFills).done = True
     written, element = dst.elements(core, size, write=True), dst.dtype.convert(value)
     spare = scratch.spare(core, name, most)
     reads = [] if spare is None else [Region(spare.space, spare.start, min(spare.size, written.size))]
