@@ -41,6 +41,7 @@ def test_every_link_in_the_toolkit_leads_somewhere():
 def test_a_script_finds_what_it_looks_for(tmp_path):
     script = """
         source "$ASCEND_HOME_DIR/bin/setenv.bash"
+        source "$ASCEND_HOME_DIR/../set_env.sh"
         source "$ASCEND_HOME/ascend-toolkit/set_env.sh"
         test -e "$ASCEND_HOME_PATH/acllib/lib64/stub/libascendcl.so"
         test -e "$ASCEND_HOME_PATH/devlib/device/libccl_kernel.so"

@@ -67,9 +67,11 @@ def ensure_toolkit() -> Toolkit:
     def build(folder: Path) -> None:
         from ascendsim.toolchain.toolkit_tree import write_tree
 
-        write_tree(folder, root)
+        write_tree(folder / "latest", root)
+        (folder / "set_env.sh").symlink_to("latest/set_env.sh")  # scripts source $ASCEND_HOME_DIR/../set_env.sh
 
-    folder = cached_folder("toolkit-trees", content_key(str(root), compiler.identity, _package_state()), build, 50)
+    key = content_key(str(root), compiler.identity, _package_state())
+    folder = cached_folder("toolkit-trees", key, build, 50) / "latest"
     if not (folder / "opp").exists():
         packages_folder(cache_root())
     if not root.is_symlink() or root.readlink() != folder:
