@@ -176,3 +176,39 @@ def test_an_instruction_with_nothing_to_do_still_has_its_addresses_checked(case)
         asc.data_copy(out[COUNT << 8 * (case == "idle_out") :], x, 0)  # ~ idle_out: warning out-of-bounds
 
     run(case, body)
+
+
+@pytest.mark.parametrize("case", ["own_buffer", "spare_after_fill"])
+def test_a_library_call_with_no_buffer_works_in_spare_ub(case):
+    def body(pipe, out, x, y, z, work):
+        temporary = {"temp_buffer": work.reinterpret_cast(asc.uint8)} if case == "own_buffer" else {}
+        asc.init_output(out, COUNT, 3)  # ~ spare_after_fill: race
+        barrier("V")
+        asc.adv.sigmoid(y, x, COUNT, **temporary)  # ~ spare_after_fill: race
+
+    assert (run(case, body) == 3).all()
+
+
+@pytest.mark.parametrize("case", ["clean", "left_set"])
+def test_a_vector_event_is_nothing_to_a_cube_core(case):
+    @asc.jit(kernel_type=asc.KernelType.MIX_AIC_1_1)
+    def kernel():
+        asc.set_flag(asc.HardEvent.V_MTE2, 0)  # ~ left_set: flag-misuse
+        if asc.ascend_is_aiv() and case == "clean":
+            asc.wait_flag(asc.HardEvent.V_MTE2, 0)
+
+    with expecting(__file__, case, devices=1):
+        kernel[1]()
+
+
+@pytest.mark.parametrize(("case", "flag"), [("clean", 2), ("matmul_flag", 1)])
+def test_a_matmul_object_takes_two_cross_core_flags(case, flag):
+    @asc.jit(kernel_type=asc.KernelType.MIX_AIC_1_2)
+    def kernel():
+        matrix = asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, F32)
+        asc.adv.register_matmul(asc.TPipe(), None, asc.adv.Matmul(matrix, matrix, matrix))
+        for call in (asc.cross_core_set_flag, asc.cross_core_wait_flag):
+            call(flag, 1, asc.PipeID.PIPE_MTE3)  # ~ matmul_flag: warning flag-misuse
+
+    with expecting(__file__, case, devices=1):
+        kernel[1]()

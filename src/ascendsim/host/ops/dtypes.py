@@ -97,5 +97,8 @@ def widened(dtype: DType) -> DType:
 
 def converted(x: NDArray[Any], dtype: DType) -> NDArray[Any]:
     drops_imaginary = x.dtype.kind == "c" and dtype.kind not in "cb"
+    values = x.real if drops_imaginary else x.astype(widened(x.dtype), copy=False)
+    if values.dtype.kind == "f" and dtype.kind in "iu":
+        values = np.where(np.isnan(values), 0, values)
     with np.errstate(all="ignore"):
-        return (x.real if drops_imaginary else x.astype(widened(x.dtype), copy=False)).astype(dtype)
+        return values.astype(dtype)

@@ -65,7 +65,8 @@ class L0:
         return self._elementwise("Axpy", lambda x, y, alpha: x + y * alpha, x, y, alpha)
 
     def sub(self, x: View, y: View | Number, alpha: Number = 1) -> View:
-        _accept("Sub", x, [dtype for dtype in types.NUMBERS if dtype != types.BOOL])
+        if x.dtype == types.BOOL:
+            return self._elementwise("Sub", lambda x, y: x != y * bool(alpha), x, y)
         return self._elementwise("Sub", np.subtract, x, y) if alpha == 1 else self.add(x, y, -alpha)
 
     def mul(self, x: View, y: View | Number) -> View:
@@ -76,7 +77,11 @@ class L0:
         return self._elementwise("RealDiv", np.divide, x, y)
 
     def abs(self, x: View) -> View:
-        _accept("Abs", x, types.REALS)
+        _accept("Abs", x, (*types.REALS, np.dtype(np.complex64)))
+        if x.dtype.kind == "c":
+            return self._add(
+                "ComplexAbs", [self.contiguous(x)], types.FLOAT, x.shape, lambda z: np.abs(z.astype(np.complex128))
+            )
         return self._elementwise("Abs", np.abs, x)
 
     def exp(self, x: View) -> View:
@@ -84,7 +89,7 @@ class L0:
         return self._elementwise("Exp", np.exp, x)
 
     def relu(self, x: View) -> View:
-        _accept("Relu", x, (*types.CUBE_FLOATS, *types.INTEGERS))
+        _accept("Relu", x, (*types.CUBE_FLOATS, *(each for each in types.INTEGERS if each != np.int16)))
         return self._elementwise("Relu", np.maximum, x, 0)
 
     def gelu(self, x: View) -> View:

@@ -7,6 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ascendsim.isa.basic.allocation import Allocations, unreserved
+from ascendsim.isa.dtypes import uint8
+from ascendsim.isa.positions import TPosition
+from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault
@@ -25,6 +28,12 @@ def spare(core: Core, name: str, most: int) -> Region | None:
     if start >= end:
         raise Fault(NoSpareUb(name))
     return Region(core.buffer(BufferKind.UB), start, min(most, end - start))
+
+
+def spare_tensor(core: Core) -> LocalTensor:
+    """All that the TPipe has left. It is empty if the kernel has no TPipe."""
+    start, end = unreserved(core)
+    return LocalTensor.at(uint8, TPosition.VECCALC, start, end if core.state(Allocations).pipe_alive else start)
 
 
 def overwrite(core: Core, name: str, region: Region) -> None:

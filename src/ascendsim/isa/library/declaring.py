@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ascendsim.isa.basic.scratch import spare_tensor
 from ascendsim.isa.declare import Types, instruction
 from ascendsim.isa.library.needs import least_bytes
 from ascendsim.isa.positions import BUFFER_OF
@@ -99,7 +100,7 @@ def _call(form: str, function: _Function, apart: bool) -> _Function:
         needed = least_bytes(name, core.arch, SimpleNamespace(**(defaults | named), is_reuse_source=reuses))
         if temporary is None:
             _require_spare(core, work.name, needed)
-            return work
+            return _clobbering(core, work, spare_tensor(core), needed) if needed else work
         _require_room(core, work, temporary, needed, apart)
         return _clobbering(core, work, temporary, needed)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ascendsim.isa.basic.copy.moves import move
 from ascendsim.isa.basic.cube.layout import ROWS, c0_of, ceil_div
+from ascendsim.isa.basic.sync.matmul_flags import MatmulFlags
 from ascendsim.isa.dtypes import Scalar
 from ascendsim.isa.matmul.config import CubeFormat, LayoutMode, MatmulPolicy, MatmulSetup, ScheduleType
 from ascendsim.isa.matmul.matrices import Matrix, Span
@@ -48,6 +49,8 @@ class Matmul(Problem):
         self._workspace: GlobalTensor | None = None
         self._batches = (0, 0)
         self._batches_fetched = 0
+        if self.ordering.served and not setup.cube_only:
+            core.state(MatmulFlags).add_object()
 
     @property
     def is_server(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -72,8 +73,9 @@ def _extreme(choose: np.ufunc, join_signs: np.ufunc) -> Formula:
 
 
 def _may_be_opposite_zeros(first: Array, second: Array) -> bool:
-    if second.size == 1 and second:
-        return False
+    if second.size == 1:
+        number = second.item()
+        return not number and (math.copysign(1, number) < 0 or _has_negative_zero(first))
     return _has_negative_zero(first) or _has_negative_zero(second)
 
 

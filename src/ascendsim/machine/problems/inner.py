@@ -95,3 +95,11 @@ class IdleOutsideMemory(Problem):
     kind = Kind.OUT_OF_BOUNDS
     warning = True
     call: str
+
+
+class MatmulFlagUsed(Problem):
+    kind = Kind.FLAG_MISUSE
+    warning = True
+    id: int
+    objects: int
+    made_at: Site

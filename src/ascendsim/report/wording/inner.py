@@ -92,3 +92,12 @@ def idle_outside_buffer(it: inner.IdleOutsideBuffer) -> Words:
 @wording
 def idle_outside_memory(it: inner.IdleOutsideMemory) -> Words:
     return Words(f"{it.call} moves no bytes, but its address in device memory is outside every allocation", help=_SKIP)
+
+
+@wording
+def matmul_flag_used(it: inner.MatmulFlagUsed) -> Words:
+    return Words(
+        f"cross-core flag {it.id} is also used inside Matmul",
+        Note(it.made_at, "this object takes it"),
+        help=f"each Matmul object takes two flags: use ids from {2 * it.objects} up",
+    )

@@ -65,7 +65,10 @@ constexpr int32_t CeilDivision(int32_t value, int32_t divisor) { return divisor 
 // These let the kernels of a SuperKernel overlap. Here each kernel runs alone.
 template <pipe_t vectorPipe = PIPE_MTE3, pipe_t cubePipe = PIPE_FIX, bool force = false> void SetNextTaskStart() {}
 template <bool force = false> void WaitPreTaskEnd() {}
-template <int cycles = 1> void Nop() {}  // only a delay
+template <int cycles = 1> ASCENDSIM_INLINE void Nop()
+{
+    if (cycles > 0) PipeBarrier<PIPE_ALL>();
+}
 
 enum class EngineType : int32_t { AIC = 1, AIV = 2 };
 template <EngineType engine, auto function, class... Arguments> void Async(Arguments... arguments)

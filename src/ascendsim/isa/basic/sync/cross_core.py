@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ascendsim.isa.basic.sync.matmul_flags import MatmulFlags
 from ascendsim.isa.basic.sync.pipes import PipeID, drain_all, single_pipe
 from ascendsim.isa.basic.sync.rendezvous import Member, Rendezvous, meet, members
 from ascendsim.isa.cpp_types import record
@@ -117,6 +118,7 @@ def _flags_for(core: Core, name: str, mode: int, flag_id: int) -> tuple[_Flags, 
     ids = 2 * _IDS if mode == _ONE_VECTOR and core.kind is CUBE else _IDS
     if flag_id >= ids:
         core.report(Kind.FLAG_MISUSE, f"cross-core flag {flag_id} is cut to {flag_id % ids}: ids are 0 to {ids - 1}")
+    core.state(MatmulFlags).use(flag_id)
     flags = core.block.run.state(_Flags)
     if mode != _ONE_VECTOR and flag_id in _SYNC_ALL_IDS:
         flags.reserved_at = core.site

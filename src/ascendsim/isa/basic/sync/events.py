@@ -8,6 +8,7 @@ from ascendsim.isa.basic.sync.event_ids import EVENT_IDS, EventIds, IdPool
 from ascendsim.isa.basic.sync.pipes import PipeID, single_pipe
 from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
+from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind, Note
 from ascendsim.machine.instructions import PipeId
@@ -67,6 +68,10 @@ class EventID(IntEnum):
 
 
 PIPES_OF = {event: tuple(PipeId[name] for name in event.name.split("_")) for event in HardEvent}
+# SetFlag and WaitFlag of these do nothing on the other kind of core.
+_OF_CUBE = frozenset(HardEvent[name] for name in ("MTE2_MTE1", "MTE1_MTE2", "MTE1_M", "M_MTE1", "M_FIX", "FIX_M"))
+_OF_VECTOR = frozenset(HardEvent[name] for name in ("MTE2_V", "V_MTE2", "MTE3_V", "V_MTE3", "V_V", "S_V", "V_S"))
+_VECTOR = CoreKind.VECTOR
 
 
 class _Flag(Semaphore):
@@ -155,13 +160,15 @@ def pipes_of(event: HardEvent) -> tuple[PipeId, ...]:
 @scalar_call("template <HardEvent event> void SetFlag(int32_t eventID)", orders_only=True, python="set_flag")
 def set_flag(core: Core, event: HardEvent, event_id: int = 0) -> None:
     source, target = PIPES_OF.get(event) or pipes_of(event)
-    set_between(core, source, target, event_id)
+    if event not in (_OF_CUBE if core.kind is _VECTOR else _OF_VECTOR) or core.coupled:
+        set_between(core, source, target, event_id)
 
 
 @scalar_call("template <HardEvent event> void WaitFlag(int32_t eventID)", orders_only=True, python="wait_flag")
 def wait_flag(core: Core, event: HardEvent, event_id: int = 0) -> None:
     source, target = PIPES_OF.get(event) or pipes_of(event)
-    wait_between(core, source, target, event_id)
+    if event not in (_OF_CUBE if core.kind is _VECTOR else _OF_VECTOR) or core.coupled:
+        wait_between(core, source, target, event_id)
 
 
 @scalar_call("void set_flag(pipe_t source, pipe_t target, int32_t eventId)", orders_only=True, namespace="")
