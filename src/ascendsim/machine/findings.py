@@ -165,8 +165,9 @@ class Findings:
         finding = Finding(kind, severity, words.message, _distinct(notes), words.help)
         if agent is not None:
             finding.where, finding.time, finding.unit = agent.where, agent.time, track_of(agent)[:2]
-            if agent.task is not None and (caller := agent.task.caller) is not None:
-                finding.notes = _distinct((*notes, Note(caller, f"launches {agent.task.name}")))
+            task = agent.task
+            if task and task.caller and all(note.site.place != task.caller.place for note in notes):
+                finding.notes.append(Note(task.caller, f"launches {task.name}"))
         # Suppression comes before merging, so that a comment hides only the hits on its own line.
         if self.is_suppressed(finding):
             return finding

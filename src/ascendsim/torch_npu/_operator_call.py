@@ -71,7 +71,7 @@ class OperatorCall:
         self.written: list[Operand] = []
         self.written_tensors: list[Tensor] = []  # a call that is kept for later must drop these
         self.cpu_tensors: list[Tensor] = []
-        self._keywords, self._first_device_tensor = list(kwargs), None
+        self._keywords = list(kwargs)
         self._places = [*range(len(args)), *(self.facts.positions[name] for name in kwargs)]
         self._values = [
             self._note(value, at) for at, value in zip(self._places, (*args, *kwargs.values()), strict=True)
@@ -144,19 +144,17 @@ class OperatorCall:
         return self._run(each_item(arguments, on_meta), written)
 
     def _arguments(self, stand_in: Callable[[Operand], Tensor]) -> tuple[list[Any], list[Tensor]]:
-        written = []
+        def convert(item: Any) -> Any:
+            return stand_in(item) if type(item) is Operand else item
 
-        def convert(item: Any, at: int) -> Any:
-            if type(item) is list:
-                return [convert(each, at) for each in item]
-            if type(item) is not Operand:
-                return item
-            tensor = stand_in(item)
-            if at in self.facts.written:
-                written.append(tensor)
-            return tensor
-
-        arguments = [convert(value, at) for at, value in zip(self._places, self._values, strict=True)]
+        arguments = [each_item(value, convert) for value in self._values]
+        written = [
+            tensor
+            for at, argument in zip(self._places, arguments, strict=True)
+            if at in self.facts.written
+            for tensor in tensors_in(argument)
+            if not any(tensor is given for given in self.cpu_tensors)
+        ]
         for index, at in enumerate(self._places):
             if at in self.facts.tensors and isinstance(number := arguments[index], int | float | complex):
                 dtype = torch.result_type(tensors_in(arguments)[0], number)

@@ -54,7 +54,7 @@ class profile:
 
     def __init__(self, *, on_trace_ready: Any = None, **settings: object) -> None:
         self._on_trace_ready = on_trace_ready
-        self._start = npu.Event(enable_timing=True)
+        self._start: Any = npu.Event(enable_timing=True)
         self.step_num = 0
         self.estimated_milliseconds: float | None = None
 
@@ -72,7 +72,8 @@ class profile:
         self.step_num += 1
 
     def stop(self) -> None:
-        (end := npu.Event(enable_timing=True)).record()
+        end: Any = npu.Event(enable_timing=True)
+        end.record()
         npu.synchronize()
         self.estimated_milliseconds = milliseconds = self._start.elapsed_time(end)
         print(

@@ -111,10 +111,12 @@ def _catch_up(host: HostThread, stream: Stream, *, insists: bool) -> bool:
 
     if insists:
         host.wait(is_done, f"for {stream.label}", derived=True)
-    elif not is_done() and host.process.state(_Deferred).last_in.get(stream, 0) <= stream.finished:
+    elif host.process.has_work and host.process.state(_Deferred).last_in.get(stream, 0) <= stream.finished:
+        # Other streams run too, so that after a race the values are most likely the intended ones.
         driver.release()
-        while not host.idle(is_done, _PATIENCE_SECONDS) and driver.has_work:
-            pass
+        while not host.idle(lambda: is_done() and not driver.has_work, _PATIENCE_SECONDS) and not is_done():
+            if not driver.has_work:
+                break
     return is_done()
 
 

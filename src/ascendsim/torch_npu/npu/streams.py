@@ -35,12 +35,18 @@ class Stream(torch.Stream):  # type: ignore[misc]
         return ctypes.c_void_p(self.stream_id)
 
 
-class Event(torch.Event):  # type: ignore[misc]
-    def __new__(cls, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> Self:
+class _EventType(type):
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, torch.Event) and instance.device.type == "npu"
+
+
+class Event(metaclass=_EventType):
+    """Makes a torch.Event for the device. It is no subclass, since PyTorch's methods refuse those."""
+
+    def __new__(cls, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> Any:
         if interprocess:
             raise NotImplementedError("ascendsim does not support torch.npu.Event(interprocess=True)")
-        made: Self = super().__new__(cls, "npu", enable_timing=enable_timing, blocking=blocking)
-        return made
+        return torch.Event("npu", enable_timing=enable_timing, blocking=blocking)
 
 
 def current_stream(device: DeviceLike = None) -> Stream:

@@ -1,0 +1,76 @@
+"""PyTorch runs in processes of its own, since a process that has the device can't embed other machines."""
+
+import importlib.util
+import re
+import shlex
+import socket
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+from helpers import programs
+
+pytestmark = pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="needs PyTorch")
+PROGRAMS = Path(__file__).with_name("programs")
+EXAMPLE = Path(__file__).parents[2] / "examples/torch_extension"
+PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-c", "/dev/null"]
+
+
+def assert_findings_match_marks(outcome, program):
+    """Lines that end in `# @ name: kind` are one finding."""
+    marked = defaultdict(set)
+    for number, line in enumerate(program.read_text().splitlines(), 1):
+        if mark := re.search(r"# @ (\w+): (\S+)", line):
+            marked[mark.groups()].add(number)
+    found = [(each["kind"], {site["line"] for site in each["sites"]}) for each in outcome.findings]
+    assert len(found) == len(marked), outcome
+    for (name, kind), lines in marked.items():
+        assert any(kind == seen and lines <= named for seen, named in found), f"{name} was missed\n{outcome}"
+
+
+def test_the_device():
+    outcome = programs.run("--", *PYTEST, PROGRAMS / "device_checks.py")
+    assert (outcome.status, outcome.findings) == (0, []), outcome
+
+
+def test_a_sample_of_pytorchs_operators_matches_the_cpu():
+    outcome = programs.run(PROGRAMS / "opinfo.py", "--", 7)
+    matches = re.search(r"(\d+) match, \d+ skipped, 0 differ", outcome.out)
+    assert matches and int(matches[1]) > 90 and not outcome.findings, outcome
+
+
+def test_careful_use_of_streams_is_clean():
+    outcome = programs.run(PROGRAMS / "streams.py", "--", "clean")
+    assert "RESULT RIGHT" in outcome.out and not outcome.findings, outcome
+
+
+def test_each_careless_use_is_named_by_its_lines():
+    assert_findings_match_marks(programs.run(PROGRAMS / "streams.py", "--", "bugs"), PROGRAMS / "streams.py")
+
+
+def test_ranks_under_torchrun():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    outcome = programs.run("--", *torchrun, "--nproc-per-node=2", PROGRAMS / "ranks.py")
+    assert outcome.out.count("clean so far: True") == 2, outcome
+    assert_findings_match_marks(outcome, PROGRAMS / "ranks.py")
+
+
+def test_a_race_in_an_extension_fails_only_the_tests_that_cause_it(tmp_path):
+    def build_and_test(flags):
+        ascendsim, folder = shlex.join(programs.ASCENDSIM), shlex.quote(str(EXAMPLE))
+        script = f"""set -e; eval "$({ascendsim} env)"; PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH
+            rm -f saxpy.o; make -s -f {folder}/Makefile KERNEL_FLAGS={flags}; {shlex.join(PYTEST)} {folder}"""
+        return programs.finish(programs.start(["bash", "-c", script], cwd=tmp_path))
+
+    clean, racy = build_and_test(""), build_and_test("-DFORGET_THE_EVENT")
+    assert clean.status == 0 and "4 passed" in clean.out, clean
+    assert "3 failed, 1 passed" in racy.out, racy
+    assert all(line in racy.out for line in ("error[race]", "saxpy.asc:29", "test_saxpy.py:13")), racy
+
+
+def test_without_pytorch_the_import_says_how_to_get_it(tmp_path):
+    (script := tmp_path / "a.py").write_text("import sys\nsys.modules['torch'] = None\nimport torch_npu\n")
+    assert "pip install 'ascendsim[torch]'" in programs.run(script).err
