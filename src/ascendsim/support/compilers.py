@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -112,20 +112,36 @@ def build_shared_library(
             (work / relative).parent.mkdir(parents=True, exist_ok=True)
             (work / relative).write_text(text, encoding="utf-8")
         units = files + [work / relative for relative in texts if relative.endswith((".cpp", ".c", ".S"))]
-        objects = [work / f"{index}.o" for index in range(len(units))]
-
-        def compile_unit(unit: Path, output: Path) -> list[Path]:
-            language = {".c": ["-x", "c"], ".S": []}.get(unit.suffix, ["-std=c++17"])
-            run_tool([compiler.path, *language, "-O2", "-fPIC", f"-I{work}", *flags, "-MMD", "-c", unit, "-o", output])
-            return read_dependencies(output.with_suffix(".d"))
-
+        rules = [work / f"{index}.d" for index in range(len(units))]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            read = [path for paths in pool.map(compile_unit, units, objects) for path in paths]
+            objects = list(pool.map(partial(_cached_object, compiler, [f"-I{work}", *flags]), units, rules))
         run_tool([compiler.path, "-shared", f"-Wl,-soname,{name}", *objects, *link_flags, "-o", folder / name])
-        for output in objects:
-            output.unlink()
-        return [path for path in read if not path.is_relative_to(work)]
+        return [path for rule in rules for path in read_dependencies(rule) if not path.is_relative_to(work)]
 
     parts = [part for item in sorted(texts.items()) for part in item]
     key = content_key(name, compiler.identity, *map(str, files), *files, *parts, *flags, "link", *link_flags)
     return cached_folder("libraries", key, build) / name
+
+
+def _cached_object(compiler: Compiler, flags: Sequence[str], unit: Path, rule: Path) -> Path:
+    """Keyed by its preprocessed text, so that an upgrade, or another install, compiles only the units that differ."""
+    language = {".c": ["-x", "c"], ".S": []}.get(unit.suffix, ["-std=c++17"])
+    command: list[str | Path] = [
+        compiler.path,
+        *language,
+        "-O2",
+        "-fPIC",
+        *flags,
+        f"-fmacro-prefix-map={unit.parent}=.",
+    ]
+    text = run_tool([*command, "-E", "-P", "-MMD", "-MF", rule, unit])
+    # Debug information names the source's own path and lines.
+    place = (str(unit), unit) if any(flag.startswith("-g") for flag in flags) else ()
+    key = content_key(
+        text, compiler.identity, *language, *(flag for flag in flags if not flag.startswith("-I")), *place
+    )
+
+    def build(folder: Path) -> None:
+        run_tool([*command, "-c", unit, "-o", folder / "unit.o"])
+
+    return cached_folder("library-objects", key, build, 300) / "unit.o"

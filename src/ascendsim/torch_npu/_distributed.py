@@ -86,7 +86,6 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
         self._store = store
         self._communicators: dict[str, tuple[hccl.Communicator, npu.Stream]] = {}
         self._name = self._description = ""
-        self._batch: list[tuple[bool, Tensor, int]] | None = None
 
     def getBackendName(self) -> str:
         return "hccl"
@@ -196,6 +195,8 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
         places = _address(tensor), _address(result)
         return self._queue([tensor], [result], lambda comm, on: comm.all_gather(*places, tensor.nbytes, np.int8, on))
 
+    all_gather_single = _allgather_base
+
     def allgather(self, results: Sequence[Sequence[Tensor]], tensors: Sequence[Tensor], options: Any = None) -> _Work:
         return self.alltoall(results[0], [tensors[0]] * self.size())
 
@@ -220,6 +221,8 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
 
         return self._queue([tensor], [result], calls)
 
+    reduce_scatter_single = _reduce_scatter_base
+
     def reduce_scatter(self, results: Sequence[Tensor], tensors: Sequence[Sequence[Tensor]], options: Any) -> _Work:
         return self._reduce_scatter_base(results[0], torch.stack(list(tensors[0])), options)
 
@@ -229,6 +232,8 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
         sent = _address(tensor), *_bytes_and_starts(tensor, rows, self.size())
         received = _address(result), *_bytes_and_starts(result, result_rows, self.size())
         return self._queue([tensor], [result], lambda comm, on: comm.all_to_all_v(*sent, *received, np.int8, on))
+
+    all_to_all_single = alltoall_base
 
     def alltoall(self, results: Sequence[Tensor], tensors: Sequence[Tensor], options: Any = None) -> _Work:
         def calls(comm: hccl.Communicator, stream: int) -> None:
@@ -252,31 +257,22 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
             communicator.barrier(stream.npu_stream)
         return _Work(stream, [], blocks=True)
 
-    def send(self, tensors: Sequence[Tensor], peer: int, tag: int) -> _Work | None:
+    def send(self, tensors: Sequence[Tensor], peer: int, tag: int) -> _Work:
         return self._point_to_point(True, tensors[0], peer)
 
-    def recv(self, tensors: Sequence[Tensor], peer: int, tag: int) -> _Work | None:
+    def recv(self, tensors: Sequence[Tensor], peer: int, tag: int) -> _Work:
         return self._point_to_point(False, tensors[0], peer)
 
-    def _point_to_point(self, sends: bool, tensor: Tensor, peer: int) -> _Work | None:
+    def _point_to_point(self, sends: bool, tensor: Tensor, peer: int) -> _Work:
         """Tags are ignored, as in HCCL: messages are matched in order."""
-        if self._batch is not None:
-            self._batch.append((sends, tensor, peer))
-            return None
 
         def calls(comm: hccl.Communicator, stream: int) -> None:
             (comm.send if sends else comm.recv)(_address(tensor), tensor.nbytes, np.int8, 1 - comm.rank, stream)
 
         return self._queue([], [tensor], calls, peer=peer)
 
-    # `batch_isend_irecv` brackets its sends and receives with these.
-    supports_coalescing = True
-
-    def _start_coalescing(self, device: Any) -> None:
-        self._batch = []
-
-    def _end_coalescing(self, device: Any) -> _Work:
-        batch, self._batch = self._batch or [], None
+    def batch(self, batch: Sequence[tuple[bool, Tensor, int]]) -> _Work:
+        """Sends and receives that do not wait for each other. Each is whether it sends, its tensor and its peer."""
         sends, receives = (
             [(_address(tensor), tensor.nbytes, np.int8, peer) for is_send, tensor, peer in batch if is_send is wanted]
             for wanted in (True, False)
@@ -285,7 +281,16 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
         return self._queue([], tensors, lambda comm, stream: comm.batch_send_recv(sends, receives, stream))
 
 
+def _batch_isend_irecv(p2p_op_list: Sequence[Any]) -> Any:
+    """PyTorch batches only for groups that are written in C++. One by one, an exchange would be a deadlock."""
+    group = p2p_op_list and (p2p_op_list[0].group or dist.group.WORLD)
+    if not isinstance(group, ProcessGroupHCCL):
+        return dist.distributed_c10d.batch_isend_irecv(p2p_op_list)
+    return [group.batch([(each.op is dist.isend, each.tensor, each.group_peer) for each in p2p_op_list])]
+
+
 def register() -> None:
     if dist.is_available():
         dist.Backend.register_backend("hccl", ProcessGroupHCCL, devices=["npu"])
+        dist.batch_isend_irecv = _batch_isend_irecv
         dist.is_hccl_available = lambda: True
