@@ -72,7 +72,7 @@ def transposed():
 @check
 def inference_reads_values_and_sets_the_type():
     assert (ROWS.inputs, ROWS.value_inputs, ROWS.attributes) == (["x", "count"], ["count"], ["scale"])
-    assert ROWS.infer([aclnn.TensorSpec((5, 7), np.int32), np.array([2])]) == [((2, 7), np.float32)]
+    assert ROWS.infer([aclnn.TensorSpec((5, 7), np.int32), np.array([2])]) == [aclnn.TensorSpec((2, 7), np.float32)]
 
 
 @check
@@ -96,7 +96,7 @@ def bad_arguments_are_named():
         (
             [x, np.array([9])],
             {},
-            r"tiling function of TakeRows failed.*\n.*\n  take_rows_tiling.cpp:\d+: 9 rows are more than 3$",
+            r"tiling function of TakeRows failed.*\n.*\n  take_rows_tiling.cpp:\d+: 9 rows are more than 3 \(error 561002",
         ),
         ([x], {}, r"2 inputs \(x, count\), not 1"),
         ([None, count], {}, "x is null"),

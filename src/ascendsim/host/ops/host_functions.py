@@ -89,13 +89,10 @@ class HostFunctions:
     ) -> bytes:
         call, log = _encode(node, deterministic_level(host)), host.state(HostLog)
         host.memory.write(host.call_back(self.serve, self.operator, _Request.RESERVE, len(call) // 8), call)
-        log.depth += 1
-        try:
+        with log.apart():
             address = host.call_back(self.serve, self.operator, request, 0)
-        finally:
-            log.depth -= 1
+            errors = log.take()
         length, status = struct.unpack("<2q", host.memory.read(address, 16))
-        errors = log.take()
         if status == _NO_FUNCTION and not is_optional:
             raise CallError(code, f"{self.name} has no {what} function in its library")
         if status > 0:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ascendsim.runtime.hosts import HostThread
 
@@ -25,6 +27,16 @@ class HostLog:
         self._errors.append((f"{found[1]}: {text[found.end() :]}" if found else text).strip())
         if not self.depth:
             self.show("an operator's host code logged an error")
+
+    @contextmanager
+    def apart(self) -> Iterator[None]:
+        """Within it, `take` gives only what is logged from now on."""
+        earlier, self._errors = self._errors, deque(maxlen=_MOST_ERRORS)
+        self.depth += 1
+        try:
+            yield
+        finally:
+            self._errors, self.depth = earlier, self.depth - 1
 
     def take(self) -> str:
         """The errors, each on a new line."""

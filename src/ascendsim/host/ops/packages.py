@@ -54,7 +54,7 @@ def host_view(l0: L0, layout: Layout, values: bytes) -> View:
     return View(buffer, layout)
 
 
-def _loaded(process: HostProcess) -> dict[tuple[int, int, bytes], PackagedOperator]:
+def _loaded(process: HostProcess) -> dict[tuple[int, int, int, bytes], PackagedOperator]:
     return {}
 
 
@@ -63,7 +63,8 @@ def packaged_operator(host: HostThread, definition: int, archive: int = 0, serve
     if not archive:
         archive = struct.unpack("<Q", host.memory.read(definition, 8))[0]
     require(archive, "the operator's package has no kernel library", Status.INNER_OPP_KERNEL_PKG_NOT_FOUND)
-    loaded, key = host.process.state(_loaded), (definition, archive, host.memory.read(archive, _IDENTIFYING_BYTES))
+    loaded = host.process.state(_loaded)
+    key = (definition, archive, serve, host.memory.read(archive, _IDENTIFYING_BYTES))
     if key not in loaded:
         store = KernelStore(lambda at, size: host.memory.read(archive + at, size))  # refuses an older package
         serve = serve or struct.unpack("<Q", host.memory.read(definition + 8, 8))[0]
