@@ -97,7 +97,8 @@ class Sources:
         includes = [f"-I{folder}" for folder in workspace.host_includes(path, role)]
         if self.generated and "aclnnInner_" in source_text(path):
             includes.append(f"-I{self.generated}")
-        return compile_host(path, role, [*_DEFINES, *includes, *workspace.settings.cflags], workspace.toolkit)
+        defines = [*_DEFINES, *["-DOP_LOG_LIBOPAPI_ONLY"] * (role == "api")]  # which keeps opdev's logging macros
+        return compile_host(path, role, [*defines, *includes, *workspace.settings.cflags], workspace.toolkit)
 
     def _host_sources(self, operator: Operator) -> list[Path]:
         return operator.host_sources(BuildFiles(operator, self._workspace.chip).arch_folders())

@@ -71,7 +71,7 @@ def transposed():
 
 @check
 def inference_reads_values_and_sets_the_type():
-    assert (ROWS.inputs, ROWS.value_inputs, ROWS.attributes) == (["x", "count"], ["count"], ["scale"])
+    assert (ROWS.inputs, ROWS.value_inputs, ROWS.attributes) == (["x", "count"], ["count"], ["scale", "factor"])
     assert ROWS.infer([aclnn.TensorSpec((5, 7), np.int32), np.array([2])]) == [aclnn.TensorSpec((2, 7), np.float32)]
 
 
@@ -96,7 +96,7 @@ def bad_arguments_are_named():
         (
             [x, np.array([9])],
             {},
-            r"tiling function of TakeRows failed.*\n.*\n  take_rows_tiling.cpp:\d+: 9 rows are more than 3 \(error 561002",
+            r"TakeRows failed.*\n.*\n  take_rows_tiling.cpp:\d+: 9 rows are more than 3 \(",
         ),
         ([x], {}, r"2 inputs \(x, count\), not 1"),
         ([None, count], {}, "x is null"),
@@ -207,6 +207,14 @@ def a_wrapper_calls_the_generated_function():
 
 
 @check
+def a_later_version_takes_more_attributes():
+    LIBRARY.aclCreateIntArray.restype = ctypes.c_uint64
+    count, y = ctypes.c_uint64(LIBRARY.aclCreateIntArray(ctypes.byref(ctypes.c_int64(3)), 1)), output(3, 4)
+    run(plan("aclnnInnerTakeRowsV2", Array(X), count, ctypes.c_double(2), ctypes.c_double(-3), y))
+    assert np.array_equal(y.read(), -6 * X)
+
+
+@check
 def a_kernel_gives_its_output_a_shape():
     for name in ("aclnnKeepPositive", "aclnnInnerKeepPositive"):
         for values in (X, -X):
@@ -257,6 +265,7 @@ with np.errstate(all="ignore"):
             "TransData and back": -X.reshape(1, 3, 2, 2),
         },
         **{"CopyNpuToNpu": X[1, 1:3], "no Contiguous": -X.reshape(4, 3), "host tensor": [5, 6, 7]},
+        "small floats": [5, 3, 0x3C00, 0x3F80, 3, 2048, -65504],
         "types": [0, 6, 17, 28, 0, 1004, 1, 0, 0, 1],
     }
 

@@ -15,6 +15,8 @@ from ascendsim.runtime.streams import Stream
 
 _LIBRARY = replace(ACL, status_type="rtError_t")
 _RT = Header("runtime/rt.h", _LIBRARY, ("runtime/rt_ffts.h",))
+for _name in ("context", "kernel", "base", "runtime/context", "runtime/base"):
+    Header(f"runtime/{_name}.h", _LIBRARY, (_RT.path,))
 Header("experiment/runtime/runtime/rt.h", _LIBRARY, (_RT.path,))
 _MAGICS = {"": 0x43554245, "_AIVEC": 0x41415246, "_AICUBE": 0x41494343}
 _CORE_COUNT = 3  # the driver's INFO_TYPE_CORE_NUM
@@ -160,4 +162,6 @@ def launch(host: HostThread, stub_func: int, num_blocks: int, args: bytes | None
     stubs[stub_func].launch(host, stream, num_blocks, Arguments(args or b""), LaunchOptions())
 
 
+_RT.enumerators("rtSysParamOpt", "SYS_OPT_", "DETERMINISTIC ENABLE_DEBUG_KERNEL STRONG_CONSISTENCY")
+host_call("rtError_t rtCtxGetSysParamOpt(rtSysParamOpt opt, int64_t* value)", _RT)(device_info.get_context_option)
 unsupported(_RT, "rtError_t rtProfSetProSwitch(void* data, uint32_t len)")

@@ -40,6 +40,7 @@ class Argument(NamedTuple):
     input: int | None = None  # its place among the declared inputs
     output: int | None = None
     default: Any = None
+    version: int = 0  # of the first aclnn function that has it
 
 
 class Variant(NamedTuple):
@@ -88,10 +89,12 @@ def arguments_of(operator: Record, *, all_tensors: bool = False) -> list[Argumen
             if not all_tensors or depends == REQUIRED:
                 kind = _ARRAY_KINDS.get(min(types), "ListInt")
         is_optional = setting(each, "ParamType") == OPTIONAL
-        found.append(Argument(each["name"], kind, is_optional, index, outputs.pop(each["name"], None)))
+        output, version = outputs.pop(each["name"], None), setting(each, "Version", 0)
+        found.append(Argument(each["name"], kind, is_optional, index, output, version=version))
     for each in operator["attributes"]:
         kind = attribute_kind(operator, each)
-        found.append(Argument(each["name"], kind, setting(each, "AttrType") == OPTIONAL, default=setting(each, kind)))
+        is_optional, version = setting(each, "AttrType") == OPTIONAL, setting(each, "Version", 0)
+        found.append(Argument(each["name"], kind, is_optional, default=setting(each, kind), version=version))
     for name, index in outputs.items():
         each = operator["outputs"][index]
         found.append(Argument(name, _tensor_kind(each), setting(each, "ParamType") == OPTIONAL, output=index))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import struct
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -87,8 +88,9 @@ def write_calls(described: Described, folder: Path, styles: Mapping[str, str] | 
         for config in operator["configs"]:
             rows_of(operator, config)
         if prefix := _PREFIXES[(styles or {}).get(operator["name"], "aclnn")]:
-            stem = f"{prefix}_{snake_case(operator['name'])}"
-            files[f"{stem}.h"], files[f"{stem}.cpp"] = _texts(operator, prefix, stem)
+            for version in {0, *(each.version for each in arguments_of(operator))}:
+                stem = f"{prefix}_{snake_case(operator['name'])}" + f"_v{version}" * bool(version)
+                files[f"{stem}.h"], files[f"{stem}.cpp"] = _texts(operator, prefix, version, stem)
     for stale in folder.glob("aclnn*"):
         if stale.name not in files and stale.is_file() and stale.read_bytes().startswith(_NOTICE.encode()):
             stale.unlink()
@@ -96,8 +98,9 @@ def write_calls(described: Described, folder: Path, styles: Mapping[str, str] | 
         write_if_changed(folder / name, text)
 
 
-def _texts(operator: Record, prefix: str, stem: str) -> tuple[str, str]:
+def _texts(operator: Record, prefix: str, version: int, stem: str) -> tuple[str, str]:
     name = operator["name"]
+    function = f"{prefix}{name}" + f"V{version}" * bool(version)
     package = f"ascendsim_archive_of_{name}, ascendsim_operator_{name}()"
     forms = {"": False}
     if any(setting(each, "ValueDepend") == OPTIONAL for each in operator["inputs"]):
@@ -105,13 +108,13 @@ def _texts(operator: Record, prefix: str, stem: str) -> tuple[str, str]:
     calls = {}
     for infix, all_tensors in forms.items():
         arguments = arguments_of(operator, all_tensors=all_tensors)
-        parameters = "".join(f"{_c_type(each)} {each.name}_, " for each in arguments)
-        words = ", ".join(f"Word({each.name}_)" for each in arguments)
-        prototype = (
-            f"{prefix}{name}{infix}GetWorkspaceSize({parameters}uint64_t* workspaceSize, aclOpExecutor** executor)"
+        parameters = "".join(f"{_c_type(each)} {each.name}_, " for each in arguments if each.version <= version)
+        words = ", ".join(
+            f"Word({each.name}_)" if each.version <= version else _default_word(each) for each in arguments
         )
+        prototype = f"{function}{infix}GetWorkspaceSize({parameters}uint64_t* workspaceSize, aclOpExecutor** executor)"
         calls[prototype] = f"Plan({package}, {int(all_tensors)}, {{{words}}}, workspaceSize, executor)"
-    second = f"{prefix}{name}(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream)"
+    second = f"{function}(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream)"
     calls[second] = "ascendsimRunOperator(workspace, workspaceSize, executor, stream)"
     prototypes = "".join(f'__attribute__((visibility("default"))) aclnnStatus {each};\n' for each in calls)
     header = f"""{_NOTICE}
@@ -136,6 +139,16 @@ extern "C" const void* ascendsim_operator_{name}();
 
 {definitions}"""
     return header, source
+
+
+def _default_word(argument: Argument) -> str:
+    """For an argument that only later versions take. The machine knows the default of one that is a pointer."""
+    word = 0
+    if argument.kind == "Float":
+        (word,) = struct.unpack("<Q", struct.pack("<d", float(argument.default or 0)))
+    elif argument.kind in ("Int", "Bool"):
+        word = (argument.default or 0) % 2**64
+    return f"{word}ULL"
 
 
 def _c_type(argument: Argument) -> str:

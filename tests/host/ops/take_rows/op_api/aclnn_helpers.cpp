@@ -98,6 +98,14 @@ static T Apply(const std::string& name, T x, T y, E e)
         values->SetData(2, e->AllocScalar(op::fp16_t(7.0f))->ToInt64(), DT_INT32);
         return values;
     }
+    if (name == "small floats") {
+        op::fp16_t assigned;
+        assigned = uint16_t(3);
+        const op::bfloat16 brain = 1.00390625f, sum = brain + op::bfloat16(2);
+        const float values[] = {op::fp16_t(uint16_t(0x4500)), assigned, float(op::fp16_t(1.0f).val), float(brain.value), sum,
+                                op::fp16_t(2048) + op::fp16_t(1), std::numeric_limits<op::fp16_t>::lowest()};
+        return e->ConvertToTensor(values, 7, DT_FLOAT);
+    }
     if (name == "types") {
         const auto overflows = [&](auto value, auto type) { return e->AllocScalar(value)->template CheckOverflows<decltype(type)>(); };
         return host({op::PromoteType(DT_FLOAT16, DT_BF16), op::PromoteType(DT_UINT8, DT_INT8), op::PromoteType(DT_COMPLEX32, DT_DOUBLE),

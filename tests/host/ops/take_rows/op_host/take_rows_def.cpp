@@ -1,7 +1,7 @@
 #include "register/op_def_registry.h"
 
 namespace ops {
-// y = scale * x[:count], for a matrix x with any strides.
+// y = scale * factor * x[:count], for a matrix x with any strides.
 class TakeRows : public OpDef {
 public:
     explicit TakeRows(const char* name) : OpDef(name)
@@ -10,6 +10,7 @@ public:
         Input("count").ParamType(REQUIRED).DataType({ge::DT_INT64, ge::DT_INT64}).ValueDepend(REQUIRED);
         Output("y").ParamType(REQUIRED).DataType({ge::DT_FLOAT, ge::DT_FLOAT});
         Attr("scale").AttrType(OPTIONAL).Float(1.0f);
+        Attr("factor").AttrType(OPTIONAL).Version(2).Float(1.0f);
         AICore().AddConfig("ascend910b");
     }
 };

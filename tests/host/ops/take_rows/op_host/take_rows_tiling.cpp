@@ -46,7 +46,9 @@ static ge::graphStatus TileRows(gert::TilingContext* context)
     RowsTiling tiling;
     tiling.SetDataPtr(context->GetRawTilingData()->GetData());
     context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());
-    tiling.set_rows(count), tiling.set_columns(shape[1]), tiling.set_scale(*context->GetAttrs()->GetFloat(0));
+    const float* factor = context->GetAttrs()->GetFloat(1);  // the L0 launch leaves it out
+    tiling.set_scale(*context->GetAttrs()->GetFloat(0) * (factor ? *factor : 1));
+    tiling.set_rows(count), tiling.set_columns(shape[1]);
     const gert::Stride strides = context->InputIsView(0) ? *context->GetInputStride(0) : gert::Stride{shape[1], 1};
     for (int axis : {0, 1}) tiling.walk.get_strides()[axis] = strides[axis];
     return context->SetBlockDim(1);

@@ -8,10 +8,10 @@ using namespace std;
 
 #define CREATE_EXECUTOR() UniqueExecutor(__func__)
 
-#define OP_INPUT(...) ::ascendsim::opdev::Values("inputs", ##__VA_ARGS__)
-#define OP_OUTPUT(...) ::ascendsim::opdev::Values("outputs", ##__VA_ARGS__)
-#define OP_ATTR(...) ::ascendsim::opdev::Values("attributes", ##__VA_ARGS__)
-#define OP_WORKSPACE(...) ::ascendsim::opdev::Values("workspaces", ##__VA_ARGS__)
+#define OP_INPUT(...) (::ascendsim::opdev::Values{"inputs", __VA_ARGS__})
+#define OP_OUTPUT(...) (::ascendsim::opdev::Values{"outputs", __VA_ARGS__})
+#define OP_ATTR(...) (::ascendsim::opdev::Values{"attributes", __VA_ARGS__})
+#define OP_WORKSPACE(...) (::ascendsim::opdev::Values{"workspaces", __VA_ARGS__})
 #define OP_OUTSHAPE(...) ::ascendsim::opdev::OutputShape(__VA_ARGS__)
 #define OP_OPTION(...) ::ascendsim::opdev::Values("hints")
 #define OP_MODE(...) ::ascendsim::opdev::Values("hints")

@@ -40,13 +40,13 @@ private:
 
 }  // namespace ascendsim::opdev
 
-#define DFX_IN(...) ::ascendsim::opdev::Values(#__VA_ARGS__, ##__VA_ARGS__)
-#define DFX_OUT(...) ::ascendsim::opdev::Values(#__VA_ARGS__, ##__VA_ARGS__)
+#define DFX_IN(...) (::ascendsim::opdev::Values{#__VA_ARGS__, __VA_ARGS__})
+#define DFX_OUT(...) (::ascendsim::opdev::Values{#__VA_ARGS__, __VA_ARGS__})
 #define ASCENDSIM_PHASE_ONE(name, function, inputs, outputs) \
     ::ascendsim::opdev::PhaseOne ascendsimPhaseOne(name, function, inputs, outputs); \
     if (ascendsimPhaseOne.IsDone(workspaceSize, executor)) return ascendsimPhaseOne.status()
-#define L2_DFX_PHASE_1(Name, inputs, outputs) ASCENDSIM_PHASE_ONE(#Name, __func__, (inputs), (outputs))
-#define L2_DFX_PHASE_1_WITHOUT_CACHE(Name, inputs, outputs) ASCENDSIM_PHASE_ONE(#Name, nullptr, (inputs), (outputs))
+#define L2_DFX_PHASE_1(Name, inputs, outputs) ASCENDSIM_PHASE_ONE(#Name, __func__, inputs, outputs)
+#define L2_DFX_PHASE_1_WITHOUT_CACHE(Name, inputs, outputs) ASCENDSIM_PHASE_ONE(#Name, nullptr, inputs, outputs)
 // These only feed the vendor's profiler.
 #define L2_DFX_PHASE_2(Name) static_assert(true);
 #define L0_DFX(...) static_assert(true);
