@@ -103,7 +103,7 @@ def load_rectangle(core: Core, dst: LocalTensor, src: Tensor, params: LoadData2D
     "const LocalTensor<fp8_e8m0_t>& srcMx, const LoadData2DParamsV2& params, const LoadData2DMxParams& mxParams)",
     python="load_data",
     on=_CUBE,
-    types=Types([], [float8_e4m3, float8_e5m2, float4_e2m1, float4_e1m2]),
+    types=Types([], [float8_e4m3, float8_e5m2, float4_e2m1, float4_e1m2], of=["src"]),
 )
 def load_with_scales(
     core: Core,
