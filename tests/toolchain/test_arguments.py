@@ -45,3 +45,18 @@ def test_the_real_compilers_options(line, field, value):
 def test_what_is_not_supported_is_refused_by_name(line):
     with pytest.raises(BuildError, match=line.split("=")[-1]):
         parse(line)
+
+
+@pytest.mark.parametrize(
+    ("words", "flushes"),
+    [
+        (["-mllvm", "-cce-aicore-dcci-before-kernel-end=false"], False),
+        (["-mllvm -cce-aicore-dcci-before-kernel-end=false"], False),
+        (["-mllvm", "-cce-aicore-dcci-before-kernel-end=true"], True),
+        (["--cce-no-dcache-flush", "-mllvm", "-cce-aicore-dcci-before-kernel-end=true"], False),
+        (["-mllvm", "-cce-aicore-jump-expand=true", "--cce-simd-at-voss=true"], True),
+    ],
+)
+def test_a_backend_option_that_changes_the_rules_is_obeyed(words, flushes):
+    arguments = parse_arguments(words)
+    assert arguments.flush_dcache is flushes and not arguments.host

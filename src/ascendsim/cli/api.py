@@ -22,17 +22,14 @@ from ascendsim.isa.declare import Operation, all_operations, describe_types
 from ascendsim.isa.reg.codegen import RegisterFunction, functions
 from ascendsim.machine.chips import ARCHS
 from ascendsim.runtime.host_calls import HostCall
+from ascendsim.support.compilers import BuildError
 from ascendsim.support.signatures import snake_case
-from ascendsim.toolchain.headers import header_sets
+from ascendsim.toolchain.header_index import header_index
 
 _MODULES = {"simt": "asc.simt", "shmem": "shmem.device", "library": "asc.adv", "matmul": "asc.adv"}
 _PYTHON_ONLY = "  (Python only)"
 _NOT_SUPPORTED = 1
 _PYTHON_MODULES = ("acl", "asc", "aclnn", "aicpu", "hccl", "shmem")
-_TYPE = r"(?:template *<.*> *)?(?:class|struct) {name}\b[^;{{]*(?={{)"
-_ALIAS = r"(?:template *<.*>\s*)?using {name} *=[^;]*|#define {name}\b(?:\([^)]*\))?|enum (?:class )?{name}\b"
-_MADE_BY_MACRO = r"ASCENDSIM_\w+_CLASS\({name},"
-_FUNCTION = r"(?!return|using)\w[^=;{{}}()]*(?:<.*> *[^=;{{}}()]*)?[\w>&*] {name}\([^;{{]*?\)(?=(?: const)?\s*[{{:])"
 
 
 class _Item(NamedTuple):
@@ -65,6 +62,8 @@ def api(context: click.Context, /, name: str | None) -> None:
         *(_tiling_call(form) for forms in calls().values() for form in forms),
     ]
     if name is None:
+        with suppress(BuildError):  # with no compiler, only Python's names matter
+            items += _only_in_headers({item.name for item in items})
         _list(items)
         return
     wanted = name.removeprefix("AscendC::").removeprefix("ascendsim.")
@@ -141,25 +140,24 @@ def _summary(function: object) -> list[str]:
 
 
 def _in_headers(name: str) -> Iterator[_Item]:
-    """Tensors, queues, SIMT functions and other templates live in C++, so no declaration lists them."""
+    """Tensors, queues, constants, SIMT functions and other templates live in C++, so no declaration lists them."""
     member = name.rpartition("::")[2]
-    definition = re.compile(
-        f"^ *(?:{_TYPE}|{_ALIAS}|{_MADE_BY_MACRO}|{_FUNCTION})".format(name=re.escape(member)), re.M
-    )
-    for path, text in _header_texts():
-        for found in definition.finditer(text) if member in text and member.isidentifier() else ():
-            is_made = re.match(_MADE_BY_MACRO.format(name=member), found[0])
-            declaration = (
-                f"class {member}" if is_made else " ".join(re.sub(r"\bASCENDSIM_\w+|public:", "", found[0]).split())
-            )
-            if "[[maybe_unused]]" not in declaration:  # generated from a declaration, which is listed itself
-                yield _Item("", member, (), True, f"{declaration}\n  supported; defined in {path}")
+    try:
+        declarations = header_index().get(member, [])
+    except BuildError as error:
+        raise click.ClickException(f"can't look for {name} in the C++ headers: {error}") from None
+    for each in declarations:
+        state = f"builds for {', '.join(each.archs)}" if each.supported else "not supported: using it stops the build"
+        yield _Item("", member, (), each.supported, f"{each.text}\n  {state}; defined in {each.header}")
 
 
-def _header_texts() -> Iterator[tuple[str, str]]:
-    for texts in header_sets()[:-1]:  # the last has the host calls, which are listed from their declarations
-        for name, text in texts.items():
-            yield name.removeprefix("include/"), text
+def _only_in_headers(listed: set[str]) -> Iterator[_Item]:
+    """The functions and types, without members and constants."""
+    for name, declarations in header_index().items():
+        first = declarations[0]
+        is_listed = name in listed or f"Reg::{name}" in listed
+        if not is_listed and not first.is_member and re.search(rf"(class|struct) {name}\b|\b{name}\(", first.text):
+            yield _Item("C++: other functions and types", name, (), first.supported, "")
 
 
 def _in_python(name: str) -> Iterator[_Item]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ascendsim.isa.basic.copy import blocks, fractals, on_chip, padded
 from ascendsim.isa.basic.copy.moves import BLOCK, move, require, require_multiple
-from ascendsim.isa.basic.copy.params import DataCopyExtParams, DataCopyPadExtParams, DataCopyParams
+from ascendsim.isa.basic.copy.params import DataCopyExtParams, DataCopyPadExtParams, DataCopyParams, PaddingMode
 from ascendsim.isa.basic.cube import load2d, load3d
 from ascendsim.isa.basic.cube import load_params as records
 from ascendsim.isa.basic.intrinsics import fill_packed
@@ -76,9 +76,14 @@ def padded_in(
     core: Core, dst: L1, src: GM, n_burst: U32, len_burst: U32, left_padding_count: U8, right_padding_count: U8,
     data_select_bit: bool, l2_cache_ctl: Hint, burst_src_stride: U64, burst_dst_stride: U32,
 ) -> Work:  # fmt: skip
-    require(data_select_bit, "data_select_bit", 0, 0)
+    """With `data_select_bit`, the rest of each burst's last block gets the value of asc_set_gm2l1_pad."""
     width = round_up(len_burst + (left_padding_count + right_padding_count) * dst.dtype.itemsize, BLOCK)
     gaps = 0, 0
+    if n_burst > 1 and burst_dst_stride == len_burst != width:
+        shape = DataCopyExtParams(n_burst, len_burst, burst_src_stride - len_burst, 0)
+        return padded.copy_padded_in(core, dst, src, shape, DataCopyPadExtParams(), PaddingMode.Compact)
+    if data_select_bit and not left_padding_count and not right_padding_count:
+        right_padding_count = (width - len_burst) // dst.dtype.itemsize
     if n_burst > 1:
         require_multiple(burst_dst_stride, "burst_dst_stride", BLOCK)
         gaps = burst_src_stride - len_burst, (burst_dst_stride - width) // BLOCK

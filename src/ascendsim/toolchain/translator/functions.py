@@ -50,7 +50,7 @@ def is_bracketed_mark(tokens: Tokens, index: int) -> bool:
     return (
         tokens[opener] == "["
         and set(tokens.words[opener + 1 : closer]) <= {"aicore", "host", ","}
-        and tokens.is_name(closer + 1)
+        and (tokens.is_name(closer + 1) or tokens[closer + 1] == "~")
     )
 
 

@@ -1,4 +1,4 @@
-"""The two places where the vendor's tensor API takes a memory from a pointer's qualifier, which types here lack."""
+"""What the vendor's tensor API needs. Mainly, it takes a memory from a pointer's qualifier, which types here lack."""
 
 from ascendsim.toolchain.translator.functions import statement_start
 from ascendsim.toolchain.translator.keywords import STATEMENT_WORDS
@@ -16,6 +16,7 @@ _LOCATIONS = {
     "__ssbuf__": "SSBUF",
 }
 _BUFFERS = ", ".join(f"Location::{name}" for name in ("UB", "L1", "L0A", "L0B", "L0C", "BIAS", "FIXBUF"))
+_SMALL_FLOATS = ("fp4x2_e2m1_t", "fp4x2_e1m2_t", "fp8_e5m2_t", "fp8_e4m3fn_t", "fp8_e8m0_t")
 _UNKNOWN = (
     "MakeMemPtr takes the memory from its argument's qualifier, such as __cbuf__. In ascendsim a qualifier is no part"
     " of a type, and no declaration shows this one\nhelp: name the memory, as in MakeMemPtr<Location::L1>(pointer)"
@@ -27,6 +28,7 @@ def rewrite_tensor_api(tokens: Tokens) -> None:
     if not calls:
         return
     _convert_offsets(tokens)
+    _drop_byte_aliases(tokens)
     for call in calls:
         is_declaration = tokens.is_name(call - 1) and tokens[call - 1] not in STATEMENT_WORDS
         if not is_declaration:
@@ -34,6 +36,13 @@ def rewrite_tensor_api(tokens: Tokens) -> None:
             if location is None:
                 raise tokens.error(call, _UNKNOWN)
             tokens.append(call, f"<::AscendC::Te::Location::{location}>")
+
+
+def _drop_byte_aliases(tokens: Tokens) -> None:
+    """For the host, some releases make the small floats plain bytes. Here they have their own types on both sides."""
+    for name in tokens.find(*_SMALL_FLOATS):
+        if tokens.words[name - 1 : name + 4] == ["using", tokens[name], "=", "uint8_t", ";"]:
+            tokens.replace(name - 1, name + 3)
 
 
 def _convert_offsets(tokens: Tokens) -> None:

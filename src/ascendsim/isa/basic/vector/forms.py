@@ -28,6 +28,8 @@ from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 
 SET_MASK = "bool isSetMask = true"
+# As the vendor declares it: kernels pass these functions as template arguments, which need the exact type.
+_COUNT = "const int32_t& count"
 
 
 @record(constructors=None, members="template <typename C = BinaryConfig> static constexpr C kDefault{};")
@@ -259,7 +261,7 @@ def _declare_flexible(
     # Where the scalar is a number, its place is plain without the config.
     options: dict[str, Any] = {"python": family.python, "hints": ["config"] * has_scalar}
     types = family.types("", with_mask=False, only_3510=only_3510)
-    vector_instruction(f"{head}, int32_t count)", types=types, **options)(by_count)
+    vector_instruction(f"{head}, {_COUNT})", types=types, **options)(by_count)
     types = family.types("", with_mask=True, only_3510=only_3510)
     vector_instruction(f"{head}, {repeat_parameters('Unary')})", types=types, **options)(by_mask)
 
@@ -284,7 +286,7 @@ def _declare_both(
     config = [config_parameter(family.config)] if family.config else []
     deduced = ["typename S"] * bool(scalar)
     call = f"void {family.name}({tensors('dst')}, {tensors(*sources, of='U' if family.mixed else 'T')}{scalar}"
-    forms = [(by_count, [*config, *[SET_MASK] * (kind == "Binary" or bool(scalar))], "int32_t count")]
+    forms = [(by_count, [*config, *[SET_MASK] * (kind == "Binary" or bool(scalar))], _COUNT)]
     if not family.count_only:
         forms.append((by_mask, [SET_MASK, *config], repeat_parameters(kind)))
     for function, settings, extent in forms:

@@ -1,5 +1,7 @@
 // What the real compiler knows without any include.
 #pragma once
+#include <stdlib.h>  // for abs of a float, which the C function would round
+
 #include "ascendsim/tensor.h"
 // After the tensors, which it needs whole.
 #include "ascendsim/generated/basic.h"
@@ -73,6 +75,12 @@ template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes)
 namespace ascendsim::fallbacks {
 template <typename... T> constexpr bool likely(const T&... condition) { return bool(condition...); }
 template <typename... T> constexpr bool unlikely(const T&... condition) { return bool(condition...); }
+// Its argument needs a conversion, so that the C library's is a better match.
+struct AsFloat {
+    template <typename T, typename = decltype(float(std::declval<T>()))> constexpr AsFloat(T number) : value(number) {}
+    float value;
+};
+inline float sqrt(AsFloat number) { return __builtin_sqrtf(number.value); }
 #if !ASCENDSIM_HAS_SIMT  // they are among the SIMT functions
 template <typename... T, std::enable_if_t<sizeof...(T) == 2, int> = 0> constexpr std::common_type_t<T...> min(T... pair)
 {

@@ -63,6 +63,9 @@ template <pipe_t pipe = PIPE_S, uint8_t mode = 0> ASCENDSIM_INLINE void WaitEven
 constexpr uint16_t GetffstMsg(uint16_t mode, uint16_t flagId) { return 1 | (mode & 3) << 4 | (flagId & 15) << 8; }
 ASCENDSIM_INLINE void SetSyncBaseAddr(uint64_t address) { set_ffts_base_addr(address); }
 
+// It only keeps the compiler from moving accesses across it.
+ASCENDSIM_INLINE void Barrier() { asm volatile("" ::: "memory"); }
+
 // It widens the vendor's own check of addresses. Every access here is checked against its allocation.
 template <typename T> void OOMCheckAddrRange(T*, uint64_t) {}
 

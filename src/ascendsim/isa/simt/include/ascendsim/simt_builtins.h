@@ -39,11 +39,10 @@ ASCENDSIM_SAME_AS(__reduce_max, asc_reduce_max)
 ASCENDSIM_SAME_AS(__reduce_min, asc_reduce_min)
 #undef ASCENDSIM_SAME_AS
 
-// The C library declares these names and defines none of them, so they are macros, after its header.
-#include <math.h>
-#define __expf(x) ::expf(x)
-#define __logf(x) ::logf(x)
-#define __floorf(x) ::floorf(x)
-#define __ceilf(x) ::ceilf(x)
-#define __sqrtf(x) ::sqrtf(x)
-#define __fabsf(x) ::fabsf(x)
+// The C library declares these names and defines none of them, so they are macros.
+#define __expf(x) expf(x)
+#define __logf(x) logf(x)
+#define __floorf(x) floorf(x)
+#define __ceilf(x) ceilf(x)
+#define __sqrtf(x) sqrtf(x)
+#define __fabsf(x) fabsf(x)
