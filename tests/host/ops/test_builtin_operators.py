@@ -191,3 +191,11 @@ def test_bad_arguments(cases):
         with pytest.raises(aclnn.AclnnError, match=reason) as caught:
             aclnn.plan(*call)
         assert caught.value.code == code
+
+
+@pytest.mark.parametrize(("code", "name"), [(34, "hifloat8"), (29, "int4")])
+def test_types_that_only_kernels_take_are_refused(code, name):
+    with ascendsim.Machine() as machine:
+        x, out = aclnn.Tensor(machine.array(np.arange(4, dtype=np.uint8)), dtype=code), machine.empty(4)
+        with pytest.raises(aclnn.AclnnError, match=name):
+            aclnn.run("Cast", x, np.float32, out)

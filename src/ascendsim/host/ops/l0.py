@@ -38,6 +38,8 @@ class L0:
     def cast(self, x: View, dtype: DTypeLike) -> View:
         wanted, x = np.dtype(dtype), self.contiguous(x)
         types.code_of(wanted)
+        is_possible = x.dtype == wanted or not (x.dtype.names or wanted.names)
+        require(is_possible, f"Cast of {x} to {types.name_of(wanted)} is not supported")
         return x if x.dtype == wanted else self._add("Cast", [x], wanted, x.shape, lambda x: types.converted(x, wanted))
 
     def view_copy(self, source: View, destination: View) -> None:

@@ -81,7 +81,7 @@ function(npu_op_library target)
             target_link_options(${target} PRIVATE -Wl,-Bsymbolic -Wl,--no-undefined)
         endif()
         target_link_directories(${target} PUBLIC "${ASCENDSIM_ROOT}/lib64")
-        set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ascendcl)
+        set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES opapi ascendcl)
         # With no line table, so that findings name the caller.
         set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -g0)
     elseif(kind STREQUAL "TILING")
