@@ -76,7 +76,7 @@ class LibraryBuilder:
         headers: list[Path] = []
         if api:
             self.sources.generated = self._calls()
-            self.sources.add(workspace.operator.api_sources(), needed=True)
+            self.sources.add_api(workspace.operator)
             self.sources.complete()
             generated = self._calls()
             headers = [path for folder in workspace.operator.api_folders() for path in folder.glob("aclnn_*.h")]

@@ -49,6 +49,17 @@ class Sources:
             if any(registration.search(source_text(path)) for path in sources):
                 self.add(sources, needed=False)
 
+    def add_api(self, operator: Operator) -> None:
+        """An experimental operator may leave its launch to the l0op function of the one that it replaces.
+
+        That function then comes too. Otherwise the NumPy step of the same name would run in the kernel's place.
+        """
+        self.add(own := operator.api_sources(), needed=True)
+        if own and operator.root and not any(_LAUNCHED.search(source_text(path)) for path in own):
+            replaced = [Operator(folder) for folder in operator.root.glob(f"*/{operator.name}")]
+            sources = [path for other in replaced for path in other.api_sources()]
+            self.add([path for path in sources if not path.name.startswith("aclnn")], needed=False)
+
     def add(self, paths: Iterable[Path], *, needed: bool) -> None:
         """Raises BuildError only if they are `needed`."""
         wanted = list(dict.fromkeys(paths))
