@@ -43,7 +43,8 @@ def test_lists_absent_inputs_and_scalars(cases_of):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])
 def test_a_spreadsheets_file_reads_the_same(cases_of, encoding):
     saved = TABLE.replace("True", "TRUE").replace("False", "FALSE").replace("\n", ",,\r\n") + ",,,,\r\n"
-    assert cases_of(saved, encoding) == cases_of(TABLE)
+    assert cases_of(saved, encoding) == cases_of(f"My cases,,\n\n{TABLE}") == cases_of(TABLE)
+    assert cases_of("x,y\n1,2\n")[0].skipped == "cases.csv has no column op_name"
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ _ALIASES |= {"bf16": "bfloat16", "half": "float16", "c32": "complex32", "c64": "
 # Each would change the result, so a case that fills one is skipped.
 _UNSUPPORTED = ("api_name", "manual_input_binaries", "manual_golden_binaries", "manual_xpu_binaries", "stc_inputs")
 _EMPTY = ("", "()", "[]", "{}", "None")
+_HEADING = re.compile(r"^.*\b(?:op|api)[_ ]name\b.*", re.MULTILINE | re.IGNORECASE)
 _LONGEST_CELL = 1 << 26
 
 Shape = tuple[int, ...]
@@ -65,19 +67,17 @@ class _BadCellError(ValueError):
 
 
 def read_cases(path: Path, chip: Chip) -> list[Case]:
-    """A row that can't be read is a case with an `error`. A table with no op_name or api_name column has no cases."""
+    """A row that can't be read is a case with an `error`. Lines above the headings are ignored."""
     csv.field_size_limit(_LONGEST_CELL)
     cases, names = [], set()
     try:
-        text = path.read_text("utf-8-sig", errors="replace").lstrip()
-        heading = text.partition("\n")[0]
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=max(",;\t", key=heading.count), skipinitialspace=True
-        )
-        columns = [name.strip().lower() for name in next(reader, [])]
-        if not {"op_name", "api_name", "testcase_name"} & set(columns):
-            return []
-        for number, cells in enumerate(reader, 2):
+        text = path.read_text("utf-8-sig", errors="replace")
+        if not (heading := _HEADING.search(text)):
+            return [Case("file", skipped=f"{path.name} has no column op_name")]
+        delimiter = max(",;\t", key=heading[0].count)
+        reader = csv.reader(io.StringIO(text[heading.start() :]), delimiter=delimiter, skipinitialspace=True)
+        columns = [name.strip().lower().replace(" ", "_") for name in next(reader)]
+        for number, cells in enumerate(reader, text.count("\n", 0, heading.start()) + 2):
             if not any(cell.strip() for cell in cells):
                 continue
             row = dict(zip(columns, map(str.strip, cells), strict=False))
