@@ -52,10 +52,11 @@ class Workspace:
         own = own.parent if own.name == "op_host" else own
         if root := self.operator.root:
             names = [name.format(inc) for name in _COMMON_INCLUDES[role] for inc in ("inc", "include")]
-            folders += [root, *(root / "common" / name for name in names), own.parent, own.parent / "common" / "inc"]
+            folders += [root, *(root / "common" / name for name in names), own.parent]
+            folders += [own.parent / name for name in ("common", "common/inc", "3rd")]
         folders += [own / name for name in ("op_host", "op_api", "op_host/op_api", "op_kernel", "")]
         if root:
-            folders += [root / name for name in ("matmul", "conv", "vfusion")]
+            folders += [root / name for name in ("matmul", "conv", "vfusion", "mc2", "mc2/3rd", "mc2/common/inc")]
         return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
 
     def kernel_includes(self, operator: Operator) -> list[Path]:

@@ -416,6 +416,6 @@ def test_a_tiling_keeps_to_what_is_asked_or_says_why_not():
 def test_the_platform_describes_its_chip():
     old, new = (host.PlatformAscendCManager.get_instance(name) for name in ("Ascend910B4", "Ascend950PR_9579"))
     assert (old.get_core_num_aic(), old.get_core_num_aiv(), new.get_core_num_aic()) == (20, 40, 28)
-    assert [each.get_core_mem_size(host.CoreMemType.UB) for each in (old, new)] == [196608, 253952]
+    assert [each.get_core_mem_size(host.CoreMemType.UB) for each in (old, new)] == [196352, 253952]
     assert [each.get_core_mem_size(host.CoreMemType.L0_C) for each in (old, new)] == [131072, 262144]
     assert old.calc_tsch_num_blocks(39, 20, 40) == 20

@@ -75,8 +75,10 @@ class PlatformAscendC:
         return MIB
 
     def get_core_mem_size(self, mem_type: CoreMemType) -> int:
+        for_messages = self.chip.arch.message_reserve_bytes
         sizes = {
-            CoreMemType.UB: self.chip.arch.reported_ub_bytes - self._reserved,
+            CoreMemType.UB: self.chip.arch.reported_ub_bytes - for_messages - self._reserved,
+            CoreMemType.L1: self.chip.buffer_bytes[BufferKind.L1] - for_messages,
             CoreMemType.L2: self.chip.l2_bytes,
             CoreMemType.HBM: self.chip.hbm_bytes,
             CoreMemType.RESERVED: 0,

@@ -71,6 +71,7 @@ class Arch:
     # Sizes and rates
     buffer_bytes: Mapping[BufferKind, int]
     reported_ub_bytes: int  # what tiling code is told, which may leave out reserves
+    message_reserve_bytes: int  # of UB and of L1, which GetCoreMemSize leaves out too
     library_workspace_bytes: int  # GetLibApiWorkSpaceSize
     l2_rate: int  # bytes a cycle
     slow_vector_rate: float  # bytes a cycle of Div, Exp and the like

@@ -23,7 +23,7 @@ _CPP_TYPES = {
     **{f"DT_{name.upper()}": name for name in ("float", "double", "bool", "complex32", "complex64")},
     **{f"DT_FLOAT8_{name.upper()}": f"fp8_{name}_t" for name in ("e5m2", "e4m3fn", "e8m0")},
     **{f"DT_FLOAT4_{name.upper()}": f"fp4x2_{name}_t" for name in ("e2m1", "e1m2")},
-    **{"DT_FLOAT16": "half", "DT_BF16": "bfloat16_t", "DT_INT4": "AscendC::int4b_t", "DT_HIFLOAT8": "hifloat8_t"},
+    **{"DT_FLOAT16": "half", "DT_BF16": "bfloat16_t", "DT_INT4": "int4b_t", "DT_HIFLOAT8": "hifloat8_t"},
 }
 CPP_TYPES = {TYPE_CODES[name]: cpp for name, cpp in _CPP_TYPES.items()}
 

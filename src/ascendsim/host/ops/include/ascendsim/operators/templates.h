@@ -31,6 +31,7 @@ constexpr uint64_t INVALID_TILING_KEY = ~uint64_t(0);
 #define ASCENDC_TPL_ARGS_DECL(...) __ascendsim_parameters__(__VA_ARGS__) __ascendsim_end__
 #define ASCENDC_TPL_SEL(...) __ascendsim_selections__(__VA_ARGS__) __ascendsim_end__
 #elif defined(ASCENDC_TPL_KERNEL)
+#include "ascendsim/operators/template_types.h"
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...)
 #else
