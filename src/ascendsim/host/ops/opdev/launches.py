@@ -33,7 +33,7 @@ _KINDS: dict[type, str] = {
 Group = list[Any]  # what a macro such as OP_INPUT gives: its kind, and then its arguments
 
 
-@method("AddKernel")
+@method("ADD_TO_LAUNCHER_LIST_AICORE")
 def _add_kernel(builder: Builder, name: str, definition: int, *groups: Group) -> None:
     earlier, builder.lacks = builder.lacks, name
     operator = _operator(builder.host, name, definition)
@@ -54,7 +54,7 @@ def _add_kernel(builder: Builder, name: str, definition: int, *groups: Group) ->
     builder.lacks = earlier
 
 
-@function("InferShape")
+@function("INFER_SHAPE")
 def _infer_shape(host: HostThread, name: str, definition: int, *groups: Group) -> None:
     operator = _operator(host, name, definition)
 
@@ -73,7 +73,7 @@ def _infer_shape(host: HostThread, name: str, definition: int, *groups: Group) -
         tensor.layout = reshaped(tensor.layout, shape)
 
 
-@method("AddOtherTask")
+@method("ADD_TO_LAUNCHER_LIST")
 def _add_other_task(builder: Builder, name: str, engine: str) -> None:
     builder.lacks = name
     raise not_supported(f"for these arguments {name} runs on {engine}. That", ACLNN)

@@ -23,9 +23,11 @@ inline Values OutputShape(std::pair<const aclTensor*, uint64_t> both) { return O
 }
 
 #define ASCENDSIM_OPERATOR(Type) #Type, ascendsim_operator_##Type ? ascendsim_operator_##Type() : nullptr
-#define INFER_SHAPE(Type, ...) ::ascendsim::opdev::Change("InferShape", ASCENDSIM_OPERATOR(Type), __VA_ARGS__)
+#define INFER_SHAPE(Type, ...) ::ascendsim::opdev::Change("INFER_SHAPE", ASCENDSIM_OPERATOR(Type), __VA_ARGS__)
 #define ADD_TO_LAUNCHER_LIST_AICORE(Type, ...) \
-    ::ascendsim::opdev::Change("AddKernel", executor, ASCENDSIM_OPERATOR(Type), __VA_ARGS__)
+    ::ascendsim::opdev::Change("ADD_TO_LAUNCHER_LIST_AICORE", executor, ASCENDSIM_OPERATOR(Type), __VA_ARGS__)
 // The vendor's AI CPU and DSA kernels are not part of any package, so these are refused at the call.
-#define ADD_TO_LAUNCHER_LIST_AICPU(Type, ...) ::ascendsim::opdev::Change("AddOtherTask", executor, #Type, "the AI CPU")
-#define ADD_TO_LAUNCHER_LIST_DSA(Type, ...) ::ascendsim::opdev::Change("AddOtherTask", executor, #Type, "the DSA")
+#define ADD_TO_LAUNCHER_LIST_AICPU(Type, ...) \
+    ::ascendsim::opdev::Change("ADD_TO_LAUNCHER_LIST", executor, #Type, "the AI CPU")
+#define ADD_TO_LAUNCHER_LIST_DSA(Type, ...) \
+    ::ascendsim::opdev::Change("ADD_TO_LAUNCHER_LIST", executor, #Type, "the DSA")
