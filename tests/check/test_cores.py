@@ -117,11 +117,13 @@ def test_a_rendezvous_that_does_not_cover_the_data(case, seed):
     run_rotate(case, seed=seed)
 
 
-def test_a_flag_left_from_an_earlier_round_orders_nothing():
-    y, flags = np.zeros_like(X), np.zeros(16 * BLOCKS, np.int32)
-    with expecting(__file__, "stale_flag"):
+def test_a_flag_left_from_an_earlier_round_orders_nothing(capsys):
+    y = np.zeros_like(X)
+    with expecting(__file__, "stale_flag") as machine:
+        flags = machine.array(np.zeros(16 * BLOCKS, np.int32))
         rotate[BLOCKS](X, y, np.zeros_like(X), flags, "copy")
         rotate[BLOCKS](X, y, np.zeros_like(X), flags, "stale_flag")
+    assert "this poll passed at once, on a value from an earlier round" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("case", ["never_invalidates", "counts_in_cache"])

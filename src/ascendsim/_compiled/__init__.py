@@ -20,13 +20,14 @@ STAMP = f"digest{EXTENSION_SUFFIXES[0]}.txt"
 _BY_PACKAGE = {
     "support": "ranges",
     "machine": "agents buffers core costs instructions loops memory modes "
-    "observer pipes polling python_sites regions scheduler system",
-    "check": "accesses caches checker clocks flags memory_history onchip_history races rules undefined",
+    "observer pipes python_sites regions scheduler system",
+    "machine.polls": "cores parking turns waits writes",
+    "check": "accesses caches checker clocks memory_history onchip_history polls races rules undefined",
     "isa": "prepared tensors",
     "isa.basic.copy": "grids moves",
     "isa.basic.sync": "event_ids inner slots",
     "asc": "_dispatch",
-    "executor": "loops program raw_access records",
+    "executor": "lookahead loops program raw_access records",
 }
 MODULES = [f"{package}.{name}" for package, names in _BY_PACKAGE.items() for name in names.split()]
 _HERE = Path(__file__).parent

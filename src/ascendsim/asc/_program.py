@@ -15,8 +15,11 @@ from ascendsim.isa.basic import allocation
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.launch import Overdue, Trap
+from ascendsim.machine.polls.cores import TURNS_AHEAD
+from ascendsim.machine.polls.turns import Turn
 from ascendsim.machine.sites import Frame, Site, is_users
 from ascendsim.machine.tasks import TaskFailed
+from ascendsim.support.loop_exits import turns_left
 
 
 class KernelEnded(BaseException):
@@ -55,13 +58,19 @@ class PythonProgram:
             allocation.end_pipe(core, drain=True)
 
     def fingerprint(self) -> int:
-        states = []
-        frame: FrameType | None = sys._getframe()
-        while frame is not None:
-            if is_users(frame.f_code):
-                states.append((frame.f_lasti, *map(_state, frame.f_locals.values())))
-            frame = frame.f_back
-        return hash(tuple(states))
+        return hash(tuple((frame.f_lasti, *map(_state, frame.f_locals.values())) for frame in _users_frames()))
+
+    def turns_left(self, turn: Turn) -> int | None:
+        return turns_left(_users_frames(), TURNS_AHEAD)
+
+
+def _users_frames() -> Iterator[FrameType]:
+    """Innermost first."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if is_users(frame.f_code):
+            yield frame
+        frame = frame.f_back
 
 
 def _state(value: object) -> object:

@@ -13,22 +13,22 @@ from typing import Final
 import numpy as np
 
 from ascendsim.check.accesses import Access
-from ascendsim.check.clocks import NEVER, Clock, Knowledge
-from ascendsim.check.flags import LINE_SHIFT
+from ascendsim.check.clocks import NEVER, Clock, VectorClock
 from ascendsim.machine.agents import Agent
-from ascendsim.machine.findings import Findings, Kind, Severity
+from ascendsim.machine.findings import Findings
+from ascendsim.machine.problems.races import LostWrite, Staleness, StaleRead
 from ascendsim.machine.regions import Region, Space
 
+LINE_SHIFT: Final = 6
 LINE: Final = 1 << LINE_SHIFT
 _CAPACITY: Final = 512  # lines
-_CLEAN = "DataCacheCleanAndInvalid"
 
 
 class Cache:
-    """Of one core or AI CPU worker. Ticks are those of its store lane."""
+    """Of one core or AI CPU worker. Ticks are those of its store component."""
 
     def __init__(self) -> None:
-        self.fills: dict[tuple[Space, int], Knowledge] = {}  # oldest first
+        self.fills: dict[tuple[Space, int], VectorClock] = {}  # oldest first
         self.stores: list[Access] = []  # since the whole cache was last written back
         self.line_write_backs: dict[tuple[Space, int], list[int]] = {}
         self.whole_write_backs: list[int] = []
@@ -51,7 +51,7 @@ class Caches:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
 
-    def touch(self, clock: Clock, region: Region) -> dict[int, Knowledge]:
+    def touch(self, clock: Clock, region: Region) -> dict[int, VectorClock]:
         """Bring a region's lines into a core's cache. For those that were there, gives what their fill came after."""
         fills, lines, space = cache_of(clock).fills, lines_of(region), region.space
         if len(lines) > _CAPACITY:
@@ -79,98 +79,78 @@ class Caches:
             clock.store_tick += 1
             cache.line_write_backs.setdefault(line, []).append(clock.store_tick)
 
-    def abandon(self, clock: Clock, severity: Severity) -> None:
+    def abandon(self, clock: Clock, *, uncertain: bool) -> None:
         """Its agent ends without writing back. Whoever reads those stores later is told."""
         cache = cache_of(clock)
         for store in cache.stores:
             if any(cache.written_back(store, line) == NEVER for line in lines_of(store.region)):
-                store.region.space.notes.setdefault(self, {})[store.region.key] = (store, severity)
+                store.region.space.notes.setdefault(self, {})[store.region.key] = (store, uncertain)
 
     def check_abandoned(self, agent: Agent, access: Access, *, is_flag: bool = False) -> None:
-        abandoned: dict[object, tuple[Access, Severity]] = access.region.space.notes[self]
-        for key, (store, severity) in list(abandoned.items()):
+        abandoned: dict[object, tuple[Access, bool]] = access.region.space.notes[self]
+        for key, (store, uncertain) in list(abandoned.items()):
             if not store.region.overlaps(access.region):
                 continue
             if access.write:
                 del abandoned[key]
-            elif store.lane.pipe is None:
-                group, now = store.lane.group, agent.clock.now()
+            elif store.component.pipe is None:
+                group, now = store.component.group, agent.clock.now()
                 if now.shared.get(group.queue, 0) >= group.task_tick:
-                    advice = "call DataStoreBarrier() after it"
-                    self._stale(agent, store, access, "may not be visible yet", advice, severity)
-                elif not is_flag and now.covers(store.lane, store.tick):  # a poll may end before the kernel does
-                    advice = "call DataStoreBarrier() between it and the store that the reader polls for"
-                    self._stale(agent, store, access, "may become visible after the flag", advice, Severity.ERROR)
+                    self._stale(agent, store, access, Staleness.NO_BARRIER_AT_END, warning=uncertain)
+                elif not is_flag and now.covers(store.component, store.tick):  # a poll may end before the kernel does
+                    self._stale(agent, store, access, Staleness.NO_BARRIER_BEFORE_FLAG)
             else:
-                advice = f"call {_CLEAN} before the kernel ends, or build without --cce-no-dcache-flush"
-                self._stale(agent, store, access, "was dropped with its kernel's cache", advice, severity)
+                self._stale(agent, store, access, Staleness.DROPPED, warning=uncertain)
 
     def check_read(
-        self, agent: Agent, read: Access, write: Access, now: Knowledge, fills: dict[int, Knowledge]
+        self, agent: Agent, read: Access, write: Access, now: VectorClock, fills: dict[int, VectorClock]
     ) -> None:
         """`write` overlaps `read` and is ordered before it, and they are not of one scalar unit."""
-        cache = write.lane.group.cache
+        cache = write.component.group.cache
         lines = _shared_lines(read.region, write.region)
         if (
             cache is not None
-            and write.lane is write.lane.group.lanes[-1]
-            and (known := now.tick_of(write.lane)) != NEVER
+            and write.component is write.component.group.components[-1]
+            and (known := now.tick_of(write.component)) != NEVER
         ):
             last = max(cache.written_back(write, line) for line in lines)
             if last > known:
-                publish = _CLEAN if write.lane.pipe is not None else "DataStoreBarrier"
-                advice = f"call {publish} after the store, before whatever tells the reader"
-                self._stale(agent, write, read, "may still be in the writer's cache", advice, Severity.ERROR)
+                self._stale(agent, write, read, Staleness.NOT_WRITTEN_BACK)
                 return
-            if write.lane.pipe is not None and _first_after(cache.fences, last) > known and not _told_by(write, now):
+            if (
+                write.component.pipe is not None
+                and _first_after(cache.fences, last) > known
+                and not _told_by(write, now)
+            ):
                 # The documents ask for the barrier; that hardware fails without it has not been seen.
-                advice = "call DataSyncBarrier between the data's store or write-back and the flag's"
-                self._stale(agent, write, read, "may still be on its way to memory", advice, Severity.WARNING)
-        if fills and any(line in fills and not fills[line].covers(write.lane, write.tick) for line in lines):
-            advice = f"call {_CLEAN} on it before the read, and in each turn of a poll"
-            self._stale(agent, write, read, "is newer than the line in the reader's cache", advice, Severity.ERROR)
+                self._stale(agent, write, read, Staleness.NOT_FENCED, warning=True)
+        if fills and any(line in fills and not fills[line].covers(write.component, write.tick) for line in lines):
+            self._stale(agent, write, read, Staleness.NOT_INVALIDATED)
 
     def check_writes(
-        self, agent: Agent, later: Access, earlier: Access, now: Knowledge, fills: dict[int, Knowledge]
+        self, agent: Agent, later: Access, earlier: Access, now: VectorClock, fills: dict[int, VectorClock]
     ) -> None:
         """Two writes that are not of one scalar unit, and lie within a line of each other."""
         lines = _shared_lines(later.region, earlier.region)
-        cache = earlier.lane.group.cache
-        if earlier.cached and earlier.lane.pipe is not None and cache is not None:
-            known = now.tick_of(earlier.lane)
+        cache = earlier.component.group.cache
+        if earlier.cached and earlier.component.pipe is not None and cache is not None:
+            known = now.tick_of(earlier.component)
             if any(cache.written_back(earlier, line) > known for line in lines):
                 self._lost(agent, earlier, later)
                 return
         if later.cached and agent.core is not None:
-            missed = (not fills.get(line, now).covers(earlier.lane, earlier.tick) for line in lines)
+            missed = (not fills.get(line, now).covers(earlier.component, earlier.tick) for line in lines)
             if any(missed):
                 self._lost(agent, later, earlier)
 
-    def _stale(self, agent: Agent, write: Access, read: Access, why: str, advice: str, severity: Severity) -> None:
+    def _stale(self, agent: Agent, write: Access, read: Access, why: Staleness, *, warning: bool = False) -> None:
         causes: list[Hashable] = [(why, write.site.place), (why, read.site.place)]
-        if write.lane.pipe is None and (task := write.lane.group.task) is not None:
+        if write.component.pipe is None and (task := write.component.group.task) is not None:
             causes.append((why, task.site.place))  # one missing DataStoreBarrier leaves all of a kernel's stores behind
-        self._findings.report(
-            Kind.STALE_READ,
-            f"{read.name} may read old bytes of {read.region.space.name}: what {write.name} wrote {why}",
-            write.note(read),
-            read.note(write),
-            severity=severity,
-            help=advice,
-            agent=agent,
-            causes=causes,
-        )
+        self._findings.report(StaleRead(write.side(), read.side(), why, warning), agent=agent, causes=causes)
 
     def _lost(self, agent: Agent, cached: Access, other: Access) -> None:
-        self._findings.report(
-            Kind.LOST_WRITE,
-            f"{cached.name} dirties a {LINE}-byte cache line, whose write-back may undo what {other.name} writes to it",
-            cached.note(other),
-            other.note(cached),
-            help=f"give each writer its own {LINE} bytes, write with DataCopyPad, or order them around {_CLEAN}",
-            agent=agent,
-            causes=[cached.site.place],
-        )
+        self._findings.report(LostWrite(cached.side(), other.side(), LINE), agent=agent, causes=[cached.site.place])
 
 
 def lines_of(region: Region) -> Collection[int]:
@@ -189,9 +169,11 @@ def _shared_lines(one: Region, other: Region) -> Collection[int]:
     return [line for line in fewer if line in more]
 
 
-def _told_by(write: Access, now: Knowledge) -> bool:
+def _told_by(write: Access, now: VectorClock) -> bool:
     """Whether the reader may know of the write by having seen it: it is then the flag, not the data."""
-    return write.flag or (write.release is not None and now.tick_of(write.lane) == write.release.tick_of(write.lane))
+    return write.flag or (
+        write.release is not None and now.tick_of(write.component) == write.release.tick_of(write.component)
+    )
 
 
 def _first_after(ticks: Sequence[int], tick: int) -> int:

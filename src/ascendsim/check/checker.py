@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
+from ascendsim.check.accesses import Access
 from ascendsim.check.caches import Caches
-from ascendsim.check.clocks import Clock, Group, Knowledge, Lane, Shared, joined, merged, pruned, start_group
+from ascendsim.check.clocks import Clock, Component, Group, Shared, VectorClock, joined, merged, pruned, start_group
+from ascendsim.check.counters import Counters
 from ascendsim.check.extents import check_extents, is_within_extents
-from ascendsim.check.flags import Flags
+from ascendsim.check.polls import Polls
 from ascendsim.check.races import Races
 from ascendsim.check.rules import complete, with_stores
 from ascendsim.check.undefined import Undefined
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Findings, Note, Severity
+from ascendsim.machine.findings import Findings
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import Allocation
-from ascendsim.machine.observer import Observer
-from ascendsim.machine.polling import POLL_BYTES
+from ascendsim.machine.observer import CounterSet, Observer
+from ascendsim.machine.polls.waits import Polled
+from ascendsim.machine.polls.writes import Write
 from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Task, TaskQueue
@@ -26,44 +29,46 @@ from ascendsim.machine.tasks import Task, TaskQueue
 
 class _QueueClock:
     def __init__(self, queue: TaskQueue) -> None:
-        self.lane = Lane(Group(None, None, 0), 0, queue.label)
+        self.component = Component(Group(None, None, 0), 0, queue.label)
         self.started = 0
         self.pending: dict[Task, None] = {}  # oldest first
 
 
 class Checker(Observer):
     def __init__(self, findings: Findings) -> None:
-        self._flags = Flags(findings)
+        self._polls = Polls(findings)
+        self._counters = Counters(findings)
         self._caches = Caches(findings)
-        self._races = Races(findings, self._flags, self._caches)
+        self._races = Races(findings, self._polls, self._caches)
         self._undefined = Undefined(findings)
         self._busy: dict[_QueueClock, None] = {}
         self._learned: dict[Task, Shared] = {}  # by its agents that have ended
         self._host: Agent
 
-    def access(self, agent: Agent, instruction: Instruction) -> Callable[[], None] | None:
-        afterwards = self._races.access(agent, instruction)
+    def access(self, agent: Agent, instruction: Instruction) -> None:
+        self._races.access(agent, instruction)
         self._undefined.access(agent, instruction)
         if agent.core is not None and agent.core.launch.extents:
             check_extents(agent, agent.core, instruction)
         if agent is self._host:
             clock = agent.clock
-            clock.shared = clock.shared | {clock.lane: clock.tick}
-            self._races.reports.judge()  # the tasks that it races with may have ended
-        return afterwards
+            clock.shared = clock.shared | {clock.component: clock.tick}
+
+    def accessed(self, agent: Agent) -> None:
+        self._races.accessed(agent)
 
     def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:
         if agent.core is not None and agent.core.launch.extents and not is_within_extents(agent.core, instruction):
             return False
         return self._undefined.is_defined(instruction.reads) and self._races.is_quiet(agent, instruction)
 
-    def signal(self, agent: Agent) -> Knowledge:
+    def signal(self, agent: Agent) -> VectorClock:
         clock: Clock = agent.clock
         if agent.core is None and clock.store_tick:
             return with_stores(clock)
         return clock.signal()
 
-    def wait(self, agent: Agent, signal: Knowledge) -> None:
+    def wait(self, agent: Agent, signal: VectorClock) -> None:
         clock: Clock = agent.clock
         before = clock.shared
         clock.learn(signal)
@@ -71,14 +76,14 @@ class Checker(Observer):
             clock.shared = pruned(clock.shared)
             self._races.forget(self._known_to_all)
 
-    def join(self, signals: Sequence[Knowledge]) -> Knowledge:
+    def join(self, signals: Sequence[VectorClock]) -> VectorClock:
         return joined(signals)
 
-    def follows(self, agent: Agent, signal: Knowledge) -> bool:
-        now: Knowledge = agent.clock.signal()
-        return all(now.covers(lane, tick) for lane, tick in signal.flattened().items())
+    def follows(self, agent: Agent, signal: VectorClock) -> bool:
+        now: VectorClock = agent.clock.signal()
+        return all(now.covers(component, tick) for component, tick in signal.flattened().items())
 
-    def issue(self, core: Core) -> Knowledge:
+    def issue(self, core: Core) -> VectorClock:
         clock: Clock = core.scalar.clock
         return clock.signal()
 
@@ -88,22 +93,56 @@ class Checker(Observer):
     def write_back(self, agent: Agent, region: Region | None, site: Site) -> None:
         clock: Clock = agent.clock
         self._caches.write_back(clock, region)
-        self._flags.written_back(clock.group, region, partial(with_stores, clock))
+        self._polls.written_back(clock.group, region, partial(with_stores, clock))
 
     def unflushed(self, agent: Agent) -> None:
-        self._caches.abandon(agent.clock, Severity.WARNING)
+        self._caches.abandon(agent.clock, uncertain=True)
 
     def discard_cache(self, agent: Agent) -> None:
-        self._caches.abandon(agent.clock, Severity.ERROR)
+        self._caches.abandon(agent.clock, uncertain=False)
 
-    def spin(self, agent: Agent, regions: Sequence[Region], sites: Sequence[Site], poll: int | None = None) -> bool:
-        return self._flags.spin(agent, regions, sites, poll)
+    def dump(self, core: Core) -> None:
+        clock: Clock = core.scalar.clock
+        clock.group.dumped = ([*(pipe.clock.tick for pipe in core.pipes), clock.store_tick], core.site)
 
-    def last_writers(self, regions: Sequence[Region]) -> Sequence[Note]:
-        return self._flags.last_writers(regions)
+    def counter_set(self, agent: Agent, counter_set: CounterSet) -> None:
+        self._counters.set(agent, counter_set)
 
-    def hold_back(self, agent: Agent, region: Region, size: int) -> Callable[[], None] | None:
-        return self._flags.hold_back(agent.clock, region) if size <= POLL_BYTES else None
+    def counter_taken(self, agent: Agent, counter: object, site: Site) -> None:
+        self._counters.taken(agent, counter, site)
+
+    def write_logged(self, write: Write, whole: Region) -> None:
+        self._races.write_logged(write, whole)
+
+    def poll_start(self, agent: Agent, polled: Polled) -> None:
+        self._polls.start(agent, polled)
+
+    def poll_sees(self, agent: Agent, write: Write) -> None:
+        self._polls.sees(agent, write)
+
+    def poll_goes_on(self, agent: Agent, writes: Sequence[Write]) -> None:
+        self._polls.goes_on(agent, writes)
+
+    def poll_waited(self, agent: Agent, site: Site, write: Write) -> None:
+        self._polls.waited(agent, site, write)
+
+    def poll_end(self, agent: Agent, site: Site, write: Write) -> None:
+        self._polls.end(agent, site, write)
+
+    def has_seen(self, agent: Agent, write: Write) -> bool:
+        clock: Clock = agent.clock
+        access: Access = write.access
+        return access.component.group is clock.group or clock.now().covers(access.component, access.tick)
+
+    def has_ended_for(self, agent: Agent | None, write: Write) -> bool:
+        access: Access = write.access
+        group = access.component.group
+        queue, tick = (access.component, access.tick) if group.queue is None else (group.queue, group.task_tick)
+        known: int = self._known_to_all(queue) if agent is None else agent.clock.shared.get(queue, 0)
+        return known >= tick
+
+    def is_in_cache(self, write: Write) -> bool:
+        return write.access.release is None
 
     def allocate(self, allocation: Allocation, *, defined: bool) -> None:
         if allocation.device is not None:  # what a host writes to pinned memory cannot be seen
@@ -116,7 +155,6 @@ class Checker(Observer):
         return self._undefined.edges(space)
 
     def free(self, allocation: Allocation, site: Site) -> None:
-        self._races.reports.judge()
         self._races.free(self._host, allocation, site)
 
     def host_start(self, host: Agent) -> None:
@@ -132,7 +170,7 @@ class Checker(Observer):
     def task_start(self, task: Task) -> None:
         queue: _QueueClock = task.queue.clock
         queue.started += 1
-        start_group(Group(task, queue.lane, queue.started), [task.agent], {})
+        start_group(Group(task, queue.component, queue.started), [task.agent], {})
 
     def task_end(self, task: Task) -> None:
         queue: _QueueClock = task.queue.clock
@@ -142,10 +180,11 @@ class Checker(Observer):
         clock: Clock | None = task.agent.clock
         if clock is not None:
             clock.shared = pruned(
-                merged(clock.shared, self._learned.pop(task, {})) | {queue.lane: clock.group.task_tick}
+                merged(clock.shared, self._learned.pop(task, {})) | {queue.component: clock.group.task_tick}
             )
             clock.local, clock.tick, clock.store_tick = [0, 0], 0, 0  # the queue's tick says it all
-        self._races.reports.judge()
+        self._races.reports.judge(task)
+        self._counters.task_end(task)
 
     def agents_start(self, task: Task, agents: Sequence[Agent]) -> None:
         parent: Clock = task.agent.clock
@@ -157,11 +196,10 @@ class Checker(Observer):
 
     def agents_end(self, task: Task, agents: Sequence[Agent]) -> None:
         clock: Clock = agents[0].clock
-        self._flags.judge_missable(clock.group)
         if clock.group.cache is not None:
             self._caches.write_back(clock, None)
             complete(clock)
-            self._flags.written_back(clock.group, None, clock.signal)
+            self._polls.written_back(clock.group, None, clock.signal)
         # Not yet into the task's clock: a later wave of blocks must not seem ordered after this one.
         learned = self._learned.get(task, {})
         for agent in agents:
@@ -171,11 +209,11 @@ class Checker(Observer):
     def finish(self) -> None:
         self._races.reports.judge()
 
-    def _known_to_all(self, queue: Lane) -> int:
+    def _known_to_all(self, queue: Component) -> int:
         """How many of a queue's tasks every present and future task comes after."""
         views: list[Shared] = [self._host.clock.shared]
         for other in self._busy:
-            if other.lane is not queue:
+            if other.component is not queue:
                 oldest = next(iter(other.pending))
                 clock: Clock | None = oldest.agent.clock
                 views.append(oldest.submitted[1].shared if clock is None else clock.shared)

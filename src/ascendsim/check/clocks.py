@@ -1,7 +1,26 @@
-"""Vector clocks: what each agent knows to be complete.
+"""Vector clocks, which keep the happens-before order of accesses.
 
-The lanes of one core are a short list. All other knowledge is a dict that agents share and never change in place. A
-whole task counts as one tick of its queue's lane, so the lanes of finished tasks drop out and clocks stay small.
+Method
+
+These are the vector clocks of Fidge and Mattern. Each access gets the next tick of its agent's component. A signal
+carries the sender's clock, and a wait joins it into the receiver's. An access happens before another if the second's
+clock has reached the first's tick.
+
+Definitions
+
+- A *component* is one sequence of ticks: a pipe's accesses, a scalar unit's stores, another agent's accesses, or the
+  tasks of a queue.
+- A *group* is the components of one core, or of one other agent. A clock keeps its own group in a short list, `local`.
+  It keeps all other components in a dict, `shared`, which is never changed in place, so many clocks can hold the same.
+- A pipe is not ordered after its own earlier accesses, since it overlaps them. So `Clock.tick`, the latest access, may
+  be ahead of the clock's own component. A barrier makes them equal.
+- A whole task is one tick of its queue's component. Whoever has reached that tick is after every access of the task,
+  so the task's own components can be dropped, and clocks stay small.
+
+Limits
+
+- All hosts are one agent, since they order themselves in ways that the machine cannot see.
+- A block that takes a core after another is not ordered after it.
 """
 
 from __future__ import annotations
@@ -14,10 +33,12 @@ from ascendsim.machine.instructions import PipeId
 
 if TYPE_CHECKING:
     from ascendsim.check.caches import Cache
+    from ascendsim.check.polls import AgentPolls
+    from ascendsim.machine.sites import Site
     from ascendsim.machine.tasks import Task
 
 
-class Lane:
+class Component:
     """One sequence of ticks: an agent's accesses, a scalar unit's stores, or a queue's tasks."""
 
     __slots__ = ("group", "index", "label", "pipe")
@@ -27,68 +48,77 @@ class Lane:
 
 
 class Group:
-    """Lanes that are kept densely: a core's, or one other agent's. The last is for the first agent's stores."""
+    """The components of a core, or of one other agent. The last is for the first agent's stores."""
 
-    __slots__ = ("cache", "imagined", "lanes", "place", "queue", "task", "task_tick")
+    __slots__ = ("assumed", "cache", "components", "dumped", "place", "polls", "queue", "task", "task_tick")
 
-    def __init__(self, task: Task | None, queue: Lane | None, task_tick: int, place: str = "") -> None:
+    def __init__(self, task: Task | None, queue: Component | None, task_tick: int, place: str = "") -> None:
         self.task, self.queue, self.task_tick = task, queue, task_tick
         self.place = place
-        self.lanes: list[Lane] = []
+        self.components: list[Component] = []
         self.cache: Cache | None = None
-        self.imagined: dict[Lane, tuple[Lane, Hashable]] = {}  # for merging races, each with its cause
+        self.polls: AgentPolls | None = None
+        self.dumped: tuple[list[int], Site] | None = None  # each component's tick at the latest DumpTensor
+        # For merging races: a stand-in for each component that a missing flag would have ordered, and the cause.
+        self.assumed: dict[Component, tuple[Component, Hashable]] = {}
 
 
-Shared = dict[Lane, int]
+Shared = dict[Component, int]
 NEVER: Final = 1 << 61  # later than any tick
 
 
-class Knowledge:
+class VectorClock:
+    """The value of a clock at one moment, as a signal carries it."""
+
     __slots__ = ("group", "local", "shared")
 
     def __init__(self, group: Group | None, local: list[int], shared: Shared) -> None:
         self.group, self.local, self.shared = group, local, shared
 
-    def covers(self, lane: Lane, tick: int) -> bool:
-        return self.tick_of(lane) >= tick
+    def covers(self, component: Component, tick: int) -> bool:
+        return self.tick_of(component) >= tick
 
-    def tick_of(self, lane: Lane) -> int:
-        group = lane.group
+    def tick_of(self, component: Component) -> int:
+        group = component.group
         if group is self.group:
-            return self.local[lane.index]
+            return self.local[component.index]
         if group.queue is not None and self.shared.get(group.queue, 0) >= group.task_tick:
             return NEVER
-        return self.shared.get(lane, 0)
+        return self.shared.get(component, 0)
 
     def flattened(self) -> Shared:
         if self.group is None or not any(self.local):
             return self.shared
-        return self.shared | {lane: tick for lane, tick in zip(self.group.lanes, self.local, strict=True) if tick}
+        return self.shared | {
+            component: tick for component, tick in zip(self.group.components, self.local, strict=True) if tick
+        }
 
 
 class Clock:
-    __slots__ = ("group", "lane", "local", "shared", "store_tick", "tick")
+    """The running clock of one agent."""
 
-    def __init__(self, lane: Lane, shared: Shared) -> None:
-        self.lane, self.group = lane, lane.group
-        self.local = [0] * len(lane.group.lanes)  # replaced, never changed
+    __slots__ = ("component", "group", "local", "shared", "store_tick", "tick")
+
+    def __init__(self, component: Component, shared: Shared) -> None:
+        self.component, self.group = component, component.group
+        self.local = [0] * len(component.group.components)  # replaced, never changed
         self.shared = shared
         self.tick = 0  # of its latest access, complete or not
         self.store_tick = 0
 
-    def now(self) -> Knowledge:
+    def now(self) -> VectorClock:
         """What its next access comes after."""
-        return Knowledge(self.group, self.local, self.shared)
+        return VectorClock(self.group, self.local, self.shared)
 
-    def signal(self) -> Knowledge:
+    def signal(self) -> VectorClock:
         """That, and all its own accesses."""
-        local, index = self.local, self.lane.index
+        local, index = self.local, self.component.index
         if local[index] != self.tick:
             local = local.copy()
             local[index] = self.tick
-        return Knowledge(self.group, local, self.shared)
+        return VectorClock(self.group, local, self.shared)
 
-    def learn(self, other: Knowledge) -> None:
+    def learn(self, other: VectorClock) -> None:
         if other.group is self.group:
             ours, theirs = self.local, other.local
             for index, tick in enumerate(theirs):
@@ -102,7 +132,10 @@ class Clock:
             return
         shared = other.flattened()
         self.shared = merged(self.shared, shared)
-        self.local = [max(tick, shared.get(lane, 0)) for lane, tick in zip(self.group.lanes, self.local, strict=True)]
+        self.local = [
+            max(tick, shared.get(component, 0))
+            for component, tick in zip(self.group.components, self.local, strict=True)
+        ]
 
     def raise_to(self, index: int, tick: int) -> None:
         if self.local[index] < tick:
@@ -111,40 +144,40 @@ class Clock:
 
 
 def start_group(group: Group, agents: Sequence[Agent], shared: Shared) -> None:
-    group.lanes = [Lane(group, index, agent.label, agent.pipe) for index, agent in enumerate(agents)]
-    group.lanes.append(Lane(group, len(agents), agents[0].label, agents[0].pipe))
-    for agent, lane in zip(agents, group.lanes, strict=False):
-        agent.clock = Clock(lane, shared)
+    group.components = [Component(group, index, agent.label, agent.pipe) for index, agent in enumerate(agents)]
+    group.components.append(Component(group, len(agents), agents[0].label, agents[0].pipe))
+    for agent, component in zip(agents, group.components, strict=False):
+        agent.clock = Clock(component, shared)
 
 
 def merged(one: Shared, other: Shared) -> Shared:
     """Gives back one of the two where it can, so that later merges are a comparison of identity."""
     if one is other:
         return one
-    news = {lane: tick for lane, tick in other.items() if one.get(lane, 0) < tick}
-    if all(other.get(lane, 0) >= tick for lane, tick in one.items()):
+    news = {component: tick for component, tick in other.items() if one.get(component, 0) < tick}
+    if all(other.get(component, 0) >= tick for component, tick in one.items()):
         return other
     return one | news if news else one
 
 
-def joined(signals: Iterable[Knowledge]) -> Knowledge:
+def joined(signals: Iterable[VectorClock]) -> VectorClock:
     shared: Shared = {}
     seen = set()
     for signal in signals:
-        ticks = list(zip(signal.group.lanes, signal.local, strict=True)) if signal.group else []
+        ticks = list(zip(signal.group.components, signal.local, strict=True)) if signal.group else []
         if id(signal.shared) not in seen:
             seen.add(id(signal.shared))
             ticks += signal.shared.items()
-        for lane, tick in ticks:
-            if shared.get(lane, 0) < tick:
-                shared[lane] = tick
-    return Knowledge(None, [], shared)
+        for component, tick in ticks:
+            if shared.get(component, 0) < tick:
+                shared[component] = tick
+    return VectorClock(None, [], shared)
 
 
 def pruned(shared: Shared) -> Shared:
-    """Without the lanes of tasks that it knows to have ended."""
+    """Without the components of tasks that it knows to have ended."""
     return {
-        lane: tick
-        for lane, tick in shared.items()
-        if lane.group.queue is None or shared.get(lane.group.queue, 0) < lane.group.task_tick
+        component: tick
+        for component, tick in shared.items()
+        if component.group.queue is None or shared.get(component.group.queue, 0) < component.group.task_tick
     }

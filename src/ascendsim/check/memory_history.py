@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterator
 from typing import Final
 
 from ascendsim.check.accesses import Access
-from ascendsim.check.clocks import Lane, Shared
+from ascendsim.check.clocks import Component, Shared
 
 _MOST_UNSORTED: Final = 1 << 15
 
@@ -19,12 +19,12 @@ _MOST_UNSORTED: Final = 1 << 15
 class _Entry:
     """The accesses with one footprint. Those of a queue's newer task stand for those of its older ones."""
 
-    __slots__ = ("by_lane", "end", "start", "task_tick")
+    __slots__ = ("by_component", "end", "latest", "start", "task_tick")
 
     def __init__(self, access: Access, task_tick: int) -> None:
         self.start, self.end = access.region.start, access.region.end
-        self.task_tick = task_tick
-        self.by_lane = {access.lane: access}
+        self.task_tick, self.latest = task_tick, access
+        self.by_component = {access.component: access}
 
 
 class Log:
@@ -55,10 +55,14 @@ class Log:
             if entry is None:
                 entry = self._entries[access.region.key] = _Entry(access, self.newest)
                 self._unindexed.append(entry)
-            elif entry.task_tick != self.newest:
-                entry.task_tick, entry.by_lane = self.newest, {access.lane: access}
-            else:
-                entry.by_lane[access.lane] = access
+                continue
+            if access.write:
+                before = entry.by_component.get(access.component) or entry.latest
+                if before.site is access.site and before.component.group.place == access.component.group.place:
+                    access.first_round = before.first_round or before
+            if entry.task_tick != self.newest:
+                entry.task_tick, entry.by_component = self.newest, {}
+            entry.by_component[access.component] = entry.latest = access
         self._unsorted.clear()
 
     def near(self, start: int, end: int, known_tasks: int) -> list[Access]:
@@ -74,11 +78,11 @@ class Log:
         for power, (starts, entries) in self._by_span.items():
             for entry in entries[bisect_right(starts, start - (1 << power)) : bisect_left(starts, end)]:
                 if entry.end > start and entry.task_tick > known_tasks:
-                    found += entry.by_lane.values()
+                    found += entry.by_component.values()
         return found
 
 
-Logs = dict[Lane, Log]  # by queue
+Logs = dict[Component, Log]  # by queue
 
 
 class MemoryHistory:
@@ -89,7 +93,7 @@ class MemoryHistory:
         self.writes: Logs = {}
         self.atomics: Logs = {}
 
-    def forget(self, queue: Lane, known_tasks: int) -> bool:
+    def forget(self, queue: Component, known_tasks: int) -> bool:
         """Drop what everybody is ordered after. True if nothing of that queue is left."""
         every = (self.reads, self.writes, self.atomics)
         for logs in every:

@@ -9,7 +9,7 @@ from collections.abc import Hashable
 from typing import Final
 
 from ascendsim.check.accesses import Access
-from ascendsim.check.clocks import Lane
+from ascendsim.check.clocks import Component
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.regions import Region
 
@@ -21,32 +21,38 @@ _MOST_CELLS: Final = 1 << 15
 class Mark:
     """Who made an access, at which tick, by what."""
 
-    __slots__ = ("instruction", "lane", "tick")
+    __slots__ = ("component", "instruction", "tick")
 
-    def __init__(self, lane: Lane, tick: int, instruction: Instruction) -> None:
-        self.lane, self.tick, self.instruction = lane, tick, instruction
+    def __init__(self, component: Component, tick: int, instruction: Instruction) -> None:
+        self.component, self.tick, self.instruction = component, tick, instruction
 
     def access(self, cell: Cell, write: bool) -> Access:
-        return Access(self.lane, self.tick, self.instruction, cell.region, write)
+        access, first = Access(self.component, self.tick, self.instruction, cell.region, write), cell.first_write
+        if write and first is not None and first is not self and first.component is self.component:
+            access.first_round = Access(first.component, first.tick, first.instruction, cell.region, True)
+        return access
 
 
 class Cell:
-    __slots__ = ("overlapping", "reads", "region", "write")
+    __slots__ = ("first_write", "overlapping", "reads", "region", "write")
 
     def __init__(self, region: Region) -> None:
         self.region = region
         self.overlapping = [self]
         self.write: Mark | None = None
-        self.reads: list[Mark] = []  # each lane's latest since that write
+        self.first_write: Mark | None = None
+        self.reads: list[Mark] = []  # each component's latest since that write
 
     def read(self, mark: Mark) -> None:
         for index, other in enumerate(self.reads):
-            if other.lane is mark.lane:
+            if other.component is mark.component:
                 self.reads[index] = mark
                 return
         self.reads.append(mark)
 
     def written(self, mark: Mark) -> None:
+        if self.write is None:
+            self.first_write = mark
         self.write = mark
         if self.reads:
             self.reads = []
@@ -88,4 +94,4 @@ class OnChipHistory:
         self._cells, self._pages, self._large = {}, {}, []
         for old in kept:
             cell = self._add(old.region)
-            cell.write, cell.reads = old.write, old.reads
+            cell.write, cell.first_write, cell.reads = old.write, old.first_write, old.reads

@@ -1,4 +1,4 @@
-"""Words for a race, and the wait before a small access is judged: it may yet turn out to be a flag's."""
+"""Turns races into findings, one for each cause. A race on a small read waits first: the read may be a poll's."""
 
 from __future__ import annotations
 
@@ -6,94 +6,107 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from ascendsim.check.accesses import Access
-from ascendsim.check.clocks import Clock, Lane
-from ascendsim.check.flags import Flags
+from ascendsim.check.clocks import Clock, Component
+from ascendsim.check.polls import Polls, polling_side
 from ascendsim.check.rules import with_stores
 from ascendsim.machine.agents import Agent
-from ascendsim.machine.findings import Finding, Findings, Kind, Note, Severity
+from ascendsim.machine.findings import Finding, Findings
 from ascendsim.machine.instructions import PipeId
-from ascendsim.machine.polling import FLAG_BYTES, POLL_BYTES
+from ascendsim.machine.problems.races import Race
+from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Task
 
 _UNCERTAIN_WITHIN = (PipeId.MTE1, PipeId.FIX)  # whether these pipes keep their own order is not documented
-_MOST_SUSPECTS_PER_PAIR = 4096
 
 
 @dataclass
-class _Suspect:
+class _Unordered:
+    """Two accesses that race, with what is known only when the second is made."""
+
     agent: Agent
     earlier: Access
     later: Access
-    count: int = 0
+    is_overtaken: bool
+    dump: Site | None
+    count: int = 1
 
 
 class RaceReports:
-    def __init__(self, findings: Findings, flags: Flags) -> None:
+    def __init__(self, findings: Findings, polls: Polls) -> None:
         self._findings = findings
-        self._flags = flags
+        self._polls = polls
         self._known: dict[Hashable, tuple[Finding, Hashable]] = {}  # with its first cause
-        self._suspects: dict[Hashable, dict[Hashable, _Suspect]] = {}
+        self._first_races: dict[Finding, Race] = {}
+        self._suspects: dict[Task, dict[Hashable, _Unordered]] = {}  # by the task that may be polling
 
     def race(self, agent: Agent, earlier: Access, later: Access) -> None:
-        if later.region.space.on_chip or not _may_be_flag(earlier, later):
-            self._report(agent, earlier, later)
-        elif not self._is_flag(earlier, later):
-            suspects = self._suspects.setdefault(_pair(earlier, later), {})
-            where: Hashable = (later.region.space, later.region.key)
-            if where not in suspects and len(suspects) >= _MOST_SUSPECTS_PER_PAIR:
-                where = next(iter(suspects))
-            if where not in suspects:
-                suspects[where] = _Suspect(agent, earlier, later)
-            suspects[where].count += 1
+        read = polling_side(earlier, later)
+        write = earlier if read is later else later
+        if not later.region.space.on_chip and self._polls.is_excused(earlier, later):
+            return
+        race = _Unordered(agent, earlier, later, _is_overtaken(agent, earlier, later), _dump_between(earlier, later))
+        task = None if read is None else _task(read)
+        if read is None or task is None or task.process is None:
+            if read is None or not self._polls.is_excused(earlier, later, by_line=True):
+                self._report(race)
+            return
+        key = (_pair(race), read.component, read.region.space, read.region.key, write.region.key)
+        known = self._suspects.setdefault(task, {}).setdefault(key, race)
+        known.count += known is not race
 
-    def judge(self) -> None:
-        """Report the suspects whose tasks have ended with no sign of a poll."""
-        for pair, suspects in list(self._suspects.items()):
-            for where, suspect in list(suspects.items()):
-                accesses = (suspect.earlier, suspect.later)
-                if any(task is not None and task.process is not None for task in map(_task, accesses)):
-                    continue
-                del suspects[where]
-                if not self._is_flag(*accesses, by_line=True):
-                    self._report(suspect.agent, *accesses).count += suspect.count - 1
-            if not suspects:
-                del self._suspects[pair]
+    def judge(self, task: Task | None = None) -> None:
+        """Report the suspects of a task that has ended, or of all tasks, unless they have turned out to be polls."""
+        for each in list(self._suspects) if task is None else [task]:
+            for race in self._suspects.pop(each, {}).values():
+                if not self._polls.is_excused(race.earlier, race.later, by_line=True):
+                    self._report(race).count += race.count - 1
 
-    def _is_flag(self, earlier: Access, later: Access, *, by_line: bool = False) -> bool:
-        judged = [earlier, later] if earlier.write and later.write else [later if earlier.write else earlier]
-        return any(self._flags.is_flag(access, by_line=by_line) for access in judged)
-
-    def _report(self, agent: Agent, earlier: Access, later: Access) -> Finding:
-        pair = _pair(earlier, later)
+    def _report(self, race: _Unordered) -> Finding:
+        agent, earlier, pair = race.agent, race.earlier, _pair(race)
         if pair in self._known:
             finding, cause = self._known[pair]
             finding.hit(agent)
             self._findings.hits += 1
         else:
-            causes = _causes(earlier, later)
+            causes = _causes(earlier, race.later)
             if (explanation := _explanation(agent, earlier)) is not None:
                 causes.insert(0, explanation)
-            finding, cause = self._known[pair] = self._describe(agent, earlier, later, causes), causes[0]
-        _imagine_repaired(agent, earlier, cause)
+            problem = self._problem(race)
+            finding, cause = self._known[pair] = self._findings.report(problem, agent=agent, causes=causes), causes[0]
+            first = self._first_races.setdefault(finding, problem)
+            if explanation is None and first.events and (news := [e for e in problem.events if e not in first.events]):
+                first.events += news
+                finding.help = self._findings.word(first).help
+        _assume_repaired(agent, earlier, cause)
         return finding
 
-    def _describe(self, agent: Agent, earlier: Access, later: Access, causes: list[Hashable]) -> Finding:
-        notes = [earlier.note(later), later.note(earlier)]
-        if _task(earlier) is not _task(later):
-            places = (earlier.site.place, later.site.place)
-            queued = (task for task in map(_task, (earlier, later)) if task and task.site.place not in places)
-            notes += [Note(task.site, f"queues {task.name} on {task.queue.label}") for task in queued]
-        uncertain = earlier.lane is later.lane and later.lane.pipe in _UNCERTAIN_WITHIN
-        return self._findings.report(
-            Kind.RACE,
-            f"{later.name} {later.verb} {later.region.size} bytes of {later.region.space.name} "
-            f"that {earlier.name} may still be {'writing' if earlier.write else 'reading'}",
-            *notes,
-            severity=Severity.WARNING if uncertain else Severity.ERROR,
-            help=_advice(earlier, later),
-            agent=agent,
-            causes=causes,
-        )
+    def _problem(self, race: _Unordered) -> Race:
+        first, second = race.earlier.component, race.later.component
+        problem = Race(race.earlier.side(), race.later.side(), [], race.is_overtaken, dump=race.dump)
+        problem.warning = race.dump is not None or (first is second and second.pipe in _UNCERTAIN_WITHIN)
+        if first.group is not second.group:
+            problem.stale_poll = self._polls.stale_poll(second.group) or self._polls.stale_poll(first.group)
+        elif first.pipe is not None and second.pipe is not None:
+            problem.events.append((first.pipe, second.pipe))
+        return problem
+
+
+def _is_overtaken(agent: Agent, earlier: Access, later: Access) -> bool:
+    """Whether the read has waited for an earlier round of this write, so what is missing is the signal back."""
+    write = earlier if earlier.write else later
+    first = write.first_round
+    if (earlier.write and later.write) or first is None or earlier.component.group is later.component.group:
+        return False
+    clock: Clock = agent.clock
+    return write is later or clock.now().covers(first.component, first.tick)
+
+
+def _dump_between(earlier: Access, later: Access) -> Site | None:
+    group = later.component.group
+    if group.dumped is None or earlier.component.group is not group:
+        return None
+    ticks, site = group.dumped
+    return site if earlier.tick <= ticks[earlier.component.index] else None
 
 
 def _causes(earlier: Access, later: Access) -> list[Hashable]:
@@ -101,66 +114,48 @@ def _causes(earlier: Access, later: Access) -> list[Hashable]:
     tasks, places = (_task(earlier), _task(later)), (earlier.site.place, later.site.place)
     if tasks[0] is not tasks[1]:
         return [frozenset(task.site.place if task else place for task, place in zip(tasks, places, strict=True))]
-    pipes = frozenset((earlier.lane.pipe, later.lane.pipe)) if earlier.lane.group is later.lane.group else None
+    pipes = (
+        frozenset((earlier.component.pipe, later.component.pipe))
+        if earlier.component.group is later.component.group
+        else None
+    )
     return [(pipes, place) for place in places]
 
 
-def _imagine_repaired(agent: Agent, earlier: Access, cause: Hashable) -> None:
+def _assume_repaired(agent: Agent, earlier: Access, cause: Hashable) -> None:
     """A missing flag also breaks every chain that ran through it. Those races are the same finding.
 
-    So the agent learns what the flag would have told it, on imagined lanes that order nothing.
+    So the agent's clock gets what the flag would have carried, on stand-in components that order nothing.
     """
     clock: Clock = agent.clock
-    if agent.core is None or earlier.lane.group is not clock.group or earlier.lane.pipe is None:
+    group = clock.group
+    if agent.core is None or earlier.component.group is not group or earlier.component.pipe is None:
         return
     if not agent.core.pipes:  # a suspect, judged after its core has retired: no access is left to explain
         return
-    told = with_stores(agent.core.pipes[earlier.lane.pipe].clock)
-    imagined = {}
-    for lane, known, tick in zip(clock.group.lanes, clock.local, told.local, strict=True):
-        ghost, _ = clock.group.imagined.get(lane) or (Lane(clock.group, lane.index, lane.label), None)
-        tick = max(tick, told.shared.get(ghost, 0))
-        if tick > max(known, clock.shared.get(ghost, 0)):
-            clock.group.imagined[lane], imagined[ghost] = (ghost, cause), tick
-    if imagined:
-        clock.shared = clock.shared | imagined
+    told = with_stores(agent.core.pipes[earlier.component.pipe].clock)
+    assumed = {}
+    for component, known, tick in zip(group.components, clock.local, told.local, strict=True):
+        stand_in, _ = group.assumed.get(component) or (Component(group, component.index, component.label), None)
+        tick = max(tick, told.shared.get(stand_in, 0))
+        if tick > max(known, clock.shared.get(stand_in, 0)):
+            group.assumed[component], assumed[stand_in] = (stand_in, cause), tick
+    if assumed:
+        clock.shared = clock.shared | assumed
 
 
 def _explanation(agent: Agent, earlier: Access) -> Hashable | None:
+    """The cause of an earlier race whose repair would also order `earlier` before the agent's access."""
     clock: Clock = agent.clock
-    ghost, cause = clock.group.imagined.get(earlier.lane, (None, None))
-    return cause if ghost is not None and clock.shared.get(ghost, 0) >= earlier.tick else None
+    stand_in, cause = clock.group.assumed.get(earlier.component, (None, None))
+    return cause if stand_in is not None and clock.shared.get(stand_in, 0) >= earlier.tick else None
 
 
 def _task(access: Access) -> Task | None:
-    return access.lane.group.task
+    return access.component.group.task
 
 
-def _pair(earlier: Access, later: Access) -> Hashable:
-    relation = (earlier.lane.group is later.lane.group, _task(earlier) is _task(later))
-    return earlier.site, later.site, earlier.lane.pipe, later.lane.pipe, relation
-
-
-def _may_be_flag(one: Access, other: Access) -> bool:
-    if one.write and other.write:
-        return min(one.region.size, other.region.size) <= FLAG_BYTES
-    return (other if one.write else one).region.size <= POLL_BYTES
-
-
-def _advice(earlier: Access, later: Access) -> str:
-    first, second = earlier.lane, later.lane
-    tasks = (_task(earlier), _task(later))
-    if first.group is second.group and first.pipe is not None and second.pipe is not None:
-        if first.pipe is second.pipe:
-            return f"between them put PipeBarrier<PIPE_{first.pipe.name}>()"
-        event = f"<HardEvent::{first.pipe.name}_{second.pipe.name}>(id)"
-        return f"between them put SetFlag{event} and WaitFlag{event}"
-    if advice := next((task.queue.advice for task in tasks if task and task.queue.advice), ""):
-        return advice
-    if tasks[0] is None or tasks[1] is None:
-        return "synchronise the stream before the host touches this memory, or queue the copy on that stream"
-    if tasks[0] is tasks[1]:
-        return "order the cores with SyncAll, a cross-core flag or a flag in memory, or give each its own bytes"
-    if tasks[0].queue.device is tasks[1].queue.device:
-        return "record an event after the one, and then make the other's stream wait for it"
-    return "raise a flag only once the data is written, and touch the data only after waiting for this round's flag"
+def _pair(race: _Unordered) -> Hashable:
+    earlier, later = race.earlier, race.later
+    relation = (earlier.component.group is later.component.group, _task(earlier) is _task(later), race.dump is None)
+    return earlier.site, later.site, earlier.component.pipe, later.component.pipe, relation

@@ -1,66 +1,109 @@
-"""Finds the accesses that nothing orders, and hands ordered ones that involve a cache to that check."""
+"""The race check.
+
+Method
+
+This is happens-before race detection with vector clocks, as in DJIT+ (Pozniansky and Schuster, 2003) and FastTrack
+(Flanagan and Freund, 2009). Each access is kept with its footprint and one tick. A new access is compared with the
+kept ones that overlap it. The verdict is about order, so it does not depend on the schedule of this run.
+
+Definitions
+
+- Two accesses *conflict* if they share a byte, at least one writes, and they are not both atomic.
+- A *race* is a conflict in which neither access happens before the other. clocks.py keeps the order that signals give,
+  and rules.py adds a pipe's own order and the compiler's automatic synchronisation.
+- Unordered writes that leave the same bytes are no race, unless both are on chip and by one core.
+- A poll and the write that it waits for are no race: see polls.py.
+- Ordered accesses may still go wrong through the scalar cache. They are handed to caches.py.
+
+Limits
+
+- Only accesses that the run makes are checked.
+- For each footprint, the history keeps each component's latest access. A race with an older access is then also a race
+  with that one, so it is found, but it may be named by the later line.
+- An on-chip buffer remembers 32,768 footprints, and forgets the older half when it is full. That can hide a race, and
+  never makes one.
+- SIMT threads of one block are one agent here. threads.py checks them against each other.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Final
+from collections.abc import Callable
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.check.accesses import Access
 from ascendsim.check.caches import LINE, Caches, cache_of
-from ascendsim.check.clocks import Clock, Knowledge, Lane
-from ascendsim.check.flags import Flags
+from ascendsim.check.clocks import Clock, Component, VectorClock
 from ascendsim.check.memory_history import Log, MemoryHistory, candidates
 from ascendsim.check.onchip_history import Cell, Mark, OnChipHistory
+from ascendsim.check.polls import Polls
 from ascendsim.check.race_reports import RaceReports
 from ascendsim.check.rules import is_ordered, with_stores
 from ascendsim.machine.agents import Agent
-from ascendsim.machine.findings import Findings, Kind, Note
+from ascendsim.machine.findings import Findings
 from ascendsim.machine.instructions import SCALAR, Instruction
 from ascendsim.machine.memory import Allocation
-from ascendsim.machine.polling import FLAG_BYTES, POLL_BYTES
+from ascendsim.machine.polls.writes import Write, is_updated
+from ascendsim.machine.problems.races import FreedInUse
 from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 
-Afterwards = Callable[[], None]
-_NO_FILLS: Final[dict[int, Knowledge]] = {}
+_NO_FILLS: Final[dict[int, VectorClock]] = {}
+
+
+class _Undecided(NamedTuple):
+    """A write that conflicts with others. Whether it changes their bytes is known only once it has run."""
+
+    write: Access
+    conflicts: list[Access]
+    previous: NDArray[np.uint8] | None
 
 
 class Races:
-    def __init__(self, findings: Findings, flags: Flags, caches: Caches) -> None:
-        self._findings, self._flags, self._caches = findings, flags, caches
-        self.reports = RaceReports(findings, flags)
+    def __init__(self, findings: Findings, polls: Polls, caches: Caches) -> None:
+        self._findings, self._polls, self._caches = findings, polls, caches
+        self.reports = RaceReports(findings, polls)
+        self._undecided: list[_Undecided] = []
+        self._written: list[Access] = []  # to device memory, by the latest instruction
         self._other_cores_writes: list[Access] = []  # that the on-chip write being checked is not ordered after
-        self._touched: dict[Lane, set[Space]] = {}  # allocations with a history, by queue
+        self._touched: dict[Component, set[Space]] = {}  # allocations with a history, by queue
 
-    def access(self, agent: Agent, instruction: Instruction) -> Afterwards | None:
+    def access(self, agent: Agent, instruction: Instruction) -> None:
         clock: Clock = agent.clock
-        lane = write_lane = clock.lane
+        component = write_component = clock.component
         clock.tick = tick = write_tick = clock.tick + 1
         if instruction.writes and (agent.pipe is SCALAR or instruction.cached):
-            write_lane = clock.group.lanes[-1]
+            write_component = clock.group.components[-1]
             clock.store_tick = write_tick = clock.store_tick + 1
-        steps: list[Afterwards | None] = []
-        mark = Mark(lane, tick, instruction)
+        mark = Mark(component, tick, instruction)
         for region in instruction.reads:
             if region.space.on_chip:
                 self._on_chip(agent, mark, region, False)
-            elif region.width and not (instruction.atomic and _is_among(region, instruction.writes)):
-                steps.append(self._read(agent, Access(lane, tick, instruction, region, False), instruction))
+            elif region.width and not is_updated(instruction, region):
+                self._read(agent, Access(component, tick, instruction, region, False), instruction)
         for region in instruction.writes:
             if region.space.on_chip:
-                written = mark if write_lane is lane else Mark(write_lane, write_tick, instruction)
+                written = mark if write_component is component else Mark(write_component, write_tick, instruction)
                 self._on_chip(agent, written, region, True)
                 if self._other_cores_writes:
-                    write = Access(write_lane, write_tick, instruction, region, True)
-                    rivals, self._other_cores_writes = self._other_cores_writes, []
-                    steps.append(partial(self._judge_rivals, agent, write, rivals, _previous(instruction, region)))
+                    write = written.access(region.space.notes[self].cell_of(region), True)
+                    conflicts, self._other_cores_writes = self._other_cores_writes, []
+                    self._undecided.append(_Undecided(write, conflicts, _previous(instruction, region)))
             elif region.width:
-                steps.append(self._write(agent, Access(write_lane, write_tick, instruction, region, True), instruction))
-        return partial(_run_all, steps) if steps and any(steps) else None
+                self._write(agent, Access(write_component, write_tick, instruction, region, True), instruction)
+
+    def accessed(self, agent: Agent) -> None:
+        if self._written:
+            self._written = []
+        while self._undecided:
+            self._judge_conflicts(agent, *self._undecided.pop())
+
+    def write_logged(self, logged: Write, whole: Region) -> None:
+        write = logged.access = next(each for each in self._written if each.region is whole)
+        if logged.previous:
+            write.logged = [*(write.logged or []), logged.region]
 
     def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:
         """Of device memory: no unordered access conflicts with these, and no cache holds bytes near them."""
@@ -71,10 +114,10 @@ class Races:
                 continue
             if self._caches in region.space.notes:
                 return False
-            rivals = [history.writes, history.atomics] + [history.reads] * (region in instruction.writes)
-            for logs in rivals:
+            conflicts = [history.writes, history.atomics] + [history.reads] * (region in instruction.writes)
+            for logs in conflicts:
                 for other in candidates(logs, region.start - LINE, region.end + LINE, now.shared):
-                    if other.cached or (not now.covers(other.lane, other.tick) and other.region.overlaps(region)):
+                    if other.cached or (not now.covers(other.component, other.tick) and other.region.overlaps(region)):
                         return False
         return True
 
@@ -82,25 +125,16 @@ class Races:
         history: MemoryHistory | None = allocation.notes.get(self)
         now = host.clock.signal()
         for access in history.unsettled(now.shared) if history else ():
-            if not now.covers(access.lane, access.tick):
-                self._findings.report(
-                    Kind.USE_AFTER_FREE,
-                    f"{allocation.size} bytes of {allocation.name} are freed while {access.name} may still use them",
-                    access.note(),
-                    Note(site, "freed here"),
-                    Note(allocation.site, "allocated here"),
-                    help="free memory only after waiting for the work that uses it",
-                    causes=[site.place],
-                )
+            if not now.covers(access.component, access.tick):
+                self._findings.report(FreedInUse(allocation, access.side(), site), causes=[site.place])
         for spaces in self._touched.values():
             spaces.discard(allocation)
 
-    def forget(self, known_tasks: Callable[[Lane], int]) -> None:
+    def forget(self, known_tasks: Callable[[Component], int]) -> None:
         """Drop the history that everybody is ordered after."""
         for queue, spaces in list(self._touched.items()):
             known = known_tasks(queue)
             for space in list(spaces) if known else ():
-                self._flags.forget(space, queue, known)
                 if space.notes[self].forget(queue, known):
                     spaces.remove(space)
             if not spaces:
@@ -116,10 +150,12 @@ class Races:
         for other in cell.overlapping:
             if write and other.reads:  # first, as they came after the write
                 for read in other.reads:
-                    if read.lane.group is not group or clock.local[read.lane.index] < read.tick:
+                    if read.component.group is not group or clock.local[read.component.index] < read.tick:
                         self._weigh(agent, read, other, False, mark, cell, write)
             last = other.write
-            if last is not None and (last.lane.group is not group or clock.local[last.lane.index] < last.tick):
+            if last is not None and (
+                last.component.group is not group or clock.local[last.component.index] < last.tick
+            ):
                 self._weigh(agent, last, other, True, mark, cell, write)
         if write:
             cell.written(mark)
@@ -127,23 +163,23 @@ class Races:
             cell.read(mark)
 
     def _weigh(self, agent: Agent, last: Mark, other: Cell, wrote: bool, mark: Mark, cell: Cell, write: bool) -> None:
-        lane, tick, earlier, later = last.lane, last.tick, last.instruction, mark.instruction
+        component, tick, earlier, later = last.component, last.tick, last.instruction, mark.instruction
         clock: Clock = agent.clock
-        if lane is clock.lane and tick == clock.tick:
+        if component is clock.component and tick == clock.tick:
             return  # this very instruction
-        if not is_ordered(agent, later, lane, tick, earlier.tensors) and not (earlier.atomic and later.atomic):
-            if wrote and write and lane.group is not clock.group:
+        if not is_ordered(agent, later, component, tick, earlier.tensors) and not (earlier.atomic and later.atomic):
+            if wrote and write and component.group is not clock.group:
                 self._other_cores_writes.append(last.access(other, wrote))  # their bytes may be equal
             else:
                 self.reports.race(agent, last.access(other, wrote), mark.access(cell, write))
 
-    def _read(self, agent: Agent, read: Access, instruction: Instruction) -> Afterwards | None:
+    def _read(self, agent: Agent, read: Access, instruction: Instruction) -> None:
         clock: Clock = agent.clock
         region = read.region
         history: MemoryHistory = region.space.notes.get(self) or self._start_history(region.space)
         fills = self._caches.touch(clock, region) if read.cached and agent.core is not None else _NO_FILLS
         if self._caches in region.space.notes:
-            self._caches.check_abandoned(agent, read, is_flag=self._flags.is_flag(read))
+            self._caches.check_abandoned(agent, read, is_flag=self._polls.is_poll(read))
         horizon = _horizon(clock, fills) if fills else clock.shared
         near = candidates(history.writes, region.start, region.end, horizon) if history.writes else []
         if history.atomics:
@@ -151,25 +187,24 @@ class Races:
         for write in near:
             if _one_scalar_unit(write, clock) or not write.region.overlaps(region):
                 continue
-            if is_ordered(agent, instruction, write.lane, write.tick, write.tensors):
-                if fills or write.lane.group.cache is not None:
+            if is_ordered(agent, instruction, write.component, write.tick, write.tensors):
+                if fills or write.component.group.cache is not None:
                     self._caches.check_read(agent, read, write, clock.now(), fills)
-            elif write.twins and any(is_ordered(agent, instruction, w.lane, w.tick, w.tensors) for w in write.twins):
+            elif write.equal_writes and any(
+                is_ordered(agent, instruction, w.component, w.tick, w.tensors) for w in write.equal_writes
+            ):
                 continue
-            elif write.release is not None and self._flags.is_flag(read) and not self._flags.holds_back(clock, write):
-                clock.learn(write.release)  # a known poll has seen a write too large to keep a version of
             else:
+                self._polls.sees_unordered(clock, write, read)
                 self.reports.race(agent, write, read)
         self._record(history.reads, clock, read)
-        may_poll = agent.core is not None and instruction.run is not None and self._flags in region.space.notes
-        return self._flags.hold_back(clock, region) if may_poll and region.size <= POLL_BYTES else None
 
-    def _write(self, agent: Agent, write: Access, instruction: Instruction) -> Afterwards | None:
+    def _write(self, agent: Agent, write: Access, instruction: Instruction) -> None:
         clock: Clock = agent.clock
         region, atomic = write.region, instruction.atomic
         history: MemoryHistory = region.space.notes.get(self) or self._start_history(region.space)
-        if atomic and instruction.consumes:
-            self._flags.acquire_atomics(clock, region)
+        if write.fetches:
+            self._polls.acquire_atomics(agent, region)
         fills = self._caches.touch(clock, region) if write.cached and agent.core is not None else _NO_FILLS
         if self._caches in region.space.notes:
             self._caches.check_abandoned(agent, write)
@@ -180,53 +215,53 @@ class Races:
             near += candidates(history.atomics, start, end, horizon)
         if history.reads:
             near += candidates(history.reads, region.start, region.end, clock.shared)
-        rivals = self._rivals(agent, write, instruction, near, fills) if near else []
+        conflicts = self._conflicts(agent, write, instruction, near, fills) if near else []
 
-        if write.lane is not clock.lane:
+        if write.component is not clock.component:
             cache = cache_of(clock)
             if write.cached:
                 cache.stores.append(write)
         if not write.cached:
-            write.release = with_stores(clock) if write.lane is not clock.lane else clock.signal()
-        queue, task_tick = self._record(history.atomics if atomic else history.writes, clock, write)
-        is_small = region.width <= FLAG_BYTES and region.size <= FLAG_BYTES
-        previous = _previous(instruction, region) if is_small or rivals else None
-        if is_small and previous is not None:
-            self._flags.keep(write, region.pick(previous, region.start), queue, task_tick, atomic=atomic)
-        elif self._flags in region.space.notes:
-            self._flags.overwrite(region)
-        return partial(self._judge_rivals, agent, write, rivals, None if atomic else previous) if rivals else None
+            write.release = with_stores(clock) if write.component is not clock.component else clock.signal()
+        if write.cached:
+            self._polls.stays_in_cache(write)
+        self._record(history.atomics if atomic else history.writes, clock, write)
+        self._written.append(write)
+        if conflicts:
+            before = (each for each in near if each.site is write.site and each.write and each not in conflicts)
+            write.first_round = next((each for each in before if each.region.overlaps(region)), None)
+            self._undecided.append(_Undecided(write, conflicts, None if atomic else _previous(instruction, region)))
 
-    def _rivals(
-        self, agent: Agent, write: Access, instruction: Instruction, near: list[Access], fills: dict[int, Knowledge]
+    def _conflicts(
+        self, agent: Agent, write: Access, instruction: Instruction, near: list[Access], fills: dict[int, VectorClock]
     ) -> list[Access]:
         clock: Clock = agent.clock
-        rivals = []
+        conflicts = []
         for other in near:
-            if _one_scalar_unit(other, clock) or (other.lane is clock.lane and other.tick == clock.tick):
+            if _one_scalar_unit(other, clock) or (other.component is clock.component and other.tick == clock.tick):
                 continue
             if other.region.overlaps(write.region) and not is_ordered(
-                agent, instruction, other.lane, other.tick, other.tensors
+                agent, instruction, other.component, other.tick, other.tensors
             ):
-                rivals.append(other)
+                conflicts.append(other)
             elif other.write and (other.cached or write.cached):
                 self._caches.check_writes(agent, write, other, clock.now(), fills)
-        return rivals
+        return conflicts
 
-    def _judge_rivals(
-        self, agent: Agent, write: Access, rivals: list[Access], previous: NDArray[np.uint8] | None
+    def _judge_conflicts(
+        self, agent: Agent, write: Access, conflicts: list[Access], previous: NDArray[np.uint8] | None
     ) -> None:
         """Once the write is made: unordered writers of equal bytes are no race."""
         region = write.region
         changed = None if previous is None else previous != region.space.array[region.start : region.end]
         unchanged = changed is not None and not changed.any()
-        writers = [other for other in rivals if other.write]
+        writers = [other for other in conflicts if other.write]
         if unchanged and writers:
-            write.twins = writers[0].twins or [writers[0]]
-            write.twins.append(write)
-            writers[0].twins = write.twins
+            write.equal_writes = writers[0].equal_writes or [writers[0]]
+            write.equal_writes.append(write)
+            writers[0].equal_writes = write.equal_writes
             return
-        for other in rivals:
+        for other in conflicts:
             if not other.write or changed is None or (changed & other.region.covered(region.start, region.end)).any():
                 self.reports.race(agent, other, write)
 
@@ -234,39 +269,32 @@ class Races:
         history = space.notes[self] = MemoryHistory()
         return history
 
-    def _record(self, logs: dict[Lane, Log], clock: Clock, access: Access) -> tuple[Lane, int]:
+    def _record(self, logs: dict[Component, Log], clock: Clock, access: Access) -> None:
         group = clock.group
-        # The hosts' lane is its own queue, with each access for a task.
-        queue, task_tick = (clock.lane, clock.tick) if group.queue is None else (group.queue, group.task_tick)
+        # The hosts' component is its own queue, with each access for a task.
+        queue, task_tick = (clock.component, clock.tick) if group.queue is None else (group.queue, group.task_tick)
         log = logs.get(queue)
         if log is None:
             log = logs[queue] = Log()
             self._touched.setdefault(queue, set()).add(access.region.space)
         log.add(access, task_tick)
-        return queue, task_tick
-
-
-def _run_all(steps: Sequence[Afterwards | None]) -> None:
-    for step in reversed(steps):
-        if step is not None:
-            step()
-
-
-def _is_among(region: Region, others: Sequence[Region]) -> bool:
-    return any(other.space is region.space and other.key == region.key for other in others)
 
 
 def _one_scalar_unit(other: Access, clock: Clock) -> bool:
     """Whether `other` is by the agent of `clock`, and that agent's accesses keep their order by themselves."""
-    return other.lane.group is clock.group and clock.lane.index == 0 and other.lane.pipe is clock.lane.pipe
+    return (
+        other.component.group is clock.group
+        and clock.component.index == 0
+        and other.component.pipe is clock.component.pipe
+    )
 
 
-def _horizon(clock: Clock, fills: dict[int, Knowledge]) -> dict[Lane, int]:
+def _horizon(clock: Clock, fills: dict[int, VectorClock]) -> dict[Component, int]:
     """Tasks that had ended by the oldest of these fills cannot matter."""
     shared = clock.shared
     for fill in fills.values():
         if fill.shared is not shared:
-            shared = {lane: min(tick, fill.shared.get(lane, 0)) for lane, tick in shared.items()}
+            shared = {component: min(tick, fill.shared.get(component, 0)) for component, tick in shared.items()}
     return shared
 
 

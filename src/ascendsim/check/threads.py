@@ -145,12 +145,12 @@ class ThreadRaces:
             self._synchronise(thread, use, region)
         if not use.write:
             self._last_read[thread] = (use, region.address)
-        now, rivals = _Mark(thread, self._time, use), {}
+        now, conflicts = _Mark(thread, self._time, use), {}
         for offset in range(region.start, region.end):
             marks = self._marks[region.space, offset]
-            rivals.update({mark: offset for mark in marks if mark not in rivals and self._conflicts(mark, now)})
+            conflicts.update({mark: offset for mark in marks if mark not in conflicts and self._conflicts(mark, now)})
             marks[:] = [*[mark for mark in marks if not _stands_for(now, mark)][: _MARKS_PER_BYTE - 1], now]
-        for mark, offset in rivals.items():
+        for mark, offset in conflicts.items():
             if not use.write and mark.use.after_fence:
                 self._time += 1
                 self._acquired_at[thread] = self._time

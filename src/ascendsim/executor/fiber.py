@@ -68,9 +68,10 @@ def library() -> ctypes.PyDLL:
     loaded = ctypes.PyDLL(str(device_library()))
     loaded.ascendsim_fiber_new.restype = c_void_p
     loaded.ascendsim_fiber_start.argtypes = [c_void_p, c_void_p, c_void_p, c_char_p, c_size_t]
-    for name in ("resume", "close_windows", "end", "fingerprint"):
+    for name in ("resume", "close_windows", "end", "fingerprint", "save", "restore"):
         getattr(loaded, f"ascendsim_fiber_{name}").argtypes = [c_void_p]
-    loaded.ascendsim_fiber_fingerprint.restype = c_uint64
+    loaded.ascendsim_call_fingerprint.argtypes = [c_void_p]
+    loaded.ascendsim_fiber_fingerprint.restype = loaded.ascendsim_call_fingerprint.restype = c_uint64
     loaded.ascendsim_call_start.argtypes = [c_void_p, c_void_p, c_void_p, c_char_p, c_size_t, c_char_p, c_bool]
     loaded.ascendsim_call_grant.argtypes = [c_void_p, c_uint64, c_uint64, c_uint64, c_bool]
     loaded.ascendsim_call_registers.argtypes = [c_void_p, c_char_p, c_size_t]
@@ -118,6 +119,13 @@ class Fiber:
     def fingerprint(self) -> int:
         return int(self._library.ascendsim_fiber_fingerprint(self._handle))
 
+    def save(self) -> None:
+        """Only one fiber at a time, until `restore`."""
+        self._library.ascendsim_fiber_save(self._handle)
+
+    def restore(self) -> None:
+        self._library.ascendsim_fiber_restore(self._handle)
+
     def end(self) -> None:
         self._library.ascendsim_fiber_end(self._handle)
         _idle.append(self)
@@ -153,6 +161,9 @@ class CallFiber(Fiber):
     def hand_over(self) -> bytes:
         address = self._library.ascendsim_call_hand_over(self._handle)
         return ctypes.string_at(address, 8 * c_uint64.from_address(address).value)
+
+    def spinners_fingerprint(self) -> int:
+        return int(self._library.ascendsim_call_fingerprint(self._handle))
 
     def nudge(self, tries: int) -> None:
         self._library.ascendsim_call_nudge(self._handle, tries)

@@ -12,13 +12,13 @@ from ascendsim.executor.module import NativeModule
 from ascendsim.executor.records import CallFunction, execute, record_words, stride_of
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
-from ascendsim.machine.loops import TurnStep, skip_turns
+from ascendsim.machine.loops import TurnStep, skip_turns, tail_turns
 
 _LEAST_WORDS: Final = 1024
 _RECORDS_SEARCHED: Final = 192
 _MOST_ANCHORS: Final = 4
-# Turns that are issued as usual: one to fill the pipes, one to copy, and two to leave the clocks as they would be.
-_WARM, _TAIL, _LEAST_SKIPPED = 2, 2, 4
+# Turns that are issued as usual: one to fill the pipes, one to copy, and a tail that sets the clocks right.
+_WARM, _LEAST_TAIL, _LEAST_SKIPPED = 2, 2, 4
 
 
 class _Loop(NamedTuple):
@@ -72,7 +72,7 @@ def _find_loop(words: NDArray[np.int64], starts: list[int]) -> _Loop | None:
 
 
 def _turns(words: NDArray[np.int64], period: int) -> int:
-    least = _WARM + _LEAST_SKIPPED + _TAIL
+    least = _WARM + _LEAST_SKIPPED + _LEAST_TAIL
     rows = words[: len(words) // period * period].reshape(-1, period)
     if len(rows) < least or (rows[2] - rows[1]).tobytes() != (rows[1] - rows[0]).tobytes():
         return 0
@@ -87,15 +87,17 @@ def _run_loop(core: Core, batch: bytes, words: NDArray[np.int64], loop: _Loop, r
     def turn(index: int) -> int:
         return loop.start + index * loop.period
 
-    findings, skipped = core.system.findings, loop.turns - _WARM - _TAIL
+    findings = core.system.findings
     hits, turns_given = findings.hits, core.scheduler.turns
     run(turn(0), turn(_WARM - 1))
     modes = dict(core.modes.values)
     steps = _copy_turn(core, batch, words, turn(_WARM - 1), loop.period, run)
     steady = findings.hits == hits and core.modes.values == modes and core.scheduler.turns == turns_given
-    if steps is None or not steady or not skip_turns(core, steps, skipped):
+    tail = tail_turns(steps or [])
+    skipped = loop.turns - _WARM - tail
+    if steps is None or not steady or skipped < 2 or not skip_turns(core, steps, skipped, tail):
         return run(turn(_WARM), turn(loop.turns))
-    run(turn(loop.turns - _TAIL), turn(loop.turns - 1))
+    run(turn(loop.turns - tail), turn(loop.turns - 1))
     before, share, used = [pipe.time for pipe in core.pipes], core.memory_share, core.memory_share.used_until
     result = run(turn(loop.turns - 1), turn(loop.turns))
     for pipe, time in zip(core.pipes, before, strict=True):

@@ -8,6 +8,7 @@ from typing import Final
 
 from ascendsim.executor.fiber import Fiber, Mailbox, Reason
 from ascendsim.executor.fiber import device_library as device_library
+from ascendsim.executor.lookahead import Lookahead
 from ascendsim.executor.loops import execute_with_loops
 from ascendsim.executor.module import NativeModule, load_module
 from ascendsim.executor.raw_access import RawAccesses
@@ -17,6 +18,7 @@ from ascendsim.executor.vector_functions import NativeFunctions, outside_threads
 from ascendsim.isa.basic.allocation import Allocations
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
+from ascendsim.machine.polls.turns import Turn
 
 _STEPS_PER_STALL: Final = 4096
 _STALLED: Final[int] = Reason.STALLED
@@ -40,32 +42,41 @@ class NativeProgram:
         self._kernel = kernel
         self._arguments = arguments
         self._fiber: Fiber
+        self._lookahead: Lookahead
 
     def run(self, core: Core) -> None:
         module = load_module(self._kernel.images[core.kind])
         entry = module.symbol(self._kernel.symbols[core.kind])
         self._fiber = Fiber.start(module.record, entry, self._arguments, core.storage.base)
         functions = NativeFunctions(core, module, self._fiber)
+        self._lookahead = Lookahead(core, module, self._fiber)
         try:
-            _drive(core, module, self._fiber, functions)
+            _drive(core, module, self._fiber, functions, self._lookahead)
             if functions.used:
                 core.drain()  # they use this fiber's data
         finally:
             functions.close()
+            self._lookahead.close()
             self._fiber.end()
 
     def fingerprint(self) -> int:
         return self._fiber.fingerprint()
 
+    def turns_left(self, turn: Turn) -> int | None:
+        turns = self._lookahead.turns_left(turn)
+        return None if turns == 0 and turn.is_misjudged else turns
 
-def _drive(core: Core, module: NativeModule, fiber: Fiber, functions: NativeFunctions) -> None:
+
+def _drive(core: Core, module: NativeModule, fiber: Fiber, functions: NativeFunctions, lookahead: Lookahead) -> None:
     box, call_function = fiber.mailbox, functions.call
     raw = RawAccesses(core, module, fiber)
     while True:
         reason = fiber.resume()
         used: int = box.used_words
         raw.settle(stalled=reason == _STALLED and not used)
-        result = execute_with_loops(core, module, fiber.words[: used * 8].tobytes(), call_function) if used else None
+        batch = fiber.words[: used * 8].tobytes() if used else b""
+        stop = lookahead.note(reason, batch)
+        result = stop.result = execute_with_loops(core, module, batch, call_function) if used else None
         if reason == _MISS:
             core.count_step()
             raw.grant()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from ascendsim.executor.fiber import BULK, FOOTPRINT_WORDS, TENSOR, VOLATILE, WINDOWS, WRITE, Fiber
 from ascendsim.executor.module import NativeModule
-from ascendsim.isa.functions.flags import ChipFlags
 from ascendsim.isa.tensors import check_overrun
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import MARGIN_AFTER, MARGIN_BEFORE, Allocation, Surroundings
+from ascendsim.machine.polls.threads import ChipFlags
+from ascendsim.machine.polls.writes import POLL_BYTES, HeldBack
 from ascendsim.machine.problems.extents import ShortStructure
 from ascendsim.machine.regions import Region, Space, any_overlap
 
@@ -37,7 +38,7 @@ class RawAccesses:
         self._turn = 0
         self._grants = 0  # since the windows were last closed
         self._snapshots: dict[int, _Snapshot] = {}  # of write windows, so that the checks know what was overwritten
-        self._restore: Callable[[], None] | None = None
+        self._held_back: HeldBack | None = None
 
     def grant(self) -> None:
         """Open a window on the access that missed, or raise Fault."""
@@ -60,7 +61,7 @@ class RawAccesses:
             space.prepare(access.start, access.end)
             if flags & BULK and access.start == 0:
                 self._check_structure(space, size)
-            core.polls.read(access, core.site, scalar=True, cached=True)
+            core.polls.read(access, core.site, cached=True)
         if core.scheduler.turns != self._turn:
             self._fiber.close_windows()  # others have run since they were granted
         self._turn = core.scheduler.turns
@@ -75,7 +76,8 @@ class RawAccesses:
         if not space.on_chip:
             space.prepare(start, end)
             if not write:
-                self._restore = core.observer.hold_back(core.scalar, Region(space, start, end - start), size)
+                window = Region(space, start, end - start)
+                self._held_back = core.system.write_log.hold_back(core.scalar, window) if size <= POLL_BYTES else None
             elif end - start <= _LARGEST_SNAPSHOT:
                 self._snapshots[slot] = _Snapshot(space, start, space.array[start:end].copy())
             else:
@@ -85,9 +87,9 @@ class RawAccesses:
 
     def settle(self, *, stalled: bool) -> None:
         """Call it first whenever the fiber comes back. It has `stalled` if it only repeats its accesses."""
-        if self._restore is not None:
-            self._restore()
-            self._restore = None
+        if self._held_back is not None:
+            self._held_back.restore()
+            self._held_back = None
             self._fiber.close_windows()
         count = self._mailbox.used_footprints
         if not count:

@@ -141,7 +141,8 @@ class _NativeFunction:
         batch.yields = reason == Reason.YIELDED
         if reason == Reason.STALLED and shape is not None:
             polled = self._region_at(fiber.mailbox.address, fiber.mailbox.size)
-            batch.poll = Poll(self._module.site(fiber.mailbox.pc), polled, shape.thread_name(fiber.thread))
+            site = self._module.site(fiber.mailbox.pc)
+            batch.poll = Poll(site, polled, shape.thread_name(fiber.thread), fiber.spinners_fingerprint())
         return batch
 
     def nudge(self) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ascendsim.machine.core import Core, Program
+from ascendsim.machine.polls.turns import Turn
 
 
 @dataclass
@@ -35,6 +36,9 @@ class _SaturatingProgram:
 
     def fingerprint(self) -> int:
         return self._program.fingerprint()
+
+    def turns_left(self, turn: Turn) -> int | None:
+        return self._program.turns_left(turn)
 
 
 def overflow_status(core: Core) -> OverflowStatus | None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from itertools import count
+from typing import TYPE_CHECKING, Any, Final
 
 from ascendsim.machine.costs import on_chip_cycles, task_nanoseconds
 from ascendsim.machine.instructions import Instruction, PipeId
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 # What a signal hands to whoever waits for it: its estimated time, the observer's own record, and the slice of the
 # timeline that it follows.
 Stamp = tuple[float, Any, int | None]
+_SERIALS: Final = count()
 
 
 def join_stamps(system: System, stamps: Sequence[Stamp]) -> Stamp:
@@ -27,13 +29,26 @@ def join_stamps(system: System, stamps: Sequence[Stamp]) -> Stamp:
 
 
 class Agent:
-    __slots__ = ("clock", "core", "label", "latest", "observer", "pipe", "system", "task", "time", "waited_for")
+    __slots__ = (
+        "clock",
+        "core",
+        "label",
+        "latest",
+        "observer",
+        "pipe",
+        "serial",
+        "system",
+        "task",
+        "time",
+        "waited_for",
+    )
 
     def __init__(self, system: System, label: str, task: Task | None = None) -> None:
         self.system = system
         self.observer = system.observer
         self.label = label  # completes "reads, on ...": "MTE2", "the host", "stream 3"
         self.task = task
+        self.serial = next(_SERIALS)  # names it without keeping it alive
         self.core: Core | None = None
         self.pipe: PipeId | None = None
         self.time = 0.0  # estimated nanoseconds
@@ -78,13 +93,16 @@ class Agent:
                     return
                 watcher = region.space.watcher
                 region.space.prepare(region.start, region.end, overwritten=region.dense and not instruction.atomic)
-        afterwards = self.observer.access(self, instruction)
+        self.observer.access(self, instruction)
+        log = self.system.write_log
+        logging = log.begin(self, instruction) if log.is_on else None
         try:
             if instruction.run is not None:
                 instruction.run()
         finally:
-            if afterwards is not None:
-                afterwards()
+            if logging is not None:
+                logging.finish()
+            self.observer.accessed(self)
         start = self.time
         self.time = self._end_of(instruction)
         if self.system.timeline is not None:

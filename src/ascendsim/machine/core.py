@@ -14,7 +14,8 @@ from ascendsim.machine.findings import Fault, InvalidArgument, Kind, Note, Probl
 from ascendsim.machine.instructions import SCALAR, Instruction, PipeId
 from ascendsim.machine.modes import Modes
 from ascendsim.machine.pipes import Pipe, Semaphore, Step
-from ascendsim.machine.polling import PollWatch
+from ascendsim.machine.polls.cores import CorePolls
+from ascendsim.machine.polls.turns import Turn
 from ascendsim.machine.regions import Region, any_overlap
 from ascendsim.machine.scheduler import Condition, Process, Wait
 from ascendsim.machine.sites import Site
@@ -47,6 +48,12 @@ class Program(Protocol):
     def fingerprint(self) -> int:
         """A hash of its whole private state: seeing one twice, with nothing else changed, proves an endless loop."""
 
+    def turns_left(self, turn: Turn) -> int | None:
+        """How many more turns its loop would make if what it reads stayed the same, up to TURNS_AHEAD.
+
+        0 also if no value could end the loop. None if it cannot tell.
+        """
+
 
 class Core:
     def __init__(self, block: Block, physical: PhysicalCore, sub_block: int, storage: Storage, start: float) -> None:
@@ -75,7 +82,7 @@ class Core:
         self.scalar = self.pipes[PipeId.S]
         self.pipes_moved = Condition()
         self.modes = Modes(self, physical)
-        self.polls = PollWatch(self)
+        self.polls = CorePolls(self)
         self.program = self.launch.program()
         self.process: Process | None = None
         self.site = self.task.site  # where the scalar unit stands; front ends keep it current
@@ -143,7 +150,7 @@ class Core:
 
     def fail_with(self, fault: Fault, site: Site, agent: Agent) -> None:
         self.system.findings.report_fault(fault, site, agent)
-        message = self.system.findings.word(fault.problem).message
+        message = self.system.findings.message_of(fault)
         self.block.run.fail(TaskFailed(Failure.FAULT, f"{self.task.name} at {site}: {message}"))
 
     def issue(self, instruction: Instruction) -> None:

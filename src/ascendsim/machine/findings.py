@@ -74,6 +74,16 @@ class BadArgument(Problem):
     warning: bool = False
 
 
+class InReplay(Problem):
+    """Any other problem, in a task that a graph replays."""
+
+    kind: Kind
+    problem: Problem
+    task: str
+    captured_at: Site
+    replayed_at: Site
+
+
 class Worded(Problem):
     """A problem whose text was made where it was found."""
 
@@ -168,6 +178,9 @@ class Findings:
             task = agent.task
             if task and task.caller and all(note.site.place != task.caller.place for note in notes):
                 finding.notes.append(Note(task.caller, f"launches {task.name}"))
+            if task and task.replayed_at:
+                replay = self.word(InReplay(kind, problem, task.name, task.site, task.replayed_at))
+                finding.notes, finding.help = _distinct((*finding.notes, *replay.notes)), replay.help
         # Suppression comes before merging, so that a comment hides only the hits on its own line.
         if self.is_suppressed(finding):
             return finding

@@ -81,13 +81,14 @@ class Instruction:
         self.cached, self.tensors, self.in_order, self.previous = cached, tensors, in_order, previous
         self.modes, self.late, self.cycles = modes, late, cycles
         self.inner: InnerSteps | None = None
+        self.adds: Any = None  # NumPy's type of the elements, if it is an atomic addition
 
     def copy(self) -> Instruction:
         copy = Instruction(self.name, self.reads, self.writes, self.run, self.pipe, self.spread, self.site)
         copy.leaves_undefined, copy.consumes, copy.atomic = self.leaves_undefined, self.consumes, self.atomic
         copy.flag, copy.cached, copy.tensors, copy.in_order = self.flag, self.cached, self.tensors, self.in_order
         copy.previous, copy.modes, copy.late, copy.cycles = self.previous, self.modes, self.late, self.cycles
-        copy.inner = self.inner
+        copy.inner, copy.adds = self.inner, self.adds
         return copy
 
     def but(self, **changes: Any) -> Instruction:

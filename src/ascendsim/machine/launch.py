@@ -113,6 +113,7 @@ class Block:
         for core, physical in zip(self.cores, self.place, strict=False):
             for pipe in core.pipes:
                 pipe.abandon()
+            core.polls.stop()
             task.system.observer.agents_end(task, core.pipes)
             core.modes.leave_behind()
             physical.free_at = max(pipe.time for pipe in core.pipes)
@@ -146,6 +147,7 @@ class Block:
         RUNNING_CORE.set(core)
         try:
             core.program.run(core)
+            core.polls.progress()
             core.drain()
             for action in core.at_exit:
                 action()

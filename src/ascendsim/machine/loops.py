@@ -30,8 +30,17 @@ class _Sweep(NamedTuple):
     write: bool
 
 
-def skip_turns(core: Core, steps: Sequence[TurnStep], turns: int) -> bool:
-    """Execute that many more turns. False, with nothing done, if they have to be issued one by one."""
+def tail_turns(steps: Sequence[TurnStep]) -> int:
+    """How many turns must follow the skipped ones, for every pipe that hears of them at all to have heard of all.
+
+    News of an access passes from pipe to pipe. It loses up to one turn in each event, which is set in one turn and
+    waited for in the next, and one more in each pipe that passes it on.
+    """
+    return max(2 * len({step.instruction.pipe for step in steps}) - 3, 2)
+
+
+def skip_turns(core: Core, steps: Sequence[TurnStep], turns: int, tail: int) -> bool:
+    """Execute that many more turns, which `tail` others follow. False, with nothing done, if they must be issued."""
     sweeps = []
     for step in steps:
         work = step.instruction
@@ -42,7 +51,8 @@ def skip_turns(core: Core, steps: Sequence[TurnStep], turns: int) -> bool:
         if outside and (len(outside) > 1 or not isinstance(work.run, Movable) or outside[0][0].offsets is not None):
             return False
         sweeps += [_Sweep(step, region, _swept(region, step.stride, turns), write) for region, write in outside]
-    if any(pipe.backlog for pipe in core.pipes) or not _independent(sweeps):
+    with_tail = [sweep._replace(whole=_swept(sweep.region, sweep.step.stride, turns + tail)) for sweep in sweeps]
+    if any(pipe.backlog for pipe in core.pipes) or not _independent(with_tail):
         return False
     summaries = [_summary(sweep) for sweep in sweeps]
     on_chip = [_on_chip_reads(step.instruction) for step in steps]

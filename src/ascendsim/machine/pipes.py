@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from mypy_extensions import mypyc_attr
 
 from ascendsim.machine.agents import Agent, Stamp
-from ascendsim.machine.findings import Fault, Note
+from ascendsim.machine.findings import Fault, Note, Problem
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.scheduler import Condition, Wait
 from ascendsim.machine.sites import Site
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Semaphore(Condition):
     """Signals given and not yet taken. Events, queue slots, locks and cross-core flags are built on it."""
 
-    __slots__ = ("givers", "help", "internal", "name", "stamps")
+    __slots__ = ("causes", "givers", "help", "internal", "name", "stamps")
 
     def __init__(self, name: str, *, internal: bool = True, help: str = "") -> None:
         super().__init__()
@@ -31,6 +31,7 @@ class Semaphore(Condition):
         self.help = help
         self.stamps: deque[Stamp] = deque()
         self.givers: Callable[[], Sequence[Note]] | None = None
+        self.causes: Callable[[], Sequence[Problem]] | None = None
 
     def give(self, stamp: Stamp) -> None:
         self.stamps.append(stamp)
@@ -38,7 +39,7 @@ class Semaphore(Condition):
             self.notify()
 
     def wait_of(self, agent: Agent, site: Site) -> Wait:
-        return Wait(agent, site, f"for {self.name}", self.internal, self.givers, self.help)
+        return Wait(agent, site, f"for {self.name}", self.internal, self.givers, self.help, self.causes)
 
 
 # Work for a pipe. It returns False to stay at the head of the queue, after `Pipe.block`.

@@ -15,7 +15,7 @@ import numpy as np
 from greenlet import GreenletExit, getcurrent, greenlet
 from mypy_extensions import mypyc_attr
 
-from ascendsim.machine.findings import Note
+from ascendsim.machine.findings import Note, Problem
 from ascendsim.machine.sites import Site
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ class Wait:
     # Who could have ended it; asked only when a deadlock is reported.
     givers: Callable[[], Sequence[Note]] | None = None
     help: str = ""
+    causes: Callable[[], Sequence[Problem]] | None = None  # why nobody has; asked likewise
 
 
 class Runnable(Protocol):
@@ -47,7 +48,7 @@ class Poller(Protocol):
     def recheck(self) -> None:
         """Wake if what is polled has changed."""
 
-    def nudge(self) -> bool:
+    def nudge(self, hosts_wait: bool) -> bool:
         """Wake although nothing has changed, unless that is known to be in vain."""
 
 
@@ -177,9 +178,9 @@ class Scheduler:
         for poller in list(self.pollers):
             poller.recheck()
 
-    def nudge(self) -> bool:
+    def nudge(self, hosts_wait: bool) -> bool:
         """Let polls that may be bounded run on. Call it when nothing else can happen; False if there are none."""
-        woken = [poller.nudge() for poller in list(self.pollers)]
+        woken = [poller.nudge(hosts_wait) for poller in list(self.pollers)]
         return any(woken)
 
     def block(self, wait: Wait | None) -> None:

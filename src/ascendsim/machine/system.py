@@ -11,6 +11,7 @@ from ascendsim.machine.devices import Device
 from ascendsim.machine.findings import Findings
 from ascendsim.machine.memory import Memory
 from ascendsim.machine.observer import Observer
+from ascendsim.machine.polls.writes import WriteLog
 from ascendsim.machine.regions import POISON
 from ascendsim.machine.scheduler import Scheduler
 from ascendsim.machine.timeline import Timeline
@@ -37,6 +38,7 @@ class System:
         self.findings = Findings()
         self.timeline: Timeline | None = None  # set it before any work, to have one
         self.observer = observer(self.findings) if observer else Observer()
+        self.write_log = WriteLog(self.observer)
         self.scheduler = Scheduler(seed)
         self.devices = [Device(self, index) for index in range(device_count)]
         self.memory = Memory(self)

@@ -58,6 +58,7 @@ class Task:
         self.name = name  # "kernel twice", "aclrtMemcpyAsync"
         self.site = site
         self.caller = queue.caller
+        self.replayed_at: Site | None = None  # if it is part of a graph, which captured it at `site`
         self.agent = Agent(self.system, queue.label, self)
         self.submitted = (submitter or self.system.host).signal()
         self.process: Process | None = None
@@ -71,6 +72,7 @@ class Task:
         Afterwards `queue.finished` is what a host or another task waits for.
         """
         self.process, self.has_started = self.system.scheduler.current, True
+        self.system.write_log.prune()
         self.system.observer.task_start(self)
         if self.queue.finished is not None:
             self.agent.wait(self.queue.finished)
@@ -80,7 +82,7 @@ class Task:
             yield self.agent
         except Fault as fault:
             self.system.findings.report_fault(fault, self.site, self.agent)
-            message = self.system.findings.word(fault.problem).message
+            message = self.system.findings.message_of(fault)
             raise TaskFailed(Failure.FAULT, f"{self.name} at {self.site}: {message}") from None
         finally:
             self.process = None

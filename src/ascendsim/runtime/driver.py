@@ -30,6 +30,7 @@ _REST_OVERDUE = 0.25  # hosts are woken when the machine comes to rest, so that 
 _NUDGE_AFTER = 1.0
 _MOST_RENEWALS = 10
 _EXPLAIN_AFTER = 30.0
+_EXPLAIN_LOOPS_AFTER = 5.0
 _SLOWDOWN = 20  # timeouts count the time spent simulating at one part in this many
 
 
@@ -63,6 +64,7 @@ class Driver:
         self._unfinished = False  # the scheduler stopped for time
         self._rested_at = self._progress_at = self._first_held_at = time.monotonic()
         self._discount = self._explained_at = 0.0
+        self._nudged_since: float | None = None
         self._advancing_since: float | None = None
         self._suspicion: tuple[float, dict[int, bytes]] | None = None
         self.thread = threading.Thread(target=self._main, name="ascendsim machine", daemon=True)
@@ -254,8 +256,7 @@ class Driver:
         if self._runtime.outside_workers:
             return False
         stuck_for = now - self._progress_at
-        may_nudge = self._scheduler.pollers and (stuck_for > _NUDGE_AFTER or self._parking.looks_parked())
-        if may_nudge and self._scheduler.nudge():
+        if self._scheduler.pollers and self._nudge(now, stuck_for):
             return True
         if all(wait.idle for wait in self._waits):
             return False
@@ -271,6 +272,27 @@ class Driver:
             self._time_out(first)
         else:
             self._declare_deadlock()
+        return True
+
+    def _nudge(self, now: float, stuck_for: float) -> bool:
+        """Let the loops run on that may yet end by themselves. They are no deadlock, so only a timeout ends them."""
+        hosts_wait = self._parking.looks_parked()
+        if not hosts_wait and stuck_for <= _NUDGE_AFTER:
+            return False
+        self._stop_overrunning_kernels()
+        if self._nudged_since is None or self._nudged_since < self._progress_at:
+            self._nudged_since = now
+        is_due = now > self._nudged_since + _EXPLAIN_LOOPS_AFTER and self._explained_at != self._progress_at
+        waits = self._device_waits() if is_due else ""
+        if not self._scheduler.nudge(hosts_wait):
+            return self.has_work
+        if waits and self._runtime.running:
+            self._explained_at = self._progress_at
+            next(iter(self._runtime.running)).task.queue.output(
+                f"ascendsim: for {_EXPLAIN_LOOPS_AFTER:.0f} s only loops that reread the same bytes have run{waits}. "
+                "That is no deadlock yet, as a loop's variables keep changing; it runs until it ends or times out\n",
+                error=True,
+            )
         return True
 
     def _explain_standstill(self) -> None:

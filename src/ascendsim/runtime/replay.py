@@ -93,6 +93,7 @@ class Replay:
         self, model_stream: ModelStream, entry: bytearray, submission: Submission, after: Stamp | None
     ) -> None:
         task = Task(model_stream.queue, submission.name, submission.site, self._parent.agent)
+        task.replayed_at = self._parent.task.replayed_at or self._parent.site
         run = self._running[model_stream] = TaskRun(model_stream.stream, task, entry, submission)
         run.replay = self
         error = run.execute(after)

@@ -60,6 +60,7 @@ class _Thread:
     version: int = -1
     states: set[int] = field(default_factory=set)
     polled: Region | None = None
+    fingerprint: int = 0  # where it last spun, once it has been nudged
 
 
 class PythonBlock(RunningThread):
@@ -161,7 +162,9 @@ class PythonBlock(RunningThread):
         batch = Batch(self._footprints.hand_over(), ended, self._version != version, self._fenced)
         batch.yields = not ended and spinner is None
         if spinner is not None and spinner.polled is not None:
-            batch.poll = Poll(spinner.site, spinner.polled, self.shape.thread_name(spinner.rank))
+            states = [(thread.rank, thread.fingerprint) for thread in self._in_state(_State.SPINNING)]
+            state = hash(tuple(states)) if self._lenient else 0
+            batch.poll = Poll(spinner.site, spinner.polled, self.shape.thread_name(spinner.rank), state)
         return batch
 
     def nudge(self) -> None:
@@ -267,4 +270,5 @@ class PythonBlock(RunningThread):
             self._free_tries = max(self._free_tries - 1, 0)
             if not self._free_tries:
                 thread.polled = region
+                thread.fingerprint = self._core.program.fingerprint() if self._lenient else 0
                 self._wait(_State.SPINNING)

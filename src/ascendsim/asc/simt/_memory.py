@@ -10,7 +10,6 @@ import numpy as np
 from ascendsim.asc._operations import running_core
 from ascendsim.asc._tensors import GlobalAddress
 from ascendsim.isa.dtypes import DataType, Scalar
-from ascendsim.isa.functions.flags import ChipFlags
 from ascendsim.isa.simt.blocks import array_offset
 from ascendsim.isa.simt.operations import RunningThread, thread_on
 from ascendsim.isa.tensors import Pointer
@@ -19,9 +18,8 @@ from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import BLOCK
+from ascendsim.machine.polls.threads import ChipFlags
 from ascendsim.machine.regions import Region
-
-_MOST_WATCHED = 256
 
 
 def ub_array(dtype: DataType, count: int) -> GlobalAddress:
@@ -108,31 +106,5 @@ def _access(core: Core, access: Instruction, region: Region, volatile: bool) -> 
     if isinstance(core, RunningThread) or not region.space.on_chip:
         core.access(access)
     else:
-        core.state(_ScalarPolls).before(access, region)
+        core.state(ChipFlags).before_scalar_access(access, region)
         core.state(ChipFlags).scalar_access(access)
-
-
-class _ScalarPolls:
-    """Lets the threads run while the scalar unit polls UB, and parks it once its loop can be seen to be endless."""
-
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._regions: dict[Hashable, Region] = {}
-        self._states: set[Hashable] = set()
-
-    def before(self, access: Instruction, region: Region) -> None:
-        if access.writes or len(self._states) + len(self._regions) > _MOST_WATCHED:
-            self._regions.clear()
-            self._states.clear()
-        elif (access.site, region.key) not in self._regions:
-            self._regions[access.site, region.key] = region
-        else:
-            core, regions = self._core, list(self._regions.values())
-            state = (core.program.fingerprint(), *(each.load().tobytes() for each in regions))
-            if state in self._states:
-                core.state(ChipFlags).scalar_spins([region, *regions])
-            else:
-                self._states.add(state)
-                core.scheduler.recheck_pollers()
-                core.scheduler.pause()
-            core.site = access.site

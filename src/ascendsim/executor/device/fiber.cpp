@@ -21,16 +21,6 @@ void Main()
     Leave(kEnded);
 }
 
-void TakeData(Fiber& fiber)
-{
-    Module& module = *fiber.module;
-    if (module.owner == &fiber) return;
-    auto* live = reinterpret_cast<char*>(module.data);
-    if (module.owner != nullptr) std::memcpy(module.owner->data, live, module.dataBytes);
-    std::memcpy(live, fiber.data, module.dataBytes);
-    module.owner = &fiber;
-}
-
 __attribute__((noinline)) void Switch(Fiber& fiber)
 {
     fiber.stackPointer = static_cast<const char*>(__builtin_frame_address(0));
@@ -74,6 +64,16 @@ uint64_t Hash(uint64_t hash, const char* start, const char* end)
 }
 
 }  // namespace
+
+void TakeData(Fiber& fiber)
+{
+    Module& module = *fiber.module;
+    if (module.owner == &fiber) return;
+    auto* live = reinterpret_cast<char*>(module.data);
+    if (module.owner != nullptr) std::memcpy(module.owner->data, live, module.dataBytes);
+    std::memcpy(live, fiber.data, module.dataBytes);
+    module.owner = &fiber;
+}
 
 __attribute__((noinline)) void Leave(Reason reason)
 {

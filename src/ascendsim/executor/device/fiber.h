@@ -118,6 +118,7 @@ extern Fiber* current;
 void Prepare(Fiber& fiber, void (*entry)(const void*), const char* arguments, size_t size);
 void Leave(Reason reason);
 void ComeBack(Reason reason, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc);
+void TakeData(Fiber& fiber);
 void CloseWindows(Fiber& fiber);
 void ForgetFootprints(Fiber& fiber);
 void CatchSignals();

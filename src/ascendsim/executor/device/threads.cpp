@@ -407,6 +407,24 @@ ASCENDSIM_EXPORT void ascendsim_call_nudge(Fiber* fiber, uint64_t tries)
     fiber->call->block->lenient = true;
 }
 
+// A hash of the registers and stacks of the threads that spin. If it repeats, their loops are endless.
+ASCENDSIM_EXPORT uint64_t ascendsim_call_fingerprint(Fiber* fiber)
+{
+    const Block& block = *fiber->call->block;
+    uint64_t hash = 1;
+    auto add = [&](const void* start, size_t size) {
+        for (size_t i = 0; i < size; ++i) hash = (hash ^ static_cast<const uint8_t*>(start)[i]) * 0x100000001b3;
+    };
+    for (uint32_t warp = 0; warp < block.warpCount; ++warp) {
+        EachLane(block.warps[warp].spinning, [&](int lane) {
+            const Waiter& waiter = block.waiters[warp * kWarpSize + lane];
+            add(waiter.registers, sizeof waiter.registers);
+            add(waiter.stack.data(), waiter.stack.size());
+        });
+    }
+    return hash | 1;
+}
+
 ASCENDSIM_EXPORT int ascendsim_call_thread(Fiber* fiber)
 {
     return fiber->call->thread ? int(fiber->call->thread->index) : -1;

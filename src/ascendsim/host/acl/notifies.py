@@ -10,8 +10,7 @@ from operator import eq, ge, gt, lt
 
 from ascendsim.host.acl.events import Numbers
 from ascendsim.machine.agents import Stamp
-from ascendsim.machine.findings import Note
-from ascendsim.machine.regions import Region
+from ascendsim.machine.polls.tasks import wait_for_value
 from ascendsim.machine.scheduler import Condition
 from ascendsim.runtime.c_types import Record
 from ascendsim.runtime.errors import AclCode, RtCode, require
@@ -24,7 +23,7 @@ from ascendsim.runtime.sharing import Exports
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.task_runs import TaskRun
-from ascendsim.runtime.transfers import load_bytes, store_bytes
+from ascendsim.runtime.transfers import store_bytes
 
 _WORD = 2**64 - 1
 _REMEMBERED_RECORDS = 1024
@@ -289,38 +288,6 @@ class WriteValue(Command):
         store_bytes(run.agent, run.task.name, run.site, self.address, self.value.to_bytes(8, "little"))
 
 
-class _Watch:
-    """Parks a task until a value changes, or the checks let it see a write that they held back."""
-
-    def __init__(self, run: TaskRun, region: Region) -> None:
-        self._run, self._region = run, region
-        self._seen = b""
-        self._moved = Condition()
-        self._has_moved = False
-
-    def spin(self) -> bool:
-        return self._run.system.observer.spin(self._run.agent, [self._region], [self._run.site])
-
-    def park(self, reason: str) -> None:
-        run, self._seen, self._has_moved = self._run, self._region.load().tobytes(), False
-        run.system.scheduler.pollers[self] = None
-        try:
-            run.wait_until(self._moved, lambda: self._has_moved, reason, givers=self._writers)
-        finally:
-            del run.system.scheduler.pollers[self]
-
-    def recheck(self) -> None:
-        if self.spin() or self._region.load().tobytes() != self._seen:
-            self._has_moved = True
-            self._moved.notify()
-
-    def nudge(self) -> bool:
-        return False
-
-    def _writers(self) -> list[Note]:
-        return list(self._run.system.observer.last_writers([self._region]))
-
-
 @task_kind(SqeType.COND, "QQB")
 @dataclass
 class WaitValue(Command):
@@ -329,15 +296,12 @@ class WaitValue(Command):
     test: int
 
     def run(self, run: TaskRun) -> None:
-        watch = _Watch(run, run.system.memory.region(self.address, 8))
-        while True:
-            data = load_bytes(run.agent, run.task.name, run.site, self.address, 8, consumes=False)
-            held = int.from_bytes(data, "little")
-            if _VALUE_TESTS[self.test](held, self.value):
-                break
-            if not watch.spin():
-                watch.park(f"for a value of {held} to meet {ValueTest(self.test).name} {self.value}")
-        watch.spin()  # a wait that needed no second look is still a poll, and no race
+        wait_for_value(
+            run.task,
+            run.system.memory.region(self.address, 8),
+            lambda held: _VALUE_TESTS[self.test](held, self.value),
+            lambda held: f"for a value of {held} to meet {ValueTest(self.test).name} {self.value}",
+        )
 
 
 def _check_value_address(host: HostThread, address: int) -> None:

@@ -17,19 +17,20 @@ from ascendsim.host.aicpu.daemon import link
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import BLOCK, Allocation
+from ascendsim.machine.polls.aicpu import AicpuPolls
+from ascendsim.machine.polls.writes import HeldBack
 from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 from ascendsim.support.mapping import round_up
 
 _CHUNK = 1 << 20
-_FLAG_BYTES = 8
 _MOST_RUNS = 64
 
 
 class _Chunk(NamedTuple):
     region: Region
     copy: NDArray[np.uint8]  # as the checks know it
-    restore: Callable[[], None] | None  # redoes the writes that are held back from the kernel
+    held_back: HeldBack | None
     site: Site
 
 
@@ -42,24 +43,20 @@ def store(region: Region, site: Site, *, cached: bool = True) -> Instruction:
     return Instruction("an AI CPU store", (), [region], site=site, cached=cached, tensors=False)
 
 
-def held_back(agent: Agent, region: Region) -> Callable[[], None] | None:
-    """Undo the writes that `agent` need not see yet, so that a poll always spins. Returns what redoes them."""
-    return agent.observer.hold_back(agent, region, _FLAG_BYTES)
-
-
 def _is_remapped(space: Space) -> bool:
     """Reserved addresses show other pages in the machine than in a scheduler, which therefore works on a copy."""
     return type(space) is not Allocation
 
 
 class Windows:
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
+    def __init__(self, agent: Agent, polls: AicpuPolls) -> None:
+        self._agent, self._polls = agent, polls
         self._chunks: dict[tuple[Space, int], _Chunk] = {}
         self._unseen: set[tuple[Space, int]] = set()  # chunks that code without hooks has touched
         self._recorded: list[tuple[Region, int, Site]] = []
         self.site = agent.task.site if agent.task else Site()  # of what is being opened or shown
         self.polled: list[tuple[Region, Site]] = []
+        self.polls_atomically = False
         self.disturbed = False  # a host may have written since they were opened
 
     def open(self, address: int, size: int, flags: int, site: Site) -> bytes:
@@ -74,8 +71,9 @@ class Windows:
                 region = Region(allocation, index * _CHUNK, min(_CHUNK, allocation.capacity - index * _CHUNK))
                 allocation.prepare(region.start, region.end)
                 # An atomic update needs the latest value, and an unseen poll would never get it.
-                restore = None if flags & (link.UPDATES | link.UNSEEN) else held_back(self._agent, region)
-                self._chunks[allocation, index] = _Chunk(region, region.load().copy(), restore, site)
+                is_latest = flags & (link.UPDATES | link.UNSEEN)
+                held_back = None if is_latest else self._agent.system.write_log.hold_back(self._agent, region)
+                self._chunks[allocation, index] = _Chunk(region, region.load().copy(), held_back, site)
                 if _is_remapped(allocation):
                     os.pwrite(memory.fd, region.load().data, region.address - memory.base)
             if flags & link.UNSEEN:
@@ -93,7 +91,7 @@ class Windows:
 
     def close(self) -> None:
         """Show the checks all that happened in them. Raises Fault."""
-        self.polled = []
+        self.polled, self.polls_atomically = [], False
         if not self._chunks:
             return
         try:
@@ -111,6 +109,11 @@ class Windows:
             for region in instruction.writes:
                 assert isinstance(region.space, Allocation)
                 region.space.checked(region, write=True)
+            if instruction.reads:
+                read = (instruction.reads[0], instruction.site)
+                self._polls.before_read(*read, repeated=read in self.polled)
+            else:
+                self._polls.progress()
             self._agent.perform(instruction)
 
     def abandon(self) -> None:
@@ -127,6 +130,7 @@ class Windows:
     def _instruction(self, region: Region, flags: int, site: Site) -> Instruction:
         if flags & link.REPEATED:
             self.polled.append((region, site))
+            self.polls_atomically |= bool(flags & (link.ATOMIC | link.UPDATES))
         if flags & link.UPDATES:
             instruction = Instruction("an AI CPU atomic", [region], [region], site=site, atomic=True, consumes=True)
         elif flags & link.WRITES:
@@ -172,11 +176,11 @@ class Windows:
             yield instruction
 
     def _restore(self, written: list[Region]) -> None:
-        held = {key: chunk for key, chunk in self._chunks.items() if chunk.restore is not None}
+        held = {key: chunk for key, chunk in self._chunks.items() if chunk.held_back is not None}
         own = [(region, region.load().copy()) for region in written] if held else []
         for key, chunk in held.items():
-            assert chunk.restore is not None
-            chunk.restore()
-            self._chunks[key] = chunk._replace(restore=None)
+            assert chunk.held_back is not None
+            chunk.held_back.restore()
+            self._chunks[key] = chunk._replace(held_back=None)
         for region, values in own:
             region.store(values)

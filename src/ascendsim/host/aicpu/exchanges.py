@@ -12,17 +12,17 @@ from typing import NoReturn
 
 import numpy as np
 
-from ascendsim.host.aicpu.accesses import Windows, held_back, load, store
+from ascendsim.host.aicpu.accesses import Windows, load, store
 from ascendsim.host.aicpu.daemon import link
 from ascendsim.host.aicpu.daemon.layout import Fields
 from ascendsim.host.aicpu.daemon.link import Frame, FrameKind
 from ascendsim.host.aicpu.device_calls import AicpuCaller, UnknownCall, perform_call, support_libraries
-from ascendsim.host.aicpu.polls import Poll
 from ascendsim.host.aicpu.processes import SchedulerLost, SchedulerProcess
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.findings import Kind as FindingKind
-from ascendsim.machine.polling import POLL_BYTES
+from ascendsim.machine.polls.aicpu import AicpuPolls
+from ascendsim.machine.polls.writes import POLL_BYTES
 from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Failure, TaskFailed
@@ -58,6 +58,7 @@ class Exchange:
         self._output = run.task.queue.output
         self._outcome = Outcome()
         self._windows: Windows | None = None
+        self._polls = AicpuPolls(agent, process.changed, lambda: bool(process.ended))
         self._polled: list[tuple[Region, Site]] = []
         self._fault: TaskFailed | None = None
         self._site = run.site  # of the latest request
@@ -80,6 +81,7 @@ class Exchange:
             process.kill(f"was ended with {name}")
             raise
         finally:
+            self._polls.stop()
             if self._windows is not None:
                 self._windows.abandon()
         if self._fault is not None:
@@ -98,15 +100,19 @@ class Exchange:
 
     def read_device(self, address: int, size: int, site: Site, *, by_kernel: bool = False) -> bytes:
         region = self.run.system.memory.region(address, size)
+        if by_kernel:
+            self._polls.before_read(region, site)
         self.agent.perform(load(region, site, bulk=not by_kernel or size > _LARGEST_SCALAR))
-        restore = held_back(self.agent, region) if by_kernel and size <= POLL_BYTES else None
+        may_poll = by_kernel and size <= POLL_BYTES
+        held_back = self.run.system.write_log.hold_back(self.agent, region) if may_poll else None
         data = region.load().tobytes()
-        if restore is not None:
-            restore()
+        if held_back is not None:
+            held_back.restore()
         return data
 
     def write_device(self, address: int, data: bytes, site: Site, *, by_kernel: bool = False) -> None:
         region = self.run.system.memory.region(address, len(data), write=True)
+        self._polls.progress()
         instruction = store(region, site, cached=by_kernel)
         instruction.run = lambda: region.store(np.frombuffer(data, np.uint8))
         self.agent.perform(instruction)
@@ -118,10 +124,6 @@ class Exchange:
     @cached_property
     def _caller(self) -> AicpuCaller:
         return AicpuCaller(self.run, self.agent, _SchedulerMemory(self, self._process))
-
-    @cached_property
-    def _poll(self) -> Poll:
-        return Poll(self.agent, self._process)
 
     def _receive(self) -> Frame:
         calls = self.run.runtime.entries
@@ -144,6 +146,7 @@ class Exchange:
                 self._answer(answer)
             return False
         self._settle()
+        self._polls.progress()
         return True
 
     def _answer(self, payload: bytes, kind: FrameKind = FrameKind.ANSWER) -> None:
@@ -197,7 +200,7 @@ class Exchange:
         return b""
 
     def _open(self, frame: Frame) -> bytes:
-        self._windows = self._windows or Windows(self.agent)
+        self._windows = self._windows or Windows(self.agent, self._polls)
         address, size, flags = link.OPEN.struct.unpack_from(frame.payload)
         return self._windows.open(address, size, flags, self._site_of(frame.payload[link.OPEN.size :]))
 
@@ -221,7 +224,9 @@ class Exchange:
     def _spin(self, frame: Frame) -> bytes:
         self._settle()
         reads, self._polled = self._polled or (self._windows.polled if self._windows else []), []
-        return _WORD.pack(self._poll.spin(reads, _WORD.unpack_from(frame.payload)[0]))
+        fingerprint, may_leave = link.POLL.struct.unpack_from(frame.payload)
+        declared = self._windows is not None and self._windows.polls_atomically
+        return _WORD.pack(self._polls.spin(reads, fingerprint, may_leave=bool(may_leave), declared=declared))
 
     def _yield(self, frame: Frame) -> bytes:
         self._settle()

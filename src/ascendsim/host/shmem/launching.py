@@ -9,6 +9,7 @@ from ascendsim.host.shmem.members import findings_for_errors
 from ascendsim.isa.shmem.world import Pe
 from ascendsim.machine.core import Core
 from ascendsim.machine.launch import CoreKernel, Launch, run_kernel
+from ascendsim.machine.polls.turns import Turn
 from ascendsim.machine.tasks import Failure
 from ascendsim.runtime.errors import RtCode
 from ascendsim.runtime.hosts import HostThread
@@ -28,6 +29,9 @@ class _Program:
 
     def fingerprint(self) -> int:
         return 0  # its polls keep no state
+
+    def turns_left(self, turn: Turn) -> int | None:
+        return None
 
 
 @task_kind(SqeType.VECTOR_KERNEL, "O")

@@ -9,14 +9,15 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ascendsim.isa.functions.flags import ChipFlags, MemoryFlags
-from ascendsim.isa.functions.parking import Parking
 from ascendsim.machine.core import RUNNING_CORE, Core
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
 from ascendsim.machine.launch import Trap
 from ascendsim.machine.pipes import Pipe
-from ascendsim.machine.polling import POLL_BYTES
+from ascendsim.machine.polls.parking import Parking
+from ascendsim.machine.polls.threads import ChipFlags, MemoryFlags
+from ascendsim.machine.polls.waits import Waits, whole
+from ascendsim.machine.polls.writes import POLL_BYTES
 from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 
@@ -39,6 +40,7 @@ class Poll(NamedTuple):
     site: Site
     region: Region
     who: str  # "thread 3"
+    state: int  # a hash of every spinning thread's variables, or 0 if that is not known
 
 
 @dataclass(slots=True)
@@ -67,7 +69,10 @@ class VectorFunction(Protocol):
 
 
 def call_function(core: Core, function: VectorFunction) -> None:
-    core.polls.progress()
+    if function.noun == "register":
+        core.polls.computed()
+    else:
+        core.polls.progress()
     core.post(PipeId.V, _Call(core, function).step)
 
 
@@ -76,7 +81,7 @@ class _Call:
         self._core, self._function = core, function
         self._pipe = core.pipes[PipeId.V]
         self._batch: Batch | None = None
-        self._polled = self._spawned = False
+        self._polled = self._spawned = self._nudged = False
 
     def step(self, pipe: Pipe) -> bool:
         core = self._core
@@ -95,7 +100,7 @@ class _Call:
         try:
             while self._batch is None or not self._batch.ended:
                 if self._batch is not None and self._batch.changed:
-                    parking.progress()
+                    parking.restart()
                 self._advance()
                 self._wait(parking)
         except Fault as fault:
@@ -115,8 +120,14 @@ class _Call:
         assert batch is not None
         if batch.poll is not None and not batch.changed:
             # Every poller has just gone round once, so these are all the bytes that they watch.
-            watched = [each.region for each in batch.footprints]
-            if not parking.wait(watched, batch.poll.site, batch.poll.region, f"in {batch.poll.who} "):
+            poll, watched = batch.poll, [each.region for each in batch.footprints]
+            wait = parking.wait_for_change([poll.region], poll.site, poll.region, f"in {poll.who} ")
+            # The first nudge also frees the lanes that a poll of their warp holds up.
+            endless = self._nudged and bool(poll.state) and parking.repeats(poll.state)
+            if parking.park(watched, wait, endless=endless):
+                parking.restart()
+            else:
+                self._nudged = True
                 self._function.nudge()
         elif batch.yields:
             self._core.scheduler.recheck_pollers()
@@ -169,10 +180,9 @@ class _Call:
             return
         MemoryFlags.of(space).acquire(pipe, only_atomics=not any(each.flag for each in accesses))
         reads = [each for each in accesses if (self._polled if each.atomic else not each.write)]
-        reads = [each for each in reads if each.region.size <= POLL_BYTES]
-        # Threads are held back from no write, so they have seen all that a poll would come to see.
-        while reads and pipe.observer.spin(pipe, [each.region for each in reads], [each.site for each in reads]):
-            pass
+        for each in reads:
+            if each.region.size <= POLL_BYTES:
+                self._core.state(_thread_waits).accept(whole(each.site, each.region))
 
     def _instruction(self, footprint: Footprint) -> Instruction:
         regions, kind = [footprint.region], "atomic" if footprint.atomic else "store" if footprint.write else "load"
@@ -193,6 +203,10 @@ class _Call:
             in_order=True,
             previous=footprint.previous,
         )
+
+
+def _thread_waits(core: Core) -> Waits:
+    return Waits(core.pipes[PipeId.V])
 
 
 def _checking_order(footprint: Footprint) -> int:

@@ -38,6 +38,7 @@ def _apply(
         element[0] = change(element[0], operand)
 
     work = Instruction(name, [region], [region], run, site=core.site, atomic=True, consumes=fetch, tensors=False)
+    work.adds = dst.dtype.numpy if change is operator.add else None
     if engine is not Engine.MTE:
         opcode = Opcode.FETCH_AND_ADD if change is operator.add else Opcode.COMPARE_AND_SWAP
         entry = WorkEntry(opcode, region.address, 0, region.size, (dst.dtype.to_bits(value), 0))

@@ -56,7 +56,7 @@ def post(
     me.require(engine)
     prepare_post(core, by_mte3=by_mte3)
     if work[0].consumes:  # an atomic that fetches may be one try of a poll
-        core.polls.read(work[0].reads[0], core.site, scalar=True, cached=False)
+        core.polls.read(work[0].reads[0], core.site, cached=False)
     else:
         core.polls.progress()
     if engine is Engine.UDMA:

@@ -48,7 +48,7 @@ def signal_op(core: Core, sig_addr: Pointer, signal: int, sig_op: int, pe: int) 
         word[0] = word[0] + np.int32(signal) if adds else signal
 
     work = Instruction("aclshmemx_signal_op", [region] * adds, [region], run, site=core.site, flag=True, tensors=False)
-    work.atomic = adds
+    work.atomic, work.adds = adds, np.int32 if adds else None
     flush_lines(core, region)
     core.access(work)
     core.fence()

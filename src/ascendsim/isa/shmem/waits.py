@@ -46,9 +46,7 @@ def _look(
     pe_of(core)
     while not enough(values := _read(core, name, region, dtype, flag=True, consumes=False)):
         if not wait:
-            # The loop around a test may be the host's, where no spin is seen: each try must get further.
-            core.observer.spin(core.scalar, [region], [core.site])
-            core.scalar_moved()
+            core.polls.tried(region, core.site)
             return values
     core.polls.progress()
     values = _read(core, name, region, dtype, flag=True, consumes=True)

@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar, get_type_hints
 
-from ascendsim.machine.findings import BadArgument, Problem, Worded, Words
+from ascendsim.machine.findings import BadArgument, InReplay, Kind, Note, Problem, Worded, Words
 
 _Wording = TypeVar("_Wording", bound=Callable[[Any], Words])
 _BY_TYPE: dict[type, Callable[[Any], Words]] = {}
@@ -40,3 +40,16 @@ def bad_argument(it: BadArgument) -> Words:
 @wording
 def worded(it: Worded) -> Words:
     return it.words
+
+
+@wording
+def in_replay(it: InReplay) -> Words:
+    words = word(it.problem)
+    keeps = "a graph keeps the addresses that it was captured with: free them only after its last replay"
+    return Words(
+        words.message,
+        *words.notes,
+        Note(it.captured_at, f"captures {it.task} in a graph"),
+        Note(it.replayed_at, "replays the graph"),
+        help=keeps if it.kind is Kind.USE_AFTER_FREE else words.help,
+    )

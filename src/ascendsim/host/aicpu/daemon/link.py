@@ -64,7 +64,8 @@ CRASH = Layout("a crash", "signal:I 4x address:Q")
 RANGE = Layout("a range", "address:Q size:Q")  # READ, PEEK; WRITE and POKE go on with the bytes
 OPEN = Layout("an access", "address:Q size:Q flags:Q")
 WINDOW = Layout("a window", "start:Q read_end:Q write_end:Q")
-POLL = Layout("a poll", "fingerprint:Q")  # 0 if the kernel's state is unknown
+# The fingerprint is 0 if the kernel's state is unknown, and may_leave is 0 if no value could end its loop.
+POLL = Layout("a poll", "fingerprint:Q may_leave:Q")
 CALL = Layout("a call", "name:64s count:Q")  # then that many words
 ACCESS = Layout("recorded accesses", "address:Q width:I count:I stride:I flags:I site:48s")
 WRITES, ATOMIC, BULK, REPEATED, UNSEEN, UPDATES = 1, 2, 4, 8, 16, 32  # the flags of OPEN and ACCESS

@@ -19,6 +19,7 @@ from ascendsim.host.aicpu.daemon.codes import Code, Refusal
 from ascendsim.host.aicpu.daemon.descriptors import NUMBER, PYTHON_LIBRARY_MAGIC
 from ascendsim.host.aicpu.daemon.link import FrameKind
 from ascendsim.host.aicpu.daemon.monitor import Watch
+from ascendsim.support.loop_exits import turns_left
 
 if TYPE_CHECKING:
     from ascendsim.host.aicpu.daemon.engine import Call
@@ -113,7 +114,9 @@ class RunningKernel:
         for request in self._reads:
             self.call.event.link.send(FrameKind.POLLED, request)
         self._reads.clear()
-        self._ask(FrameKind.POLL, link.POLL.pack(fingerprint=_fingerprint(sys._getframe())), waits=True)
+        frames = _users_frames(sys._getframe())
+        poll = link.POLL.pack(fingerprint=_fingerprint(frames), may_leave=turns_left(frames, 1) != 0)
+        self._ask(FrameKind.POLL, poll, waits=True)
 
     def _ask(self, kind: FrameKind, payload: bytes, *, waits: bool = False) -> bytes:
         self.call.watch.waiting.value = waits
@@ -151,13 +154,19 @@ def _site(frame: FrameType | None) -> bytes:
     return link.PYTHON_SITE + os.fsencode(f"{frame.f_lineno}:{frame.f_code.co_name}:{frame.f_code.co_filename}")
 
 
-def _fingerprint(frame: FrameType | None) -> int:
-    """A hash of the kernel's variables. A loop in which they repeat will never end by itself."""
-    state: list[Any] = []
+def _users_frames(frame: FrameType | None) -> list[FrameType]:
+    """Innermost first."""
+    frames = []
     while frame is not None and frame.f_code is not RunningKernel.run.__code__:
         if _is_users(frame.f_code.co_filename):
-            state += [frame.f_lasti, *map(_state_of, frame.f_locals.values())]
+            frames.append(frame)
         frame = frame.f_back
+    return frames
+
+
+def _fingerprint(frames: list[FrameType]) -> int:
+    """A hash of the kernel's variables. A loop in which they repeat will never end by itself."""
+    state: list[Any] = [each for frame in frames for each in (frame.f_lasti, *map(_state_of, frame.f_locals.values()))]
     return hash(marshal.dumps(state, 2)) % (1 << 64) or 1
 
 

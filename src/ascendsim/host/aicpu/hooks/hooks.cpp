@@ -54,7 +54,8 @@ __attribute__((noinline)) void Poll(Kernel& kernel, const void* pc)
     kernel.wrotePrivately = false;
     // A long loop that only reloads its bound must not spend its time asking.
     if (++kernel.polls > QUICK_POLLS && kernel.patience < MOST_PATIENCE) kernel.patience *= 2;
-    bool hasChanged = kernel.Ask(POLL, &fingerprint, sizeof fingerprint, kernel.SiteOf(pc));
+    uint64_t poll[] = {fingerprint, /* may_leave */ 1};
+    bool hasChanged = kernel.Ask(POLL, poll, sizeof poll, kernel.SiteOf(pc));
     if (hasChanged) kernel.polls = 0, kernel.patience = FIRST_PATIENCE;
 }
 
@@ -176,7 +177,8 @@ void* Move(void* to, const void* from, size_t size, const void* pc)
     HOOK(read, size, 0) HOOK(write, size, WRITES) HOOK(unaligned_read, size, 0) HOOK(unaligned_write, size, WRITES)
 HOOKS(1)
 HOOKS(2)
-HOOKS(4) HOOKS(8) HOOKS(16)
+HOOKS(4)
+HOOKS(8) HOOKS(16)
 
 #define UPDATE(bits, name, builtin) \
     ASCENDSIM_EXPORT uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t* at, uint##bits##_t value, \
@@ -207,12 +209,12 @@ HOOKS(4) HOOKS(8) HOOKS(16)
     } \
     UPDATE(bits, exchange, __atomic_exchange_n) \
     UPDATE(bits, fetch_add, __atomic_fetch_add) \
-    UPDATE(bits, fetch_sub, __atomic_fetch_sub) UPDATE(bits, fetch_and, __atomic_fetch_and) \
-        UPDATE(bits, fetch_or, __atomic_fetch_or) UPDATE(bits, fetch_xor, __atomic_fetch_xor) \
-            UPDATE(bits, fetch_nand, __atomic_fetch_nand) \
-                EXCHANGE_IF(bits, strong, int, uint##bits##_t*, expected, done) \
-                    EXCHANGE_IF(bits, weak, int, uint##bits##_t*, expected, done) \
-                        EXCHANGE_IF(bits, val, uint##bits##_t, uint##bits##_t, &expected, expected)
+    UPDATE(bits, fetch_sub, __atomic_fetch_sub) \
+    UPDATE(bits, fetch_and, __atomic_fetch_and) UPDATE(bits, fetch_or, __atomic_fetch_or) \
+        UPDATE(bits, fetch_xor, __atomic_fetch_xor) UPDATE(bits, fetch_nand, __atomic_fetch_nand) \
+            EXCHANGE_IF(bits, strong, int, uint##bits##_t*, expected, done) \
+                EXCHANGE_IF(bits, weak, int, uint##bits##_t*, expected, done) \
+                    EXCHANGE_IF(bits, val, uint##bits##_t, uint##bits##_t, &expected, expected)
     ATOMICS(8) ATOMICS(16) ATOMICS(32) ATOMICS(64)
 
         ASCENDSIM_EXPORT void __tsan_atomic_thread_fence(int order)

@@ -42,6 +42,7 @@ def combined(write: Instruction, mode: str, dtype: DataType) -> Instruction:
         return [np.repeat(undefined_elements(mask, dtype.itemsize), dtype.itemsize)]
 
     write.reads, write.run, write.spread, write.atomic = (*write.reads, target), run, spread_both, True
+    write.adds = dtype.numpy if mode == "add" else None
     return write
 
 

@@ -95,6 +95,7 @@ def dump(core: Core, tensor: Tensor, desc: int, count: int, shape: Sequence[int]
     if isinstance(tensor, LocalTensor) and not core.has(tensor.kind):
         return
     core.settle()
+    core.observer.dump(core)
     region = tensor.elements(core, count, align=1)
     region.space.prepare(region.start, region.end)
     values = decode(region.load(tensor.dtype.numpy), tensor.dtype)[:count]

@@ -56,8 +56,7 @@ def get_arch_version(core: Core) -> int:
 @scalar_call("int64_t get_sys_cnt()", namespace="")
 def get_system_cycle(core: Core) -> int:
     # A loop that waits for the clock must see it move, and soon.
-    core.scalar.time += 1000
-    core.polls.used_chip(looked=False)
+    core.scalar.time += core.polls.read_clock()
     return int(core.scalar.time * core.arch.system_cycles_per_nanosecond)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
 from ascendsim.isa.basic.sync.matmul_flags import MatmulFlags
@@ -11,17 +12,19 @@ from ascendsim.isa.cpp_types import record
 from ascendsim.isa.declare import scalar_call
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind, Note, Severity
+from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.launch import KernelRun
+from ascendsim.machine.observer import CounterSet
 from ascendsim.machine.pipes import Semaphore
+from ascendsim.machine.problems.deadlocks import AbsentCores
+from ascendsim.machine.problems.flags import FlagIdCut, LeftoverSets, OneKindOfCore, ReservedFlag
 from ascendsim.machine.sites import Site
 
 CUBE, VECTOR = CoreKind.CUBE, CoreKind.VECTOR
 _IDS, _COUNTER_LIMIT = 16, 15
 _SYNC_ALL_IDS = range(11, 15)
 _ONE_VECTOR = 4  # the mode whose ids are a space of their own
-_TURNS_FOR_WAITERS = 8
 
 
 @record(constructors=None)
@@ -38,6 +41,7 @@ class _Flags:
         self._run = run
         self._counters: dict[tuple[Member, bool, int], Semaphore] = {}
         self._rendezvous_table: dict[tuple[object, ...], Rendezvous] = {}
+        self._sets: Counter[tuple[Rendezvous, Member]] = Counter()
         self.sync_all_at: Site | None = None
         self.reserved_at: Site | None = None
         run.at_end.append(self._report_leftovers)
@@ -46,7 +50,7 @@ class _Flags:
         key = (member, mode == _ONE_VECTOR, flag_id)
         if key not in self._counters:
             counter = Semaphore(f"cross-core flag {flag_id}", help="each CrossCoreWaitFlag needs all its mode's sets")
-            counter.givers = lambda: self._missing(counter)
+            counter.causes = lambda: self._absent(counter)
             self._counters[key] = counter
         return self._counters[key]
 
@@ -71,33 +75,20 @@ class _Flags:
 
     def check_reserved(self, core: Core) -> None:
         if self.sync_all_at is not None and self.reserved_at is not None:
-            core.system.findings.report(
-                Kind.FLAG_MISUSE,
-                "cross-core flags 11 to 14 are reserved in a kernel that calls SyncAll",
-                Note(self.reserved_at, "uses one"),
-                Note(self.sync_all_at, "uses them too"),
-                agent=core.scalar,
-            )
+            core.system.findings.report(ReservedFlag(self.reserved_at, self.sync_all_at), agent=core.scalar)
 
-    def _missing(self, counter: Semaphore) -> list[Note]:
-        return [
-            note
-            for rendezvous in self._rendezvous_table.values()
-            if counter in rendezvous.inboxes
-            for note in rendezvous.missing()
-        ]
+    def count_set(self, core: Core, rendezvous: Rendezvous) -> int:
+        """How often this core has set that flag, with this time."""
+        self._sets[rendezvous, Member.of(core)] += 1
+        return self._sets[rendezvous, Member.of(core)]
+
+    def _absent(self, counter: Semaphore) -> list[AbsentCores]:
+        return [each.absent() for each in self._rendezvous_table.values() if counter in each.inboxes]
 
     def _report_leftovers(self) -> None:
         for rendezvous in self._rendezvous_table.values():
             if any(rendezvous.arrivals.values()) or any(inbox.stamps for inbox in rendezvous.inboxes):
-                # How long a counter outlives its kernel is not documented.
-                self._run.task.system.findings.report(
-                    Kind.FLAG_MISUSE,
-                    "a cross-core flag is set more often than it is waited for",
-                    Note(rendezvous.site, "sets it"),
-                    severity=Severity.WARNING,
-                    agent=self._run.task.agent,
-                )
+                self._run.task.system.findings.report(LeftoverSets(rendezvous.site), agent=self._run.task.agent)
 
 
 def _require_mixed(core: Core, name: str) -> None:
@@ -117,7 +108,7 @@ def _flags_for(core: Core, name: str, mode: int, flag_id: int) -> tuple[_Flags, 
     _require_mixed(core, name)
     ids = 2 * _IDS if mode == _ONE_VECTOR and core.kind is CUBE else _IDS
     if flag_id >= ids:
-        core.report(Kind.FLAG_MISUSE, f"cross-core flag {flag_id} is cut to {flag_id % ids}: ids are 0 to {ids - 1}")
+        core.report(FlagIdCut(flag_id, ids))
     core.state(MatmulFlags).use(flag_id)
     flags = core.block.run.state(_Flags)
     if mode != _ONE_VECTOR and flag_id in _SYNC_ALL_IDS:
@@ -132,16 +123,8 @@ def _flags_for(core: Core, name: str, mode: int, flag_id: int) -> tuple[_Flags, 
 def cross_core_set_flag(core: Core, flag_id: int, mode_id: int, pipe: PipeID) -> None:
     flags, flag_id = _flags_for(core, "CrossCoreSetFlag", mode_id, flag_id)
     rendezvous = flags.rendezvous(core, mode_id, flag_id)
-    # Here one core runs far ahead of the others; on the chip they run together. Let the waiters catch up first.
-    for _ in range(_TURNS_FOR_WAITERS):
-        core.settle()
-        counts = [len(rendezvous.arrivals[Member.of(core)]), *(len(inbox.stamps) for inbox in rendezvous.inboxes)]
-        if max(counts) < _COUNTER_LIMIT:
-            break
-        core.scheduler.pause()
-    else:
-        message = f"cross-core flag {flag_id} is set over {_COUNTER_LIMIT} times with no wait, which overflows it"
-        core.report(Kind.FLAG_MISUSE, message, help="let the waiting core signal back before its counter fills")
+    counter_set = CounterSet(core.site, flag_id, flags.count_set(core, rendezvous), _COUNTER_LIMIT, rendezvous.inboxes)
+    core.post(single_pipe(pipe), lambda agent: core.observer.counter_set(agent, counter_set))
     rendezvous.signal(core, single_pipe(pipe))
 
 
@@ -153,7 +136,10 @@ def cross_core_wait_flag(core: Core, flag_id: int, mode_id: int = 0, pipe: PipeI
     if core.arch.cross_core_waits_on_scalar:
         mode_id, pipe = 0, PipeID.PIPE_S  # this chip has neither, and holds all later instructions
     flags, flag_id = _flags_for(core, "CrossCoreWaitFlag", mode_id, flag_id)
-    core.take(single_pipe(pipe), flags.counter(Member.of(core), mode_id, flag_id))
+    counter, site = flags.counter(Member.of(core), mode_id, flag_id), core.site
+    core.polls.signalled()
+    core.take(single_pipe(pipe), counter)
+    core.post(single_pipe(pipe), lambda agent: core.observer.counter_taken(agent, counter, site))
 
 
 @scalar_call(
@@ -171,7 +157,7 @@ def sync_all_on_pipes(core: Core, is_aiv_only: bool, config: SyncAllConfig) -> N
     flags.sync_all_at = core.site
     flags.check_reserved(core)
     if not is_aiv_only and not (core.launch.kernel.cubes and core.launch.kernel.vectors):
-        raise Fault(Kind.DEADLOCK, "SyncAll<false> waits for both kinds of core, and this kernel has only one")
+        raise Fault(OneKindOfCore())
     if config.trigger_pipe is PipeID.PIPE_ALL:
         drain_all(core)
     trigger, waiter = (

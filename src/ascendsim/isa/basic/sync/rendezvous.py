@@ -9,13 +9,11 @@ from typing import NamedTuple
 from ascendsim.machine.agents import Stamp, join_stamps
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Note
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.launch import KernelRun
 from ascendsim.machine.pipes import Semaphore
+from ascendsim.machine.problems.deadlocks import AbsentCores
 from ascendsim.machine.sites import Site
-
-_NAMED_IN_REPORT = 4
 
 
 class Member(NamedTuple):
@@ -52,23 +50,25 @@ class Rendezvous:
     def signal(self, core: Core, pipe: PipeId) -> None:
         """Arrive once `pipe` has finished its earlier work."""
         self.site = core.site
+        core.polls.signalled()
         if pipe is PipeId.S:
             core.fence()
         core.post(pipe, lambda pipe: self._arrive(Member.of(core), pipe.signal()))
 
-    def missing(self) -> list[Note]:
+    def absent(self) -> AbsentCores:
+        run = self._run
         absent = [sender for sender, stamps in self.arrivals.items() if not stamps]
-        names = ", ".join(map(str, absent[:_NAMED_IN_REPORT]))
-        more = f" and {len(absent) - _NAMED_IN_REPORT} more" * (len(absent) > _NAMED_IN_REPORT)
-        text = f"{names}{more} never got here"
-        if self._run.unstarted:
-            return [
-                Note(self.site, text),
-                Note(
-                    self._run.task.site, f"{self._run.unstarted} of its {self._run.launch.blocks} blocks have no core"
-                ),
-            ]
-        return [Note(self.site, text)]
+        returned = [str(member) for member in absent if self._has_returned(member)]
+        elsewhere = [str(member) for member in absent if not self._has_returned(member)]
+        return AbsentCores(self.site, returned, elsewhere, run.task.site, run.launch.blocks, run.unstarted)
+
+    def _has_returned(self, member: Member) -> bool:
+        block = self._run.blocks.get(member.block)
+        if block is None:
+            return member.block < self._run.launch.blocks - self._run.unstarted
+        return any(
+            Member.of(core) == member and core.process is not None and core.process.ended for core in block.cores
+        )
 
     def _arrive(self, sender: Member, stamp: Stamp) -> None:
         self._absent -= not self.arrivals[sender]
@@ -106,7 +106,7 @@ def meet(
         inboxes = {member: Semaphore(f"the other cores at {name}", help=advice) for member in everyone}
         rendezvous = Rendezvous(run, everyone, list(inboxes.values()))
         for inbox in inboxes.values():
-            inbox.givers = rendezvous.missing
+            inbox.causes = lambda: [rendezvous.absent()]
         rendezvous_table[key] = rendezvous, inboxes
     rendezvous, inboxes = rendezvous_table[key]
     if Member.of(core) in inboxes:

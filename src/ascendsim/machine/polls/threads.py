@@ -7,16 +7,18 @@ a flag read anywhere in a batch comes before all of it, and one written comes af
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
-from ascendsim.isa.functions.parking import Parking
 from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.polls.parking import Parking, snapshot
 from ascendsim.machine.regions import Region, Space
+from ascendsim.machine.sites import Site
 
 _REMEMBERED_FLAGS = 64
 _SPINS_PER_NUDGE = 4
+_MOST_WATCHED = 4096
 
 
 class ChipFlags:
@@ -27,7 +29,7 @@ class ChipFlags:
         self._from_threads: Stamp | None = None
         self._from_scalar: Stamp | None = None
         self._parking = Parking(core.scalar)
-        self._polled: list[object] = []
+        self._reads: dict[Hashable, Region] = {}
         self._free_spins = 0
 
     def scalar_access(self, access: Instruction) -> None:
@@ -39,15 +41,38 @@ class ChipFlags:
         if access.writes or core.pipes[PipeId.V].backlog:
             self._note_scalar()
 
+    def before_scalar_access(self, access: Instruction, region: Region) -> None:
+        """For a Python kernel: lets the threads run while the scalar unit polls UB, and parks it if that is endless."""
+        if access.writes or len(self._reads) > _MOST_WATCHED:
+            self._reads.clear()
+            self._parking.restart()
+        elif (access.site, region.key) not in self._reads:
+            self._reads[access.site, region.key] = region
+        else:
+            core, regions = self._core, [region, *self._reads.values()]
+            if self._is_endless(regions):
+                self._park(regions, access.site, endless=True)
+            else:
+                core.scheduler.recheck_pollers()
+                core.scheduler.pause()
+            core.site = access.site
+
     def scalar_spins(self, regions: Sequence[Region]) -> None:
-        polled: list[object] = [(region.key, region.load().tobytes()) for region in regions]
-        if polled != self._polled:
-            self._polled, self._free_spins = polled, 0
-            self._parking.progress()
-        if self._free_spins:
+        """Native code has repeated these reads for a long time."""
+        endless = self._is_endless(regions)
+        if self._free_spins and not endless:
             self._free_spins -= 1
-        elif not self._parking.wait(regions, self._core.site, regions[0]):
+        elif not self._park(regions, self._core.site, endless=endless):
             self._free_spins = _SPINS_PER_NUDGE
+
+    def _is_endless(self, regions: Sequence[Region]) -> bool:
+        return self._parking.repeats((self._core.program.fingerprint(), snapshot(regions)))
+
+    def _park(self, regions: Sequence[Region], site: Site, *, endless: bool) -> bool:
+        changed = self._parking.park(regions, self._parking.wait_for_change(regions, site, regions[0]), endless=endless)
+        if changed:
+            self._parking.restart()
+        return changed
 
     def acquire(self, pipe: Agent, *, polled: bool) -> None:
         if polled:

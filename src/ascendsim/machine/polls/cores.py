@@ -1,0 +1,424 @@
+"""Recognises the polls of a core's scalar unit, shows them the writes that they wait for, and parks them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Final
+
+from ascendsim.machine.instructions import SCALAR, Instruction
+from ascendsim.machine.polls.parking import Parking, snapshot
+from ascendsim.machine.polls.turns import Turn, add_used, on_chip_state, target_of
+from ascendsim.machine.polls.waits import Polled, Read, Waits, whole
+from ascendsim.machine.polls.writes import FLAG_BYTES, POLL_BYTES, Write, ranges_of
+from ascendsim.machine.regions import Region, any_overlap
+from ascendsim.machine.sites import Site
+from ascendsim.support.ranges import RangeSet
+
+if TYPE_CHECKING:
+    from ascendsim.machine.core import Core
+
+TURNS_AHEAD: Final = 3  # as far as a program is asked to count: a poll may test a value some turns after reading it
+_LONGEST_TURN: Final = 4096  # instructions
+_CACHED_READS_PER_LOOK: Final = 64
+# A loop that never invalidates its read, or that writes, is seldom a poll. It is asked only after this many turns.
+_LOOKS_AT_CACHED_LOOP, _TURNS_OF_WRITING_LOOP = 16, 64
+_TURNS_IN_DOUBT: Final = 61  # a loop that seems to make its last turn so often is not understood
+_TURNS_COMPARED: Final = 64  # after each change or nudge: taking a fingerprint is slow
+_TURNS_PER_NUDGE, _TIMED_TURNS_PER_NUDGE = 250, 16
+_CLOCK_NANOSECONDS: Final = 1000.0
+_CLOCK_GROWTH: Final = 1 / 64
+# Stands for work that may read and write any on-chip byte.
+_UNKNOWN_WORK: Final = Instruction("", late=lambda: Instruction(""))
+
+
+class _Read:
+    """The latest read of some bytes by one line."""
+
+    def __init__(self, site: Site, region: Region, instruction: Instruction | None) -> None:
+        self.site, self.region, self.instruction = site, region, instruction
+        self.step = self.position = 0  # among the reads, and among the instructions
+        self.is_made = False  # by native code, which tells only afterwards
+        self.passed = False  # at once, on a value that was waited for before
+        self.tested: RangeSet | None = None
+
+
+class _Loop:
+    """A loop that is spinning."""
+
+    def __init__(self, reads: list[_Read], leading: list[_Read], writes: bool, start_time: float) -> None:
+        self.reads = dict.fromkeys(reads)
+        self.leading = leading  # just before it: the first try of `v = load(); while (!v) v = load();`
+        self.writes, self.start_time = writes, start_time
+        self.anchor = reads[0]  # where it is compared with earlier turns, and parked
+        self.on_trial: _Read | None = None  # the read whose turns are counted
+        self.seen = b""
+        self.compared = self.in_doubt = 0
+        self.is_endless = False  # with what it reads now
+        self.was_endless = False  # at any time, so only the values that it reads can end it
+
+
+class _Copy:
+    """Polled bytes that are on chip."""
+
+    def __init__(self, polled: Polled, source: Region, target: Region) -> None:
+        self.polled, self.source, self.target = polled, source, target
+
+
+class CorePolls:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._log = core.system.write_log
+        self._parking = Parking(core.scalar)
+        self.waits = Waits(core.scalar)
+        self._reads: dict[Hashable, _Read] = {}  # since the last sign of progress, oldest first
+        self._work: list[Instruction] = []  # likewise, less the first `_dropped`
+        self._writes: dict[Hashable, Region] = {}  # small ones that it has made before
+        self._copies: dict[Hashable, _Copy] = {}
+        self._loop: _Loop | None = None
+        self._step = self._dropped = 0
+        # The steps at which it last did each of these.
+        self._new_at = self._looked_at = self._invalidated_at = self._wrote_at = self._timed_at = self._changed_at = 0
+        self._cached_repeats = self._doubtful_turns = self._free_turns = 0
+
+    def issued(self, instruction: Instruction) -> None:
+        """Called before an instruction is issued. Blocks if it starts another turn of a poll."""
+        if self._copies:
+            self._follow_copies(instruction)
+        for region in instruction.writes:
+            if not region.space.on_chip and not (instruction.atomic and instruction.pipe is SCALAR):
+                if self._reads:
+                    self._wrote(region, instruction)
+                return
+        for region in instruction.reads:
+            if region.space.on_chip:
+                if instruction.pipe is SCALAR:
+                    self._looked_at = self._step
+            elif region.width <= POLL_BYTES or self._reads:
+                self._read(region, instruction.site, instruction, instruction.cached)
+        if self._reads:
+            self._note(instruction)
+
+    def read(self, region: Region, site: Site, *, cached: bool) -> None:
+        """The scalar unit is about to read device memory, with no instruction."""
+        self._read(region, site, None, cached)
+
+    def stalled(self, site: Site) -> None:
+        """Native code has repeated its cached reads for a long time."""
+        reads = [read for read in self._reads.values() if not read.is_made]
+        if reads:
+            self._doubt(next((read for read in reversed(reads) if read.site is site), reads[-1]), _LOOKS_AT_CACHED_LOOP)
+
+    def tried(self, region: Region, site: Site) -> None:
+        """A call that tests a flag has failed. The loop around it may be a host's, so the next try must get further."""
+        read = whole(site, region)
+        write = self.waits.next_write(read)
+        if write is not None:
+            self.waits.show(write, [read], None)
+            self._core.scalar_moved()
+
+    def invalidated(self) -> None:
+        self._invalidated_at = self._step
+
+    def computed(self) -> None:
+        """A register-level function runs, which may read and write all of UB."""
+        self.issued(_UNKNOWN_WORK)
+
+    def signalled(self) -> None:
+        """It signals other cores or waits for them, so each turn of its loop may matter."""
+        self._wrote_at = self._changed_at = self._step
+        if self._loop is not None and not self._loop.writes:
+            self._leave()
+
+    def read_clock(self) -> float:
+        """Returns the nanoseconds that pass. A poll that waits for nothing but its timeout gets there in few turns."""
+        self._timed_at = self._changed_at = self._step
+        if self._loop is None or not self._free_turns or not self._parking.hosts_wait:
+            return _CLOCK_NANOSECONDS
+        return max(_CLOCK_NANOSECONDS, (self._core.scalar.time - self._loop.start_time) * _CLOCK_GROWTH)
+
+    def progress(self) -> None:
+        """It has done something that no turn of a poll does."""
+        if self._reads:
+            self._leave()
+            self._forget()
+            self.waits.forget_failed()
+
+    def stop(self) -> None:
+        """The core is stopped from outside, or has ended."""
+        if self._loop is not None:
+            self.waits.cut_short([self._described(read) for read in (*self._loop.leading, *self._loop.reads)])
+            self._log.unwatch(self)
+            self._loop = None
+
+    def _forget(self) -> None:
+        self._reads.clear()
+        self._work.clear()
+        self._dropped = self._doubtful_turns = 0
+
+    def _leave(self) -> None:
+        if self._loop is not None:
+            self._loop = None
+            self._log.unwatch(self)
+            if self.waits.end():
+                self._forget()  # the next round's first try is no repeat
+        self._parking.restart()
+
+    def _note(self, instruction: Instruction) -> None:
+        self._work.append(instruction)
+        if len(self._work) > _LONGEST_TURN:
+            self.progress()
+
+    def _wrote(self, region: Region, instruction: Instruction) -> None:
+        key = (region.space, region.key)
+        if key in self._writes and (self._loop is None or self._loop.writes):
+            self._wrote_at = self._step
+            if instruction.atomic:
+                self._changed_at = self._step
+            self._note(instruction)
+            return
+        if len(self._writes) > _LONGEST_TURN:
+            self._writes.clear()
+        if region.width <= FLAG_BYTES:
+            self._writes[key] = region
+        self.progress()
+
+    def _read(self, region: Region, site: Site, instruction: Instruction | None, cached: bool) -> None:
+        if region.size > POLL_BYTES or len(self._reads) > _LONGEST_TURN:
+            self.progress()
+            return
+        key = (site, region.space, region.key)
+        is_made = instruction is not None and instruction.run is None and instruction.late is None
+        read = self._reads.get(key)
+        if read is not None and is_made:
+            return
+        loop = self._loop
+        if loop is not None and read not in loop.reads:
+            self._leave()
+            read = self._reads.get(key)
+        if read is None:
+            read = _Read(site, region, instruction)
+            self._new_at, self._doubtful_turns = self._step + 1, 0
+            read.passed = not is_made and self.waits.passes_at_once(site, region)
+        else:
+            self._repeat(read, cached)
+            self._reads.pop(key, None)
+        self._step += 1
+        read.instruction, read.step, read.position = instruction, self._step, self._dropped + len(self._work)
+        read.is_made, self._reads[key] = is_made, read
+        if instruction is None or instruction.pipe is SCALAR:
+            self._looked_at = self._step
+        if self.waits.polled:
+            self._note_copy(read)
+
+    def _repeat(self, read: _Read, cached: bool) -> None:
+        if self._loop is not None and self._loop.on_trial is read:
+            self.waits.go_on()
+            self._core.scalar_moved()
+        if read.step < self._new_at or self._looked_at < read.step:
+            return
+        if cached and self._invalidated_at < read.step:
+            self._cached_repeats += 1
+            if self._cached_repeats % _CACHED_READS_PER_LOOK == 0:
+                self._doubt(read, _LOOKS_AT_CACHED_LOOP)
+        elif self._wrote_at >= read.step:
+            self._doubt(read, _TURNS_OF_WRITING_LOOP)
+        else:
+            self._doubtful_turns = 0
+            self._spin(read)
+
+    def _doubt(self, read: _Read, patience: int) -> None:
+        """A turn of a loop that may be doing real work. It is parked only if it is endless."""
+        self._doubtful_turns += 1
+        is_compared = self._doubtful_turns <= _TURNS_COMPARED or self._doubtful_turns % _TURNS_COMPARED < 2
+        if is_compared and self._state_repeats(read):
+            loop = self._enter(read)
+            loop.is_endless = loop.was_endless = True
+            if not self._show_next(loop, read) and not self._has_news(self._turn(read)):
+                self._park(loop, read)
+        elif self._doubtful_turns >= patience:
+            self._core.scheduler.recheck_pollers()
+            self._core.scheduler.pause()
+            self._show_next(self._enter(read), read)
+        self._drop_work_before(read)
+
+    def _spin(self, read: _Read) -> None:
+        loop = self._loop or self._enter(read)
+        if loop.anchor.step < read.step:
+            loop.anchor = read  # the loop has dropped the other read
+        if loop.anchor is not read:
+            self._show_next(loop, read)
+            return
+        if not self._show_next(loop, read):
+            self._give_way(loop, read)
+        self._drop_work_before(read)
+
+    def _give_way(self, loop: _Loop, read: _Read) -> None:
+        turn = self._turn(read)
+        if self._has_news(turn):
+            if not loop.is_endless and not self._has_news([read]):
+                self._compare(loop, read)
+            return
+        seen, loop.seen = loop.seen, snapshot([each.region for each in turn])
+        has_changed = seen != loop.seen
+        if has_changed:
+            self._restart(loop)
+        self._compare(loop, read)
+        if has_changed:
+            self._core.scheduler.pause()
+            if read.instruction is not None and read.instruction.atomic:
+                self._show_next(loop, read)
+        elif self._free_turns and not loop.is_endless:
+            self._free_turns -= 1
+        else:
+            self._park(loop, read)
+
+    def _park(self, loop: _Loop, read: _Read) -> None:
+        turn = self._turn(read)
+        if loop.is_endless:  # its cycle may be longer than this turn
+            turn = list(dict.fromkeys([*turn, *loop.reads]))
+        regions = [each.region for each in turn]
+        wait = self._parking.wait_for_change(regions, read.site, read.region)
+        if self._parking.park(regions, wait, endless=loop.is_endless, has_news=lambda: self._has_news(turn)):
+            if not self._show_next(loop, read) and not self._has_news(turn):
+                self._restart(loop)
+        else:
+            self._free_turns = _TIMED_TURNS_PER_NUDGE if self._timed_at >= read.step else _TURNS_PER_NUDGE
+            loop.compared = 0
+
+    def _enter(self, read: _Read) -> _Loop:
+        if self._loop is None:
+            turn = self._turn(read)
+            leading = [each for each in self._reads.values() if each.step < read.step][-len(turn) :]
+            self._loop = _Loop(turn, leading, self._wrote_at >= read.step, self._core.scalar.time)
+            regions = [each.region for each in turn]
+            self._log.watch(self, regions)
+            for each in (*leading, *turn):
+                if each.passed and any_overlap([each.region], regions):
+                    each.passed = False
+                    self.waits.of(each.site, each.region.space).stale_passes -= 1
+            for each in turn:
+                self.waits.of(each.site, each.region.space)
+        return self._loop
+
+    def _turn(self, read: _Read) -> list[_Read]:
+        """The reads since the last one like `read`, which is the first."""
+        turn = []
+        for each in reversed(list(self._reads.values())):
+            if each.step < read.step:
+                break
+            turn.append(each)
+        return turn[::-1]
+
+    def _work_since(self, read: _Read) -> list[Instruction]:
+        return self._work[max(read.position - self._dropped, 0) :]
+
+    def _drop_work_before(self, read: _Read) -> None:
+        count = max(read.position - self._dropped, 0)
+        del self._work[:count]
+        self._dropped += count
+
+    def _restart(self, loop: _Loop) -> None:
+        self._parking.restart()
+        loop.is_endless, loop.compared = False, 0
+
+    def _compare(self, loop: _Loop, read: _Read) -> None:
+        loop.compared += 1
+        if not loop.is_endless and loop.compared <= _TURNS_COMPARED and self._state_repeats(read):
+            loop.is_endless = loop.was_endless = True
+
+    def _state_repeats(self, read: _Read) -> bool:
+        if self._changed_at >= read.step:
+            return False
+        core = self._core
+        seen = b"".join([self._log.seen_by(core.scalar, each.region) for each in self._turn(read)])
+        state = (read, hash(seen), core.program.fingerprint(), on_chip_state(core, self._work_since(read)))
+        return self._parking.repeats(state)
+
+    def _described(self, read: _Read) -> Read:
+        """With the bytes of it that the loop has used so far."""
+        target = None if read.instruction is None else target_of(read.instruction, read.region)
+        if target is None:
+            read.tested = read.tested or whole(read.site, read.region).tested
+        else:
+            read.tested = read.tested or RangeSet()
+            for work in self._work_since(read):
+                add_used(read.tested, read.region, target, work)
+        return Read(read.site, read.region, read.tested)
+
+    def _next_write(self, read: _Read) -> Write | None:
+        if not self._log.is_on or not self._log.has_unseen(self._core.scalar, read.region):
+            return None
+        return self.waits.next_write(self._described(read))
+
+    def _has_news(self, reads: list[_Read]) -> bool:
+        return any(self._next_write(read) is not None for read in reads)
+
+    def _show_next(self, loop: _Loop, read: _Read) -> bool:
+        """Show the read that is about to be made one more write, if there is evidence that the loop waits."""
+        write, reader = self._next_write(read), read
+        for each in loop.reads:
+            # Native code makes these along with that one.
+            other = self._next_write(each) if each.is_made else None
+            if other is not None and (write is None or other.number < write.number):
+                write, reader = other, each
+        if write is None:
+            return False
+        is_atomic = read.instruction is not None and read.instruction.atomic
+        is_known = loop.was_endless or self.waits.has_awaited(reader.site, write)
+        turns = None if is_known or (read.instruction is not None and read.instruction.flag) else 0
+        if turns is not None:
+            self._compare(loop, read)
+            turns = None if loop.is_endless else self._turns_left(loop, read, may_wait=not is_atomic)
+            if turns == 0 and loop.in_doubt < 2 * _TURNS_IN_DOUBT:
+                return False
+        overlapping = [each for each in (*loop.reads, *loop.leading) if each is not reader and _share(each, write)]
+        reads = [self._described(each) for each in (reader, *overlapping)]
+        # An atomic cannot be given old bytes, so it sees every write at once.
+        for each_write in self._log.all_unseen(self._core.scalar, read.region) if is_atomic else [write]:
+            self.waits.show(each_write, reads, turns, [each.site for each in loop.reads])
+        loop.on_trial = read
+        self._restart(loop)
+        self._core.scalar_moved()
+        return True
+
+    def _turns_left(self, loop: _Loop, read: _Read, *, may_wait: bool) -> int:
+        """How many more turns the loop would make with the old value. 0 also if the write should wait for a turn."""
+        work = self._work_since(read)
+        regions = [each.region for each in self._turn(read)] + [region for each in work for region in each.writes]
+        outside = [region for region in regions if not region.space.on_chip]
+        turns = self._core.program.turns_left(Turn(read.site, read.region, outside, loop.in_doubt >= _TURNS_IN_DOUBT))
+        loop.in_doubt += 1
+        is_first_ask = loop.in_doubt == 1 and loop.compared == 1 and self._changed_at < read.step
+        if may_wait and is_first_ask and (turns is None or turns >= TURNS_AHEAD):
+            return 0  # one more turn may prove it endless, which is better evidence
+        if turns != 0:
+            loop.in_doubt = 1
+        return 1 if turns is None else turns
+
+    def _note_copy(self, read: _Read) -> None:
+        """Follow what becomes of the other bytes that a poll's line loads."""
+        polled = self.waits.polled.get((read.site, read.region.space))
+        if polled is None:
+            return
+        target = None if read.instruction is None else target_of(read.instruction, read.region)
+        if target is None:
+            for start, end in ranges_of(read.region):
+                polled.used.add(start, end)
+        else:
+            self._copies[target.space, target.key] = _Copy(polled, read.region, target)
+
+    def _follow_copies(self, work: Instruction) -> None:
+        for key, copy in list(self._copies.items()):
+            target = copy.target
+            add_used(copy.polled.used, copy.source, target, work)
+            for written in work.writes:
+                covers = written.dense and written.start <= target.start and target.end <= written.end
+                if written.space is target.space and covers:
+                    self._copies.pop(key, None)
+            if key in self._copies and len(self._copies) > _TURNS_COMPARED:
+                del self._copies[key]  # too many to follow, so all of it counts as used
+                add_used(copy.polled.used, copy.source, target, _UNKNOWN_WORK)
+
+
+def _share(read: _Read, write: Write) -> bool:
+    return read.region.space is write.region.space and read.region.overlaps(write.region)
