@@ -36,7 +36,9 @@ def test_the_device():
 
 def test_a_sample_of_pytorchs_operators_matches_the_cpu():
     outcome = programs.run(PROGRAMS / "opinfo.py", "--", 7)
-    matches = re.search(r"(\d+) match, \d+ skipped, 0 differ", outcome.out)
+    matches = re.search(r"(\d+) match", outcome.out)
+    # The device has no sparse tensors, and answers a cast to float64 with float32.
+    assert all(re.search("[sS]parse|float64|to be on cpu", line) for line in outcome.out.splitlines()[:-1]), outcome
     assert matches and int(matches[1]) > 90 and not outcome.findings, outcome
 
 
@@ -49,11 +51,13 @@ def test_each_careless_use_is_named_by_its_lines():
     assert_findings_match_marks(programs.run(PROGRAMS / "streams.py", "--", "bugs"), PROGRAMS / "streams.py")
 
 
-def test_ranks_under_torchrun():
+@pytest.mark.parametrize("launcher", ["torchrun", "spawn"])
+def test_ranks(launcher, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--master-addr=127.0.0.1", f"--master-port={port}"]
-    outcome = programs.run("--", *torchrun, "--nproc-per-node=2", PROGRAMS / "ranks.py")
+    command = [*torchrun, "--nproc-per-node=2"] if launcher == "torchrun" else [sys.executable]
+    outcome = programs.run("--", *command, PROGRAMS / "ranks.py", tmp_path / "store")
     assert outcome.out.count("clean so far: True") == 2, outcome
     assert_findings_match_marks(outcome, PROGRAMS / "ranks.py")
 

@@ -57,9 +57,9 @@ def _dtype(tensor: Tensor) -> Any:
     return {"bfloat16": ml_dtypes.bfloat16, "bool": np.uint8}.get(name, name)
 
 
-def _reduction(options: Any) -> Any:
+def _reduction(opts: Any) -> Any:
     for name, reduction in _REDUCTIONS.items():
-        if options.reduceOp == getattr(dist.ReduceOp, name):
+        if opts.reduceOp == getattr(dist.ReduceOp, name):
             return reduction
     raise NotImplementedError(f"the hccl backend has only the reductions {', '.join(_REDUCTIONS)}")
 
@@ -156,40 +156,40 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
             tensor.record_stream(stream)
         return _Work(stream, results)
 
-    def _average(self, tensor: Tensor, options: Any) -> None:
-        if options.reduceOp == dist.ReduceOp.AVG:
+    def _average(self, tensor: Tensor, opts: Any) -> None:
+        if opts.reduceOp == dist.ReduceOp.AVG:
             tensor.div_(self.size())
 
-    def allreduce(self, tensors: Sequence[Tensor], options: Any = None) -> _Work:
-        options = options or dist.AllreduceOptions()
+    def allreduce(self, tensors: Sequence[Tensor], opts: Any = None) -> _Work:
+        opts = opts or dist.AllreduceOptions()
 
         def calls(comm: hccl.Communicator, stream: int) -> None:
             for each in tensors:
-                comm.all_reduce(_address(each), _address(each), each.numel(), _dtype(each), _reduction(options), stream)
-                self._average(each, options)
+                comm.all_reduce(_address(each), _address(each), each.numel(), _dtype(each), _reduction(opts), stream)
+                self._average(each, opts)
 
         return self._queue([], tensors, calls)
 
     allreduce_coalesced = allreduce
 
-    def reduce(self, tensors: Sequence[Tensor], options: Any) -> _Work:
-        (tensor,), root = tensors, options.rootRank
+    def reduce(self, tensors: Sequence[Tensor], opts: Any) -> _Work:
+        (tensor,), root = tensors, opts.rootRank
 
         def calls(comm: hccl.Communicator, stream: int) -> None:
             at = _address(tensor)
-            comm.reduce(at, at, tensor.numel(), _dtype(tensor), _reduction(options), root, stream)
+            comm.reduce(at, at, tensor.numel(), _dtype(tensor), _reduction(opts), root, stream)
             if self.rank() == root:
-                self._average(tensor, options)
+                self._average(tensor, opts)
 
         return self._queue([], tensors, calls)
 
-    def broadcast(self, tensors: Sequence[Tensor], options: Any) -> _Work:
-        (tensor,), root = tensors, options.rootRank
+    def broadcast(self, tensors: Sequence[Tensor], opts: Any) -> _Work:
+        (tensor,), root = tensors, opts.rootRank
         return self._queue(
             [], tensors, lambda comm, stream: comm.broadcast(_address(tensor), tensor.nbytes, np.int8, root, stream)
         )
 
-    def _allgather_base(self, result: Tensor, tensor: Tensor, options: Any = None) -> _Work:
+    def _allgather_base(self, result: Tensor, tensor: Tensor, opts: Any = None) -> _Work:
         if result.nbytes != tensor.nbytes * self.size():
             raise ValueError("the output tensor's size must be the input's times the number of ranks")
         places = _address(tensor), _address(result)
@@ -197,37 +197,37 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
 
     all_gather_single = _allgather_base
 
-    def allgather(self, results: Sequence[Sequence[Tensor]], tensors: Sequence[Tensor], options: Any = None) -> _Work:
+    def allgather(self, results: Sequence[Sequence[Tensor]], tensors: Sequence[Tensor], opts: Any = None) -> _Work:
         return self.alltoall(results[0], [tensors[0]] * self.size())
 
-    def gather(self, results: Sequence[Sequence[Tensor]], tensors: Sequence[Tensor], options: Any) -> _Work:
+    def gather(self, results: Sequence[Sequence[Tensor]], tensors: Sequence[Tensor], opts: Any) -> _Work:
         nothing = tensors[0].new_empty(0)
-        sent = [tensors[0] if rank == options.rootRank else nothing for rank in range(self.size())]
+        sent = [tensors[0] if rank == opts.rootRank else nothing for rank in range(self.size())]
         return self.alltoall(results[0] if results and results[0] else [nothing] * self.size(), sent)
 
-    def scatter(self, results: Sequence[Tensor], tensors: Sequence[Sequence[Tensor]], options: Any) -> _Work:
+    def scatter(self, results: Sequence[Tensor], tensors: Sequence[Sequence[Tensor]], opts: Any) -> _Work:
         nothing = results[0].new_empty(0)
-        received = [results[0] if rank == options.rootRank else nothing for rank in range(self.size())]
+        received = [results[0] if rank == opts.rootRank else nothing for rank in range(self.size())]
         return self.alltoall(received, tensors[0] if tensors and tensors[0] else [nothing] * self.size())
 
-    def _reduce_scatter_base(self, result: Tensor, tensor: Tensor, options: Any) -> _Work:
+    def _reduce_scatter_base(self, result: Tensor, tensor: Tensor, opts: Any) -> _Work:
         if tensor.numel() != result.numel() * self.size():
             raise ValueError("the input tensor's size must be the output's times the number of ranks")
 
         def calls(comm: hccl.Communicator, stream: int) -> None:
             places = _address(tensor), _address(result)
-            comm.reduce_scatter(*places, result.numel(), _dtype(result), _reduction(options), stream)
-            self._average(result, options)
+            comm.reduce_scatter(*places, result.numel(), _dtype(result), _reduction(opts), stream)
+            self._average(result, opts)
 
         return self._queue([tensor], [result], calls)
 
     reduce_scatter_single = _reduce_scatter_base
 
-    def reduce_scatter(self, results: Sequence[Tensor], tensors: Sequence[Sequence[Tensor]], options: Any) -> _Work:
-        return self._reduce_scatter_base(results[0], torch.stack(list(tensors[0])), options)
+    def reduce_scatter(self, results: Sequence[Tensor], tensors: Sequence[Sequence[Tensor]], opts: Any) -> _Work:
+        return self._reduce_scatter_base(results[0], torch.stack(list(tensors[0])), opts)
 
     def alltoall_base(
-        self, result: Tensor, tensor: Tensor, result_rows: Sequence[int], rows: Sequence[int], options: Any = None
+        self, result: Tensor, tensor: Tensor, result_rows: Sequence[int], rows: Sequence[int], opts: Any = None
     ) -> _Work:
         sent = _address(tensor), *_bytes_and_starts(tensor, rows, self.size())
         received = _address(result), *_bytes_and_starts(result, result_rows, self.size())
@@ -235,7 +235,7 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
 
     all_to_all_single = alltoall_base
 
-    def alltoall(self, results: Sequence[Tensor], tensors: Sequence[Tensor], options: Any = None) -> _Work:
+    def alltoall(self, results: Sequence[Tensor], tensors: Sequence[Tensor], opts: Any = None) -> _Work:
         def calls(comm: hccl.Communicator, stream: int) -> None:
             sizes, result_sizes = ([each.numel() for each in side] for side in (tensors, results))
             # One element more, since HCCL refuses the null pointer of an empty tensor.
@@ -249,8 +249,8 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
 
         return self._queue(tensors, results, calls)
 
-    def barrier(self, options: Any = None) -> _Work:
-        devices = getattr(options, "device_ids", None)
+    def barrier(self, opts: Any = None) -> _Work:
+        devices = getattr(opts, "device_ids", None)
         communicator, stream = self._joined(devices[0] if devices else None)
         stream.wait_stream(npu.current_stream(stream.device))
         with npu.device(stream.device):

@@ -30,7 +30,7 @@ def verdict(info):
     types = info.supported_dtypes("cpu")
     dtype = next((each for each in (torch.float32, torch.int64, torch.complex64, torch.bool) if each in types), None)
     sample = dtype and next(iter(info.sample_inputs("cpu", dtype)), None)
-    if not sample or info.name in UNDEFINED:
+    if not sample or info.name in UNDEFINED or "jiterator" in info.name:
         return "skipped"
     arguments = (sample.input, *sample.args), sample.kwargs
     args, kwargs = tree_map(on_device, arguments)

@@ -1,6 +1,10 @@
-"""Every collective on data that differs by rank, then training, then one missing wait. Run it under torchrun."""
+"""Every collective on data that differs by rank, then training, then one missing wait.
+
+Under torchrun it is one rank. Otherwise it starts two, which meet through the file that its argument names.
+"""
 
 import os
+import sys
 
 import torch
 import torch.distributed as dist
@@ -100,10 +104,9 @@ def use_of_a_result(rank, waits):
     torch.npu.synchronize()
 
 
-def main():
-    rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+def main(rank, size, meeting_place):
     torch.npu.set_device(rank)
-    dist.init_process_group("hccl")
+    dist.init_process_group("hccl", meeting_place, rank=rank, world_size=size)
     collectives(rank, size)
     messages_and_groups(rank, size)
     a_rank_waits_for_another_ranks_host(rank, dist.distributed_c10d._get_default_store())
@@ -115,4 +118,7 @@ def main():
     dist.destroy_process_group()
 
 
-main()
+if __name__ == "__main__" and "RANK" in os.environ:
+    main(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]), "env://")
+elif __name__ == "__main__":
+    torch.multiprocessing.spawn(main, (2, f"file://{sys.argv[1]}"), 2)
