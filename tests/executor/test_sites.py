@@ -50,3 +50,18 @@ def test_the_site_is_the_users_innermost_line_through_inlining(tmp_path, compile
 def test_without_debug_information_the_site_names_the_file_and_function(tmp_path):
     file, line, function = build(tmp_path, "g++").frame
     assert (file.startswith(f"{tmp_path}/k.so+0x"), line, function) == (True, 0, "offset")
+
+
+def test_a_line_of_a_header_that_comes_first_stays_in_that_header(tmp_path):
+    (tmp_path / "helper.h").write_text(
+        'extern "C" void* here();\n' + "\n" * 96 + "inline void* Helper() { return here(); }\n"
+    )
+    (tmp_path / "main.cpp").write_text(
+        '#include "helper.h"\n'
+        'extern "C" char __ehdr_start;\n'
+        'extern "C" void* here() { return __builtin_return_address(0); }\n'
+        'extern "C" long offset() { return static_cast<char*>(Helper()) - &__ehdr_start; }\n'
+    )
+    subprocess.run(["g++", "-gdwarf-5", "-shared", "-fPIC", "main.cpp", "-o", "k.so"], cwd=tmp_path, check=True)
+    site = native_site(tmp_path / "k.so", [ctypes.CDLL(str(tmp_path / "k.so")).offset()])
+    assert site.place == (str(tmp_path / "helper.h"), 98)

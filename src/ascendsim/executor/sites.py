@@ -72,7 +72,10 @@ class _LineReader:
     """One addr2line process, which reads its file's debug information once."""
 
     def __init__(self, tool: str, file: str) -> None:
+        from ascendsim.executor.line_tables import LineTables  # slow to import, and only findings need it
+
         self._known: dict[int, list[Frame]] = {}
+        self._tables = LineTables(file)
         self._process = subprocess.Popen(
             [tool, "-a", "-f", "-i", "-C", "-e", file.replace("/proc/self/", f"/proc/{os.getpid()}/")],
             stdin=subprocess.PIPE,
@@ -85,7 +88,9 @@ class _LineReader:
     def frames(self, offset: int) -> list[Frame]:
         if offset not in self._known:
             lines = self._ask(offset)
-            self._known[offset] = [_frame(*pair) for pair in zip(lines[1::2], lines[2::2], strict=False)]
+            frames = self._known[offset] = [_frame(*pair) for pair in zip(lines[1::2], lines[2::2], strict=False)]
+            if frames and frames[0].line and (file := self._tables.default_file_at(offset)):
+                frames[0] = frames[0]._replace(file=_tidied(file))
         return self._known[offset]
 
     def _ask(self, offset: int) -> list[str]:
@@ -118,8 +123,12 @@ def _frame(function: str, location: str) -> Frame:
     name = "" if function == "??" else function
     if not found or found[1] == "??":
         return Frame("", 0, name)
-    # After a link, ".." leads out of the folder that it points to.
-    return Frame((os.path.realpath if "/../" in found[1] else os.path.normpath)(found[1]), int(found[2]), name)
+    return Frame(_tidied(found[1]), int(found[2]), name)
+
+
+def _tidied(path: str) -> str:
+    """After a link, ".." leads out of the folder that it points to."""
+    return os.path.realpath(path) if "/../" in path else os.path.normpath(path)
 
 
 def _frames_at(address: ReturnAddress) -> list[Frame]:
