@@ -23,6 +23,7 @@ def broadcast(arch: Arch, src_shape: Shape, dst_shape: Shape, type_size: int) ->
         return exactly(0)
     if leading(src_shape, 2)[1] != 1:
         return exactly(as_halves + BLOCK)
+    type_size = max(type_size, 2)  # bytes are broadcast as halves
     (rows, width), block = leading(dst_shape, 2), BLOCK // type_size
     if arch.older_library:
         most, least = BLOCK + rows * width * type_size, BLOCK * (1 + ceil_div(width, 8))
