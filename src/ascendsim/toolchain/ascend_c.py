@@ -3,6 +3,7 @@
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from ascendsim.toolchain.arguments import Arguments
 from ascendsim.toolchain.device_images import link_image, with_images
 from ascendsim.toolchain.passes import HOST, Pass, Preprocessed, Refused
 from ascendsim.toolchain.toolkit import Toolkit
+from ascendsim.toolchain.translator.bindings import launched_instances
 from ascendsim.toolchain.translator.kernels import CUBE, MIXED, VECTOR, KernelDefaults, KernelType, infer_type
 from ascendsim.toolchain.translator.simt import refuse_simt
 
@@ -49,6 +51,10 @@ def compile_ascend_c(source: str, output: Path, arguments: Arguments, toolkit: T
     included, defined = _scan(Path(source), arguments, toolkit)
     parts = _prefix_parts(included | ({"iostream"} if arguments.cpu_debug else set()), defined, toolkit)
     defined |= {value.partition("=")[0] for value in _values(arguments, "-D")}
+    has_binding = any(name.startswith(("torch/", "ATen/", "torch_npu/")) for name in included)
+    if has_binding and not (arguments.device_only or arguments.relocatable or toolkit.compiler.is_clang):
+        with suppress(BuildError):  # if its device code needs more of the source, the usual way follows
+            return _Compilation(source, parts, defined, arguments, toolkit, work).write(output, omits_binding=True)
     while True:
         try:
             return _Compilation(source, parts, defined, arguments, toolkit, work).write(output)
@@ -81,14 +87,21 @@ class _Compilation:
         self._macros = macros  # those that the user defines
         self._views: dict[str, Preprocessed] = {}
 
-    def write(self, output: Path) -> Compiled:
+    def write(self, output: Path, *, omits_binding: bool = False) -> Compiled:
+        for core in CORES:
+            self._passes[core].omits_binding = omits_binding
         with ThreadPoolExecutor(3) as pool:
             list(pool.map(self._view, ("vector",) if self._arguments.device_only else (HOST, "vector")))
             defaults = self._kernel_defaults()
             cores = self._needed_cores(defaults)
             self._show_kernels_to_host(cores)
-            devices = {core: pool.submit(self._device_pass, core, defaults) for core in cores}
+            tokens, kernels = self._view("vector").source.tokens, self._view("vector").source.kernels(defaults)
+            templates = [kernel for kernel in kernels if "template" in kernel.function.specifiers]
             host = None if self._arguments.device_only else pool.submit(self._host_pass)
+            instances = ""
+            if omits_binding and host and templates:
+                instances = launched_instances(host.result().read_text("latin-1"), tokens, templates)
+            devices = {core: pool.submit(self._device_pass, core, defaults, instances) for core in cores}
             # A device pass sees all of the source, so its errors are the fuller ones.
             images = {core: future.result() for core, future in devices.items()}
             assembly = host.result() if host else None
@@ -156,9 +169,9 @@ class _Compilation:
             del self._views[HOST]
             self._view(HOST)
 
-    def _device_pass(self, core: str, defaults: KernelDefaults) -> bytes:
+    def _device_pass(self, core: str, defaults: KernelDefaults, instances: str) -> bytes:
         view = self._view(core)
-        compiled = self._passes[core].compile(view.prefix, view.source.for_device(core, defaults))
+        compiled = self._passes[core].compile(view.prefix, view.source.for_device(core, defaults) + instances)
         if self._arguments.relocatable:
             return compiled.read_bytes()
         return link_image(core, [compiled], self._toolkit, self._work)

@@ -14,6 +14,7 @@ from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import LINE_FLAGS, BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.arguments import Arguments
 from ascendsim.toolchain.toolkit import Toolkit
+from ascendsim.toolchain.translator import bindings
 from ascendsim.toolchain.translator.kernels import KernelDefaults
 from ascendsim.toolchain.translator.source import Source
 from ascendsim.toolchain.translator.tokens import LINE_MARKER
@@ -56,6 +57,7 @@ class Pass:
         self._compiler = toolkit.compiler
         self._flags = self._host_flags() if view == HOST else self._device_flags()
         self.warnings = ""
+        self.omits_binding = False
         self.sees_code_of: str | None = None  # a kind of core, whose macros the host pass gets too
 
     def preprocess(self, path: str, prefix_parts: list[str]) -> Preprocessed:
@@ -63,6 +65,8 @@ class Pass:
         self._run([*self.preprocessor_flags(prefix_parts), "-E", "-MD", "-MF", rule, path, "-o", output])
         head, prefix, rest = _PREFIX.split(output.read_bytes().decode("latin-1"), 2)
         including_file = list(LINE_MARKER.finditer(head))[-1][2]
+        if self.omits_binding:
+            rest = bindings.device_code(rest)
         source = Source(head + rest, cpu_debug=self._arguments.cpu_debug)
         return Preprocessed(f'# 1 "{including_file}" 3\n{prefix}', source, read_dependencies(rule))
 
@@ -78,7 +82,9 @@ class Pass:
         root, words, flags = self._toolkit.root.resolve(), self._arguments.preprocessor, []
         for option, value in zip(words[::2], words[1::2], strict=True):
             is_ours = option == "-I" and Path(value).resolve().is_relative_to(root)
-            flags += ["-idirafter" if is_ours else option, value]
+            # As system folders, PyTorch's are not read by the translator.
+            is_framework = option == "-I" and bindings.FRAMEWORK_PATH.search(value)
+            flags += ["-isystem" if is_framework else "-idirafter" if is_ours else option, value]
         return flags
 
     def compile(self, prefix: str, translated: str) -> Path:
