@@ -11,7 +11,8 @@ SOURCE = Path(__file__).with_name("on_tensor_library.asc")
 CHECKOUT = Path(__file__).with_name("tensor_library")
 
 
-def test_a_kernel_runs_on_the_checkout_that_the_variable_names():
+def test_a_kernel_runs_on_the_checkout_that_the_option_or_the_variable_names():
+    Program(SOURCE).check(None, "--tensor-api", CHECKOUT)
     Program(SOURCE).check(env={"ASCENDSIM_TENSOR_API": str(CHECKOUT)})
 
 

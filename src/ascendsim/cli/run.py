@@ -21,6 +21,7 @@ from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError
 from ascendsim.support.options import FRESH_MEMORY, OptionError, Options
 from ascendsim.toolchain import toolkit
+from ascendsim.toolchain.tensor_api_checkout import TENSOR_API_VARIABLE
 
 _SOURCE_SUFFIXES = (".asc", ".aicpu", ".cpp", ".cc", ".cxx", ".c")
 _AFTER_DASHES = "ascendsim.after_dashes"
@@ -45,6 +46,12 @@ class _RunCommand(click.Command):
 @click.option("--devices", type=int, metavar="N", help="How many devices the machine has. Default: 8.")
 @click.option("-n", "ranks", type=int, metavar="N", help="Start N processes, with RANK, LOCAL_RANK and WORLD_SIZE set.")
 @click.option("--cflags", metavar="FLAGS", multiple=True, help="Compiler flags, as in --cflags='-DTILES=4 -Iinc'.")
+@click.option(
+    "--tensor-api",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True),
+    metavar="FOLDER",
+    help="A checkout of asc-devkit or ops-tensor, for kernels on the tensor API.",
+)
 @click.option("--report", type=click.Path(path_type=Path), metavar="FILE", help="Write findings as .json or .html.")
 @click.option("--trace", type=click.Path(path_type=Path), metavar="FILE", help="Write a .json timeline for Perfetto.")
 @click.option("--seed", type=int, metavar="N", help="Pick another legal order of cores and pipes.")
@@ -76,6 +83,8 @@ def run(
     """
     given |= {"cflags": " ".join(cflags) or None, "check": False if no_check else None, "gdb": given["gdb"] or None}
     given["log"] = given["log"] or None
+    if checkout := given.pop("tensor_api"):
+        os.environ[TENSOR_API_VARIABLE] = checkout  # also for the compilers that a project or a command starts
     arguments = context.meta[_AFTER_DASHES]
     if not targets and not arguments:
         raise click.UsageError("name a TARGET to run, or a command after --")

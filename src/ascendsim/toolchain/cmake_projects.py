@@ -10,6 +10,7 @@ from pathlib import Path
 from ascendsim.machine.chips import Arch
 from ascendsim.support.cache import content_key, work_folder
 from ascendsim.support.compilers import LINE_FLAGS, BuildError, run_tool
+from ascendsim.toolchain.tensor_api_checkout import TENSOR_API_VARIABLE
 from ascendsim.toolchain.toolkit import Toolkit
 
 
@@ -21,7 +22,8 @@ def build_project(project: Path, cflags: Sequence[str], arch: Arch | None, toolk
     environment = {**os.environ, **toolkit.environment(), **({"SOC_VERSION": arch.default_soc} if arch else {})}
     environment.setdefault("CXX", toolkit.compiler.path)
     settings = _settings(cflags, arch, environment["SOC_VERSION"], toolkit)
-    with work_folder("projects", content_key(str(project), toolkit.key, environment["CXX"], *settings)) as build:
+    tools = toolkit.key, environment["CXX"], environment.get(TENSOR_API_VARIABLE, "")
+    with work_folder("projects", content_key(str(project), *tools, *settings)) as build:
         configured = build / "configured"
         if not configured.exists():
             shutil.rmtree(build, ignore_errors=True)

@@ -179,6 +179,13 @@ ASCENDSIM_INLINE void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTens
     AscendAntiQuant<U, T, isTranspose>(dst, src, offset, scale, temporary, k, detail_::ShapeOfScales(offset));
 }
 
+// The older name of Transpose.
+template <typename T, typename... Rest>
+ASCENDSIM_INLINE void ConfusionTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src, Rest&&... rest)
+{
+    Transpose(dst, src, rest...);
+}
+
 // The kernel's own tiling call.
 constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t, uint32_t, uint32_t,
                                                  bool = false, bool = false, bool = false, bool = false)
