@@ -29,9 +29,7 @@ def test_printf_and_dump_tensor():
     ]
 
 
-@pytest.mark.parametrize(
-    ("case", "cause"), [("traps", "trapped"), ("asserts", "`x[1] < 0` failed. x is 7"), ("divides", "division by zero")]
-)
+@pytest.mark.parametrize(("case", "cause"), [("traps", "trapped"), ("asserts", "`x[1] < 0` failed. x is 7")])
 def test_a_failing_kernel_fails_its_stream_with_its_line_and_the_host_lives_on(case, cause):
     line = next(n for n, text in enumerate(SOURCE.read_text().splitlines(), 1) if text.endswith(f"fails: {case}"))
     outcome = PROGRAM.run(case)

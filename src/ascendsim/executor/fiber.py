@@ -34,6 +34,7 @@ class Reason(IntEnum):
     CROWDED = 14
     REGISTER_PROBLEM = 15
     VARIABLE = 16
+    DIVIDED_BY_ZERO = 17
 
 
 class Mailbox(ctypes.Structure):

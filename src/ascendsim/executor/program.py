@@ -12,7 +12,7 @@ from ascendsim.executor.lookahead import Lookahead
 from ascendsim.executor.loops import execute_with_loops
 from ascendsim.executor.module import NativeModule, load_module
 from ascendsim.executor.raw_access import RawAccesses
-from ascendsim.executor.records import answer, crash
+from ascendsim.executor.records import answer, crash, report_division
 from ascendsim.executor.variables import report_variable
 from ascendsim.executor.vector_functions import NativeFunctions, outside_threads
 from ascendsim.isa.basic.allocation import Allocations
@@ -104,6 +104,8 @@ def _attend(core: Core, box: Mailbox, reason: Reason) -> None:
         core.scheduler.mind_the_time()
     elif reason is Reason.VARIABLE:
         report_variable(core, box)
+    elif reason is Reason.DIVIDED_BY_ZERO:
+        report_division(core)
     elif reason is Reason.NO_THREAD:
         raise outside_threads(box)
     else:

@@ -14,7 +14,7 @@ from ascendsim.isa.prepared import Call, InstructionCall, keep, run_first
 from ascendsim.isa.tensors import Pointer
 from ascendsim.isa.wire import result_words
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import BadArgument, Fault, Kind
 from ascendsim.machine.launch import Trap
 from ascendsim.machine.sites import Site
 
@@ -48,13 +48,17 @@ _call_sites: Final[dict[int, _CallSite]] = {}
 
 
 def crash(box: Mailbox) -> Exception:
-    if box.flags == signal.SIGFPE:
-        return Trap("an integer division by zero")
     if box.flags not in (signal.SIGSEGV, signal.SIGBUS):
         return Trap(f"the kernel stopped on {signal.Signals(box.flags).name}")
     if box.size:
         return Fault(Kind.OUT_OF_BOUNDS, "the kernel's stack overflows")
     return Fault(Kind.OUT_OF_BOUNDS, f"an access at {box.address:#x}, which the kernel may not make")
+
+
+def report_division(core: Core) -> None:
+    """Only a warning: kernels often divide by a count that may be zero, and then do not use the result."""
+    help = "the chip gives some value, and here the quotient is all ones; this is harmless only if nothing uses it"
+    core.report(BadArgument("an integer division by zero", help, warning=True))
 
 
 def answer(box: Mailbox, result: Any) -> None:

@@ -23,7 +23,7 @@ from ascendsim.executor.fiber import (
     Reason,
 )
 from ascendsim.executor.module import NativeModule
-from ascendsim.executor.records import answer, crash, execute
+from ascendsim.executor.records import answer, crash, execute, report_division
 from ascendsim.executor.register_functions import UndefinedLanes, outside_functions, report_problem, settings
 from ascendsim.executor.variables import report_variable
 from ascendsim.isa.functions.function_call import Batch, Footprint, Poll, call_function
@@ -178,6 +178,8 @@ class _NativeFunction:
             report_problem(self._core, self._module, box)
         elif reason == Reason.VARIABLE:
             report_variable(self._core, box)
+        elif reason == Reason.DIVIDED_BY_ZERO:
+            report_division(self._core)
         elif reason == Reason.DIVERGED:
             first, arrived, stray, stray_pc = box.results[:4]
             stray_site = self._module.site(stray_pc) if stray_pc else None

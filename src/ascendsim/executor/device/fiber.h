@@ -34,7 +34,8 @@ enum Reason : uint64_t {
     kNoThread,
     kCrowded,
     kRegisterProblem,
-    kVariable
+    kVariable,
+    kDividedByZero
 };
 enum AccessFlags : uint64_t {
     kWrite = 1,

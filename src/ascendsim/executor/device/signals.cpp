@@ -11,7 +11,7 @@
 namespace ascendsim::device {
 namespace {
 
-constexpr int kCrashSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+constexpr int kCrashSignals[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP};
 constexpr int kTick = SIGURG;  // debuggers let it pass, and by default it is ignored
 constexpr long kTickNanoseconds = 100'000'000;
 constexpr size_t kSignalStackBytes = 1 << 16;
@@ -70,6 +70,41 @@ void OnCrash(int number, siginfo_t* info, void* context)
     setcontext(&current->caller);
 }
 
+#if defined(__x86_64__)
+// Does what the division at the program counter would have done, if it gave a result: all ones, and the dividend as
+// the remainder. C++ divides only integers of 32 and 64 bits, but compilers narrow some to 16 or 8.
+void SkipDivision(mcontext_t& registers)
+{
+    const auto* code = reinterpret_cast<const uint8_t*>(registers.gregs[REG_RIP]);
+    uint64_t width = 0xFFFFFFFF;
+    for (; (*code & 0xFE) != 0xF6; ++code) {  // the prefixes
+        if (*code == 0x66) width = 0xFFFF;
+        if ((*code & 0xF8) == 0x48) width = ~uint64_t(0);
+    }
+    const bool dividesByte = *code++ == 0xF6;
+    const uint8_t mode = *code >> 6, operand = *code++ & 7;
+    const uint8_t base = mode != 3 && operand == 4 ? *code++ & 7 : operand;
+    code += mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0;  // the displacement
+
+    greg_t &quotient = registers.gregs[REG_RAX], &remainder = registers.gregs[REG_RDX];
+    if (dividesByte)
+        quotient = (quotient & 0xFF) << 8 | 0xFF;
+    else
+        remainder = quotient & width, quotient = width;
+    registers.gregs[REG_RIP] = reinterpret_cast<greg_t>(code);
+}
+
+// A card does not stop on a division by zero, nor does AArch64.
+void OnDivision(int number, siginfo_t* info, void* context)
+{
+    if (current == nullptr || !runsFibers) return PassOn(number, info, context);
+    uint64_t pc = ProgramCounter(context);
+    if (IsPrivate(*current, pc)) NoteCallers(*current, current->mailbox.pc = pc + 1, FramePointer(context));
+    SkipDivision(static_cast<ucontext_t*>(context)->uc_mcontext);
+    Leave(kDividedByZero);
+}
+#endif
+
 void OnTick(int number, siginfo_t* info, void* context)
 {
     if (info->si_code != SI_TIMER) return PassOn(number, info, context);
@@ -97,6 +132,9 @@ public:
         // Again for each thread: a test runner may have put its own handlers back since.
         for (int number : kCrashSignals) Install(number, OnCrash, SA_ONSTACK);
         Install(kTick, OnTick, 0);
+#if defined(__x86_64__)
+        Install(SIGFPE, OnDivision, SA_NODEFER);
+#endif
         runsFibers = true;
         stack_t stack = {stack_, 0, kSignalStackBytes};
         sigaltstack(&stack, nullptr);
