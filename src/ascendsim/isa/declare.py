@@ -226,7 +226,8 @@ class Operation:
 
     def _lacking(self, core: Core) -> Fault:
         others = labels(arch for arch in ARCHS if self.supported(arch))
-        what = self.name if self.name in core.arch.calls.missing else f"this form of {self.name}"
+        missing = core.arch.calls.missing_in_library if self.group == "library" else core.arch.calls.missing
+        what = self.name if self.name in missing else f"this form of {self.name}"
         return Fault(Kind.INVALID_ARGUMENT, f"{what} exists on {others}, not on {core.chip.label}")
 
     def _wrong_type(self, core: Core, chosen: tuple[DataType, ...], allowed: Sequence[Choice]) -> Fault:
