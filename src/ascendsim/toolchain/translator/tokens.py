@@ -1,18 +1,25 @@
 """Preprocessed C++ as tokens that can be replaced in place. What lies between tokens, line ends above all, stays."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate, islice
+from operator import add
 
 from ascendsim.support.compilers import BuildError
 
+# What lies before a token, and the token. A template library has some 300,000, so the commonest come first.
 _TOKEN = re.compile(
-    r"""^[ \t]*\#[^\n]* | //[^\n]* | /\*.*?\*/
-    | ( (?:u8|[uUL])?R"([^\s()\\]{0,16})\(.*?\)\2"
+    r"""( (?: ^[ \t]*\#[^\n]* | [ \t\r\f\v]+ | \n | //[^\n]* | /\*.*?\*/ )*+ )
+    ( [A-Za-z_$\x80-\xff][\w$\x80-\xff]*+(?!["'])
+      | [(),;{}\[\]>*]
+      | (?:u8|[uUL])?R"([^\s()\\]{0,16})\(.*?\)\3"
       | (?:u8|[uUL])?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
       | \.?[0-9](?:[eEpP][+-]|'\w|[\w.])*
       | [\w$\x80-\xff]+
       | ::|->|\.\.\.|<<|&&|\|\||\+\+|--|[=!]=
-      | [^ \t\r\n\f\v] )""",
+      | . | \Z )""",
     re.VERBOSE | re.MULTILINE | re.DOTALL | re.ASCII,
 )
 LINE_MARKER = re.compile(r'^# (\d+) "((?:[^"\\\n]|\\.)*)"([ 1-4]*)$', re.MULTILINE)
@@ -27,16 +34,17 @@ class Tokens:
 
     def __init__(self, text: str, wanted: re.Pattern[str]) -> None:
         self._text = text
-        self._spans: list[tuple[int, int]] = []
+        self._ends: list[int] = []
         self._edits: dict[int, str] = {}
         self._erased: list[tuple[int, int]] = []
         self.words: list[str] = []
         self.in_user_file: list[bool] = []
         for start, end, is_user in _regions(text, wanted):
-            matches = [match for match in _TOKEN.finditer(text, start, end) if match[1]]
-            self._spans += [match.span() for match in matches]
-            self.words += [match[1] for match in matches]
-            self.in_user_file += [is_user] * len(matches)
+            gaps, words, _ = zip(*_TOKEN.findall(text, start, end), strict=True)
+            count = words.index("")  # the end of the stretch matches as an empty token
+            self._ends += islice(accumulate(map(len, map(add, gaps, words)), initial=start), 1, count + 1)
+            self.words += words[:count]
+            self.in_user_file += [is_user] * count
         self.partner: dict[int, int] = {}
         self.enclosing: list[int] = []  # for each token, the innermost open bracket, or -1
         self.balanced = self._match_brackets()
@@ -49,8 +57,17 @@ class Tokens:
         return bool(word) and (word[0].isalpha() or word[0] in "_$" or word[0] > "\x7f") and word[-1] not in "\"'"
 
     def find(self, *words: str) -> list[int]:
-        wanted = frozenset(words)
-        return [index for index, word in enumerate(self.words) if word in wanted]
+        return sorted(index for word in set(words) for index in self._places.get(word, ()))
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for index, word in enumerate(self.words):
+            places[word].append(index)
+        return places
+
+    def _span(self, index: int) -> tuple[int, int]:
+        return self._ends[index] - len(self.words[index]), self._ends[index]
 
     def level(self, start: int, stop: int | None = None) -> Iterator[int]:
         """The tokens from `start` up to `stop` or the enclosing closer. A bracketed group gives only its opener."""
@@ -91,7 +108,7 @@ class Tokens:
         """The edited text of these tokens, for repeating elsewhere."""
         pieces = []
         for index in range(start, stop):
-            touching = index > start and self._spans[index - 1][1] == self._spans[index][0]
+            touching = index > start and self._span(index - 1)[1] == self._span(index)[0]
             pieces.append(("" if touching else " ") + self.current(index))
         return "".join(pieces).strip()
 
@@ -115,14 +132,14 @@ class Tokens:
             self.replace(first, last)
         pieces, done = [], 0
         for index, text in sorted(self._edits.items()):
-            start, end = self._spans[index]
+            start, end = self._span(index)
             # Padding keeps the columns of the compiler's messages wherever that can be done.
             pieces += [self._text[done:start], text.ljust(end - start)]
             done = end
         return "".join([*pieces, self._text[done:]])
 
     def error(self, index: int, message: str) -> BuildError:
-        position = self._spans[index][0]
+        position = self._span(index)[0]
         file, line, since = "<source>", 1, 0
         for marker in LINE_MARKER.finditer(self._text, 0, position):
             file, line, since = marker[2].encode("latin-1").decode(errors="replace"), int(marker[1]), marker.end() + 1
