@@ -8,7 +8,7 @@ def kernel(name, signature):
 
 
 KERNELS = (kernel("add", "void add(float*, int)"), kernel("k", "k<int>"), kernel("k", "k<float>"))
-BINARY = KernelBinary(2201, KERNELS, {"vector": b"image", "cube": b"other"}, auto_sync=False)
+BINARY = KernelBinary(2201, KERNELS, {"vector": b"image", "cube": b"other"}, auto_sync=False, freed_reserves=("asc",))
 # As the first release wrote it.
 FORMAT_1 = (
     b"\x7fASCENDSIM-KERN\n\x01\x00\x00\x00N\x01\x00\x00\x05\x00\x00\x00\x00\x00\x00\x00$\x9a\xe2h"

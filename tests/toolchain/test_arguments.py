@@ -32,6 +32,7 @@ def test_options_go_to_the_step_that_needs_them():
         ("--cce-auto-sync", "auto_sync", True),
         ("--cce-auto-sync=off", "auto_sync", False),
         ("--cce-no-dcache-flush", "flush_dcache", False),
+        ("--cce-disable-vf-stack-reserved-ubuf --cce-disable-asc-reserved-ubuf", "freed_reserves", ("vf-stack", "asc")),
         ("-dc", "relocatable", True),
         ("-lib", "goal", Goal.ARCHIVE),
         ("-c -E", "goal", Goal.PREPROCESSED),

@@ -46,6 +46,7 @@ class KernelBinary(NamedTuple):
     auto_sync: bool = True
     flush_dcache: bool = True
     relocatable: bool = False  # built with -dc: the images are objects, which the final link joins
+    freed_reserves: tuple[str, ...] = ()
 
     def find(self, name: str) -> KernelInfo | None:
         """The kernel with this signature, or else the only one with this plain or mangled name."""
@@ -73,6 +74,7 @@ class KernelBinary(NamedTuple):
             mixed=info.mixed,
             auto_sync=self.auto_sync,
             flushes_cache=self.flush_dcache,
+            freed_reserves=self.freed_reserves,
             batch=info.batch_mode,
             arch=arch_named(f"dav-{self.arch}"),
         )
@@ -121,7 +123,8 @@ def _parse(data: bytes, start: int) -> KernelBinary:
             KernelInfo(**kernel | {"parameters": tuple(map(tuple, kernel["parameters"]))})
             for kernel in fields["kernels"]
         )
-        return _checked(KernelBinary(**fields | {"kernels": kernels, "images": images}))
+        binary = KernelBinary(**fields | {"kernels": kernels, "images": images})
+        return _checked(binary._replace(freed_reserves=tuple(map(str, binary.freed_reserves))))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise BinaryError(f"this kernel binary's table is malformed: {error}") from None
 

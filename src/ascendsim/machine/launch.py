@@ -48,6 +48,7 @@ class CoreKernel:
     mixed: bool = False  # built as a MIX type, even with one kind of core: hardware flags and extra cores need that
     auto_sync: bool = True
     flushes_cache: bool = True  # False under --cce-no-dcache-flush
+    freed_reserves: tuple[str, ...] = ()  # each NAME of --cce-disable-NAME-reserved-ubuf
     batch: bool = False  # built with __schedmode__(1)
     arch: Arch | None = None  # what it was built for; None if it runs on any
 

@@ -23,7 +23,7 @@ _LINKER_ONLY = re.compile(r"-Wl,.*|-(no-)?pie|-rdynamic|-s|-static(-.*)?|-fuse-l
 # These tune the code generated for real cores, or pick the vendor's own tools. docs/existing-projects.md lists them.
 _HINTS = re.compile(
     r"--cce-(simd-vf-fusion|res-usage|fatobj-link|enable-sanitizer|auto-set-ffts|enable-print|long-call"
-    r"|disable-kernel-global-attr-check|disable-(asc|vf-stack)-reserved-ubuf|auto-sync-log|mask-opt|long-scbz"
+    r"|disable-kernel-global-attr-check|auto-sync-log|mask-opt|long-scbz"
     r"|aicpu-launch-with-interface|aicore-input-parameter-size|simd-at-voss|enable-oom|prec-div"
     r"|ignore-always-inline|aicpu-toolkit-path|aicpu-sysroot)(=.*)?"
     r"|--sanitizer|--run-mode=(npu|sim)|--gcc-toolchain=.*"
@@ -62,6 +62,7 @@ class Arguments:
     core: str | None = None  # "vector", "cube" or "mixed": the type of kernels that state none
     auto_sync: bool = True
     flush_dcache: bool = True
+    freed_reserves: tuple[str, ...] = ()
     simt: bool = False
     relocatable: bool = False
     device_only: bool = False
@@ -192,6 +193,10 @@ def _set_device_option(arguments: Arguments, option: str) -> bool:
             arguments.auto_sync = _switch(option)
         case ("--cce-no-dcache-flush", _, _):
             arguments.flush_dcache = not _switch(option)
+        case ("--cce-disable-asc-reserved-ubuf", _, _):
+            arguments.freed_reserves += ("asc",) * _switch(option)
+        case ("--cce-disable-vf-stack-reserved-ubuf", _, _):
+            arguments.freed_reserves += ("vf-stack",) * _switch(option)
         case ("--enable-simt", _, _):
             arguments.simt = _switch(option)
         case ("--cce-aicore-only", _, _):

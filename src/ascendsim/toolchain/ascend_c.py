@@ -107,7 +107,13 @@ class _Compilation:
             assembly = host.result() if host else None
         arguments = self._arguments
         binary = KernelBinary(
-            arguments.required_arch.number, (), images, arguments.auto_sync, arguments.flush_dcache, True
+            arguments.required_arch.number,
+            (),
+            images,
+            arguments.auto_sync,
+            arguments.flush_dcache,
+            True,
+            arguments.freed_reserves,
         )
         if not arguments.relocatable:
             binary = with_images(binary, images)

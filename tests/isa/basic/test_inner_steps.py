@@ -103,6 +103,17 @@ def test_select_waits_for_its_sources_and_uses_the_reserve(case):
     np.testing.assert_array_equal(run(case, body)[:64], np.maximum(X[:64], 0))
 
 
+@pytest.mark.parametrize("case", ["clean", "upper_reserve"])
+def test_the_end_of_ub_is_reserved_where_tiling_code_is_not_told_of_it(case):
+    def body(pipe, out, x, y, z, work):
+        rest = 248 * 1024 - 16 * COUNT + 32 * (case != "clean")
+        pipe.init_buffer(asc.TBuf(), rest)  # ~ upper_reserve: warning invalid-argument
+        order("MTE2_MTE3")
+        send(out, x, COUNT)
+
+    np.testing.assert_array_equal(run(case, body, "new"), X)
+
+
 @pytest.mark.parametrize(("case", "chip"), [("clean", "old"), ("clean", "new"), ("indices_too_soon", "old")])
 def test_the_scalar_unit_starts_a_progression(case, chip):
     def body(pipe, out, x, y, z, work):

@@ -19,6 +19,7 @@ from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.memory import BLOCK
+from ascendsim.machine.problems.inner import BuffersInReserve
 from ascendsim.support.mapping import round_up
 
 MOST_BUFFERS = 64
@@ -46,6 +47,7 @@ class Allocations:
                 f"{size} more bytes of {kind.name} make {start + size}, and {self._core.chip.name} has {capacity}",
                 help="use smaller tiles or fewer buffers",
             )
+        _check_upper_reserves(self._core, kind, start + size)
         self.end[kind] = start + size
         if self._core.has(kind):
             self._core.buffer(kind).notes[HANDED_OUT] = start + size
@@ -69,6 +71,16 @@ class Allocations:
             _ids_of(self._core, HardEvent.M_MTE1).taken = sum(1 << event_id for event_id in _CUBE_PRESETS)
 
 
+def usable_ub_bytes(core: Core) -> int:
+    arch, freed = core.arch, core.launch.kernel.freed_reserves
+    return arch.reported_ub_bytes + sum(size for name, size in arch.upper_reserves.items() if name in freed)
+
+
+def _check_upper_reserves(core: Core, kind: BufferKind, end: int) -> None:
+    if kind is BufferKind.UB and end > core.arch.reported_ub_bytes and end > usable_ub_bytes(core):
+        core.report(BuffersInReserve(end, usable_ub_bytes(core)))
+
+
 def _ids_of(core: Core, event: HardEvent) -> IdPool:
     source, target = pipes_of(event)
     return core.state(EventIds).of(source, target)
@@ -88,7 +100,7 @@ def buffer_kind(core: Core, position: TPosition) -> BufferKind:
 def unreserved(core: Core, kind: BufferKind = BufferKind.UB) -> tuple[int, int]:
     """The start and end of what no buffer has taken: the library's scratch space."""
     allocations = core.state(Allocations)
-    end = core.chip.arch.reported_ub_bytes if kind is BufferKind.UB else core.chip.buffer_bytes[kind]
+    end = usable_ub_bytes(core) if kind is BufferKind.UB else core.chip.buffer_bytes[kind]
     return round_up(max(allocations.end[kind], allocations.static_end[kind]), BLOCK), end
 
 
@@ -161,6 +173,7 @@ def place_buffer(core: Core, position: TPosition, offset: int, bytes: int) -> No
     if offset % BLOCK:
         raise Fault(Kind.MISALIGNED, f"a buffer at byte {offset} of {kind.name}, which is no multiple of {BLOCK}")
     require_room(core, offset + bytes, core.chip.buffer_bytes[kind])
+    _check_upper_reserves(core, kind, offset + bytes)
     _count_buffers(core, 1)
 
 

@@ -14,7 +14,7 @@ from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.instructions import ByteMask, CoreStep, Instruction, PipeId
-from ascendsim.machine.problems.inner import NoSpareUb, ReserveInUse
+from ascendsim.machine.problems.inner import NoSpareUb, ReserveDisabled, ReserveInUse
 from ascendsim.machine.regions import POISON, Region
 
 RESERVED_BYTES = 8192
@@ -52,6 +52,8 @@ def using_reserve(name: str, written: int) -> CoreStep:
     """The step of a call that keeps values in the last 8 KiB of UB, and is sure to write the first `written` bytes."""
 
     def step(core: Core) -> None:
+        if "asc" in core.launch.kernel.freed_reserves:
+            raise Fault(ReserveDisabled(name))
         ub, allocations = core.buffer(BufferKind.UB), core.state(Allocations)
         start, end = ub.size - RESERVED_BYTES, allocations.end[BufferKind.UB]
         if end <= start:

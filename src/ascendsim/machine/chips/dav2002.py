@@ -51,6 +51,7 @@ ARCH = Arch(
     # Sizes and rates
     buffer_bytes=buffers(UB=256, L1=1024, L0A=64, L0B=64, L0C=256, BT=0, FB=0, SS=0),
     reported_ub_bytes=256 * KIB,
+    upper_reserves={},
     message_reserve_bytes=0,
     library_workspace_bytes=2 * MIB,
     l2_rate=114,

@@ -72,6 +72,7 @@ class Arch:
     buffer_bytes: Mapping[BufferKind, int]
     reported_ub_bytes: int  # what tiling code is told, which may leave out reserves
     message_reserve_bytes: int  # of UB and of L1, which GetCoreMemSize leaves out too
+    upper_reserves: Mapping[str, int]  # UB above the reported, by its name in --cce-disable-NAME-reserved-ubuf
     library_workspace_bytes: int  # GetLibApiWorkSpaceSize
     l2_rate: int  # bytes a cycle
     slow_vector_rate: float  # bytes a cycle of Div, Exp and the like

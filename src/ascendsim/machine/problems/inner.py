@@ -63,6 +63,18 @@ class ReserveInUse(Problem):
     size: int
 
 
+class ReserveDisabled(Problem):
+    kind = Kind.INVALID_ARGUMENT
+    call: str
+
+
+class BuffersInReserve(Problem):
+    kind = Kind.INVALID_ARGUMENT
+    warning = True
+    end: int
+    usable: int
+
+
 class Overlapping(Enum):
     DESTINATION = auto()
     WITHIN_REPEAT = auto()

@@ -74,6 +74,22 @@ def reserve_in_use(it: inner.ReserveInUse) -> Words:
 
 
 @wording
+def reserve_disabled(it: inner.ReserveDisabled) -> Words:
+    return Words(
+        f"{it.call} needs the reserved UB, which --cce-disable-asc-reserved-ubuf gives away",
+        help="the real compiler refuses this call: leave the option out",
+    )
+
+
+@wording
+def buffers_in_reserve(it: inner.BuffersInReserve) -> Words:
+    return Words(
+        f"the kernel's buffers reach byte {it.end} of UB, which is reserved from byte {it.usable}",
+        help="use smaller tiles or fewer buffers, and ask GetCoreMemSize for the size of UB",
+    )
+
+
+@wording
 def overlap(it: inner.Overlap) -> Words:
     return Words(f"{it.call}'s {_OVERLAPS[it.what]}, which the reference does not allow", help=_APART)
 
