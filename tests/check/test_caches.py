@@ -76,6 +76,20 @@ def test_cores_write_to_one_line(case, step):
 
 
 @asc.jit
+def own_entries(table, y):
+    index = asc.get_block_idx()
+    gm(table).set_value(index, index + 1)  # ~ never_read: warning lost-write
+    gm(y).set_value(16 * index, gm(table).get_value(index))
+
+
+def test_a_lost_write_that_nobody_reads_is_a_warning():
+    y = np.zeros(64, np.int32)
+    with expecting(__file__, "never_read") as machine:
+        own_entries[3](machine.empty(16, np.int32), y)
+    assert y[::16].tolist() == [1, 2, 3, 0]
+
+
+@asc.jit
 def beside_own_copy(y, case: asc.ConstExpr[str]):
     tile = ub(asc.int32, 0, 8)
     asc.duplicate(tile, 3, 8)

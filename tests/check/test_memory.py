@@ -100,6 +100,17 @@ def test_queued_work_runs_before_a_blocking_copy_that_races_with_it():
     assert kinds(machine) == ["race"]
 
 
+def test_queued_work_runs_before_an_export():
+    with ascendsim.Machine() as machine:
+        x, shared, y = machine.array(pattern()), machine.array(pattern(1)), machine.empty(64)
+        writer, reader = machine.stream(), machine.stream()
+        add_to.queue[1, writer](x, shared, 2.0)
+        ok(acl.rt.ipc_mem_get_export_key(shared.address, shared.nbytes, 65, 1))
+        add_to.queue[1, reader](shared, y, 1.0)
+        assert (y.numpy() == pattern() + 3).all()
+    assert kinds(machine) == ["race"]
+
+
 def test_freed_addresses_come_back_after_a_quarantine():
     with ascendsim.Machine() as machine:
         ok(acl.rt.set_device(0))

@@ -14,9 +14,10 @@ import numpy as np
 
 from ascendsim.check.accesses import Access
 from ascendsim.check.clocks import NEVER, Clock, VectorClock
+from ascendsim.check.lost_writes import LostWrites
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Findings
-from ascendsim.machine.problems.races import LostWrite, Staleness, StaleRead
+from ascendsim.machine.problems.races import Staleness, StaleRead
 from ascendsim.machine.regions import Region, Space
 
 LINE_SHIFT: Final = 6
@@ -50,6 +51,7 @@ def cache_of(clock: Clock) -> Cache:
 class Caches:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
+        self.lost_writes = LostWrites(findings, LINE)
 
     def touch(self, clock: Clock, region: Region) -> dict[int, VectorClock]:
         """Bring a region's lines into a core's cache. For those that were there, gives what their fill came after."""
@@ -136,21 +138,18 @@ class Caches:
         if earlier.cached and earlier.component.pipe is not None and cache is not None:
             known = now.tick_of(earlier.component)
             if any(cache.written_back(earlier, line) > known for line in lines):
-                self._lost(agent, earlier, later)
+                self.lost_writes.add(agent, earlier, later, lines)
                 return
         if later.cached and agent.core is not None:
             missed = (not fills.get(line, now).covers(earlier.component, earlier.tick) for line in lines)
             if any(missed):
-                self._lost(agent, later, earlier)
+                self.lost_writes.add(agent, later, earlier, lines)
 
     def _stale(self, agent: Agent, write: Access, read: Access, why: Staleness, *, warning: bool = False) -> None:
         causes: list[Hashable] = [(why, write.site.place), (why, read.site.place)]
         if write.component.pipe is None and (task := write.component.group.task) is not None:
             causes.append((why, task.site.place))  # one missing DataStoreBarrier leaves all of a kernel's stores behind
         self._findings.report(StaleRead(write.side(), read.side(), why, warning), agent=agent, causes=causes)
-
-    def _lost(self, agent: Agent, cached: Access, other: Access) -> None:
-        self._findings.report(LostWrite(cached.side(), other.side(), LINE), agent=agent, causes=[cached.site.place])
 
 
 def lines_of(region: Region) -> Collection[int]:

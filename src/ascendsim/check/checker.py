@@ -48,6 +48,8 @@ class Checker(Observer):
     def access(self, agent: Agent, instruction: Instruction) -> None:
         self._races.access(agent, instruction)
         self._undefined.access(agent, instruction)
+        if self._caches.lost_writes.unread:
+            self._caches.lost_writes.access(agent, instruction)
         if agent.core is not None and agent.core.launch.extents:
             check_extents(agent, agent.core, instruction)
         if agent is self._host:
@@ -155,6 +157,7 @@ class Checker(Observer):
         return self._undefined.edges(space)
 
     def free(self, allocation: Allocation, site: Site) -> None:
+        self._caches.lost_writes.end(allocation)
         self._races.free(self._host, allocation, site)
 
     def host_start(self, host: Agent) -> None:
@@ -207,6 +210,8 @@ class Checker(Observer):
         self._learned[task] = learned
 
     def finish(self) -> None:
+        for space in list(self._caches.lost_writes.unread):
+            self._caches.lost_writes.end(space)
         self._races.reports.judge()
 
     def _known_to_all(self, queue: Component) -> int:

@@ -86,17 +86,20 @@ __attribute__((noinline)) void TouchSlowly(uint64_t address, uint64_t size, uint
     }
 }
 
-inline void Record(Fiber& fiber, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+// False unless the access is the next of its footprint's run.
+inline bool Extend(Fiber& fiber, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
 {
     Trail& trail = fiber.trails[pc % kTrails];
-    if (trail.pc == pc && !(flags & kBulk)) {
-        Footprint& print = *trail.footprint;
-        if (address == print.start + print.width && print.count == 1 && address + size <= trail.window.end) {
-            print.width += size;
-            return;
-        }
-    }
-    TouchSlowly(address, size, flags, pc);
+    if (trail.pc != pc || flags & kBulk) return false;
+    Footprint& print = *trail.footprint;
+    if (address != print.start + print.width || print.count != 1 || address + size > trail.window.end) return false;
+    print.width += size;
+    return true;
+}
+
+inline void Record(Fiber& fiber, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+{
+    if (!Extend(fiber, address, size, flags, pc)) TouchSlowly(address, size, flags, pc);
 }
 
 __attribute__((noinline)) void HandOver(Fiber& fiber)
@@ -122,23 +125,29 @@ __attribute__((noinline)) void TouchMemory(Fiber& fiber, uint64_t address, uint6
     Record(fiber, address, size, flags, pc);
 }
 
-inline void TouchStack(Fiber& fiber, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+__attribute__((always_inline)) inline void TouchStack(Fiber& fiber, uint64_t address, uint64_t size, uint64_t flags,
+                                                      uint64_t pc)
 {
     StackVariables& variables = fiber.variables;
     uint64_t offset = address - fiber.start - kGuardBytes;
-    if (offset >= kStackBytes) return;
     if ((flags & (kWrite | kBulk)) == kWrite)
         variables.writes[variables.writeCount++ % StackVariables::kWrites] = {uint32_t(offset), uint32_t(size)};
     if (MayBeMarked(variables, offset, size)) TouchMarked(fiber, offset, size, flags, pc);
 }
 
-inline void Touch(const volatile void* pointer, uint64_t size, uint64_t flags, uint64_t pc)
+__attribute__((always_inline)) inline void Touch(const volatile void* pointer, uint64_t size, uint64_t flags,
+                                                 uint64_t pc)
 {
     auto address = reinterpret_cast<uint64_t>(pointer);
     Fiber* fiber = current;
     if (fiber == nullptr) return;
     if (address - fiber->start < fiber->bytes) return TouchStack(*fiber, address, size, flags, pc);
     if (fiber->call != nullptr) return TouchInCall(*fiber->call, address, size, flags, pc);
+    bool isPlain = flags & kWrite ? written.ContinuesRun(address) : !written.MayHold(address, address + size);
+    if (isPlain && Extend(*fiber, address, size, flags, pc)) {
+        if (flags & kWrite) written.ExtendRun(address + size);
+        return;
+    }
     TouchMemory(*fiber, address, size, flags, pc);
 }
 

@@ -35,8 +35,8 @@ void TouchMarked(Fiber& fiber, uint64_t offset, uint64_t size, uint64_t flags, u
 
 inline bool MayBeMarked(const StackVariables& variables, uint64_t offset, uint64_t size)
 {
-    if (size > sizeof(uint64_t) || size == 0)
-        return offset < variables.markedTo && offset + size > variables.markedFrom;
+    if (offset >= variables.markedTo || offset + size <= variables.markedFrom) return false;
+    if (size > sizeof(uint64_t) || size == 0) return true;
     uint64_t marks;
     std::memcpy(&marks, variables.marks + offset, sizeof marks);
     return marks << (64 - 8 * size) != 0;

@@ -12,23 +12,29 @@ public:
 
     bool IsFull() const { return used_ >= kSlots / 2; }
 
-    void Clear() { ++generation_, used_ = low_ = high_ = 0; }
+    void Clear() { ++generation_, used_ = low_ = high_ = runStart_ = runEnd_ = 0; }
+
+    // The quick case of Add.
+    bool ContinuesRun(uint64_t start) const { return start == runEnd_; }
+    void ExtendRun(uint64_t end) { runEnd_ = end; }
 
     // What no longer fits is left out, so clear a full table before asking it.
     void Add(uint64_t start, uint64_t end)
     {
-        low_ = high_ ? std::min(low_, start) : start, high_ = std::max(high_, end);
-        for (uint64_t next; start < end && !IsFull(); start = next) {
-            next = std::min(end, (start | 63) + 1);
-            Line& line = Slot(start / 64);
-            if (!IsUsed(line)) line = {start / 64, 0, generation_ + 1}, ++used_;
-            line.bytes |= Bits(start, next);
-        }
+        if (start < runStart_ || start > runEnd_) Enter(runStart_, runEnd_), runStart_ = runEnd_ = start;
+        runEnd_ = std::max(runEnd_, end);
+    }
+
+    bool MayHold(uint64_t start, uint64_t end) const
+    {
+        return (start < runEnd_ && end > runStart_) || (start < high_ && end > low_);
     }
 
     Share ShareOf(uint64_t start, uint64_t end)
     {
-        if (start >= high_ || end <= low_) return kNone;
+        if (!MayHold(start, end)) return kNone;
+        if (start >= runStart_ && end <= runEnd_) return kAll;
+        if (start < runEnd_ && end > runStart_) Enter(std::max(start, runStart_), std::min(end, runEnd_));
         bool some = false, all = true;
         for (uint64_t next; start < end; start = next) {
             next = std::min(end, (start | 63) + 1);
@@ -59,6 +65,19 @@ private:
         }
     }
 
+    void Enter(uint64_t start, uint64_t end)
+    {
+        if (start == end) return;
+        low_ = high_ ? std::min(low_, start) : start, high_ = std::max(high_, end);
+        for (uint64_t next; start < end && !IsFull(); start = next) {
+            next = std::min(end, (start | 63) + 1);
+            Line& line = Slot(start / 64);
+            if (!IsUsed(line)) line = {start / 64, 0, generation_ + 1}, ++used_;
+            line.bytes |= Bits(start, next);
+        }
+    }
+
+    uint64_t runStart_, runEnd_;  // the latest adjacent writes, which are not in the table
     uint64_t generation_, used_, low_, high_;
     Line lines_[kSlots];
 };

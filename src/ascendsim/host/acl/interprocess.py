@@ -45,6 +45,7 @@ def export_memory(host: HostThread, dev_ptr: int, size: int, flags: int) -> str:
     shared = _SharedMemory(live_allocation(host, dev_ptr), dev_ptr)
     require(shared.allocation.device is not None, "only device memory can be exported")
     host.system.memory.region(dev_ptr, size)
+    host.system.write_log.show_to_all(shared.allocation)  # on a card they land long before a peer has the key
     shared.users.add(host.process.pid)
     return host.runtime.state(_MemoryExports).add(host, shared, checks_pids=not flags).key
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ascendsim.host.aicpu.daemon import link
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.instructions import Instruction
-from ascendsim.machine.memory import BLOCK, Allocation
+from ascendsim.machine.memory import BLOCK, Allocation, Surroundings
 from ascendsim.machine.polls.aicpu import AicpuPolls
 from ascendsim.machine.polls.writes import HeldBack
 from ascendsim.machine.regions import Region, Space
@@ -62,10 +62,11 @@ class Windows:
     def open(self, address: int, size: int, flags: int, site: Site) -> bytes:
         """The window around an access. Raises Fault."""
         self.site, memory = site, self._agent.system.memory
-        access = memory.region(address, size, write=bool(flags & link.WRITES))
-        allocation = access.space
-        assert isinstance(allocation, Allocation)
-        indices = range(access.start // _CHUNK, (access.end - 1) // _CHUNK + 1)
+        allocation, write = memory.locate(address), bool(flags & link.WRITES)
+        access = Region(allocation, address - allocation.address, size)
+        # Code without hooks gets whole pages, whose excess could not be dropped.
+        reached = (allocation.checked if flags & link.UNSEEN else allocation.reach)(access, write=write)
+        indices = range(max(access.start, 0) // _CHUNK, (min(access.end, allocation.capacity) - 1) // _CHUNK + 1)
         for index in indices:
             if (allocation, index) not in self._chunks:
                 region = Region(allocation, index * _CHUNK, min(_CHUNK, allocation.capacity - index * _CHUNK))
@@ -78,6 +79,10 @@ class Windows:
                     os.pwrite(memory.fd, region.load().data, region.address - memory.base)
             if flags & link.UNSEEN:
                 self._unseen.add((allocation, index))
+        if reached is not access:
+            self._agent.system.findings.report(allocation.overrun(access, write), at=site, agent=self._agent)
+            reached.space.prepare(reached.start, reached.end)
+            return link.WINDOW.struct.pack(address, address + size, address + size * write)
         end = min(indices.stop * _CHUNK, allocation.capacity)
         bounds = (indices.start * _CHUNK, end, min(end, round_up(allocation.size, BLOCK)))
         return link.WINDOW.struct.pack(*(allocation.address + bound for bound in bounds))
@@ -86,13 +91,14 @@ class Windows:
         memory = self._agent.system.memory
         for address, width, count, stride, flags, packed_site in link.ACCESS.struct.iter_unpack(payload):
             self.site = site_of(packed_site)
-            region = memory.region(address, width, *([(count, stride)] if count > 1 else []))
-            self._recorded.append((region, flags, self.site))
+            allocation = memory.locate(address)
+            region = Region.strided(allocation, address - allocation.address, width, (count, stride))
+            self._recorded.append((allocation.reach(region, write=bool(flags & link.WRITES)), flags, self.site))
 
     def close(self) -> None:
         """Show the checks all that happened in them. Raises Fault."""
         self.polled, self.polls_atomically = [], False
-        if not self._chunks:
+        if not self._chunks and not self._recorded:
             return
         try:
             self._fetch_remapped()
@@ -138,7 +144,10 @@ class Windows:
         else:
             instruction = load(region, site, bulk=bool(flags & link.BULK))
         instruction.flag = bool(flags & link.ATOMIC and not flags & link.UPDATES)
-        instruction.previous = self._overwritten(region) if instruction.writes else None
+        if isinstance(region.space, Surroundings):
+            region.space.prepare(region.start, region.end)  # drops the excess, before it is taken for another write
+        elif instruction.writes:
+            instruction.previous = self._overwritten(region)
         return instruction
 
     def _overwritten(self, region: Region) -> NDArray[np.uint8] | None:

@@ -251,6 +251,12 @@ class WriteLog:
             key = (write.series, _serial(reader))
             history.shown[key] = max(write.number, history.shown.get(key, 0))
 
+    def show_to_all(self, space: Space) -> None:
+        """Stop holding back the writes to `space` so far, although nothing orders them."""
+        history = self._histories.get(space)
+        if history is not None:
+            history.shown.update({(write.series, _EVERYONE): write.number for write in history.writes})
+
     def newest(self, region: Region) -> list[Write]:
         """Each writer's newest write to `region`, newest first."""
         history = self._histories.get(region.space)

@@ -76,3 +76,4 @@ class LostWrite(Problem):
     cached: Side
     other: Side
     line_bytes: int
+    warning: bool = False  # no other agent ever read the bytes
