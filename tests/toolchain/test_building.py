@@ -97,9 +97,10 @@ def test_a_call_with_template_arguments_is_found_in_its_arguments_namespace(tmp_
 def test_a_kernel_binary_carries_its_options_and_argument_layout(tmp_path):
     (tmp_path / "k.cpp").write_text(KERNEL.replace("out)", "out, char a, short b, double c)"))
     options = "-x asc k.cpp -c -o k.o -MD --cce-aicore-only --npu-arch=dav-2201 --cce-auto-sync=off"
-    assert ascendsim("cc", *options.split(), cwd=tmp_path).status == 0
+    assert ascendsim("cc", *options.split(), "--cce-disable-asc-reserved-ubuf", cwd=tmp_path).status == 0
     binary = load_binary((tmp_path / "k.o").read_bytes())
     assert (binary.arch, binary.auto_sync, list(binary.images)) == (2201, False, ["vector"])
+    assert binary.kernel(binary.find("k")).freed_reserves == ("asc",)
     assert binary.find("k").parameters == ((0, 8), (8, 1), (12, 2), (16, 8))
     assert (tmp_path / "k.d").read_text().startswith("k.o: k.cpp ")
 

@@ -51,6 +51,7 @@ class _Search:
         self._problem = problem
         self._axes = (problem.m, problem.n, problem.k)
         self._depth = 256 // problem.a_bits  # of a fractal
+        self._l1 = count_parts(problem.sizes[CoreMemType.L1], _FRACTAL_BYTES)  # with its message reserve
         self._units = (FRACTAL_ROWS, FRACTAL_ROWS, self._depth)
         self._whole = tuple(count_parts(axis.size, unit) for axis, unit in zip(self._axes, self._units, strict=True))
 
@@ -97,7 +98,7 @@ class _Search:
 
     def _fits_in_l1(self, cut: Shape) -> bool:
         m, n, k = self._fractals(cut)
-        return (m + n) * k * _FRACTAL_BYTES <= self._problem.sizes[CoreMemType.L1]
+        return (m + n) * k <= self._l1
 
     def _cost(self, cut: Shape) -> _Cost:
         problem, (all_m, all_n, _), (m, n, k) = self._problem, self._whole, self._fractals(cut)
@@ -112,7 +113,7 @@ class _Search:
         blocks = count_parts(m, height) * count_parts(n, width) * count_parts(k, depth)
         # Each operand is read once only if L1 keeps one of them whole, beside two strips of the other.
         kept = min(m + n, m + 2 * min(n, _LONG_ROW), n + 2 * min(m, _BLOCK_OF_C // _LONG_ROW))
-        once = kept * k * _FRACTAL_BYTES <= problem.sizes[CoreMemType.L1]
+        once = kept * k <= self._l1
         read = all_m * cut[1] + all_n * cut[0] if once else float("inf")
         return _Cost((shortens, unused_parts), blocks, problem.cores - prod(cut), read, cut[1])
 
