@@ -61,7 +61,7 @@ class PythonProgram:
         return hash(tuple((frame.f_lasti, *map(_state, frame.f_locals.values())) for frame in _users_frames()))
 
     def turns_left(self, turn: Turn) -> int | None:
-        return turns_left(_users_frames(), TURNS_AHEAD)
+        return turns_left(_users_frames(), TURNS_AHEAD, turn.reads)
 
 
 def _users_frames() -> Iterator[FrameType]:

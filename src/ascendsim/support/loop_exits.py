@@ -4,31 +4,45 @@ from __future__ import annotations
 
 import ast
 import linecache
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from types import FrameType
+from typing import NamedTuple
 
-_Loop = ast.For | ast.While
+
+class _Loop(NamedTuple):
+    node: ast.For | ast.While
+    may_end_on_a_value: bool
+    may_skip: bool  # a value may decide what a turn does
 
 
-def turns_left(frames: Iterable[FrameType], most: int) -> int | None:
-    """Of the innermost running loop that a value could end: how many more turns it may make, up to `most`.
+def turns_left(frames: Iterable[FrameType], most: int, reads: int = 1) -> int | None:
+    """How many more turns a loop may make, up to `most`, which has come back to a read. `frames` are innermost first.
 
-    0 if there is no such loop. None if its turns cannot be counted, or the source cannot be read.
+    Between the two times, the read's line has run `reads` times. That tells the loop from those inside it.
+    Returns 0 if no value could end the loop, and None if its turns cannot be counted or the source cannot be read.
     """
+    inner_turns = 1
     for frame in frames:
         loops = _loops_around(frame.f_code.co_filename, frame.f_lineno)
         if loops is None or frame.f_code.co_name == "<genexpr>":
             return None
         for loop in loops:
-            left = _range_left(loop, frame)
-            return None if left is None else min(left, most)
+            turns = _range_of(loop.node, frame)
+            if loop.may_end_on_a_value:
+                now = frame.f_locals.get(ast.unparse(loop.node.target)) if isinstance(loop.node, ast.For) else None
+                if turns is None or not isinstance(now, int) or now not in turns:
+                    return None
+                return min(len(turns) - 1 - turns.index(now), most)
+            inner_turns *= 1 if loop.may_skip or turns is None else len(turns)
+            if inner_turns > reads:
+                return 0
     return 0
 
 
 @lru_cache(maxsize=1024)
 def _loops_around(file: str, line: int) -> list[_Loop] | None:
-    """Those that a value could end, innermost first, within the function."""
+    """Innermost first, within the function."""
     try:
         node: ast.AST | None = ast.parse("".join(linecache.getlines(file)) or "?")
     except SyntaxError:
@@ -37,8 +51,8 @@ def _loops_around(file: str, line: int) -> list[_Loop] | None:
     while node is not None:
         if isinstance(node, ast.FunctionDef):
             loops = []
-        elif isinstance(node, _Loop) and _may_end_on_a_value(node):
-            loops.insert(0, node)
+        elif isinstance(node, ast.For | ast.While):
+            loops.insert(0, _described(node))
         node = next((child for child in ast.iter_child_nodes(node) if _holds_line(child, line)), None)
     return loops
 
@@ -49,50 +63,47 @@ def _holds_line(node: ast.AST, line: int) -> bool:
     return any(_holds_line(child, line) for child in ast.iter_child_nodes(node))
 
 
-def _may_end_on_a_value(loop: _Loop) -> bool:
-    if isinstance(loop, ast.For) and _range_arguments(loop) is None and isinstance(loop.iter, ast.Call):
-        return True  # an iterator may read
-    stores = [node for node in ast.walk(loop) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
-    counted = [_counter(statement) for statement in loop.body] + [getattr(loop, "target", None)]
-    varying = {node.id for node in stores if not any(node is counter for counter in counted)}
-    return any(
-        isinstance(node, ast.Call | ast.Subscript | ast.Attribute) or getattr(node, "id", None) in varying
-        for test in _exit_tests(loop)
-        for node in ast.walk(test)
-    )
+def _described(loop: ast.For | ast.While) -> _Loop:
+    nodes = list(ast.walk(loop))
+    counters: list[ast.expr] = [each.target for each in nodes if isinstance(each, ast.For)]
+    counters += [each.target for each in loop.body if isinstance(each, ast.AugAssign) and _is_constant(each.value)]
+    stores = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+    varying = {node.id for node in stores if not any(node in ast.walk(counter) for counter in counters)}
+
+    def depend_on_values(tests: Iterable[ast.expr]) -> bool:
+        return any(
+            isinstance(node, ast.Call | ast.Subscript | ast.Attribute) or getattr(node, "id", None) in varying
+            for test in tests
+            for node in ast.walk(test)
+        )
+
+    branches = [node.test for node in nodes if isinstance(node, ast.If | ast.IfExp)]
+    branches += [node.subject for node in nodes if isinstance(node, ast.Match)]
+    exits = [node.test for node in nodes if isinstance(node, ast.Assert)]
+    exits += [loop.test] if isinstance(loop, ast.While) else []
+    if any(isinstance(node, ast.Break | ast.Return | ast.Raise) for node in nodes):
+        exits += branches  # any of them may skip an exit with `continue`
+    # An iterator of the user's may read.
+    is_own_iterator = isinstance(loop, ast.For) and _called(loop.iter) not in (None, "range", "enumerate", "zip")
+    return _Loop(loop, is_own_iterator or depend_on_values(exits), depend_on_values(branches))
 
 
-def _counter(statement: ast.stmt) -> ast.expr | None:
-    """The target of `i += 1`."""
-    is_count = isinstance(statement, ast.AugAssign) and isinstance(statement.value, ast.Constant)
-    return statement.target if isinstance(statement, ast.AugAssign) and is_count else None
+def _is_constant(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant)
 
 
-def _exit_tests(loop: _Loop) -> Iterator[ast.expr]:
-    if isinstance(loop, ast.While):
-        yield loop.test
-    exits = ast.Break | ast.Return | ast.Raise
-    has_exit = any(isinstance(node, exits) for node in ast.walk(loop))
-    for node in ast.walk(loop):
-        # Any branch may skip an exit with `continue`.
-        if isinstance(node, ast.Assert) or (has_exit and isinstance(node, ast.If)):
-            yield node.test
-        elif has_exit and isinstance(node, ast.Match):
-            yield node.subject
+def _called(node: ast.expr) -> str | None:
+    return ast.unparse(node.func) if isinstance(node, ast.Call) else None
 
 
-def _range_arguments(loop: _Loop) -> list[ast.expr] | None:
-    is_call = isinstance(loop, ast.For) and isinstance(loop.iter, ast.Call)
-    return loop.iter.args if is_call and getattr(loop.iter.func, "id", None) == "range" else None  # type: ignore[union-attr]
-
-
-def _range_left(loop: _Loop, frame: FrameType) -> int | None:
-    arguments = _range_arguments(loop)
-    if arguments is None or any(isinstance(node, ast.Call) for each in arguments for node in ast.walk(each)):
+def _range_of(loop: ast.For | ast.While, frame: FrameType) -> range | None:
+    """What a `for` loop goes over, if that is a range whose bounds can be worked out again with no effect."""
+    if not isinstance(loop, ast.For) or _called(loop.iter) != "range":
+        return None
+    if sum(isinstance(node, ast.Call | ast.NamedExpr) for node in ast.walk(loop.iter)) > 1:
         return None
     try:
-        codes = (compile(ast.Expression(each), "<range>", "eval") for each in arguments)
-        turns = range(*(eval(code, frame.f_globals, frame.f_locals) for code in codes))
-        return len(turns) - 1 - turns.index(frame.f_locals[loop.target.id])  # type: ignore[union-attr]
+        turns = eval(compile(ast.Expression(loop.iter), "<range>", "eval"), frame.f_globals, dict(frame.f_locals))
     except Exception:  # its variables have changed since it started
         return None
+    return turns if isinstance(turns, range) else None

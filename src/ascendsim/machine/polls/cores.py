@@ -386,7 +386,9 @@ class CorePolls:
         work = self._work_since(read)
         regions = [each.region for each in self._turn(read)] + [region for each in work for region in each.writes]
         outside = [region for region in regions if not region.space.on_chip]
-        turns = self._core.program.turns_left(Turn(read.site, read.region, outside, loop.in_doubt >= _TURNS_IN_DOUBT))
+        reads = sum(each.site is read.site for each in self._turn(read))
+        turn = Turn(read.site, read.region, outside, reads, loop.in_doubt >= _TURNS_IN_DOUBT)
+        turns = self._core.program.turns_left(turn)
         loop.in_doubt += 1
         is_first_ask = loop.in_doubt == 1 and loop.compared == 1 and self._changed_at < read.step
         if may_wait and is_first_ask and (turns is None or turns >= TURNS_AHEAD):

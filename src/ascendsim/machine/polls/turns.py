@@ -22,6 +22,7 @@ class Turn(NamedTuple):
     site: Site
     region: Region
     regions: Sequence[Region]  # all that it reads and writes of device memory
+    reads: int  # how often it has run that line
     is_misjudged: bool  # the program has said many times that this is the last turn, and the loop went on
 
 

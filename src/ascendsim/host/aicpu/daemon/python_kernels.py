@@ -113,9 +113,10 @@ class RunningKernel:
     def _poll(self) -> None:
         for request in self._reads:
             self.call.event.link.send(FrameKind.POLLED, request)
+        reads = len(self._reads)
         self._reads.clear()
         frames = _users_frames(sys._getframe())
-        poll = link.POLL.pack(fingerprint=_fingerprint(frames), may_leave=turns_left(frames, 1) != 0)
+        poll = link.POLL.pack(fingerprint=_fingerprint(frames), may_leave=turns_left(frames, 1, reads) != 0)
         self._ask(FrameKind.POLL, poll, waits=True)
 
     def _ask(self, kind: FrameKind, payload: bytes, *, waits: bool = False) -> bytes:
