@@ -19,7 +19,7 @@ from ascendsim.isa.cpp_types import TYPES, Record, declaration_of
 from ascendsim.isa.declare import Argument, Operation, operations
 from ascendsim.isa.wire import codec_for, element_type
 from ascendsim.machine.core import RUNNING_CORE, Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.python_sites import python_site
 
 _UNSET = inspect.Parameter.empty
@@ -93,7 +93,7 @@ class _Binding:
             for other in others:
                 if isinstance(values[other], tensors.Tensor) and values[other].dtype is not values[first].dtype:
                     one, two = (f"{self.operation.arguments[i].name} is {values[i].dtype}" for i in (first, other))
-                    raise Fault(Kind.INVALID_ARGUMENT, f"{self.operation.name} needs one type, but {one} and {two}")
+                    raise InvalidArgument(f"{self.operation.name} needs one type, but {one} and {two}")
         return values
 
 
@@ -136,7 +136,7 @@ def _within(value: int, low: int, high: int, what: str) -> int:
     if high == (1 << 64) - 1:
         return value & high  # masks are often written as -1
     if not low <= value <= high:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{what} is {value}; its type holds {low} to {high}")
+        raise InvalidArgument(f"{what} is {value}; its type holds {low} to {high}")
     return value
 
 

@@ -9,9 +9,10 @@ from typing import Final
 import numpy as np
 
 from ascendsim.machine.agents import Agent
-from ascendsim.machine.findings import Findings, Kind, Note, Severity
+from ascendsim.machine.findings import Findings
 from ascendsim.machine.instructions import ByteMask, Instruction, copied
 from ascendsim.machine.memory import Allocation
+from ascendsim.machine.problems.undefined import Origin, UndefinedRead
 from ascendsim.machine.regions import Region, Space
 from ascendsim.support.ranges import RangeSet
 
@@ -26,7 +27,7 @@ class _Shadow(RangeSet):
 
     def __init__(self, size: int) -> None:
         super().__init__(0, size)
-        self.origins: deque[tuple[Region, Note]] = deque(maxlen=_ORIGINS_KEPT)
+        self.origins: deque[tuple[Region, Origin]] = deque(maxlen=_ORIGINS_KEPT)
 
     def of(self, region: Region) -> ByteMask:
         if _few_pieces(region) and not region.dense:
@@ -89,7 +90,7 @@ class Undefined:
             self._spread(instruction, self._origin(tainted, instruction))
             return
         elif instruction.leaves_undefined:
-            self._spread(instruction, Note(instruction.site, f"{instruction.name} leaves them unspecified"))
+            self._spread(instruction, Origin(instruction.site, instruction.name))
             return
         for region in instruction.writes:
             shadow = region.space.notes.get(self)
@@ -97,7 +98,7 @@ class Undefined:
             if shadow is not None and shadow.intersects(region.start, region.end) and not instruction.atomic:
                 shadow.define(region)
 
-    def _spread(self, instruction: Instruction, origin: Note) -> None:
+    def _spread(self, instruction: Instruction, origin: Origin) -> None:
         assert instruction.spread is not None
         reads, writes = instruction.reads, instruction.writes
         if instruction.spread is copied and len(reads) == len(writes) == 1 and reads[0].dense and writes[0].dense:
@@ -107,7 +108,7 @@ class Undefined:
         for region, undefined in zip(writes, instruction.spread(masks), strict=True):
             self._taint(region, undefined, origin)
 
-    def _copy_ranges(self, source: Region, target: Region, origin: Note) -> None:
+    def _copy_ranges(self, source: Region, target: Region, origin: Origin) -> None:
         shadow = self._shadow(target.space)
         if shadow is not None:
             ranges = source.space.notes[self].within(source.start, source.end)
@@ -128,7 +129,7 @@ class Undefined:
             return np.zeros(region.size, np.bool_)
         return shadow.of(region)
 
-    def _taint(self, region: Region, undefined: ByteMask, origin: Note) -> None:
+    def _taint(self, region: Region, undefined: ByteMask, origin: Origin) -> None:
         shadow = self._shadow(region.space)
         if shadow is None:
             return
@@ -138,14 +139,14 @@ class Undefined:
         else:
             shadow.define(region)
 
-    def _origin(self, region: Region, reader: Instruction) -> Note:
+    def _origin(self, region: Region, reader: Instruction) -> Origin:
         space = region.space
         for written, origin in space.notes[self].origins:
             if written.start < region.end and region.start < written.end:
                 return origin  # type: ignore[no-any-return]
         if isinstance(space, Allocation):
-            return Note(space.site, "allocated here; nothing has written these bytes")
-        return Note(reader.site, f"{reader.name} reads bytes of {space.name} that nothing has written")
+            return Origin(space.site)
+        return Origin(reader.site, reader.name, space.name)
 
     def _report(self, agent: Agent, instruction: Instruction, region: Region) -> None:
         if region.dense:
@@ -158,14 +159,17 @@ class Undefined:
         to_host = agent.task is None or agent is agent.task.agent
         origin = self._origin(region, instruction)
         self._findings.report(
-            Kind.UNINITIALIZED,
-            f"{instruction.name} {'hands the host' if to_host else 'reads'} {count} undefined bytes of "
-            f"{region.space.name}, the first at byte {first}",
-            Note(instruction.site, f"reads, on {agent.label}"),
-            *([] if origin.site is instruction.site else [origin]),
-            severity=Severity.WARNING if to_host else Severity.ERROR,
-            help="memory starts with arbitrary bytes: write them first, or leave the padding out. "
-            "To run a program that relies on zeros there, use --fresh-memory zero",
+            UndefinedRead(
+                instruction.name,
+                instruction.site,
+                agent.label,
+                region.space,
+                count,
+                first,
+                origin,
+                to_host,
+                warning=to_host,
+            ),
             agent=agent,
         )
 

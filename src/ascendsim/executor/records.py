@@ -14,8 +14,9 @@ from ascendsim.isa.prepared import Call, InstructionCall, keep, run_first
 from ascendsim.isa.tensors import Pointer
 from ascendsim.isa.wire import result_words
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import BadArgument, Fault, Kind
+from ascendsim.machine.findings import BadArgument, Fault
 from ascendsim.machine.launch import Trap
+from ascendsim.machine.problems.memory import ForbiddenAddress, StackOverflow
 from ascendsim.machine.sites import Site
 
 RECORD_HEAD: Final = 3
@@ -51,8 +52,8 @@ def crash(box: Mailbox) -> Exception:
     if box.flags not in (signal.SIGSEGV, signal.SIGBUS):
         return Trap(f"the kernel stopped on {signal.Signals(box.flags).name}")
     if box.size:
-        return Fault(Kind.OUT_OF_BOUNDS, "the kernel's stack overflows")
-    return Fault(Kind.OUT_OF_BOUNDS, f"an access at {box.address:#x}, which the kernel may not make")
+        return Fault(StackOverflow())
+    return Fault(ForbiddenAddress(box.address))
 
 
 def report_division(core: Core) -> None:

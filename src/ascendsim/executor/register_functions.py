@@ -15,15 +15,19 @@ from ascendsim.isa.basic.vector.saturation import control_register
 from ascendsim.isa.functions.function_call import Footprint
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind, Note
-from ascendsim.machine.sites import Site
+from ascendsim.machine.findings import BadArgument, Fault, InvalidArgument
+from ascendsim.machine.problems.registers import (
+    LoadPastBuffer,
+    LostTail,
+    MisalignedRegister,
+    RegisterHazard,
+    RegisterOutsideUb,
+    StorePastBuffer,
+)
 from ascendsim.support.mapping import array_at
 
 _SETTINGS = struct.Struct("<3Q16s2Q")  # the start of RegisterCall, in lanes/register_link.h
 _EDGES = struct.Struct("<2Q")  # what follows there
-_MEM_TYPES = ("VEC_STORE", "VEC_LOAD", "SCALAR_STORE", "SCALAR_LOAD")
-_ACCESSES = ("register store", "register load", "scalar store", "scalar load")
-_LAST_ROUND = "give the last round a mask from UpdateMask, and check the number of rounds and the buffer's size"
 
 
 class _Problem(IntEnum):
@@ -71,8 +75,7 @@ class UndefinedLanes:
 
 
 def outside_functions() -> Fault:
-    return Fault(
-        Kind.INVALID_ARGUMENT,
+    return InvalidArgument(
         "a register operation is used outside a register-level vector function",
         help="put it in a __simd_vf__ function or a __VEC_SCOPE__ block",
     )
@@ -84,44 +87,23 @@ def report_problem(core: Core, module: NativeModule, box: Mailbox) -> None:
     ub = core.buffer(BufferKind.UB)
     start, other = box.address - ub.address, module.site(other_pc) if other_pc else None
 
-    def notes(text: str) -> list[Note]:
-        return [] if other is None else [Note(other, text)]
-
     if problem == _Problem.HAZARD:
         assert other is not None
-        _report_hazard(core, other, detail, size, start)
+        core.system.findings.report(RegisterHazard(start, detail, other, size, core.site), agent=core.scalar)
     elif problem == _Problem.STORE_PAST_BUFFER:
-        message = f"a register store of {size} bytes at byte {start} of UB ends {detail} bytes past its buffer"
-        core.report(Kind.OUT_OF_BOUNDS, message, *notes("its data was loaded from past a buffer too"), help=_LAST_ROUND)
+        core.report(StorePastBuffer(start, size, detail, other))
     elif problem == _Problem.LOAD_PAST_BUFFER:
-        message = f"a register load at byte {start} of UB ends {detail} bytes past its buffer"
-        message = message if other is None else "a register load goes past its buffer, and those lanes are used"
-        core.report(Kind.OUT_OF_BOUNDS, message, *notes("used here"), help=_LAST_ROUND)
+        core.report(LoadPastBuffer(start, detail, other))
     elif problem == _Problem.TAIL_LOST:
-        message = "the last bytes of an unaligned store are never written"
-        advice = "call StoreUnAlignPost after the last StoreUnAlign, and before storing somewhere else"
-        core.report(Kind.INVALID_ARGUMENT, message, *notes("they are held back here"), help=advice)
+        core.report(LostTail(other))
     elif problem == _Problem.NOT_PRIMED:
         message = "LoadUnAlign uses an unaligned register that nothing has filled"
-        core.report(Kind.INVALID_ARGUMENT, message, help="call LoadUnAlignPre before the first LoadUnAlign")
+        core.report(BadArgument(message, help="call LoadUnAlignPre before the first LoadUnAlign"))
     elif problem == _Problem.MISALIGNED:
-        message = f"a register access at byte {start} of UB, where it needs a multiple of {detail}"
-        raise Fault(Kind.MISALIGNED, message, help="Load, Store, LoadUnAlign and StoreUnAlign take any element")
+        raise Fault(MisalignedRegister(start, detail))
     elif problem == _Problem.OUTSIDE_UB:
-        place = f"byte {start} of UB, which has {ub.size}" if abs(start) < 1 << 24 else "an address that is not in UB"
-        raise Fault(Kind.OUT_OF_BOUNDS, f"a register access to {size} bytes at {place}")
+        raise Fault(RegisterOutsideUb(start, size, ub.size))
     elif problem == _Problem.TOO_MANY:
-        raise Fault(Kind.INVALID_ARGUMENT, f"a store of {size} bytes from a register, which has {detail}")
+        raise InvalidArgument(f"a store of {size} bytes from a register, which has {detail}")
     else:
-        raise Fault(Kind.INVALID_ARGUMENT, "this distribution does not go with this number of registers")
-
-
-def _report_hazard(core: Core, earlier_site: Site, earlier: int, later: int, start: int) -> None:
-    core.system.findings.report(
-        Kind.RACE,
-        f"a {_ACCESSES[later]} at byte {start} of UB may overtake an earlier {_ACCESSES[earlier]} of the same function",
-        Note(earlier_site, "reads" if earlier % 2 else "writes"),
-        Note(core.site, "reads" if later % 2 else "writes"),
-        help=f"between them put LocalMemBar<MemType::{_MEM_TYPES[earlier]}, MemType::{_MEM_TYPES[later]}>()",
-        agent=core.scalar,
-    )
+        raise InvalidArgument("this distribution does not go with this number of registers")

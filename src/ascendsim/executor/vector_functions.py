@@ -31,11 +31,13 @@ from ascendsim.isa.simt.blocks import BlockShape, Dim3, KernelArrays, array_offs
 from ascendsim.isa.tensors import check_overrun
 from ascendsim.machine.chips import MIB, BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.launch import KernelRun, Trap
 from ascendsim.machine.memory import Allocation, Surroundings
 from ascendsim.machine.observer import Observer
+from ascendsim.machine.problems.operands import MisalignedAccess
+from ascendsim.machine.problems.registers import FunctionOutsideUb
 from ascendsim.machine.regions import Region, Space
 
 _CALL_HEAD, _SHAPE = struct.Struct("<5Q"), struct.Struct("<9I")
@@ -55,8 +57,7 @@ class CallKind(IntEnum):
 def outside_threads(box: Mailbox) -> Fault:
     if not box.address:
         return outside_functions()
-    return Fault(
-        Kind.INVALID_ARGUMENT,
+    return InvalidArgument(
         f"{ctypes.string_at(box.address).decode()} is used where no SIMT thread runs",
         help="start threads with asc_vf_call or Simt::VF_CALL, or build SIMT kernels with --enable-simt",
     )
@@ -186,14 +187,13 @@ class _NativeFunction:
             self._reports.divergence(self._core.site, first, arrived, stray, stray_site)
         elif reason == Reason.MISALIGNED:
             access = self._region_at(box.address, box.size)
-            message = f"an access to {box.size} bytes at byte {access.start} of {access.space.name}"
-            raise Fault(Kind.MISALIGNED, f"{message}, which is no multiple of {box.size}")
+            raise Fault(MisalignedAccess(access))
         elif reason == Reason.BAD_ATOMIC:
             on_chip = self._core.buffer_at(box.address) is not None
             problem = (
                 "a 64-bit atomic on UB, where they take 32 bits" if on_chip else "an atomic on a thread's own variable"
             )
-            raise Fault(Kind.INVALID_ARGUMENT, problem)
+            raise InvalidArgument(problem)
         else:
             raise outside_threads(box) if reason == Reason.NO_THREAD else crash(box)
 
@@ -205,7 +205,7 @@ class _NativeFunction:
         core, space = self._core, access.space
         if isinstance(space, Allocation):
             if self._shape is None:
-                raise Fault(Kind.OUT_OF_BOUNDS, f"a register-level function accesses {space.name}, and reaches only UB")
+                raise Fault(FunctionOutsideUb(space))
             access = check_overrun(core, space, access, write=write)
             if isinstance(access.space, Surroundings):
                 access.space.prepare(access.start, access.end)
@@ -282,4 +282,4 @@ def _whole_windows(run: KernelRun) -> dict[tuple[Allocation, bool], None]:
 
 
 def _refuse_nested_call(record: bytes) -> None:
-    raise Fault(Kind.INVALID_ARGUMENT, "a vector function starts another; only the scalar unit can")
+    raise InvalidArgument("a vector function starts another; only the scalar unit can")

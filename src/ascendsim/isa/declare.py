@@ -33,7 +33,7 @@ from ascendsim.isa.idle_operands import check_addresses
 from ascendsim.isa.wire import TYPE_CODEC, Codec, codec_for, is_output
 from ascendsim.machine.chips import ARCHS, Arch, CoreKind, labels
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.instructions import Instruction
 from ascendsim.support.signatures import Parameter, Signature, parse_signature
 
@@ -228,11 +228,10 @@ class Operation:
         others = labels(arch for arch in ARCHS if self.supported(arch))
         missing = core.arch.calls.missing_in_library if self.group == "library" else core.arch.calls.missing
         what = self.name if self.name in missing else f"this form of {self.name}"
-        return Fault(Kind.INVALID_ARGUMENT, f"{what} exists on {others}, not on {core.chip.label}")
+        return InvalidArgument(f"{what} exists on {others}, not on {core.chip.label}")
 
     def _wrong_type(self, core: Core, chosen: tuple[DataType, ...], allowed: Sequence[Choice]) -> Fault:
-        return Fault(
-            Kind.INVALID_ARGUMENT,
+        return InvalidArgument(
             f"{self.name} does not take {describe_types(chosen)} on {core.chip.label}",
             help=f"it takes {', '.join(map(describe_types, allowed))}",
         )

@@ -13,10 +13,11 @@ from ascendsim.isa.positions import BUFFER_OF, DEFAULT_POSITION, TPosition
 from ascendsim.machine.buffers import Buffer
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.extents import meant_by
-from ascendsim.machine.findings import Fault, Kind, Problem
+from ascendsim.machine.findings import Fault, InvalidArgument, Problem
 from ascendsim.machine.launch import Block, KernelRun, Launch
 from ascendsim.machine.memory import BLOCK, Allocation
 from ascendsim.machine.problems.extents import PastDeclaredSize, PastExtent, PastLocalTensor
+from ascendsim.machine.problems.operands import MisalignedGlobal, MisalignedLocal
 from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import Site
 from ascendsim.machine.system import System
@@ -66,7 +67,7 @@ class Tensor:
 
     def elements(self, core: Accessor, count: int, *, write: bool = False, align: int = 0) -> Region:
         if count < 0:
-            raise Fault(Kind.INVALID_ARGUMENT, f"a count of {count} elements")
+            raise InvalidArgument(f"a count of {count} elements")
         return self.region(core, (count * self.dtype.bits + 7) // 8, write=write, align=align)
 
 
@@ -88,8 +89,7 @@ class LocalTensor(Tensor):
     @property
     def kind(self) -> BufferKind:
         if self.position not in BUFFER_OF:
-            raise Fault(
-                Kind.INVALID_ARGUMENT,
+            raise InvalidArgument(
                 "a local tensor that has no buffer",
                 help="get it from a queue, a TBuf or an allocator, or give it a position and an address",
             )
@@ -125,11 +125,7 @@ class LocalTensor(Tensor):
     def _aligned_buffer(self, core: Accessor, align: int) -> Buffer:
         buffer = core.buffer(self.kind)
         if self.offset % (align or buffer.alignment):
-            raise Fault(
-                Kind.MISALIGNED,
-                f"a tensor at byte {self.offset} of {buffer.name}, "
-                f"where this instruction needs a multiple of {align or buffer.alignment}",
-            )
+            raise Fault(MisalignedLocal(buffer.name, self.offset, align or buffer.alignment))
         return buffer
 
     def _checked(self, core: Accessor, buffer: Buffer, region: Region, write: bool) -> Region:
@@ -191,9 +187,7 @@ class GlobalTensor(Tensor):
         allocation = core.system.memory.locate(self.address)
         if self.address % (align or self.dtype.itemsize):
             raise Fault(
-                Kind.MISALIGNED,
-                f"a {self.dtype} tensor at byte {self.address - allocation.address} of its allocation, "
-                f"where this instruction needs a multiple of {align or self.dtype.itemsize}",
+                MisalignedGlobal(str(self.dtype), self.address - allocation.address, align or self.dtype.itemsize)
             )
         return allocation
 

@@ -7,8 +7,9 @@ from collections.abc import Hashable
 from typing import Any, Final
 
 from ascendsim.machine.chips import Arch, BufferKind, Chip
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault
 from ascendsim.machine.memory import LAST_BASE, OutOfMemoryError
+from ascendsim.machine.problems.operands import PastBuffer
 from ascendsim.machine.regions import Region, Space
 from ascendsim.support.mapping import map_at
 
@@ -30,11 +31,7 @@ class Buffer(Space):
 
     def checked(self, region: Region, *, write: bool = False) -> Region:
         if region.start < 0 or region.end > self.size:
-            raise Fault(
-                Kind.OUT_OF_BOUNDS,
-                f"a {'write' if write else 'read'} of bytes {region.start} to {region.end} of {self.name}, "
-                f"which has {self.size}",
-            )
+            raise Fault(PastBuffer(region, write))
         return region
 
 

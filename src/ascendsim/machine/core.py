@@ -16,6 +16,7 @@ from ascendsim.machine.modes import Modes
 from ascendsim.machine.pipes import Pipe, Semaphore, Step
 from ascendsim.machine.polls.cores import CorePolls
 from ascendsim.machine.polls.turns import Turn
+from ascendsim.machine.problems.operands import MissingBuffer
 from ascendsim.machine.regions import Region, any_overlap
 from ascendsim.machine.scheduler import Condition, Process, Wait
 from ascendsim.machine.sites import Site
@@ -123,7 +124,7 @@ class Core:
 
     def buffer(self, kind: BufferKind) -> Buffer:
         if kind not in self.storage.buffers:
-            raise Fault(Kind.OUT_OF_BOUNDS, f"an access to {kind.name}, which a {self.kind.value} core does not have")
+            raise Fault(MissingBuffer(kind.name, self.kind.value))
         return self.storage.buffers[kind]
 
     def buffer_at(self, address: int) -> Buffer | None:

@@ -15,7 +15,7 @@ from ascendsim.machine.core import RUNNING_CORE, Core, Program
 from ascendsim.machine.costs import LAUNCH_NANOSECONDS
 from ascendsim.machine.devices import PhysicalCore
 from ascendsim.machine.extents import Extent
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.scheduler import Condition, Process, Wait
 from ascendsim.machine.tasks import Failure, Task, TaskFailed
 from ascendsim.support.mapping import round_up
@@ -252,13 +252,12 @@ def run_kernel(task: Task, launch: Launch) -> None:
     chip, kernel = task.system.chip, launch.kernel
     if kernel.arch not in (None, chip.arch):
         assert kernel.arch is not None
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
+        raise InvalidArgument(
             f"kernel {kernel.name} was built for {kernel.arch.label}, and {chip.name} is a {chip.arch.label}",
             help="choose the chip with --soc, or build for this one with --npu-arch",
         )
     if not 1 <= launch.blocks <= MOST_BLOCKS:
-        raise Fault(Kind.INVALID_ARGUMENT, f"a launch of {launch.blocks} blocks; the chip takes 1 to {MOST_BLOCKS}")
+        raise InvalidArgument(f"a launch of {launch.blocks} blocks; the chip takes 1 to {MOST_BLOCKS}")
     if chip.arch.coupled_cores and kernel.arch is None:  # a Python kernel, whose type was chosen for separate cores
         launch = replace(launch, kernel=replace(kernel, cubes=0, vectors=1, mixed=False))
     task.agent.time += LAUNCH_NANOSECONDS

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Final
 from mypy_extensions import mypyc_attr
 
 from ascendsim.machine.chips import GIB, KIB, MIB
-from ascendsim.machine.findings import Fault, Kind, Note
-from ascendsim.machine.problems.memory import Overrun
+from ascendsim.machine.findings import Fault
+from ascendsim.machine.problems.memory import Overrun, UseAfterFree, WildAddress
 from ascendsim.machine.regions import POISON, Region, Space
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
 from ascendsim.support.mapping import PAGE, map_at, release_pages, round_up, unmap
@@ -79,13 +79,7 @@ class Allocation(Space):
 
     def require_live(self) -> None:
         if self.freed_at is not None:
-            raise Fault(
-                Kind.USE_AFTER_FREE,
-                f"an access to {self.size} bytes of {self.name} that were already freed",
-                Note(self.freed_at, "freed here"),
-                Note(self.site, "allocated here"),
-                help="free memory only after waiting for the work that uses it",
-            )
+            raise Fault(UseAfterFree(self, self.freed_at))
 
     def checked(self, region: Region, *, write: bool = False) -> Region:
         """`region`, if it is in bounds. Reads may use all the slack, writes only the rest of the last block."""
@@ -216,10 +210,7 @@ class Memory:
         """The live allocation that an access at `address` means, even if it starts a little outside. Else a Fault."""
         allocation = self._at_or_below(address + MARGIN_BEFORE)
         if allocation is None or address >= allocation.address + allocation.capacity + MARGIN_AFTER:
-            kind = "a null pointer" if 0 <= address < PAGE else "in no allocation"
-            if address >= PAGE and not self.contains(address):
-                kind = "not a device address"
-            raise Fault(Kind.OUT_OF_BOUNDS, f"an access at {address:#x}, which is {kind}")
+            raise Fault(WildAddress(address, 0 <= address < PAGE, address < 0 or self.contains(address)))
         if not allocation.ready:
             allocation.require_live()
         return allocation

@@ -16,7 +16,8 @@ from typing import NamedTuple
 from ascendsim.executor.sites import NativeSite, ReturnAddress
 from ascendsim.host.libraries import find_call
 from ascendsim.machine.findings import Kind as FindingKind
-from ascendsim.machine.findings import Note, Severity
+from ascendsim.machine.findings import Severity
+from ascendsim.machine.problems.memory import HostTouch
 from ascendsim.machine.sites import Site
 from ascendsim.remote.assembly import Assembly
 from ascendsim.remote.remote_memory import RemoteMemory, ServiceMemory
@@ -209,22 +210,13 @@ class ThreadConnection:
             if touch_pinned(self._thread, address, 1, self._client.site(stack), write=True):
                 return Message(MessageKind.RETURN, [1])
         system = self._client.machine.system
-        notes = [Note(self._client.site(stack), "touched here, by the host")]
         with self._runtime.entered():
             allocation = system.memory.find(address)
-            if allocation is not None and allocation.freed_at is not None:
-                kind, advice = FindingKind.USE_AFTER_FREE, ""
-                what = f"{allocation.size} bytes of {allocation.name} that were already freed"
-                notes.append(Note(allocation.freed_at, "freed here"))
-            elif allocation is not None:
-                kind, advice = FindingKind.API_MISUSE, "copy it to the host with aclrtMemcpy"
-                what = f"{allocation.name} through a device pointer"
+            if allocation is None:
+                kind = FindingKind.OUT_OF_BOUNDS
             else:
-                kind, advice = FindingKind.OUT_OF_BOUNDS, ""
-                what = f"the address {address:#x}, which is in no allocation"
-            if allocation is not None:
-                notes.append(Note(allocation.site, "allocated here"))
-            system.findings.report(kind, f"the host touches {what}", *notes, help=advice)
+                kind = FindingKind.API_MISUSE if allocation.freed_at is None else FindingKind.USE_AFTER_FREE
+            system.findings.report(HostTouch(kind, address, allocation, self._client.site(stack)))
             system.findings.flush()
         return Message(MessageKind.RETURN, [0])
 

@@ -14,7 +14,12 @@ def test_case(case):
 
 @pytest.mark.parametrize(
     ("case", "rounds"),
-    [*(("reread", rounds) for rounds in (2, 3, 4, 6, 63)), ("reread_loads", 3), ("reread_tiles", 3), ("wrong_value", 4)],
+    [
+        *(("reread", rounds) for rounds in (2, 3, 4, 6, 63)),
+        ("reread_loads", 3),
+        ("reread_tiles", 3),
+        ("wrong_value", 4),
+    ],
 )
 def test_a_loop_that_ends_by_itself_orders_nothing(case, rounds):
     """The writer runs first, so the loop is offered its write."""

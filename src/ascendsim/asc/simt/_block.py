@@ -19,7 +19,7 @@ from ascendsim.isa.functions.function_call import Batch, Poll
 from ascendsim.isa.simt.blocks import WARP_SIZE, BlockShape, KernelArrays
 from ascendsim.isa.simt.operations import RunningThread
 from ascendsim.machine.core import RUNNING_CORE, Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.launch import Trap
 from ascendsim.machine.observer import Observer
@@ -86,7 +86,7 @@ class PythonBlock(RunningThread):
             return getattr(self._core, name)
         if name.startswith("__"):
             raise AttributeError(name)
-        raise Fault(Kind.INVALID_ARGUMENT, "a thread uses an operation that only the scalar unit has")
+        raise InvalidArgument("a thread uses an operation that only the scalar unit has")
 
     @property
     def site(self) -> Site:

@@ -17,7 +17,7 @@ from ascendsim.isa.functions.function_call import call_function
 from ascendsim.isa.simt.blocks import DEFAULT_BOUND, MOST_THREADS, BlockShape, Dim3, shape_of_call, shape_of_kernel
 from ascendsim.isa.simt.operations import RunningThread
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.launch import CoreKernel
 from ascendsim.machine.sites import Frame, Site
 
@@ -89,7 +89,7 @@ def vf_call(simt_function: SimtFunction, threads: Extents, /, *args: Any, **kwar
     if not isinstance(simt_function, SimtFunction):
         raise TypeError("vf_call starts a function that is marked @asc.simt.function")
     if isinstance(core, RunningThread):
-        raise Fault(Kind.INVALID_ARGUMENT, "a vector function starts another; only the scalar unit can")
+        raise InvalidArgument("a vector function starts another; only the scalar unit can")
     simt_function.start(core, shape_of_call(core, _extents(threads)), args, kwargs)
 
 

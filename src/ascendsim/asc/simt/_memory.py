@@ -15,7 +15,7 @@ from ascendsim.isa.simt.operations import RunningThread, thread_on
 from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import BLOCK
 from ascendsim.machine.polls.threads import ChipFlags
@@ -26,7 +26,7 @@ def ub_array(dtype: DataType, count: int) -> GlobalAddress:
     """A static array, as `__ubuf__ T name[count]`: each place in the source has one, which the block shares."""
     core = running_core()
     if count < 1:
-        raise Fault(Kind.INVALID_ARGUMENT, f"an array of {count} elements")
+        raise InvalidArgument(f"an array of {count} elements")
     return _array(core, (core.site, dtype, count), dtype, dtype.bytes_of(count))
 
 
@@ -55,7 +55,7 @@ def store_vector(address: Pointer, values: Sequence[Scalar]) -> None:
 
 def _vector(core: Core, address: Pointer, count: int, *, write: bool) -> Region:
     if count not in (2, 4):
-        raise Fault(Kind.INVALID_ARGUMENT, f"a short vector of {count} elements; it has 2 or 4")
+        raise InvalidArgument(f"a short vector of {count} elements; it has 2 or 4")
     size = address.dtype.bytes_of(int(count))
     return address.tensor(core).region(core, size, write=write, align=size)
 

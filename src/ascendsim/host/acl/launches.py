@@ -7,8 +7,9 @@ from enum import IntEnum
 from math import prod
 
 from ascendsim.host.acl.kernel_arguments import ArgumentList, pack
-from ascendsim.machine.findings import Kind, Note
+from ascendsim.machine.findings import Kind
 from ascendsim.machine.launch import Launch
+from ascendsim.machine.problems.hosts import LostLaunch
 from ascendsim.runtime.c_types import Record
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import LAUNCH_CALLS, RT
@@ -111,7 +112,7 @@ def launch_embedded(
 def report_lost_launch(host: HostThread, name: str, error: CallError) -> None:
     """Programs cannot see the status of `<<<>>>`."""
     kind = Kind.INVALID_ARGUMENT if error.code == RtCode.PARAM_INVALID else Kind.API_MISUSE
-    host.system.findings.report(kind, f"kernel {name} is never launched: {error.message}", Note(host.site))
+    host.system.findings.report(LostLaunch(kind, name, error.message, host.site))
 
 
 def _options(host: HostThread, cfg: Record | None) -> LaunchOptions:

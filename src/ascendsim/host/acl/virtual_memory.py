@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import cast
 
-from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.findings import Fault
 from ascendsim.machine.memory import Allocation, Memory
+from ascendsim.machine.problems.memory import UnmappedAccess
 from ascendsim.machine.sites import Site
 from ascendsim.runtime.allocations import HUGE_PAGE
 from ascendsim.runtime.c_types import Record, plain_data
@@ -82,12 +83,7 @@ class Reservation(Allocation):
             if mapping.start <= start < mapping.end and any(mapping.access.values()):
                 start = mapping.end
         if start < min(end, self.size):
-            raise Fault(
-                Kind.OUT_OF_BOUNDS,
-                f"an access at byte {start} of {self.name}, where no accessible memory is mapped",
-                Note(self.site, "reserved here"),
-                help="map memory there with aclrtMapMem, and unmap it only after waiting for the work that uses it",
-            )
+            raise Fault(UnmappedAccess(self, start))
 
 
 class _PageExports(Exports[_Pages]):

@@ -20,9 +20,9 @@ from ascendsim.host.aicpu.device_calls import AicpuCaller, UnknownCall, perform_
 from ascendsim.host.aicpu.processes import SchedulerLost, SchedulerProcess
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Fault
-from ascendsim.machine.findings import Kind as FindingKind
 from ascendsim.machine.polls.aicpu import AicpuPolls
 from ascendsim.machine.polls.writes import POLL_BYTES
+from ascendsim.machine.problems.memory import AicpuWildAddress
 from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Failure, TaskFailed
@@ -263,12 +263,7 @@ class Exchange:
         if self._windows is not None:
             self._windows.site = site
         if number in (signal.SIGSEGV, signal.SIGBUS):
-            message = f"an access at {address:#x}, which is neither device memory nor the AI CPU's own"
-            raise Fault(
-                FindingKind.OUT_OF_BOUNDS,
-                message,
-                help="the AI CPU cannot follow a pointer to the host's memory, and its stack holds 8 MB",
-            )
+            raise Fault(AicpuWildAddress(address))
         hung = number == signal.SIGXCPU
         how = f"timed out at {site} ({self._process.last_words()})" if hung else f"got {signal_name(number)} at {site}"
         raise self._process.kill(how, self._output, hung=hung)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from ascendsim.host.hccl.groups import Member, ranks_text
+from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.headers import HCCL, Engine, MemoryType, Protocol, Result, require
 from ascendsim.host.hccl.notifies import Notifies
 from ascendsim.host.hccl.transit import Span
@@ -16,6 +16,7 @@ from ascendsim.machine.chips import Chip
 from ascendsim.machine.findings import Note
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.sites import Site
+from ascendsim.report.wording.ranks import ranks_text
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.host_calls import not_supported
 from ascendsim.runtime.hosts import HostThread

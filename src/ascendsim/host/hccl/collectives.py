@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ascendsim.host.hccl.elements import Reduction
-from ascendsim.host.hccl.groups import Group, Member, Place, RankCommand, notes_by_rank
+from ascendsim.host.hccl.groups import Group, Member, Place, RankCommand
 from ascendsim.host.hccl.transit import Span, Transit, carry, deliver, dispatch
 from ascendsim.machine.agents import Stamp
 from ascendsim.machine.instructions import Instruction
+from ascendsim.machine.problems.ranks import CollectivesDiffer
 from ascendsim.machine.regions import Region
 from ascendsim.machine.scheduler import Condition
 from ascendsim.runtime.sqe import SqeType, task_kind
@@ -97,9 +98,8 @@ class _Round:
     def open(self) -> None:
         """Every rank has arrived."""
         if subject := self.disagreement():
-            calls = notes_by_rank((rank, each.run.site, str(each.plan)) for rank, each in sorted(self.arrivals.items()))
-            advice = "all ranks must call the same collectives in the same order, with the same arguments"
-            self.group.disagree(f"ranks disagree on {subject}", calls, advice)
+            calls = [(rank, each.run.site, str(each.plan)) for rank, each in sorted(self.arrivals.items())]
+            self.group.disagree(CollectivesDiffer(subject, calls))
         else:
             self.pass_turn()
 

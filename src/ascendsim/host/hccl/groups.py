@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ascendsim.host.hccl.headers import Result, require
-from ascendsim.machine.findings import Kind, Note
+from ascendsim.machine.findings import Note, Problem
 from ascendsim.machine.memory import Allocation
+from ascendsim.machine.problems.ranks import RanksLeft, RanksTimedOut
 from ascendsim.machine.scheduler import Condition
 from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Failure, TaskFailed
+from ascendsim.report.wording import word
+from ascendsim.report.wording.ranks import notes_by_rank
 from ascendsim.runtime.allocations import Orphans
 from ascendsim.runtime.errors import CallError, RtCode
 from ascendsim.runtime.hosts import HostThread, StateHolder
@@ -24,31 +27,6 @@ from ascendsim.runtime.task_runs import TaskRun
 
 if TYPE_CHECKING:
     from ascendsim.host.hccl.settings import Settings
-
-_MOST_LISTED = 8
-
-
-def ranks_text(ranks: Iterable[int]) -> str:
-    """Such as "rank 2", or "ranks 0, 1 and 4 to 7"."""
-    runs: list[list[int]] = []
-    for rank in sorted(ranks):
-        if runs and runs[-1][-1] == rank - 1:
-            runs[-1].append(rank)
-        else:
-            runs.append([rank])
-    parts = [part for run in runs for part in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run))]
-    if len(parts) > _MOST_LISTED:
-        parts[_MOST_LISTED:] = ["more"]
-    listed = " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
-    return f"rank {listed}" if sum(map(len, runs)) == 1 else f"ranks {listed}"
-
-
-def notes_by_rank(accounts: Iterable[tuple[int, Site, str]]) -> list[Note]:
-    """One note for all ranks that do the same on the same line."""
-    alike: dict[tuple[object, str], list[tuple[int, Site]]] = defaultdict(list)
-    for rank, site, text in accounts:
-        alike[site.place, text].append((rank, site))
-    return [Note(each[0][1], f"{ranks_text(rank for rank, _ in each)}: {text}") for (_, text), each in alike.items()]
 
 
 class Group(StateHolder):
@@ -84,10 +62,10 @@ class Group(StateHolder):
         if self.failure is not None:
             raise CallError(self.failure.code, self.failure.message)
 
-    def disagree(self, message: str, notes: Sequence[Note], help: str, code: int = RtCode.WAIT_TIMEOUT) -> None:
+    def disagree(self, problem: Problem, code: int = RtCode.WAIT_TIMEOUT) -> None:
         """Ranks have broken a contract between them. On hardware they would hang, or get wrong data."""
-        self.runtime.system.findings.report(Kind.API_MISUSE, message, *notes, help=help)
-        self.fail(code, message)
+        self.runtime.system.findings.report(problem)
+        self.fail(code, word(problem).message)
 
     def wake_all(self) -> None:
         for condition in self._waiting:
@@ -111,8 +89,8 @@ class Group(StateHolder):
             run.wait_until(changed, lambda: holds() or self.failure or lost(), why, givers=missing_ranks)
         except TaskFailed as error:
             if error.failure is Failure.TIMEOUT and self.failure is None and missing():
-                message = f"{run.task.name} timed out waiting for {ranks_text(missing())}"
-                run.system.findings.report(Kind.DEADLOCK, message, Note(run.site, waiting), *missing_ranks())
+                accounts = [(rank, *self.members[rank].whereabouts) for rank in missing()]
+                run.system.findings.report(RanksTimedOut(run.task.name, run.site, waiting, accounts))
             raise
         finally:
             self._waiting[changed] -= 1
@@ -123,9 +101,9 @@ class Group(StateHolder):
             raise TaskFailed(Failure.DEADLOCK, self.report_lost(run.site, waiting, lost()))
 
     def report_lost(self, site: Site, waiting: str, lost: Sequence[Member]) -> str:
-        message = f"nothing can go on: {ranks_text(member.rank for member in lost)} left {self.name} too early"
-        departures = notes_by_rank((member.rank, *member.whereabouts) for member in lost)
-        self.runtime.system.findings.report(Kind.DEADLOCK, message, Note(site, waiting), *departures)
+        problem = RanksLeft(self.name, site, waiting, [(member.rank, *member.whereabouts) for member in lost])
+        self.runtime.system.findings.report(problem)
+        message = word(problem).message
         self.fail(RtCode.WAIT_TIMEOUT, message)
         return message
 

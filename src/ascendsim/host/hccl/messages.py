@@ -6,11 +6,13 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ascendsim.host.hccl.groups import Group, Member, Place, RankCommand, notes_by_rank, ranks_text
+from ascendsim.host.hccl.groups import Group, Member, Place, RankCommand
 from ascendsim.host.hccl.headers import DataType
 from ascendsim.host.hccl.transit import Span, Transit, deliver, dispatch
 from ascendsim.machine.agents import Stamp
+from ascendsim.machine.problems.ranks import MessagesDiffer
 from ascendsim.machine.scheduler import Condition
+from ascendsim.report.wording.ranks import ranks_text
 from ascendsim.runtime.sqe import SqeType, task_kind
 from ascendsim.runtime.task_runs import TaskRun
 
@@ -61,9 +63,8 @@ class _Mail:
             other.changed.notify()
             return
         subject = "count" if other.item.data_type == item.data_type else "dataType"
-        calls = notes_by_rank((each.rank, each.run.site, f"{each.run.task.name} {each.item}") for each in (other, end))
-        advice = "sends and receives between two ranks pair up in order, and each pair must agree"
-        self._group.disagree(f"ranks disagree on the {subject} of a message", calls, advice)
+        calls = [(each.rank, each.run.site, f"{each.run.task.name} {each.item}") for each in (other, end)]
+        self._group.disagree(MessagesDiffer(subject, calls))
 
 
 @task_kind(SqeType.SDMA, "OOO")

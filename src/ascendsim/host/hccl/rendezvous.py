@@ -9,12 +9,14 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ascendsim.host.hccl.groups import Group, Member, notes_by_rank, ranks_text
+from ascendsim.host.hccl.groups import Group, Member
 from ascendsim.host.hccl.headers import ROOT_INFO_BYTES, Result, require
 from ascendsim.host.hccl.settings import Settings, refuse_aloud
 from ascendsim.host.hccl.watch import Watch
 from ascendsim.machine.findings import Note
+from ascendsim.machine.problems.ranks import RequestsConflict
 from ascendsim.machine.sites import Site
+from ascendsim.report.wording.ranks import ranks_text
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.runtime import Runtime
@@ -116,8 +118,8 @@ class RendezvousTable:
         if len(rendezvous.requests) >= max(each.size for each, _ in rendezvous.requests):
             del self._open[key]
         if conflict and group.failure is None:
-            notes = notes_by_rank((each.rank, site, str(each)) for each, site in rendezvous.requests)
-            group.disagree(conflict, notes, "each rank needs a number and a device of its own", Result.E_PARA)
+            requests = [(each.rank, site, str(each)) for each, site in rendezvous.requests]
+            group.disagree(RequestsConflict(conflict, requests), Result.E_PARA)
         group.raise_failure()
         member = Member(host, group, request.rank, request.device, settings)
         self._rendezvous_of[member] = rendezvous

@@ -9,7 +9,7 @@ from ascendsim.host.hccl.elements import Reduction, moving
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.notifies import Notifies, Notify
 from ascendsim.host.hccl.transit import Span
-from ascendsim.machine.findings import Kind, Note, Severity
+from ascendsim.machine.problems.ranks import NotifyRecordedTwice
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.streams import Stream
@@ -73,15 +73,7 @@ class Record(_Primitive):
             notify.stamp, notify.recorded_at = run.agent.signal(), run.site
             notify.changed.notify()
             return
-        run.system.findings.report(
-            Kind.FLAG_MISUSE,
-            f"{notify.label} is recorded twice with no wait between, and holds only one record",
-            Note(notify.recorded_at, "recorded here"),
-            Note(run.site, "and again here"),
-            severity=Severity.WARNING,
-            help="wait for an answer before recording again, or use another notify",
-            agent=run.agent,
-        )
+        run.system.findings.report(NotifyRecordedTwice(notify.label, notify.recorded_at, run.site), agent=run.agent)
 
 
 @task_kind(SqeType.NOTIFY_WAIT, "OOIO")

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ascendsim.host.hccl.elements import Reduction, moving
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault
 from ascendsim.machine.memory import Allocation
+from ascendsim.machine.problems.ranks import MisalignedReduction
 from ascendsim.machine.regions import Region
 from ascendsim.runtime.task_runs import TaskRun
 
@@ -27,8 +28,7 @@ class Span(NamedTuple):
     def region(self, run: TaskRun, *, write: bool = False, how: Reduction | None = None) -> Region:
         region = run.system.memory.region(self.address, self.size, write=write)
         if how is not None and self.address % how.element_size:
-            problem = f"{self.address:#x} is not a multiple of {how.element_size}"
-            raise Fault(Kind.MISALIGNED, f"{run.task.name} reduces {how.data_type.name}, and {problem}")
+            raise Fault(MisalignedReduction(run.task.name, how.data_type.name, self.address, how.element_size))
         return region
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ascendsim.host.hccl.groups import Group, Member, notes_by_rank
+from ascendsim.host.hccl.groups import Group, Member
 from ascendsim.machine.findings import Finding, Kind
+from ascendsim.report.wording.ranks import notes_by_rank
 from ascendsim.runtime.busy_ranks import BusyRanks, Rank
 from ascendsim.runtime.runtime import Runtime
 

@@ -12,9 +12,21 @@ from ascendsim.host.ops.objects import Tensor
 from ascendsim.host.ops.output_shapes import ShapeUpdate
 from ascendsim.host.ops.plans import Plan
 from ascendsim.host.ops.step_log import log_steps
-from ascendsim.machine.findings import Fault, Kind, Note, Severity
+from ascendsim.machine.findings import Fault, Problem
 from ascendsim.machine.memory import BLOCK
+from ascendsim.machine.problems.executors import (
+    DestroyedTensor,
+    DoesNotFit,
+    ExecutorLeak,
+    ExecutorReused,
+    LateRepeatable,
+    MisalignedOperand,
+    OfOperand,
+    SmallWorkspace,
+    UnknownTensor,
+)
 from ascendsim.machine.sites import Site
+from ascendsim.report.wording import word
 from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostProcess, HostThread
@@ -67,13 +79,7 @@ class Executors:
             return
         for executor in self._process.resources.values():
             if isinstance(executor, Executor) and executor.is_repeatable:
-                self._process.runtime.system.findings.report(
-                    Kind.LEAK,
-                    f"a repeatable executor of {executor.operator} is never destroyed",
-                    Note(executor.created_at, "created here"),
-                    severity=Severity.WARNING,
-                    help="call aclDestroyAclOpExecutor after its last run",
-                )
+                self._process.runtime.system.findings.report(ExecutorLeak(executor.operator, executor.created_at))
 
 
 class ThreadRecord:
@@ -103,13 +109,7 @@ class Executor(Resource):
         if host.call_name == SHARED_PHASE_TWO:
             host.call_name = "phase 2"  # for findings: the program knows it by another name
         if handle not in host.process.resources and (sites := host.process.state(Executors).released.get(handle)):
-            misuse(
-                host,
-                f"{host.call_name} uses a single-use executor that has already run",
-                Note(sites[1], "phase 2 released it here"),
-                Note(sites[0], "created here"),
-                help="call phase 1 again, or aclSetAclOpExecutorRepeatable before the first phase 2",
-            )
+            misuse(host, ExecutorReused(host.call_name, host.site, sites[0], sites[1]))
         return super().from_handle(host, handle)
 
     def make_repeatable(self, host: HostThread) -> None:
@@ -160,9 +160,8 @@ class Executor(Resource):
         needed = self.plan.workspace_bytes
         require(address or not size, "workspace is null, and workspaceSize is not 0", Status.PARAM_NULLPTR)
         if size < needed:
-            message = f"{self.operator} needs {needed} bytes of workspace, and is given {size}"
-            misuse(host, message, Note(self.created_at, "phase 1 gave the size here"), code=Status.PARAM_INVALID)
-        _check_memory(host, "the workspace", address, needed, Note(self.created_at, "phase 1 gave the size here"))
+            misuse(host, SmallWorkspace(self.operator, needed, size, host.site, self.created_at), Status.PARAM_INVALID)
+        _check_memory(host, None, address, needed, self.created_at)
 
 
 class Individual(Executor):
@@ -201,24 +200,11 @@ class Composite(Executor):
         self, host: HostThread, groups: Sequence[range], index: int, member: int | None, tensor: Tensor
     ) -> None:
         if tensor not in self.operands.tensors:
-            host.system.findings.report(
-                Kind.API_MISUSE,
-                f"{host.call_name} has no effect on {self.operator}, whose phase 1 never saw this aclTensor",
-                Note(host.site, "used here"),
-                Note(self.created_at, "phase 1 was here"),
-                help="a composite executor ignores the index: pass the aclTensor that phase 1 was given",
-            )
+            host.system.findings.report(UnknownTensor(host.call_name, self.operator, host.site, self.created_at))
 
     def _refusal(self, host: HostThread) -> str:
         if host.state(ThreadRecord).latest_executor != self.handle:
-            host.system.findings.report(
-                Kind.API_MISUSE,
-                f"the executor of {self.operator} is not from this thread's latest phase 1",
-                Note(host.site, "made repeatable here"),
-                Note(self.created_at, "created here"),
-                severity=Severity.WARNING,
-                help="make it repeatable straight after its phase 1: the real library checks the thread's latest",
-            )
+            host.system.findings.report(LateRepeatable(self.operator, host.site, self.created_at))
         if self.plan.invalid_because:
             return f"MarkOpCacheInvalid was called for {self.plan.invalid_because}"
         if self._in_huge_pages:
@@ -230,8 +216,7 @@ class Composite(Executor):
     def _current_addresses(self, host: HostThread) -> Sequence[int]:
         for name, tensor in zip(self.operands.names, self.operands.tensors, strict=True):
             if tensor is not None and tensor.destroyed_at is not None:
-                message = f"{self.operator} reads its aclTensor {name}, which is destroyed"
-                misuse(host, message, Note(tensor.destroyed_at, "destroyed here"), code=Status.PARAM_INVALID)
+                misuse(host, DestroyedTensor(self.operator, name, host.site, tensor.destroyed_at), Status.PARAM_INVALID)
         return [tensor.address if tensor else 0 for tensor in self.operands.tensors]
 
 
@@ -244,30 +229,28 @@ class CacheWrapper(Composite):
         return "it is a wrapper of the cache, since an equal call has already run as a single-use executor"
 
 
-def misuse(host: HostThread, message: str, *notes: Note, help: str = "", code: int = Status.INNER) -> NoReturn:
-    host.system.findings.report(Kind.API_MISUSE, message, Note(host.site, "called here"), *notes, help=help)
-    raise CallError(code, message)
+def misuse(host: HostThread, problem: Problem, code: int = Status.INNER) -> NoReturn:
+    host.system.findings.report(problem)
+    raise CallError(code, word(problem).message) from None
 
 
 def check_tensor(host: HostThread, name: str, tensor: Tensor, address: int, size: int) -> None:
-    _check_memory(host, f"the tensor {name}", address, size, Note(tensor.created_at, "described here"))
+    _check_memory(host, name, address, size, tensor.created_at)
 
 
 def check_alignment(host: HostThread, address: int) -> None:
     if address % BLOCK:
-        message = f"{host.call_name} is given an address that is {address % BLOCK} bytes past a multiple of {BLOCK}"
-        host.system.findings.report(Kind.MISALIGNED, message, Note(host.site, "called here"))
+        host.system.findings.report(MisalignedOperand(host.call_name, address, BLOCK, host.site))
 
 
-def _check_memory(host: HostThread, what: str, address: int, size: int, origin: Note) -> None:
+def _check_memory(host: HostThread, tensor: str | None, address: int, size: int, described_at: Site) -> None:
+    """`tensor` is its name, or None for the workspace."""
     if not size:
         return
     try:
         allocation = host.system.memory.locate(address)
         if not 0 <= (start := address - allocation.address) <= allocation.size - size:
-            message = f"{size} bytes from offset {start} do not fit in {allocation.size} bytes of {allocation.name}"
-            raise Fault(Kind.OUT_OF_BOUNDS, message, Note(allocation.site, "allocated here"))
+            raise Fault(DoesNotFit(allocation, start, size))
     except Fault as fault:
-        message = f"{what}: {fault.message}"
-        host.system.findings.report(fault.kind, message, Note(host.site, "called here"), origin, *fault.notes)
-        raise CallError(Status.PARAM_INVALID, message) from None
+        problem = OfOperand(fault.problem.kind, fault.problem, tensor, host.site, described_at)
+        misuse(host, problem, Status.PARAM_INVALID)

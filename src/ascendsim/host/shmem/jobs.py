@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ascendsim.host.shmem.definitions import Code
 from ascendsim.isa.shmem.world import World, name_pes
-from ascendsim.machine.findings import Kind, Note
+from ascendsim.machine.problems.shmem import Camp, PesDisagree
 from ascendsim.machine.sites import Site
 from ascendsim.runtime.busy_ranks import BusyRanks, Rank
 from ascendsim.runtime.errors import CallError
@@ -69,11 +69,9 @@ def _report_discord(host: HostThread, arrivals: dict[int, _Arrival]) -> str:
         camps.setdefault(arrivals[number].deed, []).append(number)
     if len(camps) == 1:
         return ""
-    message = "the PEs disagree: " + ", but ".join(f"PE {pes[0]} {deed}" for deed, pes in list(camps.items())[:2])
-    notes = [Note(arrivals[pes[0]].site, f"{name_pes(pes)}: {deed}") for deed, pes in camps.items()]
-    advice = "the heap is symmetric only if every PE allocates and frees the same sizes in the same order"
-    host.system.findings.report(Kind.API_MISUSE, message, *notes, help=advice)
-    return message
+    problem = PesDisagree([Camp(pes[0], name_pes(pes), deed, arrivals[pes[0]].site) for deed, pes in camps.items()])
+    host.system.findings.report(problem)
+    return host.system.findings.word(problem).message
 
 
 class Jobs:

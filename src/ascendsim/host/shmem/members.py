@@ -20,6 +20,7 @@ from ascendsim.isa.shmem.world import Members, Pe
 from ascendsim.machine.agents import Stamp
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.memory import Allocation
+from ascendsim.machine.problems.shmem import HostWithoutShmem
 from ascendsim.runtime.allocations import HUGE_PAGE, Allocations, Orphans
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostProcess, HostThread
@@ -205,8 +206,7 @@ def findings_for_errors(host: HostThread) -> Iterator[Member]:
     try:
         member = find_member(host)
         if member is None:
-            advice = "call it between aclshmemx_init_attr and aclshmem_finalize"
-            raise Fault(Kind.API_MISUSE, f"{host.call_name} is called while SHMEM is not initialised", help=advice)
+            raise Fault(HostWithoutShmem(host.call_name))
         yield member
     except Fault as fault:
         host.system.findings.report_fault(fault, host.site, host.system.host)

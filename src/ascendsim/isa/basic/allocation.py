@@ -17,9 +17,10 @@ from ascendsim.isa.positions import BUFFER_OF, TPosition, placed
 from ascendsim.isa.tensors import HANDED_OUT
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.memory import BLOCK
 from ascendsim.machine.problems.inner import BuffersInReserve
+from ascendsim.machine.problems.operands import MisalignedBuffer
 from ascendsim.support.mapping import round_up
 
 MOST_BUFFERS = 64
@@ -42,8 +43,7 @@ class Allocations:
         # Libraries reserve the four parts of the fixpipe buffer as one. Accesses to it are still checked.
         capacity = _WHOLE_FIXPIPE_BUFFER if kind is BufferKind.FB else self._core.chip.buffer_bytes[kind]
         if start + size > capacity:
-            raise Fault(
-                Kind.INVALID_ARGUMENT,
+            raise InvalidArgument(
                 f"{size} more bytes of {kind.name} make {start + size}, and {self._core.chip.name} has {capacity}",
                 help="use smaller tiles or fewer buffers",
             )
@@ -93,7 +93,7 @@ def _presets_flags(core: Core) -> bool:
 def buffer_kind(core: Core, position: TPosition) -> BufferKind:
     position = placed(position, core.arch)
     if position not in BUFFER_OF:
-        raise Fault(Kind.INVALID_ARGUMENT, f"position {position.name} is not on the chip")
+        raise InvalidArgument(f"position {position.name} is not on the chip")
     return BUFFER_OF[position]
 
 
@@ -171,7 +171,7 @@ def place_buffer(core: Core, position: TPosition, offset: int, bytes: int) -> No
     """Checks a buffer whose address the kernel chose."""
     kind = buffer_kind(core, position)
     if offset % BLOCK:
-        raise Fault(Kind.MISALIGNED, f"a buffer at byte {offset} of {kind.name}, which is no multiple of {BLOCK}")
+        raise Fault(MisalignedBuffer(kind.name, offset, BLOCK))
     require_room(core, offset + bytes, core.chip.buffer_bytes[kind])
     _check_upper_reserves(core, kind, offset + bytes)
     _count_buffers(core, 1)
@@ -181,7 +181,7 @@ def _count_buffers(core: Core, count: int) -> None:
     allocations = core.state(Allocations)
     allocations.buffers += count
     if allocations.buffers > MOST_BUFFERS:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{allocations.buffers} buffers in one kernel; the limit is {MOST_BUFFERS}")
+        raise InvalidArgument(f"{allocations.buffers} buffers in one kernel; the limit is {MOST_BUFFERS}")
 
 
 @scalar_call("AscendC::TPosition QueuePosition(AscendC::TPosition src, AscendC::TPosition dst)", **_OURS)
@@ -197,7 +197,7 @@ def unreserved_at(core: Core, position: TPosition) -> tuple[int, int]:
 @scalar_call("void RequireRoom(uint64_t needed, uint64_t available)", **_OURS)
 def require_room(core: Core, needed: int, available: int) -> None:
     if needed > available:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{needed} bytes are asked of a buffer or pool that has {available}")
+        raise InvalidArgument(f"{needed} bytes are asked of a buffer or pool that has {available}")
 
 
 @scalar_call("int8_t PickEventId(AscendC::HardEvent event, bool keep)", **_OURS)

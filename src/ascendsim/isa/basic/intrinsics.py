@@ -15,7 +15,7 @@ from ascendsim.isa.dtypes import uint32
 from ascendsim.isa.tensors import LocalTensor, Pointer
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
 
 _WITHIN_BLOCK = 4  # the mode of flags between a cube core and one of its vector cores
@@ -67,7 +67,7 @@ def fill_packed(core: Core, dst: LocalTensor, config: int, value: int) -> Instru
 def fill_l1(core: Core, dst: Pointer, config: int, value: int) -> Instruction | None:
     target = dst.tensor(core)
     if not isinstance(target, LocalTensor):
-        raise Fault(Kind.INVALID_ARGUMENT, "create_cbuf_matrix needs a pointer into L1")
+        raise InvalidArgument("create_cbuf_matrix needs a pointer into L1")
     work = fill_packed(core, target.viewed(uint32), config, value)
     if work is not None:
         work.name, work.tensors = "create_cbuf_matrix", False

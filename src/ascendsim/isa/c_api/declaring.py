@@ -22,7 +22,7 @@ from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer
 from ascendsim.machine.buffers import KIND_SHIFT
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.instructions import Instruction
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -108,7 +108,7 @@ def at_address(core: Core, kind: BufferKind, address: int, dtype: DataType) -> L
 
 
 def unsupported(what: str) -> Fault:
-    return Fault(Kind.INVALID_ARGUMENT, f"ascendsim does not support {what}")
+    return InvalidArgument(f"ascendsim does not support {what}")
 
 
 def c_instruction(name: str, *, sync: bool = False, **options: Any) -> Callable[[_Function], _Function]:
@@ -196,7 +196,7 @@ def _argument(core: Core, function: str, name: str, kind: _Into | Cpp, value: An
         value = Pointer(value.dtype, core.storage.base + (found << KIND_SHIFT) + offset)
     if found is not kind.kind:
         wanted, place = (each.name if each is not None else "device memory" for each in (kind.kind, found))
-        raise Fault(Kind.INVALID_ARGUMENT, f"{function} needs {name} in {wanted}, but it points into {place}")
+        raise InvalidArgument(f"{function} needs {name} in {wanted}, but it points into {place}")
     if not kind.as_tensor:
         return value
     if found is None:

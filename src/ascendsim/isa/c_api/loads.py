@@ -36,7 +36,7 @@ from ascendsim.isa.cpp_types import I16, U8, U16, U32, U64
 from ascendsim.isa.dtypes import float16, float32, uint8, void
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import PipeId
 from ascendsim.support.mapping import round_up
 
@@ -111,9 +111,7 @@ def matrices_by_register(
     n_value: U16, d_value: U32, loop4_src_stride: U64, smallc0_en: bool,
 ) -> Work:  # fmt: skip
     if (register := core.modes.get(_NZ, -1)) < 0:
-        raise Fault(
-            Kind.INVALID_ARGUMENT, "this copy takes its layout from asc_set_gm2l1_nz_para, which was not called"
-        )
+        raise InvalidArgument("this copy takes its layout from asc_set_gm2l1_nz_para, which was not called")
     count, n_stride, c0_stride, matrix_stride = fields(register, 16, 16, 16, 16)
     size = src.dtype.itemsize
     require_multiple(loop1_src_stride, "loop1_src_stride", size)

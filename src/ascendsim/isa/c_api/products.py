@@ -29,7 +29,7 @@ from ascendsim.isa.dtypes import float8_e4m3, float8_e5m2, float32, hifloat8, ui
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 
 _FACTOR_UNIT = 128  # bytes in which the address of the quantisation factors is counted
 _CHANNEL, _CONFIG, _HIFLOAT = "CHANNEL_PARA register", "FPC register", "HiF8 mode"
@@ -120,7 +120,7 @@ def set_channel_stride(core: Core, config: U64) -> None:
 
 def _quantisation(mode: int) -> QuantModes:
     if mode not in list(QuantModes):
-        raise Fault(Kind.INVALID_ARGUMENT, f"quant_pre is {mode}, which is no QuantMode_t")
+        raise InvalidArgument(f"quant_pre is {mode}, which is no QuantMode_t")
     return QuantModes(mode)
 
 
@@ -131,7 +131,7 @@ def _results_3510(
     layout = CO2Layout.COLUMN_MAJOR if columns else CO2Layout.ROW_MAJOR if rows else CO2Layout.NZ
     if layout is not CO2Layout.NZ:
         if (matrices := registers.matrices) is None:
-            raise Fault(Kind.INVALID_ARGUMENT, "nz2nd_en or nz2dn_en is set, but asc_set_l0c2gm_nz2nd was not called")
+            raise InvalidArgument("nz2nd_en or nz2dn_en is set, but asc_set_l0c2gm_nz2nd was not called")
         strides = matrices.src_nd_stride, matrices.dst_nd_stride, core.modes.get(_CHANNEL, 0)
         params.params = Nz2NdParams(matrices.nd_num, *strides)
     params.deq_scalar = registers.factor

@@ -8,7 +8,7 @@ from ascendsim.isa.c_api.declaring import UB, VECTOR, Work, c_call, c_instructio
 from ascendsim.isa.cpp_types import U8, U16, Cpp, enumeration
 from ascendsim.isa.dtypes import DataType, uint8, uint16, uint32
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 
 
 @enumeration("uint8_t", name="ub_addr8_t", scoped=False, namespace="")
@@ -31,7 +31,7 @@ def _sixteen(core: Core, first: int) -> list[int]:
     offsets: list[int] = []
     for name in (f"VA{int(first)}", f"VA{first + 1}"):
         if not (held := core.modes.get(name, ())):
-            raise Fault(Kind.INVALID_ARGUMENT, f"the transpose takes addresses from {name}, which has not been set")
+            raise InvalidArgument(f"the transpose takes addresses from {name}, which has not been set")
         offsets += held
     return offsets
 

@@ -22,7 +22,7 @@ from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor as Tensor
 from ascendsim.isa.tiling.library import plain_record
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
 
 for _name in ("SumParams", "MeanParams"):
@@ -163,7 +163,7 @@ def broadcast(
 ) -> Instruction | None:
     """C++ reaches this through the forms of Broadcast in library.h, which fill short shapes with ones."""
     if len(src_shape) != len(dst_shape) or any(a not in (1, b) for a, b in zip(src_shape, dst_shape, strict=True)):
-        raise Fault(Kind.INVALID_ARGUMENT, f"a shape of {tuple(src_shape)} does not broadcast to {tuple(dst_shape)}")
+        raise InvalidArgument(f"a shape of {tuple(src_shape)} does not broadcast to {tuple(dst_shape)}")
     read, written = src.elements(core, int(np.prod(src_shape))), dst.elements(core, int(np.prod(dst_shape)), write=True)
     shapes = tuple(src_shape), tuple(dst_shape)
     return rearrangement(

@@ -13,7 +13,7 @@ from ascendsim.isa.numbers.halves import Array, widen
 from ascendsim.isa.spreading import undefined_elements
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
 from ascendsim.machine.regions import Region
 
@@ -69,7 +69,7 @@ def from_nz(strips: Array) -> Array:
 
 def require(condition: object, problem: str) -> None:
     if not condition:
-        raise Fault(Kind.INVALID_ARGUMENT, problem)
+        raise InvalidArgument(problem)
 
 
 def reading(core: Core, tensor: LocalTensor, rows: int, columns: int, pitch: int | None = None) -> Matrix:
@@ -93,7 +93,7 @@ def whole_blocks(count: int, dtype: DataType) -> int:
 
 def size_of(tensor: LocalTensor) -> int:
     if tensor.capacity is None:
-        raise Fault(Kind.INVALID_ARGUMENT, "a call with no count, on a tensor that has no size")
+        raise InvalidArgument("a call with no count, on a tensor that has no size")
     return tensor.capacity // tensor.dtype.itemsize
 
 

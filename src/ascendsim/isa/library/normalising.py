@@ -18,7 +18,7 @@ from ascendsim.isa.positions import DataFormat
 from ascendsim.isa.tensors import LocalTensor as Tensor
 from ascendsim.isa.tiling.library import ReducePattern, plain_record
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
 
 for _name in ("LayerNormPara", "NormalizePara"):
@@ -57,7 +57,7 @@ class _Rows:
     @classmethod
     def of(cls, core: Core, tiling: Any) -> _Rows:
         if not tiling.h_length:
-            raise Fault(Kind.INVALID_ARGUMENT, f"a {type(tiling).__name__} that no tiling call has filled")
+            raise InvalidArgument(f"a {type(tiling).__name__} that no tiling call has filled")
         return cls(core, tiling.b_length * tiling.s_length, tiling.original_h_length, tiling.h_length)
 
     def sources(self, *tensors: Tensor) -> list[Matrix]:
@@ -172,7 +172,7 @@ def normalize(
 ) -> Instruction | None:
     config, rows = config or NormalizeConfig(), _Rows(core, para.a_length, para.r_length, para.r_length_with_padding)
     if config.reduce_pattern != ReducePattern.AR:
-        raise Fault(Kind.INVALID_ARGUMENT, "Normalize takes only ReducePattern::AR")
+        raise InvalidArgument("Normalize takes only ReducePattern::AR")
     writes = rows.results(dst) + ([] if config.is_only_output else rows.results(rstd, columns=1))
 
     def formula(x: Array, average: Array, spread: Array, *weights: Array) -> tuple[Array, ...]:

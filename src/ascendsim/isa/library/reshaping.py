@@ -15,7 +15,7 @@ from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor as Tensor
 from ascendsim.isa.tiling.library import plain_record
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
 
 plain_record("PadParams", "h:leftPad h:rightPad i:padValue", __name__)
@@ -53,7 +53,7 @@ def pad(core: Core, dst: Tensor, src: Tensor, params: Any, tiling: Any) -> Instr
 def unpad(core: Core, dst: Tensor, src: Tensor, params: Any, tiling: Any) -> Instruction | None:
     rows, left, end = tiling.src_height, params.left_pad, tiling.src_width - params.right_pad
     if end <= left:
-        raise Fault(Kind.INVALID_ARGUMENT, f"UnPad removes all of a row of {tiling.src_width}")
+        raise InvalidArgument(f"UnPad removes all of a row of {tiling.src_width}")
     read = reading(core, src, rows, end, tiling.src_width)
     return computed("UnPad", [read], [writing(core, dst, rows, end - left)], lambda x: [x[:, left:]])
 

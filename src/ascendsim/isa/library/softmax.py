@@ -19,7 +19,7 @@ from ascendsim.isa.tensors import LocalTensor
 from ascendsim.isa.tiling.library import plain_record
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 
 SoftMaxShapeInfo = plain_record("SoftMaxShapeInfo", "srcM srcK oriSrcM oriSrcK", __name__)
@@ -50,9 +50,7 @@ class Rows:
         self.valid = given.ori_src_k if given else self.pitch
         self.packed = config is not None and config.mode == SoftmaxMode.SOFTMAX_OUTPUT_WITHOUT_BRC
         if not self.pitch:
-            raise Fault(
-                Kind.INVALID_ARGUMENT, "softmax needs a shape", help="pass a SoftMaxShapeInfo or a filled tiling"
-            )
+            raise InvalidArgument("softmax needs a shape", help="pass a SoftMaxShapeInfo or a filled tiling")
         require(
             not nz or self.pitch % FRACTAL == 0, f"rows of {self.pitch} in NZ format, whose strips are {FRACTAL} wide"
         )

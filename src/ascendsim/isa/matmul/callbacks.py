@@ -13,7 +13,7 @@ from ascendsim.isa.matmul.products import Accumulator
 from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind, CoreKind
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.support.mapping import round_up
 
 STAGE_BYTES = 64 << 10  # the last two pieces of L1 of this size take a block of A and of B
@@ -24,7 +24,7 @@ Request = tuple[int, ...]
 def requests(mm: Matmul, result: Tensor, atomic: int, copies: tuple[bool, bool]) -> Iterator[Request]:
     """Yields each time that the kernel is to copy blocks, and multiplies them when it is resumed."""
     if mm.core.kind is not CoreKind.CUBE:
-        raise Fault(Kind.INVALID_ARGUMENT, "Matmul's copy callbacks are supported only with ASCENDC_CUBE_ONLY")
+        raise InvalidArgument("Matmul's copy callbacks are supported only with ASCENDC_CUBE_ONLY")
     tiling = mm.tiling
     for rows, columns, _ in mm.walk():
         sums: Accumulator | None = None

@@ -18,7 +18,7 @@ from ascendsim.isa.matmul.products import NAME, Accumulator
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import PipeId
 from ascendsim.support.mapping import round_up
 
@@ -83,9 +83,7 @@ class Matmul(Problem):
         if self._idle:
             return False
         if self.setup.config.enable_mix_dual_master or self.setup.config.schedule_type == ScheduleType.OUTER_PRODUCT:
-            raise Fault(
-                Kind.INVALID_ARGUMENT, "Iterate is not supported with MixDualMaster or OUTER_PRODUCT: use IterateAll"
-            )
+            raise InvalidArgument("Iterate is not supported with MixDualMaster or OUTER_PRODUCT: use IterateAll")
         ahead = not sync and self.ordering.served
         if self._blocks is None:
             self._blocks = enumerate(self.walk())
@@ -179,9 +177,7 @@ class Matmul(Problem):
         batch_a, batch_b = batch_a or self._batches[0], batch_b or self._batches[1]
         count = max(batch_a, batch_b)
         if min(batch_a, batch_b) < 1 or count % min(batch_a, batch_b):
-            raise Fault(
-                Kind.INVALID_ARGUMENT, f"batches of {batch_a} and {batch_b}: one must be a multiple of the other"
-            )
+            raise InvalidArgument(f"batches of {batch_a} and {batch_b}: one must be a multiple of the other")
         whole = Span(0, tiling.single_core_m), Span(0, tiling.single_core_n)
         # Where C has no G axis and the inputs have one, the products along it are summed.
         groups = max(tiling.a_layout_info_g, tiling.b_layout_info_g)
@@ -262,7 +258,7 @@ class Matmul(Problem):
 
     def _next_ready(self, *, keep: bool) -> _Ready:
         if not self._ready:
-            raise Fault(Kind.INVALID_ARGUMENT, "GetTensorC has no block to fetch: Iterate has not computed another")
+            raise InvalidArgument("GetTensorC has no block to fetch: Iterate has not computed another")
         return self._ready[0] if keep and len(self._ready) == 1 else self._ready.popleft()
 
     def _store_block(self, ready: _Ready, tensor: Tensor, *, alone: bool, atomic: int) -> None:
@@ -291,7 +287,7 @@ class Matmul(Problem):
 
     def _require_workspace(self) -> GlobalTensor:
         if self._workspace is None:
-            raise Fault(Kind.INVALID_ARGUMENT, "this Matmul has nowhere to keep its results", help="call SetWorkspace")
+            raise InvalidArgument("this Matmul has nowhere to keep its results", help="call SetWorkspace")
         return self._workspace
 
     def _batch_of(self, name: str, matrix: Matrix | Scalar, index: int, stride: int) -> Matrix | Scalar:
@@ -319,11 +315,7 @@ class Matmul(Problem):
         axes = ("b", "s1", "n", "g", "s2") if name == "c" else "bsngd"
         b, s, n, g, d = (getattr(self.tiling, f"{name}_layout_info_{axis}") for axis in axes)
         if min(b, s, n, g, d) < 1:
-            raise Fault(
-                Kind.INVALID_ARGUMENT,
-                f"the tiling has no layout for {name.upper()}",
-                help=f"call Set{name.upper()}Layout",
-            )
+            raise InvalidArgument(f"the tiling has no layout for {name.upper()}", help=f"call Set{name.upper()}Layout")
         if layout == LayoutMode.SBNGD:
             return matrix._replace(pitch=b * n * g * d, offset=index * d)
         outer, inner = divmod(index, n * g)
@@ -338,5 +330,5 @@ class Matmul(Problem):
 
 def cut(size: int, step: int) -> list[Span]:
     if step < 1 <= size:
-        raise Fault(Kind.INVALID_ARGUMENT, "the tiling's baseM, baseN and baseK must be positive")
+        raise InvalidArgument("the tiling's baseM, baseN and baseK must be positive")
     return [Span(start, min(step, size - start)) for start in range(0, size, max(step, 1))]

@@ -12,7 +12,7 @@ from ascendsim.isa.matmul.config import MatmulSetup
 from ascendsim.isa.matmul.matmul import Matmul
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.support.signatures import parse_signature
 
 _OURS: dict[str, Any] = {"namespace": "ascendsim", "group": "matmul"}
@@ -69,7 +69,7 @@ class _Objects(dict[int, Matmul]):
         self.requests: Iterator[Request] = iter(())
 
     def __missing__(self, handle: int) -> Matmul:
-        raise Fault(Kind.INVALID_ARGUMENT, "this Matmul object was copied, or never constructed in this kernel")
+        raise InvalidArgument("this Matmul object was copied, or never constructed in this kernel")
 
 
 @scalar_call("void MatmulCreate(uint64_t handle, const MatmulSetup& setup)", **_OURS)

@@ -25,7 +25,7 @@ from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.isa.tiling.cube import TCubeTiling
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import BadArgument, Fault, Kind
+from ascendsim.machine.findings import BadArgument, InvalidArgument
 from ascendsim.machine.instructions import PipeId
 from ascendsim.support.mapping import round_up
 
@@ -56,7 +56,7 @@ class Problem:
     @property
     def tiling(self) -> TCubeTiling:
         if self._tiling is None:
-            raise Fault(Kind.INVALID_ARGUMENT, "this Matmul has no tiling", help="register it with one, or call Init")
+            raise InvalidArgument("this Matmul has no tiling", help="register it with one, or call Init")
         return self._tiling
 
     @property
@@ -140,9 +140,7 @@ class Problem:
         """C in `tensor`: as a part of the whole matrix, or on its own with `shape`."""
         tiling, format = self.tiling, self.setup.c.format
         if tensor.dtype is not self.setup.c.dtype:
-            raise Fault(
-                Kind.INVALID_ARGUMENT, f"C was declared as {self.setup.c.dtype}, but the tensor is {tensor.dtype}"
-            )
+            raise InvalidArgument(f"C was declared as {self.setup.c.dtype}, but the tensor is {tensor.dtype}")
         if shape is None and isinstance(tensor, LocalTensor):
             shape = tiling.single_core_m, self._c_pitch or tiling.single_core_n
         rows, columns = shape or (tiling.m, self._c_pitch or tiling.n)
@@ -169,7 +167,7 @@ class Problem:
         factors = self._factor("A", a, rows, k), self._factor("B", b, columns, k)
         start: Source | Accumulator | None = onto
         if onto is not None and (onto.rows.size < rows.size or onto.columns.size < columns.size):
-            raise Fault(Kind.INVALID_ARGUMENT, "enPartialSum adds to a smaller block than the one that it computes")
+            raise InvalidArgument("enPartialSum adds to a smaller block than the one that it computes")
         if onto is None and self._bias is not None and not k.start:
             start = self._bias_source(self._bias, Span(bias_offset + columns.start, columns.size))
         result = Accumulator(self.sum_type, rows, columns)
@@ -209,20 +207,21 @@ class Problem:
 
     def _give(self, name: str, kind: MatmulOperand, tensor: Tensor | Scalar, transpose: bool) -> None:
         if isinstance(tensor, Tensor) and tensor.dtype is not kind.dtype:
-            raise Fault(Kind.INVALID_ARGUMENT, f"{name} was declared as {kind.dtype}, but the tensor is {tensor.dtype}")
+            raise InvalidArgument(f"{name} was declared as {kind.dtype}, but the tensor is {tensor.dtype}")
         if transpose and not kind.is_trans:
             self.core.report(
-                Kind.INVALID_ARGUMENT,
-                f"matrix {name} is transposed, but its MatmulType does not allow for that",
-                warning=True,
-                help="set ISTRANS in the MatmulType: without it the real library's results may be wrong",
+                BadArgument(
+                    f"matrix {name} is transposed, but its MatmulType does not allow for that",
+                    warning=True,
+                    help="set ISTRANS in the MatmulType: without it the real library's results may be wrong",
+                )
             )
         self.given[name] = Given(tensor, bool(transpose)) if isinstance(tensor, Tensor) else tensor
         self.restart()
 
     def _require(self, name: str) -> Given | Scalar:
         if name not in self.given:
-            raise Fault(Kind.INVALID_ARGUMENT, f"this Matmul computes before SetTensor{name} has been called")
+            raise InvalidArgument(f"this Matmul computes before SetTensor{name} has been called")
         return self.given[name]
 
     @property
@@ -237,8 +236,7 @@ class Problem:
         allowed = (SCALED_TYPES if scaled else PLAIN_TYPES).on(chip.arch, "Matmul")
         if (self.sum_type, setup.a.dtype, setup.b.dtype) not in allowed:
             pairs = ", ".join(describe_types(choice[1:]) for choice in allowed if isinstance(choice, tuple))
-            raise Fault(
-                Kind.INVALID_ARGUMENT,
+            raise InvalidArgument(
                 f"{'MX ' * scaled}Matmul does not multiply {setup.a.dtype} by {setup.b.dtype} on {chip.label}",
                 help=pairs and f"it takes {pairs}",
             )
@@ -246,16 +244,15 @@ class Problem:
             rule = f"on {chip.label} this Matmul works in UB, and has no space there"
             self.core.report(BadArgument(rule, help="call SetLocalWorkspace before it computes"))
         if setup.config.intra_block_part_sum:
-            raise Fault(Kind.INVALID_ARGUMENT, "a Matmul with intraBlockPartSum is not supported")
+            raise InvalidArgument("a Matmul with intraBlockPartSum is not supported")
         for name, size, kind in (
             ("baseM x baseK", setup.a.dtype.bytes_of(tiling.base_m * tiling.base_k), BufferKind.L0A),
             ("baseK x baseN", setup.b.dtype.bytes_of(tiling.base_k * tiling.base_n), BufferKind.L0B),
             ("baseM x baseN", 4 * tiling.base_m * tiling.base_n, BufferKind.L0C),
         ):
             if not 0 < size <= chip.buffer_bytes[kind]:
-                raise Fault(
-                    Kind.INVALID_ARGUMENT,
-                    f"the tiling's {name} is {size} bytes, and {kind.name} takes 1 to {chip.buffer_bytes[kind]}",
+                raise InvalidArgument(
+                    f"the tiling's {name} is {size} bytes, and {kind.name} takes 1 to {chip.buffer_bytes[kind]}"
                 )
 
     def _factor(self, name: str, matrix: Matrix | Scalar, lines: Span, k: Span) -> Factor:
@@ -284,13 +281,14 @@ class Problem:
     def _bias_source(self, bias: Tensor, columns: Span) -> Source:
         if not self.tiling.is_bias:
             self.core.report(
-                Kind.INVALID_ARGUMENT,
-                "this Matmul has a bias, but its tiling's isBias is 0",
-                warning=True,
-                help="call EnableBias(true) on the tiling object: the real library has no room for a bias otherwise",
+                BadArgument(
+                    "this Matmul has a bias, but its tiling's isBias is 0",
+                    warning=True,
+                    help="call EnableBias(true) on the tiling object: otherwise the real library has no room for it",
+                )
             )
         if bias.dtype.is_int() != (self.sum_type is int32):
-            raise Fault(Kind.INVALID_ARGUMENT, f"a {bias.dtype} bias cannot be added to {self.sum_type} sums")
+            raise InvalidArgument(f"a {bias.dtype} bias cannot be added to {self.sum_type} sums")
         source = Matrix(bias, CubeFormat.ND, 0).source(self.core, Span(0, 1), columns)
         return source._replace(numbers=lambda view: view.view(np.int32)) if bias.dtype is int32 else source
 
@@ -299,7 +297,7 @@ class Problem:
         mode = mode_for(self.sum_type, target, scaled=factors is not None)
         if mode is None:
             how = "with a quantisation factor" if factors is not None else "without SetQuantScalar or SetQuantVector"
-            raise Fault(Kind.INVALID_ARGUMENT, f"Matmul cannot turn its {self.sum_type} sums into {target} {how}")
+            raise InvalidArgument(f"Matmul cannot turn its {self.sum_type} sums into {target} {how}")
         check_conversion(mode, self.sum_type, target, self.core.arch)
         if not isinstance(factors, Tensor):
             return Conversion(mode, factors or 0, None, relu)

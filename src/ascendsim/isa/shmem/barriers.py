@@ -13,7 +13,7 @@ from ascendsim.isa.shmem.world import pe_of
 from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 
 _EVERY_KIND = (CoreKind.CUBE, CoreKind.VECTOR)
 _VECTOR: dict[str, Any] = {"namespace": "", "on": CoreKind.VECTOR}
@@ -84,7 +84,7 @@ def _declare_roce(of_team: str, of_all: str, *, completes: bool) -> None:
     def by_record(core: Core, team: Pointer) -> int:
         records = pe_of(core).team_records
         if team.address not in records:
-            raise Fault(Kind.INVALID_ARGUMENT, f"{team.address:#x} is no team of aclshmemi_get_state()->team_pools")
+            raise InvalidArgument(f"{team.address:#x} is no team of aclshmemi_get_state()->team_pools")
         cross(core, records[team.address])
         return 0
 

@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import Annotated, Any
 
 from ascendsim.isa.cpp_types import U32, Cpp, record
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 
 TEAM_WORLD, TEAM_INVALID = 0, -1
 
@@ -51,5 +51,5 @@ _COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt,
 
 def comparison(cmp: int) -> Callable[[Any, Any], Any]:
     if not 0 <= cmp < len(_COMPARISONS):
-        raise Fault(Kind.INVALID_ARGUMENT, f"{cmp} is no comparison: ACLSHMEM_CMP_EQ to ACLSHMEM_CMP_LE are 0 to 5")
+        raise InvalidArgument(f"{cmp} is no comparison: ACLSHMEM_CMP_EQ to ACLSHMEM_CMP_LE are 0 to 5")
     return _COMPARISONS[cmp]

@@ -22,7 +22,7 @@ from ascendsim.isa.shmem.world import pe_of
 from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 
 # The buffer and the event are the library's scratch for writing a request.
@@ -87,9 +87,9 @@ def _queue_pairs(core: Core) -> QueuePairs:
 def _copy(core: Core, engine: Engine, name: str, dst: Place, src: Place, count: int, pe: int, put: bool) -> Ends | None:
     ends = ends_of(core, dst, src, Rows(count * dst.dtype.itemsize), pe, put=put)
     if ends and (ends.target.space.on_chip or ends.source.space.on_chip):
-        raise Fault(Kind.INVALID_ARGUMENT, f"{name} is given an address in UB, which {engine.name} cannot reach")
+        raise InvalidArgument(f"{name} is given an address in UB, which {engine.name} cannot reach")
     if ends and engine is Engine.UDMA and ends.target.size > MOST_BYTES:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{name} moves {ends.target.size} bytes, and a request takes {MOST_BYTES}")
+        raise InvalidArgument(f"{name} moves {ends.target.size} bytes, and a request takes {MOST_BYTES}")
     return ends
 
 
@@ -117,9 +117,7 @@ def _declare_transfers(verb: str) -> None:
     ) -> None:
         me = pe_of(core)
         if len({me.number, pe, me.peer(relay_pe).number}) < 3:
-            raise Fault(
-                Kind.INVALID_ARGUMENT, f"PE {me.number} relays to PE {pe} by PE {relay_pe}: the three must differ"
-            )
+            raise InvalidArgument(f"PE {me.number} relays to PE {pe} by PE {relay_pe}: the three must differ")
         udma(core, dst, src, elem_size, pe, wqe_pipe)
 
     rest = "uint32_t elem_size, int pe"
@@ -159,7 +157,7 @@ def udma_put_signal(
     """The 64-bit signal arrives after the data."""
     name = "aclshmemx_udma_put_signal_nbi"
     if sig_addr.dtype.itemsize != 8:
-        raise Fault(Kind.INVALID_ARGUMENT, f"the signal of {name} has 64 bits, and this is a {sig_addr.dtype}")
+        raise InvalidArgument(f"the signal of {name} has 64 bits, and this is a {sig_addr.dtype}")
     ends, flag = _copy(core, Engine.UDMA, name, dst, src, elem_size, pe, True), remote_element(core, sig_addr, pe)
     work = [move(name, PipeId.S, *ends)] if ends else []
     work.append(Instruction(name, (), [flag], lambda: flag.store(np.array(signal, np.uint64)), flag=True))
@@ -208,7 +206,7 @@ def sdma_notify_record(core: Core) -> None:
     me = pe_of(core)
     me.require(Engine.SDMA)
     if core.block_index >= len(me.notifies):
-        raise Fault(Kind.INVALID_ARGUMENT, f"block {core.block_index} has no notify: there are {len(me.notifies)}")
+        raise InvalidArgument(f"block {core.block_index} has no notify: there are {len(me.notifies)}")
     prepare_post(core)
     engine_queue = me.engine_queue(Engine.SDMA, core.block_index)
     me.notifies[core.block_index](engine_queue.post(core.scalar, "aclshmemx_sdma_notify_record", core.site, []))
@@ -218,7 +216,7 @@ def cmo(core: Core, src: Place, elem_size: int, cmo_type: CmoType) -> None:
     """A prefetch into L2, which is a hint."""
     pe_of(core).require(Engine.SDMA)
     if cmo_type != CmoType.CMO_TYPE_PREFETCH:
-        raise Fault(Kind.INVALID_ARGUMENT, "aclshmemx_cmo_nbi takes only CMO_TYPE_PREFETCH")
+        raise InvalidArgument("aclshmemx_cmo_nbi takes only CMO_TYPE_PREFETCH")
     local_region(core, src, elem_size * src.dtype.itemsize)
 
 

@@ -14,7 +14,7 @@ from ascendsim.isa.shmem.mte import GENERIC
 from ascendsim.isa.shmem.world import ChosenInstance, Pe, pe_of
 from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 
 PROFILED_BLOCKS, PROFILED_FRAMES = 64, 1024
 
@@ -101,7 +101,7 @@ def profile(core: Core, frame: int, ends: bool) -> None:
     if record is None or core.block_index >= PROFILED_BLOCKS:
         return
     if not 0 <= frame < PROFILED_FRAMES:
-        raise Fault(Kind.INVALID_ARGUMENT, f"profiling frame {frame}, where there are {PROFILED_FRAMES}")
+        raise InvalidArgument(f"profiling frame {frame}, where there are {PROFILED_FRAMES}")
     drain_all(core)
     counts, cycles = record.array[8:].view(np.int64).reshape(PROFILED_BLOCKS, 2, -1)[core.block_index]
     counts[frame] += ends

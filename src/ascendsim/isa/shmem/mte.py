@@ -12,7 +12,7 @@ from ascendsim.isa.shmem.places import EXTENTS, GLOBAL, LOCAL, Ends, Extent, Pla
 from ascendsim.isa.tensors import LocalTensor, Pointer
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.memory import BLOCK
 from ascendsim.machine.pipes import Semaphore
@@ -59,15 +59,15 @@ def _staged(core: Core, name: str, ends: Ends | None, buf: Place, room: int) -> 
     if ends is None:
         return
     if room < BLOCK:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{name} has a staging buffer of {room} bytes, and needs at least {BLOCK}")
+        raise InvalidArgument(f"{name} has a staging buffer of {room} bytes, and needs at least {BLOCK}")
     room, size = room // BLOCK * BLOCK, ends.target.size
     if size > room and not (ends.target.dense and ends.source.dense):
-        raise Fault(Kind.INVALID_ARGUMENT, f"{name} moves {size} bytes in rows through a staging buffer of {room}")
+        raise InvalidArgument(f"{name} moves {size} bytes in rows through a staging buffer of {room}")
 
     def through_buffer(target: Region, source: Region) -> None:
         staging = local_region(core, buf, target.size, write=True)
         if not staging.space.on_chip:
-            raise Fault(Kind.INVALID_ARGUMENT, f"the staging buffer of {name} is not in UB")
+            raise InvalidArgument(f"the staging buffer of {name} is not in UB")
         _issue(core, name, staging, source)
         _hand_over(core, PipeId.MTE2, PipeId.MTE3)
         _issue(core, name, target, staging)
@@ -143,7 +143,7 @@ def _declare(verb: str) -> None:
 
 def strided_rows(itemsize: int, dst: int, sst: int, count: int) -> Rows:
     if dst < 1 or sst < 1:
-        raise Fault(Kind.INVALID_ARGUMENT, f"strides of {dst} and {sst} elements, where each must be at least 1")
+        raise InvalidArgument(f"strides of {dst} and {sst} elements, where each must be at least 1")
     return Rows(itemsize, count, dst * itemsize, sst * itemsize)
 
 

@@ -8,8 +8,9 @@ from ascendsim.isa.shmem.definitions import NonContiguousCopyParam
 from ascendsim.isa.shmem.world import pe_of
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.memory import BLOCK
+from ascendsim.machine.problems.shmem import HeapUseAfterFree, MisalignedElement, PastHeapBlock
 from ascendsim.machine.regions import Region
 from ascendsim.support.mapping import round_up
 
@@ -49,23 +50,25 @@ def local_region(core: Core, place: Place, width: int, *dims: tuple[int, int], w
 def remote_region(core: Core, place: Place, pe: int, width: int, *dims: tuple[int, int], write: bool = False) -> Region:
     """The bytes on `pe` that a symmetric address of the caller stands for."""
     if isinstance(place, LocalTensor) or core.buffer_at(place.address):
-        raise Fault(Kind.INVALID_ARGUMENT, "the remote end of a transfer is in UB, and must be in the symmetric heap")
+        raise InvalidArgument("the remote end of a transfer is in UB, and must be in the symmetric heap")
     me = pe_of(core)
     heap = me.heap_of(place.address)
     region = core.system.memory.region(me.translate(place.address, pe), width, *dims, write=write)
     assert heap is not None
     block = heap.block_at(region.origin)
     if block is None and (freed := heap.freed_at(region.origin)):
-        notes = Note(freed[1], "freed here"), Note(freed[0].site, "allocated here")
-        raise Fault(Kind.USE_AFTER_FREE, "a transfer uses symmetric memory that was already freed", *notes)
+        raise Fault(HeapUseAfterFree(freed[0].site, freed[1]))
     if block is not None and region.end > round_up(block.end, BLOCK):
         # The heap is one mapping: this does harm only where another block follows.
         core.report(
-            Kind.OUT_OF_BOUNDS,
-            f"a {'write' if write else 'read'} on PE {pe} ends {region.end - block.end} bytes past "
-            f"{block.end - block.start} bytes of the symmetric heap",
-            Note(block.site, "allocated here"),
-            warning=not any(block.end <= other.start < region.end for other in heap.blocks),
+            PastHeapBlock(
+                pe,
+                write,
+                region.end - block.end,
+                block.end - block.start,
+                block.site,
+                warning=not any(block.end <= other.start < region.end for other in heap.blocks),
+            )
         )
     return region
 
@@ -73,7 +76,7 @@ def remote_region(core: Core, place: Place, pe: int, width: int, *dims: tuple[in
 def remote_element(core: Core, place: Pointer, pe: int, *, write: bool = True) -> Region:
     size = place.dtype.itemsize
     if place.address % size:
-        raise Fault(Kind.MISALIGNED, f"a {place.dtype} at {place.address:#x}, which is no multiple of {size}")
+        raise Fault(MisalignedElement(str(place.dtype), place.address, size))
     return remote_region(core, place, pe, size, write=write)
 
 

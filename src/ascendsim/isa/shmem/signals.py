@@ -14,7 +14,7 @@ from ascendsim.isa.shmem.places import EXTENTS, GLOBAL, Extent, Place, Rows, end
 from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.regions import Region
 
@@ -30,7 +30,7 @@ def flush_lines(core: Core, region: Region) -> None:
 
 def require_signal(sig_addr: Pointer) -> None:
     if sig_addr.dtype.itemsize != 4:
-        raise Fault(Kind.INVALID_ARGUMENT, f"a signal is an int32, and this address points at a {sig_addr.dtype}")
+        raise InvalidArgument(f"a signal is an int32, and this address points at a {sig_addr.dtype}")
 
 
 @scalar_call(
@@ -40,7 +40,7 @@ def signal_op(core: Core, sig_addr: Pointer, signal: int, sig_op: int, pe: int) 
     """It waits for no pipe: a quiet must come between the data and its signal."""
     require_signal(sig_addr)
     if sig_op not in list(SignalOp):
-        raise Fault(Kind.INVALID_ARGUMENT, f"{sig_op} is neither ACLSHMEM_SIGNAL_SET nor ACLSHMEM_SIGNAL_ADD")
+        raise InvalidArgument(f"{sig_op} is neither ACLSHMEM_SIGNAL_SET nor ACLSHMEM_SIGNAL_ADD")
     region, adds = remote_element(core, sig_addr, pe), sig_op == SignalOp.SIGNAL_ADD
 
     def run() -> None:

@@ -20,9 +20,10 @@ from ascendsim.isa.shmem.world import Pe
 from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import Allocation
+from ascendsim.machine.problems.shmem import BadDoorbell, CachedDoorbell, MissingCompletions
 from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import Site
 
@@ -104,8 +105,7 @@ class QueuePair:
         """A request of the library's, whose work is known."""
         head = int(self._send[_HEAD // 4])
         if head != self._taken & _WORD:
-            raise Fault(
-                Kind.INVALID_ARGUMENT,
+            raise InvalidArgument(
                 f"the head of the send queue to PE {self._peer} is {head}, but its doorbell was rung for {self._taken}",
                 help="after a hand-made entry, store the new head both in the context and in the doorbell",
             )
@@ -121,11 +121,7 @@ class QueuePair:
         """Wait for as many completions as the context says were posted, and give them back."""
         posted = int(self._send[_POSTED // 4])
         if posted > self._produced:
-            raise Fault(
-                Kind.DEADLOCK,
-                f"a wait for {posted} completions from PE {self._peer}, whose queue will give {self._produced}",
-                help="ring the doorbell for each entry that wqe_cnt counts, and set its flag to 0x20",
-            )
+            raise Fault(MissingCompletions(self._peer, posted, self._produced))
         if 0 <= self._produced - posted < len(self._stamps):
             core.scalar.wait(self._stamps[posted - self._produced - 1])
             core.scalar_moved()
@@ -152,13 +148,7 @@ class QueuePair:
             )
             return
         if store.cached:
-            self._pe.device.system.findings.report(
-                Kind.STALE_READ,
-                "a doorbell is rung by a plain store, which stays in the scalar unit's cache: the engine misses it",
-                Note(store.site, f"writes to {bell.space.name}"),
-                help="ring it with st_dev(value, address, 0) or asc_store_dev(address, value)",
-                agent=agent,
-            )
+            self._pe.device.system.findings.report(CachedDoorbell(bell.space, store.site), agent=agent)
         value = int(bell.load(np.uint32)[0])
         if bell.start == _COMPLETION_BELL:
             released = self._released + ((value - self._released) & _TAIL_BITS)
@@ -222,4 +212,4 @@ class QueuePair:
 
     def _report(self, agent: Agent, store: Instruction, message: str) -> None:
         findings = self._pe.device.system.findings
-        findings.report(Kind.INVALID_ARGUMENT, message, Note(store.site, "rings the doorbell"), agent=agent)
+        findings.report(BadDoorbell(message, store.site), agent=agent)

@@ -12,10 +12,11 @@ from ascendsim.isa.shmem.heap import Heap
 from ascendsim.machine.agents import Stamp, join_stamps
 from ascendsim.machine.core import Core
 from ascendsim.machine.devices import Device
-from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.findings import Fault, InvalidArgument, Note
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.pipes import Semaphore
+from ascendsim.machine.problems.shmem import KernelWithoutShmem, NotInHeap
 from ascendsim.machine.sites import Site
 
 if TYPE_CHECKING:
@@ -58,20 +59,19 @@ class Pe:
 
     def require(self, engine: Engine) -> None:
         if not self.engines & engine:
-            raise Fault(
-                Kind.INVALID_ARGUMENT,
+            raise InvalidArgument(
                 f"PE {self.number} was not initialised with the {engine.name} engine",
                 help=f"set option_attr.data_op_engine_type to ACLSHMEM_DATA_OP_{engine.name}",
             )
 
     def peer(self, number: int) -> Pe:
         if not 0 <= number < self.world.size:
-            raise Fault(Kind.INVALID_ARGUMENT, f"there is no PE {number}: they are 0 to {self.world.size - 1}")
+            raise InvalidArgument(f"there is no PE {number}: they are 0 to {self.world.size - 1}")
         return self.world.pes[number]
 
     def team(self, team: int) -> Members:
         if team not in self.teams:
-            raise Fault(Kind.INVALID_ARGUMENT, f"PE {self.number} is in no team {team}")
+            raise InvalidArgument(f"PE {self.number} is in no team {team}")
         return self.teams[team]
 
     def rank_in(self, team: int) -> int:
@@ -98,14 +98,7 @@ class Pe:
     def _not_symmetric(self, address: int) -> Fault:
         found = self.device.system.memory.find(address)
         translated = any(pe.heap_of(address) for pe in self.world.pes.values())
-        return Fault(
-            Kind.INVALID_ARGUMENT,
-            f"{address:#x} is not in the symmetric heap of PE {self.number}{f', but in {found.name}' if found else ''}",
-            *([Note(found.site, "allocated here")] if found and not translated else []),
-            help="pass this PE's own address, not one that aclshmem_ptr gave"
-            if translated
-            else "allocate what other PEs reach with aclshmem_malloc",
-        )
+        return Fault(NotInHeap(address, self.number, found, bool(translated)))
 
 
 class Gate:
@@ -147,15 +140,11 @@ class ChosenInstance:
     def choose(self, core: Core, instance: int) -> None:
         self.pe = core.device.notes.get((Pe, core.task.queue.owner, instance))
         if self.pe is None:
-            raise Fault(Kind.INVALID_ARGUMENT, f"there is no SHMEM instance {instance} on device {core.device.index}")
+            raise InvalidArgument(f"there is no SHMEM instance {instance} on device {core.device.index}")
 
 
 def pe_of(core: Core) -> Pe:
     pe: Pe | None = core.state(ChosenInstance).pe or core.device.notes.get((Pe, core.task.queue.owner))
     if pe is None:
-        raise Fault(
-            Kind.API_MISUSE,
-            f"a kernel calls SHMEM, which is not initialised on device {core.device.index}",
-            help="call aclshmemx_init_attr after aclrtSetDevice, and aclshmem_finalize only after the kernels' end",
-        )
+        raise Fault(KernelWithoutShmem(core.device.index))
     return pe

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ascendsim.isa.basic.allocation import Allocations
 from ascendsim.machine.chips import KIB, BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import BadArgument, Fault, InvalidArgument
+from ascendsim.machine.problems.operands import PastArray
 from ascendsim.machine.regions import Region
 
 WARP_SIZE, MOST_THREADS, DEFAULT_BOUND = 32, 2048, 1024
@@ -61,8 +62,7 @@ def shape_of_call(core: Core, threads: Dim3) -> BlockShape:
 def shape_of_kernel(core: Core) -> BlockShape:
     launch = core.launch
     if launch.threads is None or launch.grid is None:
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
+        raise InvalidArgument(
             f"the SIMT kernel {launch.kernel.name} is launched with no number of threads",
             help="launch it with <<<blocks, threads, dynamic UB bytes, stream>>>",
         )
@@ -74,25 +74,21 @@ def shape_of_kernel(core: Core) -> BlockShape:
 
 def _admit(core: Core, threads: Dim3) -> None:
     if not core.arch.simt:
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
-            lacking("SIMT", "simt", core.chip),
-            help="choose such a chip, as with --soc Ascend950PR_9599",
+        raise InvalidArgument(
+            lacking("SIMT", "simt", core.chip), help="choose such a chip, as with --soc Ascend950PR_9599"
         )
     if core.kind is not CoreKind.VECTOR:
-        raise Fault(Kind.INVALID_ARGUMENT, "SIMT threads run on vector cores, and this is a cube core")
+        raise InvalidArgument("SIMT threads run on vector cores, and this is a cube core")
     if min(threads) < 1 or prod(threads) > MOST_THREADS:
-        raise Fault(Kind.INVALID_ARGUMENT, f"a block of {threads} threads; the chip takes 1 to {MOST_THREADS}")
+        raise InvalidArgument(f"a block of {threads} threads; the chip takes 1 to {MOST_THREADS}")
 
 
 def _check_room(core: Core, used: int) -> None:
     if used > _USUAL_UB_BYTES:
         message = f"{used} bytes of UB are in use, and SIMT leaves {_USUAL_UB_BYTES} beside its data cache"
         if used > _MOST_UB_BYTES:
-            raise Fault(Kind.INVALID_ARGUMENT, message)
-        core.report(
-            Kind.INVALID_ARGUMENT, message, warning=True, help="it fits only with the compiler's reserves freed"
-        )
+            raise InvalidArgument(message)
+        core.report(BadArgument(message, warning=True, help="it fits only with the compiler's reserves freed"))
 
 
 class KernelArrays:
@@ -119,19 +115,12 @@ class KernelArrays:
         for start, end in self._extents.values():
             if start <= access.start and access.end <= end:
                 return start, end
-        what = f"a {'write' if write else 'read'} of {access.size} bytes"
         if not self._extents:
-            raise Fault(Kind.OUT_OF_BOUNDS, f"{what} of UB, where the kernel has no array")
+            raise Fault(PastArray(access, write, None))
         key, (start, end) = min(
             self._extents.items(), key=lambda item: max(item[1][0] - access.start, access.end - item[1][1])
         )
-        side = (
-            f"starts {start - access.start} bytes before"
-            if access.start < start
-            else f"ends {access.end - end} bytes past"
-        )
-        array = "the launch's dynamic UB" if key is None else "an array in UB"
-        raise Fault(Kind.OUT_OF_BOUNDS, f"{what} {side} {end - start} bytes of {array}")
+        raise Fault(PastArray(access, write, (start, end), is_dynamic=key is None))
 
 
 def array_offset(core: Core, key: Hashable, size: int, alignment: int) -> int:

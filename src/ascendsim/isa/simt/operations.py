@@ -16,7 +16,7 @@ from ascendsim.isa.simt.blocks import WARP_SIZE, BlockShape
 from ascendsim.isa.simt.support import bad_shuffle_width
 from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
 
 _SIMT: dict[str, Any] = {"namespace": "", "needs": "simt", "by_hand": True}
@@ -50,7 +50,7 @@ class RunningThread(ABC):
 
 def thread_on(core: object) -> RunningThread:
     if not isinstance(core, RunningThread):
-        raise Fault(Kind.INVALID_ARGUMENT, "a thread's operation is used where no SIMT thread runs")
+        raise InvalidArgument("a thread's operation is used where no SIMT thread runs")
     return core
 
 
@@ -78,7 +78,7 @@ def _atomic(core: Core, address: Pointer, change: Callable[[Any], Any], *, overw
     thread, dtype = thread_on(core), address.dtype
     region = address.tensor(core).region(core, dtype.itemsize, write=True, align=dtype.itemsize)
     if region.space.on_chip and dtype.itemsize == 8:
-        raise Fault(Kind.INVALID_ARGUMENT, "a 64-bit atomic on UB, where they take 32 bits")
+        raise InvalidArgument("a 64-bit atomic on UB, where they take 32 bits")
     old: list[Scalar] = []
 
     def run() -> None:

@@ -10,20 +10,19 @@ from ascendsim.isa import dtypes
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.numbers.conversions import RoundMode, convert
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 
 _OURS: dict[str, Any] = {"namespace": "ascendsim", "needs": "simt"}
 
 
 @scalar_call("bool BadShuffleWidth(int32_t width)", **_OURS)
 def bad_shuffle_width(core: Core, width: int) -> NoReturn:
-    raise Fault(Kind.INVALID_ARGUMENT, f"a shuffle's width is {width}; it takes a power of two up to 32")
+    raise InvalidArgument(f"a shuffle's width is {width}; it takes a power of two up to 32")
 
 
 @scalar_call("bool BadTileSize(uint32_t size)", **_OURS)
 def bad_tile_size(core: Core, size: int) -> NoReturn:
-    raise Fault(
-        Kind.INVALID_ARGUMENT,
+    raise InvalidArgument(
         f"a tile of {size} threads; it takes a power of two",
         help="one of more than 32 needs a block that was made with a block_tile_memory",
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ascendsim.machine.findings import Kind, Problem
+from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.sites import Site
 
 
@@ -40,3 +41,65 @@ class OneKindOfCore(Problem):
     """A barrier of cube and vector cores, in a kernel that has only one kind."""
 
     kind = Kind.DEADLOCK
+
+
+class EventSetTwice(Problem):
+    kind = Kind.FLAG_MISUSE
+    event: str
+    set_at: Site
+
+
+class EventLeftSet(Problem):
+    kind = Kind.FLAG_MISUSE
+    event: str
+    set_at: Site
+
+
+class BadEventId(Problem):
+    kind = Kind.FLAG_MISUSE
+    event: str
+    ids: int
+    warning: bool = False
+
+
+class BadLockId(Problem):
+    kind = Kind.FLAG_MISUSE
+    lock: int
+    user_ids: int
+    all_ids: int
+
+
+class LockedTwice(Problem):
+    kind = Kind.FLAG_MISUSE
+    lock: int
+    locked_at: Site
+
+
+class LockLeftHeld(Problem):
+    kind = Kind.FLAG_MISUSE
+    lock: int
+    locked_at: Site
+
+
+class NotLocked(Problem):
+    kind = Kind.FLAG_MISUSE
+    lock: int
+
+
+class UnmatchedUnlock(Problem):
+    kind = Kind.FLAG_MISUSE
+    lock: int
+    pipe: PipeId
+    locked_on: PipeId
+    locked_at: Site
+
+
+class NoFreeBuffer(Problem):
+    kind = Kind.DEADLOCK
+    queue: str
+    buffers: int
+
+
+class EmptyQueue(Problem):
+    kind = Kind.FLAG_MISUSE
+    queue: str

@@ -13,3 +13,10 @@ class DeadHandle(Problem):
     used_at: Site
     destroyed_at: Site
     created_at: Site
+
+
+class LostLaunch(Problem):
+    kind: Kind
+    kernel: str
+    error: str
+    site: Site

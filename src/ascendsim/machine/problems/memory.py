@@ -32,3 +32,47 @@ class Overrun(Problem):
     size: int
     write: bool
     warning: bool = False  # it only fills up the allocation's last block
+
+
+class UseAfterFree(Problem):
+    kind = Kind.USE_AFTER_FREE
+    allocation: Allocation
+    freed_at: Site
+
+
+class WildAddress(Problem):
+    kind = Kind.OUT_OF_BOUNDS
+    address: int
+    is_null: bool
+    is_device: bool  # it lies in the addresses of device memory
+
+
+class ForbiddenAddress(Problem):
+    """A native kernel has crashed on this address."""
+
+    kind = Kind.OUT_OF_BOUNDS
+    address: int
+
+
+class StackOverflow(Problem):
+    kind = Kind.OUT_OF_BOUNDS
+
+
+class AicpuWildAddress(Problem):
+    kind = Kind.OUT_OF_BOUNDS
+    address: int
+
+
+class UnmappedAccess(Problem):
+    kind = Kind.OUT_OF_BOUNDS
+    reservation: Allocation
+    offset: int
+
+
+class HostTouch(Problem):
+    """A host has followed a pointer into the machine's memory."""
+
+    kind: Kind
+    address: int
+    allocation: Allocation | None
+    site: Site

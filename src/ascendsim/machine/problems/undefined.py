@@ -2,8 +2,19 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ascendsim.machine.findings import Kind, Problem
+from ascendsim.machine.regions import Space
 from ascendsim.machine.sites import Site
+
+
+class Origin(NamedTuple):
+    """Where undefined bytes come from: an instruction, or else their allocation."""
+
+    site: Site
+    name: str = ""  # of the instruction
+    unwritten: str | None = None  # the space whose unwritten bytes it reads; None if it leaves bytes unspecified
 
 
 class LeftoverMode(Problem):
@@ -16,3 +27,25 @@ class FillOnCubeCore(Problem):
     kind = Kind.UNINITIALIZED
     warning = True
     call: str
+
+
+class UnsetScale(Problem):
+    kind = Kind.UNINITIALIZED
+
+
+class UnsetResult(Problem):
+    kind = Kind.UNINITIALIZED
+    call: str
+
+
+class UndefinedRead(Problem):
+    kind = Kind.UNINITIALIZED
+    name: str  # of the instruction
+    site: Site
+    agent: str
+    space: Space
+    count: int
+    first: int
+    origin: Origin
+    to_host: bool
+    warning: bool = False

@@ -15,3 +15,8 @@ def dead_handle(it: hosts.DeadHandle) -> Words:
         Note(it.destroyed_at, "destroyed here"),
         Note(it.created_at, "created here"),
     )
+
+
+@wording
+def lost_launch(it: hosts.LostLaunch) -> Words:
+    return Words(f"kernel {it.kernel} is never launched: {it.error}", Note(it.site))

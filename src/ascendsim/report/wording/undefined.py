@@ -22,3 +22,32 @@ def fill_on_cube_core(it: undefined.FillOnCubeCore) -> Words:
         f"{it.call} writes nothing on a cube core, and no vector core of this kernel fills the memory",
         help="call it on a vector core of a mixed kernel, or clear the memory from the host with aclrtMemsetAsync",
     )
+
+
+@wording
+def unset_scale(it: undefined.UnsetScale) -> Words:
+    return Words("this conversion scales by a register that was never set", help="call SetDeqScale")
+
+
+@wording
+def unset_result(it: undefined.UnsetResult) -> Words:
+    return Words(f"a read of the result of {it.call}, which this kernel has not called")
+
+
+@wording
+def undefined_read(it: undefined.UndefinedRead) -> Words:
+    origin = it.origin
+    if not origin.name:
+        text = "allocated here; nothing has written these bytes"
+    elif origin.unwritten is None:
+        text = f"{origin.name} leaves them unspecified"
+    else:
+        text = f"{origin.name} reads bytes of {origin.unwritten} that nothing has written"
+    return Words(
+        f"{it.name} {'hands the host' if it.to_host else 'reads'} {it.count} undefined bytes of {it.space.name}, "
+        f"the first at byte {it.first}",
+        Note(it.site, f"reads, on {it.agent}"),
+        *([] if origin.site is it.site else [Note(origin.site, text)]),
+        help="memory starts with arbitrary bytes: write them first, or leave the padding out. "
+        "To run a program that relies on zeros there, use --fresh-memory zero",
+    )

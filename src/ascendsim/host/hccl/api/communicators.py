@@ -8,7 +8,7 @@ from ascendsim.host.hccl.headers import COMM, CONFIG, HCCL, NOT_SET, Result, req
 from ascendsim.host.hccl.rank_tables import read_rank_table
 from ascendsim.host.hccl.rendezvous import RendezvousTable, Request
 from ascendsim.host.hccl.settings import read_settings, refuse_aloud
-from ascendsim.machine.findings import Kind, Note, Severity
+from ascendsim.machine.problems.ranks import DestroyedWhileBusy
 from ascendsim.runtime import contexts
 from ascendsim.runtime.c_types import Record, declared_constants
 from ascendsim.runtime.errors import CallError, RtCode
@@ -141,14 +141,7 @@ def _split(host: HostThread, parent: Member, ranks: list[int], number: int, rank
 @host_call("HcclResult HcclCommDestroy(HcclComm comm)", COMM)
 def destroy(host: HostThread, comm: Member) -> None:
     if comm.unfinished:
-        host.system.findings.report(
-            Kind.API_MISUSE,
-            "a communicator is destroyed while a call on it may still be running",
-            Note(host.site, "destroyed here"),
-            Note(comm.latest_call.site, f"{comm.latest_call.text} is queued here"),
-            severity=Severity.WARNING,
-            help="synchronise the stream first",
-        )
+        host.system.findings.report(DestroyedWhileBusy(host.site, comm.latest_call.text, comm.latest_call.site))
         host.settle()
     if comm.unfinished and any(thread.waiting for thread in host.process.threads.values() if thread is comm.thread):
         # The documented way for another thread to free one that hangs.

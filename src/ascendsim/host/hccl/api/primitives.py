@@ -13,7 +13,8 @@ from ascendsim.host.hccl.elements import DMA_REDUCIBLE, Reduction
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.headers import PRIMITIVES, DataType, ReduceOp, Result, require
 from ascendsim.host.hccl.threads import Await, Record, Thread, Transfer
-from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.findings import Fault, Note
+from ascendsim.machine.problems.ranks import NotShared
 from ascendsim.machine.sites import Site
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.host_calls import host_call, unsupported
@@ -111,12 +112,7 @@ def _check_remote(caller: HostThread, thread: Thread, channel: ChannelEnd, name:
     channel.check_owner(thread.member)
     reachable = [span for _, span in channel.remote_memory(caller.site).values()]
     if address and size and not any(span.address <= address <= span.address + span.size - size for span in reachable):
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
-            f"the {size} bytes at {name} of {caller.call_name} are not all in memory that rank {channel.peer} shares",
-            Note(channel.created_at, "the channel is acquired here"),
-            help="a channel reaches the peer's staging buffer, and the memory that the peer gave HcclChannelAcquire",
-        )
+        raise Fault(NotShared(caller.call_name, name, size, channel.peer, channel.created_at))
 
 
 @_primitive("LocalCopyOnThread", f"ThreadHandle thread, {_BYTES}")

@@ -6,7 +6,8 @@ from ascendsim.host.shmem.definitions import Code
 from ascendsim.host.shmem.headers import BOTH_SIDES, HOST, Side
 from ascendsim.host.shmem.members import Member, findings_for_errors, logging_errors, member_of
 from ascendsim.isa.shmem.heap import Heap
-from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.findings import Fault, InvalidArgument
+from ascendsim.machine.problems.shmem import HeapDoubleFree
 from ascendsim.runtime.errors import CallError, require
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
@@ -75,10 +76,9 @@ def free(host: HostThread, ptr: int, mem_type: Side = Side.DEVICE_SIDE) -> None:
         if heap and block and block.start == offset:
             heap.free(block, host.site)
         elif heap and not block and (freed := heap.freed_at(offset)):
-            notes = Note(freed[1], "freed here"), Note(freed[0].site, "allocated here")
-            raise Fault(Kind.USE_AFTER_FREE, "symmetric memory is freed twice", *notes)
+            raise Fault(HeapDoubleFree(freed[0].site, freed[1]))
         else:
-            raise Fault(Kind.INVALID_ARGUMENT, f"{ptr:#x} is not the start of a block of this symmetric heap")
+            raise InvalidArgument(f"{ptr:#x} is not the start of a block of this symmetric heap")
 
 
 @host_call(f"void* aclshmemx_get_heap_base({_SIDE})", HOST)

@@ -13,7 +13,7 @@ from ascendsim.isa.shmem.barriers import meet_team
 from ascendsim.isa.shmem.definitions import TEAM_INVALID, TEAM_WORLD
 from ascendsim.isa.shmem.world import Members, pe_of
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.runtime.c_types import Record
 from ascendsim.runtime.errors import require
 from ascendsim.runtime.host_calls import host_call
@@ -100,7 +100,7 @@ def destroy(host: HostThread, team: int) -> None:
     with findings_for_errors(host) as member:
         member.pe.team(team)
         if team == TEAM_WORLD:
-            raise Fault(Kind.INVALID_ARGUMENT, "ACLSHMEM_TEAM_WORLD cannot be destroyed")
+            raise InvalidArgument("ACLSHMEM_TEAM_WORLD cannot be destroyed")
         member.remove_team(team)
 
 

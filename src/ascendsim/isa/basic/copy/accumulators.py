@@ -17,7 +17,7 @@ from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.buffers import KIND_SHIFT
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 
 _SIDE = 16  # a fractal of L0C has 16 rows of 16 elements
@@ -42,12 +42,11 @@ def copy_accumulators(
     if {dst.kind, src.kind} != {BufferKind.UB, BufferKind.L0C}:
         raise no_path(core, "DataCopy", dst, src)
     if how.block_mode not in _ROWS:
-        raise Fault(Kind.INVALID_ARGUMENT, "a DataCopy between L0C and UB needs BLOCK_MODE_MATRIX or BLOCK_MODE_VECTOR")
+        raise InvalidArgument("a DataCopy between L0C and UB needs BLOCK_MODE_MATRIX or BLOCK_MODE_VECTOR")
     leaves, mode = src.kind is BufferKind.L0C, DeqScale(how.deq_scale)
     allowed = _FROM_L0C[mode] if leaves else [] if mode else _INTO_L0C
     if (dst.dtype, src.dtype) not in allowed:
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
+        raise InvalidArgument(
             f"DataCopy with {mode.name} cannot turn {src.dtype} in {src.kind.name} into {dst.dtype} in {dst.kind.name}",
             help=f"it takes {', '.join(map(describe_types, allowed))}" if allowed else "",
         )

@@ -12,7 +12,7 @@ from ascendsim.isa.declare import Types, scalar_call
 from ascendsim.isa.dtypes import DataType, bfloat16, float16, float32, int8, int16, int32
 from ascendsim.isa.spreading import undefined_elements
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction
 
 ATOMIC_MODE, ATOMIC_TYPE = "atomic mode", "atomic type"
@@ -30,7 +30,7 @@ def combined(write: Instruction, mode: str, dtype: DataType) -> Instruction:
     (target,), overwrite, spread = write.writes, write.run, write.spread
     assert overwrite is not None
     if target.width % dtype.itemsize:
-        raise Fault(Kind.INVALID_ARGUMENT, f"an atomic {mode} of {dtype} on pieces of {target.width} bytes")
+        raise InvalidArgument(f"an atomic {mode} of {dtype} on pieces of {target.width} bytes")
 
     def run() -> None:
         before = target.load(dtype.numpy).copy()

@@ -12,8 +12,8 @@ from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Kind
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.problems.operands import TruncatedCopy
 from ascendsim.machine.regions import Region
 
 INWARD = "const LocalTensor<T>& dst, const GlobalTensor<T>& src"
@@ -83,13 +83,7 @@ def whole_blocks(core: Core, dtype: DataType, count: int, unit: int = BLOCK) -> 
     size = dtype.bytes_of(count)
     kept = size - size % unit
     if kept != size:
-        core.report(
-            Kind.TRUNCATED_COPY,
-            f"DataCopy of {count} {dtype} elements moves only {kept * 8 // dtype.bits}: "
-            f"its {size} bytes are rounded down to a multiple of {unit}",
-            warning=True,
-            help="DataCopyPad copies exact lengths",
-        )
+        core.report(TruncatedCopy(str(dtype), count, kept * 8 // dtype.bits, size, unit))
     return kept
 
 

@@ -10,7 +10,7 @@ from ascendsim.isa.declare import instruction
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
 
 _PARAMS = "const DataCopyParams& intriParams, const DataCopyEnhancedParams& enhancedParams"
@@ -38,8 +38,7 @@ def copy_enhanced(
     ):
         return copy_accumulators(core, dst, src, intri_params, enhanced_params)
     if enhanced_params.deq_scale or enhanced_params.is_relu or enhanced_params.pad_mode:
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
+        raise InvalidArgument(
             f"this DataCopy cannot dequantise, rectify or pad on {core.chip.label}",
             help="only what leaves L0C can be quantised and rectified",
         )

@@ -16,7 +16,7 @@ from ascendsim.isa.declare import instruction
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.support.mapping import round_up
 
@@ -81,7 +81,7 @@ def copy_in_as_fractals(
     if owner is None:
         return None
     if enable_small_c0 and not core.arch.small_c0:
-        raise Fault(Kind.INVALID_ARGUMENT, lacking("enableSmallC0", "small_c0", core.chip))
+        raise InvalidArgument(lacking("enableSmallC0", "small_c0", core.chip))
     pipe = PipeId.MTE2 if owner is core else PipeId.MTE3
     return _to_fractals(core, owner, pipe, dst, src, intri_params, small=enable_small_c0)
 
@@ -132,7 +132,7 @@ def copy_padded_to_l1(
         or row > blocks.block_len
         or rows > blocks.block_count
     ):
-        raise Fault(Kind.INVALID_ARGUMENT, "DataCopyPad from UB to L1 is supported where each block is one matrix row")
+        raise InvalidArgument("DataCopyPad from UB to L1 is supported where each block is one matrix row")
     params = Nd2NzParams(**{**vars(nd2nz_params), "src_d_value": pitch // size})
     return _to_fractals(core, cube_of(core), PipeId.MTE3, dst, src, params, name="DataCopyPad")
 

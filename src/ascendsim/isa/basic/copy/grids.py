@@ -11,8 +11,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Kind
 from ascendsim.machine.instructions import ByteMask, Instruction, Movable, PipeId, Spread
+from ascendsim.machine.problems.operands import GridPastTensor
 from ascendsim.machine.regions import Region
 from ascendsim.support.mapping import round_up
 
@@ -52,11 +52,7 @@ class Grid:
         unbounded = LocalTensor.at(tensor.dtype, tensor.position, tensor.offset)
         self.region = unbounded.region(owner, size, *distinct, offset=offset, write=write, align=align)
         if 0 < round_up(tensor.limit, 32) < self.region.end:
-            core.report(
-                Kind.OUT_OF_BOUNDS,
-                f"a {'write' if write else 'read'} of {self.region.space.name} ends "
-                f"{self.region.end - tensor.limit} bytes past its tensor",
-            )
+            core.report(GridPastTensor(self.region.space, write, self.region.end - tensor.limit))
 
     def view(self) -> Array:
         return self.view_at(self.region)

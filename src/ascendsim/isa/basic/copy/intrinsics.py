@@ -11,7 +11,7 @@ from ascendsim.isa.declare import instruction
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer
 from ascendsim.machine.chips import BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import BadArgument, InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.support.mapping import round_up
 
@@ -23,9 +23,9 @@ _BYTES = "uint32_t nBurst, uint32_t lenBurst"
 def _ends(core: Core, local: Pointer, device: Pointer) -> tuple[LocalTensor, GlobalTensor]:
     on_chip, in_memory = local.tensor(core), device.tensor(core)
     if not isinstance(on_chip, LocalTensor) or on_chip.kind is not BufferKind.UB:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{local.address:#x} is passed as a pointer into UB, and is none")
+        raise InvalidArgument(f"{local.address:#x} is passed as a pointer into UB, and is none")
     if not isinstance(in_memory, GlobalTensor):
-        raise Fault(Kind.INVALID_ARGUMENT, "an on-chip pointer is passed as one to device memory")
+        raise InvalidArgument("an on-chip pointer is passed as one to device memory")
     return on_chip, in_memory
 
 
@@ -37,7 +37,7 @@ def _raw(name: str, copy: Instruction | None) -> Instruction | None:
 
 def _check_bursts(core: Core, name: str, count: int, length: int) -> None:
     if not core.arch.byte_bursts:
-        raise Fault(Kind.INVALID_ARGUMENT, lacking(name, "byte_bursts", core.chip))
+        raise InvalidArgument(lacking(name, "byte_bursts", core.chip))
     require(count, "nBurst", 0, 4095)
     require(length, "lenBurst", 0, 2**21 - 1)
 
@@ -96,9 +96,10 @@ def bytes_in(
         require(dst_stride, "dstStride", 0, 2**21 - 1)
         if dst_stride < width:
             core.report(
-                Kind.INVALID_ARGUMENT,
-                f"dstStride is {dst_stride}, so bursts of {width} bytes overwrite each other",
-                help="this stride goes from the start of one burst to the start of the next; it is not a gap",
+                BadArgument(
+                    f"dstStride is {dst_stride}, so bursts of {width} bytes overwrite each other",
+                    help="this stride goes from the start of one burst to the start of the next; it is not a gap",
+                )
             )
             target = local.region(core, len_burst, (n_burst, dst_stride), write=True)
             source = device.region(core, len_burst, (n_burst, src_stride))

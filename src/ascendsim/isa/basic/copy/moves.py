@@ -12,7 +12,7 @@ from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction, Movable, PipeId, RegionWork, Spread, copied
 from ascendsim.machine.regions import Region
 
@@ -25,19 +25,17 @@ Arrange = Callable[[NDArray[Any]], NDArray[Any]]
 
 def require(value: int, name: str, low: int, high: int) -> None:
     if not low <= value <= high:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{name} is {value}, outside the range {low} to {high}")
+        raise InvalidArgument(f"{name} is {value}, outside the range {low} to {high}")
 
 
 def require_multiple(value: int, name: str, unit: int) -> None:
     if value % unit:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{name} is {value}, which is not a multiple of {unit}")
+        raise InvalidArgument(f"{name} is {value}, which is not a multiple of {unit}")
 
 
 def no_path(core: Core, name: str, dst: Tensor, src: Tensor) -> Fault:
     source, target = (each.kind.name if isinstance(each, LocalTensor) else "GM" for each in (src, dst))
-    return Fault(
-        Kind.INVALID_ARGUMENT, f"this form of {name} has no path from {source} to {target} on {core.chip.label}"
-    )
+    return InvalidArgument(f"this form of {name} has no path from {source} to {target} on {core.chip.label}")
 
 
 def comes_in(core: Core, name: str, dst: LocalTensor, src: Tensor) -> Core | None:
@@ -55,14 +53,14 @@ def comes_in(core: Core, name: str, dst: LocalTensor, src: Tensor) -> Core | Non
 
 def cube_of(core: Core) -> Core:
     if core.block.cube is None:
-        raise Fault(Kind.INVALID_ARGUMENT, "an access to L1 in a kernel that has no cube cores")
+        raise InvalidArgument("an access to L1 in a kernel that has no cube cores")
     return core.block.cube
 
 
 def vector_of(core: Core, sub_block: int) -> Core:
     vectors = core.block.vectors
     if sub_block >= len(vectors):
-        raise Fault(Kind.INVALID_ARGUMENT, f"an access to the UB of sub-block {sub_block}, which this kernel lacks")
+        raise InvalidArgument(f"an access to the UB of sub-block {sub_block}, which this kernel lacks")
     return vectors[sub_block]
 
 

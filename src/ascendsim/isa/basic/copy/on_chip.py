@@ -14,7 +14,7 @@ from ascendsim.isa.dtypes import bfloat16, float16, float32, uint64
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId, copied
 from ascendsim.machine.regions import Region
 
@@ -105,8 +105,7 @@ def _widen_bias(
 ) -> Instruction:
     narrow = (float16, bfloat16) if core.arch.bias_from_bfloat16 else (float16,)
     if dst.kind is not _BT or dst.dtype is not float32 or src.dtype not in narrow:
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
+        raise InvalidArgument(
             f"DataCopy cannot turn {src.dtype} in {src.kind.name} into {dst.dtype} in {dst.kind.name}",
             help=f"on {core.arch.label} it converts {' and '.join(map(describe_types, narrow))} to float32, into BT",
         )

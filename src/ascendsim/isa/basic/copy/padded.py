@@ -35,7 +35,7 @@ from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor
 from ascendsim.machine.chips import BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.regions import POISON
 from ascendsim.support.mapping import round_up
@@ -134,7 +134,7 @@ def element_bytes(dtype: DataType, value: Scalar) -> bytes:
 
 def _keep_pad_value(core: Core, value: tuple[DataType | None, Scalar], pos: TPosition) -> None:
     if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
-        raise Fault(Kind.INVALID_ARGUMENT, "SetPadValue takes the positions VECIN, VECOUT and MAX")
+        raise InvalidArgument("SetPadValue takes the positions VECIN, VECOUT and MAX")
     core.state(_PadValue).value = value
 
 
@@ -151,7 +151,7 @@ def _shape(
     require(params.block_len, "blockLen", 0, 2**21 - 1)
     require_multiple(params.block_len, "blockLen", dtype.itemsize)
     if not core.arch.compact_padding and mode == PaddingMode.Compact:
-        raise Fault(Kind.INVALID_ARGUMENT, lacking("PaddingMode::Compact", "compact_padding", core.chip))
+        raise InvalidArgument(lacking("PaddingMode::Compact", "compact_padding", core.chip))
     if params.block_count == 1:
         return 1, params.block_len, 0, 0
     kept = -1 if core.arch.wide_copy_fields else 0xFFFF_FFFF
@@ -166,7 +166,7 @@ def _filler(core: Core, dtype: DataType, params: DataCopyPadExtParams | DataCopy
             return int(kept[1]).to_bytes(8, "little")[: dtype.itemsize]
         return None if kept is None else element_bytes(kept[0] or dtype, kept[1])
     if dtype.itemsize == 8 and params.padding_value and not core.arch.pads_64_bit_values:
-        raise Fault(Kind.INVALID_ARGUMENT, "paddingValue must be 0 for a 64-bit type")
+        raise InvalidArgument("paddingValue must be 0 for a 64-bit type")
     if isinstance(params, DataCopyPadParams):
         return params.padding_value.to_bytes(8, "little")[: dtype.itemsize]
     return element_bytes(dtype, params.padding_value)

@@ -16,7 +16,7 @@ from ascendsim.isa.declare import instruction, scalar_call
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.regions import Region
 
@@ -92,7 +92,7 @@ def copy_slices(
     target = _sliced(core, dst, slice_list1[:dim_value], write=True)
     source = _sliced(core, src, slice_list2[:dim_value], write=False)
     if target.size != source.size:
-        raise Fault(Kind.INVALID_ARGUMENT, f"a slice of {source.size} bytes is copied to one of {target.size}")
+        raise InvalidArgument(f"a slice of {source.size} bytes is copied to one of {target.size}")
     if isinstance(dst, LocalTensor):
         return move("DataCopy", PipeId.MTE2, target, source)
     return to_device_memory(core, move("DataCopy", PipeId.MTE3, target, source))
@@ -164,9 +164,8 @@ def _sliced(core: Core, tensor: Tensor, slices: Sequence[SliceInfo], *, write: b
         step = each.stride + (1 if index else width // size)
         count, rest = divmod(each.end_index - each.start_index + 1 + each.stride, step)
         if count < 1 or (rest and not index):
-            raise Fault(
-                Kind.INVALID_ARGUMENT,
-                f"elements {each.start_index} to {each.end_index} are not a whole number of bursts with their gaps",
+            raise InvalidArgument(
+                f"elements {each.start_index} to {each.end_index} are not a whole number of bursts with their gaps"
             )
         dims.insert(0, (count, step * pitch))
         offset += each.start_index * pitch

@@ -22,7 +22,7 @@ from ascendsim.isa.dtypes import float32
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.support.mapping import round_up
 
@@ -207,7 +207,7 @@ def fixpipe_with_factors(
     layout = config.layout
     if isinstance(dst, LocalTensor):
         if config.is_to_ub != (dst.kind is BufferKind.UB) and core.arch.fixpipe_c310:
-            raise Fault(Kind.INVALID_ARGUMENT, f"the configuration's isToUB does not fit a target in {dst.kind.name}")
+            raise InvalidArgument(f"the configuration's isToUB does not fit a target in {dst.kind.name}")
         layout = layout if core.arch.fixpipe_c310 or dst.kind is BufferKind.UB else CO2Layout.NZ
     if isinstance(params, FixpipeParamsV220):
         shared = {name: value for name, value in vars(params).items() if "nd_" not in name}
@@ -233,9 +233,9 @@ def fixpipe_with_factors(
 def copy_results(core: Core, dst: Tensor, src: LocalTensor, intri_params: DataCopyCO12DstParams) -> Instruction | None:
     given, registers = intri_params, core.state(_Registers)
     if given.clip_relu_pre or given.elt_wise_op or given.relu_pre > 1:
-        raise Fault(Kind.INVALID_ARGUMENT, "clipReluPre, eltWiseOp and a reluPre above 1 are not supported")
+        raise InvalidArgument("clipReluPre, eltWiseOp and a reluPre above 1 are not supported")
     if given.nz2nd_en and registers.matrices is None:
-        raise Fault(Kind.INVALID_ARGUMENT, "nz2ndEn is set, but SetFixpipeNz2ndFlag has not been called")
+        raise InvalidArgument("nz2ndEn is set, but SetFixpipeNz2ndFlag has not been called")
     params = FixpipeParamsArch3510(
         given.n_size,
         given.m_size,
@@ -288,7 +288,7 @@ def set_factors(core: Core, pre_data: LocalTensor, is_unit_flag: bool = False) -
 )
 def set_one_tensor(core: Core, pre_data: LocalTensor, is_unit_flag: bool = False, set_relu: bool = False) -> None:
     if set_relu:
-        raise Fault(Kind.INVALID_ARGUMENT, "setRelu must be false: only quantisation factors can be set")
+        raise InvalidArgument("setRelu must be false: only quantisation factors can be set")
     set_factors(core, pre_data, is_unit_flag)
 
 
@@ -314,7 +314,7 @@ def _carry_out(
     sources = [Grid(core, src, _ROW, *dims)]
     if takes_tensor(params.quant_pre):
         if factors is None:
-            raise Fault(Kind.INVALID_ARGUMENT, f"{params.quant_pre.name} needs a tensor of quantisation factors")
+            raise InvalidArgument(f"{params.quant_pre.name} needs a tensor of quantisation factors")
         sources.append(Grid(core, factors, 8, (params.n_size, 8)))
     parts = _parts(core, dst, params, layout, matrices, n)
     mode, factor, relu, arch = params.quant_pre, np.array(params.deq_scalar, np.uint64), params.relu_en, core.arch
@@ -359,12 +359,12 @@ def _check(
     ):
         raise no_path(core, name, dst, src)
     if not core.arch.fixpipe_c310 and layout == CO2Layout.COLUMN_MAJOR:
-        raise Fault(Kind.INVALID_ARGUMENT, lacking("a column-major result", "fixpipe_c310", core.chip))
+        raise InvalidArgument(lacking("a column-major result", "fixpipe_c310", core.chip))
     check_conversion(params.quant_pre, src.dtype, dst.dtype, core.arch)
     check_unit_flag(params.unit_flag)
     require(params.n_size, "nSize", 0, 4095)
     if params.is_channel_split and (layout != CO2Layout.NZ or dst.dtype is not float32):
-        raise Fault(Kind.INVALID_ARGUMENT, "channels can be split only for float32 results in the NZ layout")
+        raise InvalidArgument("channels can be split only for float32 results in the NZ layout")
 
 
 def _parts(

@@ -22,8 +22,9 @@ from ascendsim.isa.dtypes import float4_e1m2, float4_e2m1, float8_e4m3, float8_e
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.problems.operands import ScalesPastBuffer
 from ascendsim.machine.regions import Region
 
 FROM_L1 = "const LocalTensor<T>& dst, const LocalTensor<T>& src"
@@ -60,10 +61,8 @@ def load_fractals(core: Core, dst: LocalTensor, src: Tensor, params: LoadData2DP
         source = Grid(core, src, FRACTAL, read, offset=offset, align=int(pipe is PipeId.MTE2))
         return transfer("LoadData", pipe, [Grid(core, dst, FRACTAL, written, write=True)], [source])
     if src.dtype.bits != 16:
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
-            f"ifTranspose needs 16-bit elements, not {src.dtype}",
-            help="LoadDataWithTranspose takes the other sizes",
+        raise InvalidArgument(
+            f"ifTranspose needs 16-bit elements, not {src.dtype}", help="LoadDataWithTranspose takes the other sizes"
         )
     source = Grid(core, src, 2, read, (ROWS, 2), (ROWS, BLOCK), offset=offset)
     return transfer("LoadData", pipe, [Grid(core, dst, 2, written, (ROWS, BLOCK), (ROWS, 2), write=True)], [source])
@@ -121,9 +120,7 @@ def load_with_scales(
     buffer = core.buffer(dst.kind)
     place = Region.strided(buffer, dst.offset // 16, mx.y_step * BLOCK, (mx.x_step, mx.dst_stride * BLOCK))
     if place.end > buffer.size // 16:
-        raise Fault(
-            Kind.OUT_OF_BOUNDS, f"scales end at byte {place.end} of {buffer.name}_MX, which has {buffer.size // 16}"
-        )
+        raise Fault(ScalesPastBuffer(buffer.name, place.end, buffer.size // 16))
     return _with_side_load(work or Instruction("LoadData", pipe=PipeId.MTE1), place, scales)
 
 
@@ -173,7 +170,7 @@ def load_squares(
     unit, gap = tall * wide * FRACTAL, 0
     if isinstance(params, LoadData2dTransposeParamsV2):
         if bits == 32:
-            raise Fault(Kind.INVALID_ARGUMENT, f"{name} with V2 parameters is not supported for 32-bit elements")
+            raise InvalidArgument(f"{name} with V2 parameters is not supported for 32-bit elements")
         unit, gap = FRACTAL, params.src_frac_gap
 
     def square(step: int) -> tuple[tuple[int, int], ...]:
@@ -196,9 +193,9 @@ def load_squares(
 def fill(core: Core, dst: LocalTensor, init_const_value_params: InitConstValueParams) -> Instruction | None:
     params = init_const_value_params
     if dst.kind is not BufferKind.L1 and (dst.kind not in _L0 or not core.arch.fills_l0):
-        raise Fault(Kind.INVALID_ARGUMENT, f"Fill cannot write {dst.kind.name} on {core.arch.label}")
+        raise InvalidArgument(f"Fill cannot write {dst.kind.name} on {core.arch.label}")
     if dst.dtype.bits not in (16, 32):
-        raise Fault(Kind.INVALID_ARGUMENT, f"Fill takes 16-bit and 32-bit elements, not {dst.dtype}")
+        raise InvalidArgument(f"Fill takes 16-bit and 32-bit elements, not {dst.dtype}")
     for value, name in ((params.repeat_times, "repeatTimes"), (params.block_num, "blockNum")):
         require(value, name, 0, 32767)
     if not params.repeat_times or not params.block_num:

@@ -29,7 +29,7 @@ from ascendsim.isa.dtypes import Scalar
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 
 _CUBE = CoreKind.CUBE
@@ -119,7 +119,7 @@ def load_window(
         modes[_PADDING] = params.pad_value
     image = modes.get(which) or core.modes.get(which, None)
     if image is None:
-        raise Fault(Kind.INVALID_ARGUMENT, "LoadData has no feature map to unfold", help="call SetFmatrix first")
+        raise InvalidArgument("LoadData has no feature map to unfold", help="call SetFmatrix first")
     params = replace(
         params,
         filter_w=params.filter_w + 256 * params.filter_size_w,
@@ -160,10 +160,9 @@ def _load(
     c0, repeat = c0_of(src.dtype), registers.repeat
     transpose = params.en_transpose or dst.kind is BufferKind.L0B
     if params.en_small_k:
-        raise Fault(Kind.INVALID_ARGUMENT, f"enSmallK does not exist on {core.arch.label}")
+        raise InvalidArgument(f"enSmallK does not exist on {core.arch.label}")
     if transpose and c0 > ROWS and not core.arch.load_3d_transposes_bytes:
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
+        raise InvalidArgument(
             f"this form of LoadData cannot transpose {src.dtype} on {core.chip.label}, as it must into L0B",
             help="LoadDataWithTranspose can",
         )

@@ -44,7 +44,7 @@ from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 
 HF32_MODE, HF32_ROUNDING = "HF32 mode", "HF32 rounding"
@@ -200,7 +200,7 @@ def _multiply(
         (b, BufferKind.L0B, "right matrix"),
     ):
         if tensor.kind is not kind:
-            raise Fault(Kind.INVALID_ARGUMENT, f"{name} needs its {role} in {kind.name}, not {tensor.kind.name}")
+            raise InvalidArgument(f"{name} needs its {role} in {kind.name}, not {tensor.kind.name}")
     require(max(m, n, k), "the largest of m, n and k", 0, 4095)
     check_unit_flag(params.unit_flag)
     if not m or not n or not k:
@@ -264,7 +264,7 @@ def _start(core: Core, dst: LocalTensor, target: Grid, bias: LocalTensor | None,
     if bias is None or bias.kind is BufferKind.L0C:
         return [target]
     if bias.kind is not BufferKind.BT or bias.dtype is not dst.dtype:
-        raise Fault(Kind.INVALID_ARGUMENT, f"the bias must be {dst.dtype} in BT, not {bias.dtype} in {bias.kind.name}")
+        raise InvalidArgument(f"the bias must be {dst.dtype} in BT, not {bias.dtype} in {bias.kind.name}")
     return [Grid(core, bias, 4, (target.shape[0], 64), (1, 0), (ROWS, 4), dtype=dst.dtype.numpy)]
 
 

@@ -11,7 +11,7 @@ from ascendsim.isa.basic.cube.arithmetic import narrow
 from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.dtypes import DataType, bfloat16, float8_e4m3, float16, float32, hifloat8, int8, int32, uint8
 from ascendsim.machine.chips import Arch, archs_with, labels
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 
 
 @enumeration("int32_t", name="QuantMode_t", scoped=False, namespace="")
@@ -79,16 +79,15 @@ def mode_for(source: DataType, target: DataType, *, scaled: bool) -> QuantModes 
 
 def check_conversion(mode: QuantModes, source: DataType, target: DataType, arch: Arch) -> None:
     if not isinstance(mode, QuantModes):
-        raise Fault(Kind.INVALID_ARGUMENT, f"{mode} is not a QuantMode_t")
+        raise InvalidArgument(f"{mode} is not a QuantMode_t")
     if mode > QuantModes.VREQ8 and not arch.fixpipe_c310:
         others = labels(archs_with("fixpipe_c310"))
-        raise Fault(Kind.INVALID_ARGUMENT, f"quantPre {mode.name} exists on {others}, not on {arch.label}")
+        raise InvalidArgument(f"quantPre {mode.name} exists on {others}, not on {arch.label}")
     given, made = _CONVERSIONS.get(QuantModes(mode - takes_tensor(mode)), (source, (source,)))
     if source is not given or target not in made or source.bits != 32:
         fitting = mode_for(source, target, scaled=False)
         fitting = mode_for(source, target, scaled=True) if fitting is None else fitting
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
+        raise InvalidArgument(
             f"quantPre {mode.name} does not turn {source} into {target}",
             help="" if fitting is None else f"set quantPre to {fitting.name}: it is not inferred from the types",
         )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ascendsim.machine.agents import Stamp
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.pipes import Pipe, Semaphore
 
@@ -64,4 +64,4 @@ class UnitFlags:
 
 def check_unit_flag(flag: int) -> None:
     if flag not in (0, 2, 3):
-        raise Fault(Kind.INVALID_ARGUMENT, f"unitFlag is {flag}; it must be 0, 2 or 3")
+        raise InvalidArgument(f"unitFlag is {flag}; it must be 0, 2 or 3")

@@ -12,8 +12,9 @@ from ascendsim.isa.declare import Types, scalar_call
 from ascendsim.isa.dtypes import Scalar
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer, Tensor, past_declared_size
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
+from ascendsim.machine.problems.operands import IndexPastTensor
 from ascendsim.machine.regions import Region
 
 _INTEGERS = Types([dtype for dtype in dtypes.BY_CODE.values() if dtype.is_int() and dtype is not dtypes.int4])
@@ -69,7 +70,7 @@ def store(
 
 @scalar_call("void IndexPastTensor(int64_t index, int64_t size)", namespace="ascendsim")
 def index_past_tensor(core: Core, index: int, size: int) -> None:
-    core.report(Kind.OUT_OF_BOUNDS, f"a scalar access to element {index} of a local tensor that has {size}")
+    core.report(IndexPastTensor(index, size))
 
 
 @scalar_call("void WritePastSize(int64_t excess)", namespace="ascendsim")
@@ -108,9 +109,7 @@ def st_dev(core: Core, value: Scalar, addr: Pointer, offset: int = 0) -> None:
 
 def _unshifted(core: Core, addr: Pointer, offset: int) -> Tensor:
     if offset:
-        raise Fault(
-            Kind.INVALID_ARGUMENT, "ld_dev and st_dev are not supported with an offset: its unit is unpublished"
-        )
+        raise InvalidArgument("ld_dev and st_dev are not supported with an offset: its unit is unpublished")
     return addr.tensor(core)
 
 

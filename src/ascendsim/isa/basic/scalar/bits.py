@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from ascendsim.isa.declare import scalar_call
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 
 _ALL_BITS = (1 << 64) - 1
 
 
 def _matching(value: int, bit: int) -> int:
     if bit not in (0, 1):
-        raise Fault(Kind.INVALID_ARGUMENT, f"countValue is {bit}; a bit is 0 or 1")
+        raise InvalidArgument(f"countValue is {bit}; a bit is 0 or 1")
     return (int(value) if bit else ~int(value)) & _ALL_BITS
 
 

@@ -18,7 +18,7 @@ from ascendsim.isa.numbers.formats import decode
 from ascendsim.isa.positions import DataFormat
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer, Tensor
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.launch import Trap
 
 _MOST_DIMENSIONS = 8
@@ -55,7 +55,7 @@ def format_like_c(text: str, values: Sequence[Any]) -> str:
         if kind == "%":
             return "%"
         if not remaining:
-            raise Fault(Kind.INVALID_ARGUMENT, f"printf has no argument for {found[0]} in {text!r}")
+            raise InvalidArgument(f"printf has no argument for {found[0]} in {text!r}")
         value = remaining.pop(0)
         value = getattr(value, "address", value)
         if kind == "s" or isinstance(value, str):

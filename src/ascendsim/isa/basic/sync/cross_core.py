@@ -12,7 +12,7 @@ from ascendsim.isa.cpp_types import record
 from ascendsim.isa.declare import scalar_call
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import BadArgument, Fault, InvalidArgument
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.launch import KernelRun
 from ascendsim.machine.observer import CounterSet
@@ -95,16 +95,17 @@ def _require_mixed(core: Core, name: str) -> None:
     kernel = core.launch.kernel
     if not kernel.mixed and not (kernel.cubes and kernel.vectors):
         core.report(
-            Kind.INVALID_ARGUMENT,
-            f"{name} needs a kernel of a MIX type",
-            help=f"declare the kernel __mix__({kernel.cubes}, {kernel.vectors})",
+            BadArgument(
+                f"{name} needs a kernel of a MIX type",
+                help=f"declare the kernel __mix__({kernel.cubes}, {kernel.vectors})",
+            )
         )
 
 
 def _flags_for(core: Core, name: str, mode: int, flag_id: int) -> tuple[_Flags, int]:
     modes = core.arch.cross_core_modes
     if mode not in modes:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{name} in mode {mode}; {core.arch.label} has modes {modes}")
+        raise InvalidArgument(f"{name} in mode {mode}; {core.arch.label} has modes {modes}")
     _require_mixed(core, name)
     ids = 2 * _IDS if mode == _ONE_VECTOR and core.kind is CUBE else _IDS
     if flag_id >= ids:

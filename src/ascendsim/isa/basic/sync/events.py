@@ -10,9 +10,10 @@ from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.findings import InvalidArgument, Note
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.pipes import Semaphore
+from ascendsim.machine.problems.flags import BadEventId, EventLeftSet, EventSetTwice
 from ascendsim.machine.sites import Site
 
 
@@ -95,7 +96,7 @@ class _Flags:
         name = f"flag {source.name}_{target.name} {int(event_id)}"
         if not 0 <= event_id < EVENT_IDS:
             uncertain = event_id == EVENT_IDS and self._core.arch.ninth_event_id
-            self._core.report(Kind.FLAG_MISUSE, f"{name}: event ids are 0 to {EVENT_IDS - 1}", warning=uncertain)
+            self._core.report(BadEventId(name, EVENT_IDS, uncertain))
         pool = self._core.state(EventIds).of(source, target) if 0 <= event_id < EVENT_IDS else None
         flag = self.flags[source, target, event_id] = _Flag(name, pool)
         flag.givers = lambda: self._near_misses(source, target, event_id)
@@ -115,13 +116,7 @@ class _Flags:
     def _report_leftovers(self) -> None:
         for flag in self.flags.values():
             if flag.pending > 0 and flag.set_at is not None and not flag.misused:
-                self._core.system.findings.report(
-                    Kind.FLAG_MISUSE,
-                    f"{flag.name} is still set when the kernel ends, so a later kernel's wait would pass too early",
-                    Note(flag.set_at, "sets it"),
-                    help="wait for it before the kernel ends, or skip the last SetFlag",
-                    agent=self._core.scalar,
-                )
+                self._core.system.findings.report(EventLeftSet(flag.name, flag.set_at), agent=self._core.scalar)
 
 
 def set_between(core: Core, source: PipeId, target: PipeId, event_id: int) -> None:
@@ -129,12 +124,7 @@ def set_between(core: Core, source: PipeId, target: PipeId, event_id: int) -> No
     flag = flags.flags.get((source, target, event_id)) or flags.first_use(source, target, event_id)
     if flag.pending > 0 and flag.set_at is not None:
         flag.misused = True
-        core.report(
-            Kind.FLAG_MISUSE,
-            f"{flag.name} is set twice with no wait between",
-            Note(flag.set_at, "set it before"),
-            help="a flag is one bit: wait for it first, or use another id",
-        )
+        core.report(EventSetTwice(flag.name, flag.set_at))
     if flag.pool is not None and flag.pending >= 0:
         flag.pool.set_by_program(core, int(event_id))
     flag.pending += 1
@@ -153,7 +143,7 @@ def wait_between(core: Core, source: PipeId, target: PipeId, event_id: int) -> N
 
 def pipes_of(event: HardEvent) -> tuple[PipeId, ...]:
     if event not in PIPES_OF:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{event} is not a HardEvent")
+        raise InvalidArgument(f"{event} is not a HardEvent")
     return PIPES_OF[event]
 
 

@@ -12,8 +12,9 @@ from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.problems.operands import MisalignedWorkspace
 from ascendsim.machine.regions import Region
 
 _SLOT_BYTES = 512
@@ -23,9 +24,9 @@ _PARAMETERS = "(uint8_t* workspace, uint32_t index, uint32_t arrivers, uint32_t 
 
 def _counter(core: Core, workspace: Pointer, index: int, group_size: int, offset: int) -> Region:
     if workspace.address % _SLOT_BYTES:
-        raise Fault(Kind.MISALIGNED, f"the workspace of a GroupBarrier must start at a multiple of {_SLOT_BYTES} bytes")
+        raise Fault(MisalignedWorkspace("GroupBarrier", _SLOT_BYTES))
     if index >= group_size:
-        raise Fault(Kind.INVALID_ARGUMENT, f"index {index} in a GroupBarrier's group of {group_size}")
+        raise InvalidArgument(f"index {index} in a GroupBarrier's group of {group_size}")
     return core.region(workspace.address + index * _SLOT_BYTES + offset, 4, write=True)
 
 

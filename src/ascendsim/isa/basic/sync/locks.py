@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from ascendsim.isa.basic.sync.pipes import PipeID, single_pipe
 from ascendsim.isa.declare import scalar_call
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Kind, Note
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.pipes import Semaphore
+from ascendsim.machine.problems.flags import BadLockId, LockedTwice, LockLeftHeld, NotLocked, UnmatchedUnlock
 from ascendsim.machine.problems.inner import NoFreeLock
 from ascendsim.machine.sites import Site
 
 USER_IDS, ALL_IDS = 28, 32
-_PAIRS = "each lock needs its unlock, on the same pipe and in the same mode, before the next lock of that id"
 
 
 @dataclass
@@ -33,17 +32,14 @@ class _Locks:
     def __getitem__(self, lock_id: int) -> _Lock:
         if lock_id not in self._locks:
             if not 0 <= lock_id < USER_IDS:
-                message = f"lock id {lock_id}: ids are 0 to {USER_IDS - 1}, and up to {ALL_IDS - 1} are reserved"
-                self._core.report(Kind.FLAG_MISUSE, message)
+                self._core.report(BadLockId(lock_id, USER_IDS, ALL_IDS))
             self._locks[lock_id] = _Lock()
         return self._locks[lock_id]
 
     def _report_held(self) -> None:
         for lock_id, state in self._locks.items():
             if state.held is not None:
-                message = f"lock {lock_id} is still held when the kernel ends"
-                note = Note(state.held[2], "locks it")
-                self._core.system.findings.report(Kind.FLAG_MISUSE, message, note, help=_PAIRS, agent=self._core.scalar)
+                self._core.system.findings.report(LockLeftHeld(lock_id, state.held[2]), agent=self._core.scalar)
 
 
 @scalar_call(
@@ -56,9 +52,7 @@ class _Locks:
 def lock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
     state, own = core.state(_Locks)[id], single_pipe(pipe)
     if state.held is not None:
-        core.report(
-            Kind.FLAG_MISUSE, f"lock {id} is locked twice", Note(state.held[2], "locked it before"), help=_PAIRS
-        )
+        core.report(LockedTwice(id, state.held[2]))
     state.held = (own, non_blocking, core.site)
     if not non_blocking:
         unlocks, state.unlocks = state.unlocks, {}
@@ -77,12 +71,9 @@ def lock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
 def unlock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
     state, own = core.state(_Locks)[id], single_pipe(pipe)
     if state.held is None:
-        core.report(Kind.FLAG_MISUSE, f"lock {id} is unlocked without being locked", help=_PAIRS)
+        core.report(NotLocked(id))
     elif state.held[:2] != (own, non_blocking):
-        note = Note(state.held[2], f"locks it on {state.held[0].name}")
-        core.report(
-            Kind.FLAG_MISUSE, f"the unlock of lock {id} on {own.name} does not match its lock", note, help=_PAIRS
-        )
+        core.report(UnmatchedUnlock(id, own, state.held[0], state.held[2]))
     state.held = None
     state.unlocks[own] = Semaphore(f"{own.name} to unlock lock {id}")
     core.give(own, state.unlocks[own])

@@ -7,7 +7,7 @@ from enum import IntEnum
 from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import PipeId
 
 
@@ -39,7 +39,7 @@ _PIPES = {PipeID[f"PIPE_{pipe.name}"]: pipe for pipe in PipeId}
 
 def single_pipe(pipe: PipeID) -> PipeId:
     if pipe not in _PIPES:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{getattr(pipe, 'name', pipe)} is not one of this chip's single pipes")
+        raise InvalidArgument(f"{getattr(pipe, 'name', pipe)} is not one of this chip's single pipes")
     return _PIPES[pipe]
 
 

@@ -10,7 +10,8 @@ from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.positions import TPosition
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument
+from ascendsim.machine.problems.flags import EmptyQueue, NoFreeBuffer
 
 _OURS: dict[str, Any] = {"namespace": "ascendsim"}
 _ENDS = "AscendC::TPosition src, AscendC::TPosition dst"
@@ -49,15 +50,11 @@ def placed(core: Core, src: TPosition, dst: TPosition, slot: int, in_place: bool
 def misused(core: Core, what: QueueMisuse, src: TPosition, dst: TPosition, limit: int) -> None:
     queue = f"a {slots.route(src, dst, core.arch).position.name} queue"
     if what is QueueMisuse.NONE_FREE:
-        raise Fault(
-            Kind.DEADLOCK,
-            f"AllocTensor waits for ever: all {limit} buffers of {queue} are in use",
-            help="call FreeTensor first, or give the queue more buffers",
-        )
+        raise Fault(NoFreeBuffer(queue, limit))
     if what is QueueMisuse.EMPTY:
-        raise Fault(Kind.FLAG_MISUSE, f"DeQue on {queue} that is empty", help="each DeQue needs an earlier EnQue")
+        raise Fault(EmptyQueue(queue))
     if what is QueueMisuse.FULL:
-        raise Fault(Kind.INVALID_ARGUMENT, f"EnQue on {queue} that already holds its depth of {limit} tensors")
+        raise InvalidArgument(f"EnQue on {queue} that already holds its depth of {limit} tensors")
     if what is QueueMisuse.NO_BUFFERS:
-        raise Fault(Kind.INVALID_ARGUMENT, f"a {src.name} buffer or queue is used before InitBuffer")
-    raise Fault(Kind.INVALID_ARGUMENT, f"{queue} is given a tensor that it did not allocate, or that is already free")
+        raise InvalidArgument(f"a {src.name} buffer or queue is used before InitBuffer")
+    raise InvalidArgument(f"{queue} is given a tensor that it did not allocate, or that is already free")

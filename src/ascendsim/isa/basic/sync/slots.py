@@ -9,7 +9,7 @@ from ascendsim.isa.basic.sync.event_ids import EventIds, IdPool
 from ascendsim.isa.positions import BUFFER_OF, TPosition, placed
 from ascendsim.machine.chips import Arch, BufferKind, CoreKind
 from ascendsim.machine.core import Core, scalar_unit
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.pipes import Semaphore
 from ascendsim.machine.problems.inner import NeverDequeued
@@ -54,7 +54,7 @@ def route(src: TPosition, dst: TPosition, arch: Arch) -> Route:
             return Route(dst, PipeId.MTE3, PipeId.MTE2)
         return Route(src, PipeId.MTE2 if bound else PipeId.V, PipeId.MTE3)
     if target is None or source not in _WRITER:
-        raise Fault(Kind.INVALID_ARGUMENT, f"no queue leads from {src.name} to {dst.name} on {arch.label}")
+        raise InvalidArgument(f"no queue leads from {src.name} to {dst.name} on {arch.label}")
     producer = PipeId.FIX if target is BufferKind.FB else _WRITER[source]
     return Route(dst, producer, _READER.get(target, PipeId.M))
 

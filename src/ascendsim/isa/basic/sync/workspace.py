@@ -12,7 +12,7 @@ from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import BadArgument, InvalidArgument
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import BLOCK
 from ascendsim.machine.regions import Region
@@ -60,7 +60,7 @@ def _slot(core: Core, workspace: GlobalTensor, index: int) -> Region:
 def _event_slot(core: Core, workspace: GlobalTensor, block_idx: int, event_id: int, is_aiv_only: bool) -> Region:
     cores = core.launch.blocks * (1 if is_aiv_only else 2)
     if not 0 <= block_idx < _vector_cores(core):
-        raise Fault(Kind.INVALID_ARGUMENT, f"blockIdx {block_idx}, in a launch of {_vector_cores(core)} vector cores")
+        raise InvalidArgument(f"blockIdx {block_idx}, in a launch of {_vector_cores(core)} vector cores")
     return _slot(core, workspace, cores * event_id + block_idx)
 
 
@@ -109,13 +109,13 @@ def software_sync_all(
     # A rendezvous, not a poll: the documents let every core zero all the slots, which no poll of ours would survive.
     cores = used_cores or (core.launch.blocks if is_aiv_only and core.sub_blocks == 1 else _vector_cores(core))
     if not 0 < cores <= _vector_cores(core):
-        raise Fault(Kind.INVALID_ARGUMENT, f"usedCores is {cores}, in a launch of {_vector_cores(core)} vector cores")
+        raise InvalidArgument(f"usedCores is {cores}, in a launch of {_vector_cores(core)} vector cores")
     slots = gm_workspace.region(core, 4, (cores, BLOCK))
     _use_scratch(core, "SyncAll", ub_workspace, cores * BLOCK)
     meet(core, "SyncAll", [CoreKind.VECTOR], key=gm_workspace.address, count=cores)
     core.polls.progress()
     if core.block_index == 0 and any(read_flags(core, "SyncAll", slots)):
-        core.report(Kind.INVALID_ARGUMENT, "the workspace of SyncAll is not zeroed, so cores could pass it too early")
+        core.report(BadArgument("the workspace of SyncAll is not zeroed, so cores could pass it too early"))
 
 
 @scalar_call(f"void InitDetermineComputeWorkspace({_WORKSPACES})", python="init_determine_compute_workspace", **_VECTOR)

@@ -48,7 +48,7 @@ from ascendsim.isa.numbers.formats import decode
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import lacking
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
 
 _WITH_SIGN = (int8, *ARITHMETIC, int64)
@@ -58,7 +58,7 @@ _SHIFTED = (*SIGNED, *UNSIGNED)
 
 def _check_distance(core: Core, dtype: DataType, distance: Scalar) -> None:
     if distance < 0 or (distance > dtype.bits and not core.arch.long_shifts):
-        raise Fault(Kind.INVALID_ARGUMENT, f"a shift of {dtype} by {distance} bits; the range is 0 to {dtype.bits}")
+        raise InvalidArgument(f"a shift of {dtype} by {distance} bits; the range is 0 to {dtype.bits}")
 
 
 for _family in (
@@ -143,7 +143,7 @@ def shift_right_rounded(
     round_en: bool = False,
 ) -> Instruction:
     if round_en and not core.arch.rounding_shifts:
-        raise Fault(Kind.INVALID_ARGUMENT, lacking("ShiftRight with roundEn", "rounding_shifts", core.chip))
+        raise InvalidArgument(lacking("ShiftRight with roundEn", "rounding_shifts", core.chip))
     formula = math.shift_right_rounding if round_en and dst.dtype.is_signed() else math.shift_right(dst.dtype)
     lanes = masked(core, lanes_in_repeat(dst.dtype), mask, repeat_times, is_set_mask)
     distance = _SHIFT_RIGHT.scalar(core, dst.dtype, scalar)

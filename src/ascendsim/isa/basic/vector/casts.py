@@ -16,7 +16,7 @@ from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.numbers.conversions import Array, RoundMode, converter, round_to_integers
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
 
 _NONE = (RoundMode.CAST_NONE,)
@@ -152,8 +152,7 @@ def _whole(core: Core, dtype: DataType, mode: RoundMode) -> Formula:
 
 def _require_mode(call: str, mode: RoundMode, allowed: tuple[RoundMode, ...]) -> None:
     if mode not in allowed:
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
+        raise InvalidArgument(
             f"{call} does not take {getattr(mode, 'name', f'rounding mode {mode}')}",
             help=f"it takes {', '.join(each.name for each in allowed)}",
         )

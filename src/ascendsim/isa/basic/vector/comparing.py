@@ -35,7 +35,7 @@ from ascendsim.isa.dtypes import DataType, Scalar, float16, float64, int32
 from ascendsim.isa.numbers.halves import Array, widen
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import BadArgument, InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
 from ascendsim.machine.regions import Region
 
@@ -61,10 +61,11 @@ def _counted(core: Core, dtype: DataType, count: int) -> Lanes:
         return counted(core, width, count)
     if count % width:
         core.report(
-            Kind.INVALID_ARGUMENT,
-            f"a comparison of {count} elements leaves out the last {count % width}: it works in repeats of {width}",
-            warning=True,
-            help=f"round the count up to a multiple of {width}",
+            BadArgument(
+                f"a comparison of {count} elements leaves out the last {count % width}: it works in repeats of {width}",
+                warning=True,
+                help=f"round the count up to a multiple of {width}",
+            )
         )
     return Lanes.leading(width, count - count % width)
 
@@ -80,11 +81,9 @@ def _comparison(
     """What it reads, and the function that gives its bits. A lane that is masked off gives 0."""
     dtype = next(source.tensor.dtype for source in sources if isinstance(source, Operand))
     if mode not in _RELATIONS:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{mode} is no CMPMODE")
+        raise InvalidArgument(f"{mode} is no CMPMODE")
     if dtype is int32 and not core.arch.orders_int32 and mode != CMPMODE.EQ:
-        raise Fault(
-            Kind.INVALID_ARGUMENT, f"{core.arch.label} compares int32 only with CMPMODE::EQ, not {CMPMODE(mode).name}"
-        )
+        raise InvalidArgument(f"{core.arch.label} compares int32 only with CMPMODE::EQ, not {CMPMODE(mode).name}")
     regions = [source.region(core, lanes) if isinstance(source, Operand | Single) else None for source in sources]
     loads = [loader(source, region) for source, region in zip(sources, regions, strict=True)]
     relation = _differ if mode == CMPMODE.NE and not core.arch.register_vectors else _RELATIONS[mode]

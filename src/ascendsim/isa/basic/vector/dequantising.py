@@ -18,8 +18,9 @@ from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.problems.undefined import UnsetScale
 
 DEQ_SCALE = "dequantisation scale"
 _GROUPS = 16  # one set of parameters for each int16 of a block
@@ -67,9 +68,7 @@ def _parameters(scale: float, offset: int, signed: bool) -> int:
 def _register(core: Core) -> int:
     value: int | None = core.modes.get(DEQ_SCALE, None)
     if value is None:
-        raise Fault(
-            Kind.UNINITIALIZED, "this conversion scales by a register that was never set", help="call SetDeqScale"
-        )
+        raise Fault(UnsetScale())
     return value
 
 

@@ -32,8 +32,9 @@ from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.buffers import Buffer
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument, Kind
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.problems.operands import BadOffset
 from ascendsim.machine.regions import POISON, Region
 
 _OFFSETS = "uint32_t"
@@ -49,16 +50,15 @@ def _at_offsets(name: str, base: tuple[Buffer, int], offsets: Region, width: int
     ub, start = base
     values = offsets.load(np.uint32)
     places = values.astype(np.int64) + start
-    for kind, wrong, problem in (
-        (Kind.OUT_OF_BOUNDS, places + width > ub.size, f"leads outside UB, which has {ub.size} bytes"),
-        (Kind.MISALIGNED, places % width != 0, f"is not a multiple of {width}; offsets count bytes"),
+    for kind, wrong, limit in (
+        (Kind.OUT_OF_BOUNDS, places + width > ub.size, ub.size),
+        (Kind.MISALIGNED, places % width != 0, width),
     ):
         if wrong.any():
             index = int(wrong.argmax())
-            hint = "that is what memory holds before anything is written to it" if values[index] == _UNWRITTEN else ""
-            raise Fault(kind, f"offset {index} of {name}, {values[index]}, {problem}", help=hint)
+            raise Fault(BadOffset(kind, name, index, int(values[index]), limit, bool(values[index] == _UNWRITTEN)))
     if write and len(np.unique(places)) < len(places):
-        raise Fault(Kind.INVALID_ARGUMENT, f"two offsets of {name} are equal, and the chip may keep either element")
+        raise InvalidArgument(f"two offsets of {name} are equal, and the chip may keep either element")
     return Region.scattered(ub, places, width)
 
 
@@ -249,7 +249,7 @@ def gather_by_mask(
         period, phase = _FIXED_PATTERNS[src1_pattern]
         places = places[:, phase::period]
     else:
-        raise Fault(Kind.INVALID_ARGUMENT, f"GatherMask has fixed patterns 1 to 7, not {src1_pattern}")
+        raise InvalidArgument(f"GatherMask has fixed patterns 1 to 7, not {src1_pattern}")
     kept = 0
 
     def late() -> Instruction:
@@ -303,7 +303,7 @@ def bilinear_interpolation(
     """Gathers repeats block by block, weighs them, and sums each `h_repeat` of them into one."""
     name, width, repeats = "BilinearInterpolation", lanes_in_repeat(float16), h_repeat * v_repeat
     if not repeats or v_r_offset < width or v_r_offset % 16:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{name} needs repeats of at least 1 and a vROffset of 128 or more, by 16s")
+        raise InvalidArgument(f"{name} needs repeats of at least 1 and a vROffset of 128 or more, by 16s")
     lanes = masked(core, width, mask, v_repeat)
     if not lanes.total:
         return idle(name, lanes)

@@ -14,7 +14,8 @@ from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.dtypes import DataType
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind, Note
+from ascendsim.machine.findings import Fault, InvalidArgument
+from ascendsim.machine.problems.operands import CountPastBuffer, MaskAsCount
 
 BLOCK_BYTES = 32
 REPEAT_BYTES = 256
@@ -48,9 +49,9 @@ class Lanes(NamedTuple):
     @classmethod
     def leading(cls, width: int, count: int, modes: dict[str, object] | None = None) -> Lanes:
         if count < 0:
-            raise Fault(Kind.INVALID_ARGUMENT, f"a count of {count} elements")
+            raise InvalidArgument(f"a count of {count} elements")
         if count > _MOST_ELEMENTS:
-            raise Fault(Kind.OUT_OF_BOUNDS, f"a count of {count} elements, which is more than UB holds")
+            raise Fault(CountPastBuffer(count))
         return cls(width, -(-count // width), (1 << min(count, width)) - 1, count, modes, by_count=True)
 
     @classmethod
@@ -62,7 +63,7 @@ class Lanes(NamedTuple):
     def long_repeats(cls, length: int, repeats: int, modes: dict[str, object] | None = None) -> Lanes:
         """For the few calls whose repeats, in counter mode, run on for `length` elements."""
         if length > _MOST_ELEMENTS:
-            raise Fault(Kind.INVALID_ARGUMENT, f"repeats of {length} elements, which is more than UB holds")
+            raise InvalidArgument(f"repeats of {length} elements, which is more than UB holds")
         return cls.repeated(length, repeats, modes=modes)
 
     @property
@@ -118,16 +119,11 @@ def masked(core: Core, width: int, mask: Mask, repeats: int, is_set_mask: bool =
     modes: dict[str, object] | None = {MASK: register & FULL_MASK} if is_set_mask else None
     if not counter:
         if not 0 <= repeats * width <= _MOST_ELEMENTS:
-            raise Fault(Kind.INVALID_ARGUMENT, f"a repeat count of {repeats}")
+            raise InvalidArgument(f"a repeat count of {repeats}")
         return Lanes.repeated(width, repeats, register if is_set_mask or register != FULL_MASK else -1, modes)
     if register & _WORD >= 1 << 32:
         set_at = core.modes.sites.get(MASK_MODE)
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
-            f"in counter mode the mask is a number of elements, but it holds {register & _WORD:#x}",
-            *([Note(set_at, "counter mode set here")] if set_at else []),
-            help="call SetMaskNorm(), or give the count with SetVectorMask<T, MaskMode::COUNTER>(count)",
-        )
+        raise Fault(MaskAsCount(register & _WORD, set_at))
     return Lanes.leading(width, register & _WORD, modes)
 
 
@@ -135,7 +131,7 @@ def _register(mask: Mask, counter: bool) -> int:
     if not isinstance(mask, int | np.integer):
         return sum((int(word) & _WORD) << 64 * index for index, word in enumerate(mask[:2]))
     if mask < 0:
-        raise Fault(Kind.INVALID_ARGUMENT, f"a mask of {mask} elements")
+        raise InvalidArgument(f"a mask of {mask} elements")
     return int(mask) if counter else (1 << min(int(mask), 256)) - 1
 
 

@@ -16,7 +16,7 @@ from ascendsim.isa.cpp_types import U8, U16, record
 from ascendsim.isa.dtypes import DataType, Scalar
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import BadArgument, InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, Spread, WithNumber
 from ascendsim.machine.problems.inner import Overlap, Overlapping
 from ascendsim.machine.regions import Region
@@ -175,9 +175,7 @@ def loader(source: Any, region: Region | None) -> Callable[[], Any]:
 def _require_pairs(lanes: Lanes) -> None:
     even = ((1 << lanes.width) - 1) // 3
     if lanes.total % 2 or lanes.bits & even != lanes.bits >> 1 & even:
-        raise Fault(
-            Kind.INVALID_ARGUMENT, "two 4-bit elements share a byte, so a count or a mask must take both or none"
-        )
+        raise InvalidArgument("two 4-bit elements share a byte, so a count or a mask must take both or none")
 
 
 def _byte_offsets(region: Region) -> NDArray[np.int64]:
@@ -217,10 +215,12 @@ def _chained(core: Core, name: str, lanes: Lanes, dst: Operand, written: Region,
     overruns = written.end > dst.tensor.limit > 0  # that is reported already
     if not rewrites and not overruns and not all(map(_rewrites_itself, chained)):
         core.report(
-            Kind.INVALID_ARGUMENT,
-            f"a later repeat of {name} reads what an earlier one writes, and the chip may not have finished writing it",
-            warning=True,
-            help="let the destination be the same elements as the source, or apart from them",
+            BadArgument(
+                f"a later repeat of {name} reads what an earlier one writes, "
+                "and the chip may not have finished writing it",
+                warning=True,
+                help="let the destination be the same elements as the source, or apart from them",
+            )
         )
     return rewrites or bool(chained)
 

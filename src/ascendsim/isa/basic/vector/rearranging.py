@@ -17,7 +17,7 @@ from ascendsim.isa.cpp_types import U16, record
 from ascendsim.isa.declare import Types
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
 from ascendsim.machine.regions import POISON, Region
 
@@ -100,7 +100,7 @@ def copy_masked(
     """In counter mode, unlike other calls, the mask is the length of each repeat."""
     longest = max(repeat_params.dst_repeat_size, repeat_params.src_repeat_size)
     if longest > _LONGEST_REPEAT_STRIDE:
-        raise Fault(Kind.INVALID_ARGUMENT, f"a repeat stride of {longest}; the range is 0 to {_LONGEST_REPEAT_STRIDE}")
+        raise InvalidArgument(f"a repeat stride of {longest}; the range is 0 to {_LONGEST_REPEAT_STRIDE}")
     lanes = masked(core, lanes_in_repeat(dst.dtype), mask, repeat_time, is_set_mask)
     if lanes.by_count:
         lanes = Lanes.long_repeats(lanes.total, repeat_time, lanes.modes)
@@ -121,7 +121,7 @@ def _shuffle(
     arrange: Callable[..., Sequence[NDArray[Any]]],
 ) -> Instruction | None:
     if count % 2:
-        raise Fault(Kind.INVALID_ARGUMENT, f"{name} needs an even count, not {count}")
+        raise InvalidArgument(f"{name} needs an even count, not {count}")
     reads = [source.elements(core, count) for source in sources]
     writes = [result.elements(core, count * len(sources) // 2, write=True) for result in results]
     return rearrangement(name, reads, writes, sources[0].dtype.itemsize, arrange) if count else None

@@ -21,7 +21,7 @@ from ascendsim.isa.numbers import halves
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
 
 MOST_REPEATS = 255
@@ -168,10 +168,10 @@ def _overall(kind: ReduceType, best: Array, places: Array) -> tuple[Array, int]:
 
 def _lanes(core: Core, src: LocalTensor, mask: Mask, repeats: int, is_set_mask: bool, *strides: int) -> Lanes:
     if not all(0 <= stride <= 0xFFFF for stride in strides):
-        raise Fault(Kind.INVALID_ARGUMENT, f"strides of {', '.join(map(str, strides))}; the range is 0 to 65535")
+        raise InvalidArgument(f"strides of {', '.join(map(str, strides))}; the range is 0 to 65535")
     lanes = masked(core, lanes_in_repeat(src.dtype), mask, repeats, is_set_mask)
     if lanes.repeats > MOST_REPEATS and not lanes.by_count:
-        raise Fault(Kind.INVALID_ARGUMENT, f"a repeat count of {repeats}; the range is 0 to {MOST_REPEATS}")
+        raise InvalidArgument(f"a repeat count of {repeats}; the range is 0 to {MOST_REPEATS}")
     return lanes
 
 
@@ -205,7 +205,7 @@ def _reduce(
     order: ReduceOrder = ReduceOrder.ORDER_ONLY_VALUE,
 ) -> Instruction:
     if kind != ReduceType.SUM and (group is _pair or dst.dtype is not src.dtype):
-        raise Fault(Kind.INVALID_ARGUMENT, f"{name} from {src.dtype} to {dst.dtype} only sums")
+        raise InvalidArgument(f"{name} from {src.dtype} to {dst.dtype} only sums")
     lanes = _lanes(core, src, mask, repeats, is_set_mask, *strides)
     return reduce_groups(core, name, kind, lanes, group(src.dtype), dst, strides[0], Operand(src, *strides[1:]), order)
 

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault
 from ascendsim.machine.instructions import PipeId
+from ascendsim.machine.problems.undefined import UnsetResult
 from ascendsim.machine.regions import POISON, Space
 
 COMPARE_MASK_BYTES = 16
@@ -36,5 +37,5 @@ def result_of(core: Core, call: str) -> Any:
     core.drain(core.pipes[PipeId.V])
     results = registers_beside(core.buffer(BufferKind.UB)).results
     if call not in results:
-        raise Fault(Kind.UNINITIALIZED, f"a read of the result of {call}, which this kernel has not called")
+        raise Fault(UnsetResult(call))
     return results[call]

@@ -15,7 +15,7 @@ from ascendsim.isa.dtypes import DataType, bfloat16, float16
 from ascendsim.isa.numbers.conversions import saturated
 from ascendsim.isa.saturation_mode import overflow_status
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 
 _MODE = "CTRL register"
 FLOATS_OVERFLOW, KEEP_NAN, INTEGERS_SATURATE, CASTS_WRAP, GLOBAL_SATURATION = 48, 50, 53, 59, 60
@@ -109,8 +109,7 @@ def _set_bits(core: Core, first: int, last: int, value: int) -> None:
 def _require_settable(core: Core, first: int, last: int) -> None:
     allowed = core.arch.control_bits
     if first > last or any(bit not in allowed for bit in range(first, last + 1)):
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
+        raise InvalidArgument(
             f"CTRL[{last}:{first}] is not supported on {core.arch.label}",
             help=f"the supported bits are {', '.join(map(str, allowed))}; SetAtomicAdd and its kin set atomic modes",
         )

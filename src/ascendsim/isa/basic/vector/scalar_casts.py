@@ -9,7 +9,7 @@ from ascendsim.isa.dtypes import DataType, Scalar, float16, float32, int32
 from ascendsim.isa.numbers.conversions import RoundMode, convert
 from ascendsim.isa.numbers.formats import decode
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 
 _MODES = {
     float16: (RoundMode.CAST_ODD,),
@@ -24,8 +24,7 @@ _MODES = {
 )
 def scalar_cast(core: Core, value_in: float, dtype: DataType, round_mode: RoundMode) -> Scalar:
     if round_mode not in _MODES.get(dtype, ()):
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
+        raise InvalidArgument(
             f"the scalar unit does not convert to {dtype} with {getattr(round_mode, 'name', round_mode)}",
             help="it takes float to half with CAST_ODD, and to int32 with CAST_RINT, CAST_FLOOR,"
             " CAST_CEIL or CAST_ROUND",

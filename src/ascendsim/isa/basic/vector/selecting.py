@@ -29,7 +29,7 @@ from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.buffers import Buffer
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
 from ascendsim.machine.regions import Region
 
@@ -97,13 +97,13 @@ def _two_tensors(core: Core, mode: SelMode, config: BinaryConfig | None, first: 
     if mode != SelMode.VSEL_TENSOR_SCALAR_MODE:
         return first, second
     if not core.arch.scalars_in_tensors:
-        raise Fault(Kind.INVALID_ARGUMENT, "Select with VSEL_TENSOR_SCALAR_MODE needs a scalar as src1, not a tensor")
+        raise InvalidArgument("Select with VSEL_TENSOR_SCALAR_MODE needs a scalar as src1, not a tensor")
     return one_as_scalar(config or BinaryConfig(), first, second)
 
 
 def _scalar(mode: SelMode, dst: LocalTensor, value: Scalar) -> Any:
     if mode != SelMode.VSEL_TENSOR_SCALAR_MODE:
-        raise Fault(Kind.INVALID_ARGUMENT, "Select between a tensor and a scalar needs VSEL_TENSOR_SCALAR_MODE")
+        raise InvalidArgument("Select between a tensor and a scalar needs VSEL_TENSOR_SCALAR_MODE")
     return dst.dtype.convert(value)
 
 
@@ -194,7 +194,7 @@ def select_by_register(
         return idle("Select", lanes)
     result, *operands = repeat_params.operands(dst, src0, src1)
     if sel_mode == SelMode.VSEL_TENSOR_SCALAR_MODE:
-        raise Fault(Kind.INVALID_ARGUMENT, "this form of Select takes two tensors, so not VSEL_TENSOR_SCALAR_MODE")
+        raise InvalidArgument("this form of Select takes two tensors, so not VSEL_TENSOR_SCALAR_MODE")
     instruction, ub = _selection(core, lanes, sel_mode, result, operands), core.buffer(BufferKind.UB)
 
     def late() -> Instruction:

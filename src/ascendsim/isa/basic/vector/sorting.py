@@ -25,7 +25,7 @@ from ascendsim.isa.dtypes import DataType, float32
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.regions import Region
 
@@ -61,7 +61,7 @@ def _record_bytes(core: Core, dtype: DataType) -> int:
 
 def _records_in(repeats: int) -> int:
     if not 0 <= repeats <= 255:
-        raise Fault(Kind.INVALID_ARGUMENT, f"a repeat count of {repeats}; the range is 0 to 255")
+        raise InvalidArgument(f"a repeat count of {repeats}; the range is 0 to 255")
     return repeats * _RUN
 
 
@@ -169,13 +169,13 @@ def _merged_order(scores: NDArray[Any], lengths: Sequence[int]) -> NDArray[np.in
 def merge(core: Core, dst: LocalTensor, sort_list: MrgSortSrcList, params: MrgSort4Info) -> Instruction | None:
     size, score = _record_bytes(core, dst.dtype), proposals.SCORE * core.arch.sorts_proposals
     if params.valid_bit not in _LISTS_OF_VALID_BIT:
-        raise Fault(Kind.INVALID_ARGUMENT, f"MrgSort takes a validBit of 3, 7 or 15, not {params.valid_bit}")
+        raise InvalidArgument(f"MrgSort takes a validBit of 3, 7 or 15, not {params.valid_bit}")
     lengths = [int(length) for length in params.element_lengths[: _LISTS_OF_VALID_BIT[params.valid_bit]]]
     if max(lengths) > _LONGEST_LIST:
-        raise Fault(Kind.INVALID_ARGUMENT, f"a list of {max(lengths)} records; MrgSort takes up to {_LONGEST_LIST}")
+        raise InvalidArgument(f"a list of {max(lengths)} records; MrgSort takes up to {_LONGEST_LIST}")
     total, repeats = sum(lengths), params.repeat_times
     if repeats > 1 and (params.if_exhausted_suspension or lengths != lengths[:1] * 4):
-        raise Fault(Kind.INVALID_ARGUMENT, "MrgSort repeats only over four lists of one length, without suspension")
+        raise InvalidArgument("MrgSort repeats only over four lists of one length, without suspension")
     if not total or not repeats:
         return None
     sources = sort_list.src1, sort_list.src2, sort_list.src3, sort_list.src4

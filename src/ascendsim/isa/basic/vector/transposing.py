@@ -21,8 +21,9 @@ from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.buffers import Buffer
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.problems.operands import MisalignedAddresses
 from ascendsim.machine.regions import Region
 
 _SIDE = 16
@@ -95,19 +96,18 @@ def transpose_channels(
         return None
     if kind == TransposeType.TRANSPOSE_ND2ND_B16:
         if size != 2:
-            raise Fault(Kind.INVALID_ARGUMENT, f"TRANSPOSE_ND2ND_B16 takes 16-bit elements, not {dst.dtype}")
+            raise InvalidArgument(f"TRANSPOSE_ND2ND_B16 takes 16-bit elements, not {dst.dtype}")
         square: Instruction = transpose(core, dst, src)
         return square
     if kind not in (TransposeType.TRANSPOSE_NCHW2NHWC, TransposeType.TRANSPOSE_NHWC2NCHW):
-        raise Fault(Kind.INVALID_ARGUMENT, f"this form of Transpose does not take {getattr(kind, 'name', kind)}")
+        raise InvalidArgument(f"this form of Transpose does not take {getattr(kind, 'name', kind)}")
     channels, plane = params.c_size, params.h_size * params.w_size
     if not params.n_size * channels * plane:
         return None
     if max(channels, plane) > _LONGEST_AXIS or plane * size % BLOCK_BYTES:
-        raise Fault(
-            Kind.INVALID_ARGUMENT,
+        raise InvalidArgument(
             f"Transpose of {channels} channels of {plane} elements: each may be up to {_LONGEST_AXIS}, "
-            f"and a channel must be a multiple of {BLOCK_BYTES} bytes",
+            f"and a channel must be a multiple of {BLOCK_BYTES} bytes"
         )
     to_nhwc = kind == TransposeType.TRANSPOSE_NCHW2NHWC
     shape = (-1, channels, plane) if to_nhwc else (-1, plane, channels)
@@ -124,9 +124,9 @@ def _blocks(
     """A single repeat starts one stride in. 8-bit elements use half of each block."""
     starts = np.asarray(addresses, np.uint64).astype(np.uint32).astype(np.int64)
     if len(starts) != _SIDE:
-        raise Fault(Kind.INVALID_ARGUMENT, f"TransDataTo5HD takes lists of {_SIDE} blocks, not {len(starts)}")
+        raise InvalidArgument(f"TransDataTo5HD takes lists of {_SIDE} blocks, not {len(starts)}")
     if (starts % BLOCK_BYTES).any():
-        raise Fault(Kind.MISALIGNED, f"TransDataTo5HD needs addresses that are multiples of {BLOCK_BYTES}")
+        raise Fault(MisalignedAddresses("TransDataTo5HD", BLOCK_BYTES))
     places = np.add.outer((np.arange(repeats) + (repeats == 1)) * stride * BLOCK_BYTES, starts)
     width = _SIDE if size == 1 else BLOCK_BYTES
     return ub.checked(Region.scattered(ub, places + (_SIDE if size == 1 and high_half else 0), width), write=write)

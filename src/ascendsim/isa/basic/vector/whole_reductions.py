@@ -30,7 +30,7 @@ from ascendsim.isa.spreading import everywhere
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, Kind
+from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.regions import Region
 from ascendsim.support.mapping import round_up
@@ -134,9 +134,7 @@ def extreme_of_lanes(
     dtype = dst.dtype
     read, filler = src.region(core, lanes), neutral(kind, dtype)
     if with_index and dtype.bits == 16 and lanes.extent > 1 << 16:
-        raise Fault(
-            Kind.INVALID_ARGUMENT, f"{name} of {dtype} gives an index up to 65535, and {lanes.extent} lanes need more"
-        )
+        raise InvalidArgument(f"{name} of {dtype} gives an index up to 65535, and {lanes.extent} lanes need more")
     written = dst.elements(core, 1 + with_index, write=True, align=dtype.itemsize)
     direct = with_index and lanes.repeats == 1  # one instruction gives both the value and the index
     uses_work = core.arch.extreme_uses_work and not direct
