@@ -8,7 +8,7 @@ from helpers.programs import Program
 PROGRAM = Program(Path(__file__).with_name("programs") / "loops.asc")
 
 
-@pytest.mark.parametrize("case", ["forwards", "backwards", "interleaved", "in_place", *PROGRAM.bugs])
+@pytest.mark.parametrize("case", ["forwards", "backwards", "interleaved", "in_place", "reads_back", *PROGRAM.bugs])
 def test_case(case):
     PROGRAM.check(case)
 

@@ -39,4 +39,4 @@ def test_the_last_valid_byte_and_the_first_invalid_one(system, write, last_valid
     for start, size in ((address, last_valid + 1), (address - 1, 1)):
         with pytest.raises(Fault) as raised:
             system.memory.region(start, size, write=write)
-        assert raised.value.kind == "out-of-bounds"
+        assert raised.value.problem.kind == "out-of-bounds"

@@ -1,8 +1,9 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
-from ascendsim.machine.findings import Findings, Kind, Note, Severity
+from ascendsim.machine.findings import Findings, Kind, Note, Words
 from ascendsim.machine.sites import Frame, Site
 from ascendsim.report import document, terminal
 from ascendsim.report.reporter import Reporter
@@ -17,6 +18,11 @@ def machine(tmp_path, monkeypatch):
     return findings, reporter, shown
 
 
+def report_words(findings, kind, message, *notes, warning=False, help="", causes=()):
+    findings.word = lambda problem: Words(message, *notes, help=help)
+    return findings.report(SimpleNamespace(kind=kind, warning=warning), causes=causes)
+
+
 def at(path, line, text=""):
     return Note(Site(Frame(str(path), line)), text)
 
@@ -28,10 +34,10 @@ def test_a_finding_is_shown_once_in_the_documented_shape_and_saved_with_its_coun
     assert document.read(tmp_path / "report.json") == []
     notes = at(source, 1, "writes, on MTE2"), at(source, 3, "reads, on V")
     for _ in range(3):
-        finding = findings.report(Kind.RACE, "Muls reads too early", *notes, help="add an event")
+        finding = report_words(findings, Kind.RACE, "Muls reads too early", *notes, help="add an event")
     finding.where, finding.cores = "kernel twice, device 0, vector core 0", {(0, "a"), (0, "b")}
     findings.flush()
-    findings.report(Kind.RACE, "Muls reads too early", *notes)
+    report_words(findings, Kind.RACE, "Muls reads too early", *notes)
     reporter.update(final=True)
     assert shown == [
         "error[race]: Muls reads too early\n"
@@ -49,7 +55,7 @@ def test_a_finding_is_shown_once_in_the_documented_shape_and_saved_with_its_coun
 def test_lines_that_a_finding_gains_later_are_shown_at_the_end(machine):
     findings, reporter, shown = machine
     for line in (1, 2):
-        findings.report(Kind.RACE, "early", at("a.asc", line), causes=["one"])
+        report_words(findings, Kind.RACE, "early", at("a.asc", line), causes=["one"])
         findings.flush()
     reporter.update(final=True)
     assert ["a.asc:2" in text for text in shown] == [False, True]
@@ -71,7 +77,7 @@ def test_a_comment_on_any_line_suppresses_the_kinds_it_names(machine, tmp_path, 
     findings, _, _ = machine
     source = tmp_path / "a.asc"
     source.write_text(f"DataCopy(a, x);\n{line}\n")
-    findings.report(Kind.RACE, "early", at(source, 1), at(source, 2))
+    report_words(findings, Kind.RACE, "early", at(source, 1), at(source, 2))
     assert len(findings) == (not suppressed)
 
 
@@ -86,8 +92,8 @@ def test_lines_are_read_as_people_save_them(tmp_path, encoding):
 
 def test_the_same_cause_on_two_machines_is_one_finding(machine):
     findings, reporter, _ = machine
-    findings.report(Kind.LEAK, "leaked", at("a.py", 1), severity=Severity.WARNING)
-    findings.report(Kind.RACE, "early", at("a.py", 1))
+    report_words(findings, Kind.LEAK, "leaked", at("a.py", 1), warning=True)
+    report_words(findings, Kind.RACE, "early", at("a.py", 1))
     merged = document.merge([*reporter.entries(), *reporter.entries()])
     assert [entry["count"] for entry in merged] == [2, 2]
     assert terminal.summary(merged) == "ascendsim: 1 error and 1 warning; `ascendsim explain race` gives the rule\n"

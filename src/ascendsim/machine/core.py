@@ -10,7 +10,7 @@ from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.buffers import KIND_SHIFT, Buffer, Storage
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.costs import MemoryShare
-from ascendsim.machine.findings import Fault, InvalidArgument, Kind, Note, Problem, Worded, Words
+from ascendsim.machine.findings import Fault, InvalidArgument, Problem
 from ascendsim.machine.instructions import SCALAR, Instruction, PipeId
 from ascendsim.machine.modes import Modes
 from ascendsim.machine.pipes import Pipe, Semaphore, Step
@@ -140,13 +140,9 @@ class Core:
             return self.system.memory.region(address, width, *dims, write=write)
         return buffer.checked(Region.strided(buffer, address - buffer.address, width, *dims), write=write)
 
-    def report(
-        self, problem: Problem | Kind, message: str = "", *notes: Note, warning: bool = False, help: str = ""
-    ) -> None:
+    def report(self, problem: Problem) -> None:
         """A finding at the current site, after which the kernel goes on. To end the kernel, raise Fault."""
         self.consulted = True
-        if isinstance(problem, Kind):
-            problem = Worded(problem, Words(message, *notes, help=help), warning)
         self.system.findings.report(problem, at=self.site, agent=self.scalar)
 
     def fail_with(self, fault: Fault, site: Site, agent: Agent) -> None:

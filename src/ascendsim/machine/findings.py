@@ -84,14 +84,6 @@ class InReplay(Problem):
     replayed_at: Site
 
 
-class Worded(Problem):
-    """A problem whose text was made where it was found."""
-
-    kind: Kind
-    words: Words
-    warning: bool = False
-
-
 @dataclass(eq=False)
 class Finding:
     kind: Kind
@@ -114,17 +106,16 @@ class Finding:
 class Fault(Exception):
     """A finding after which the task cannot go on. Whoever runs the task reports it and fails the task."""
 
-    def __init__(self, problem: Problem | Kind, message: str = "", *notes: Note, help: str = "") -> None:
-        super().__init__(message)
-        self.problem = Worded(problem, Words(message, *notes, help=help)) if isinstance(problem, Kind) else problem
-        self.kind, self.message, self.notes, self.help = self.problem.kind, message, notes, help
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.rule if isinstance(problem, BadArgument) else type(problem).__name__)
+        self.problem = problem
 
 
 class InvalidArgument(Fault):
     """An operation refuses its arguments."""
 
     def __init__(self, rule: str, *, help: str = "") -> None:
-        super().__init__(BadArgument(rule, help), rule, help=help)
+        super().__init__(BadArgument(rule, help))
 
 
 class Findings:
@@ -152,23 +143,13 @@ class Findings:
         return any(finding.severity is Severity.ERROR for finding in self._all)
 
     def report(
-        self,
-        problem: Problem | Kind,
-        message: str = "",
-        *notes: Note,
-        at: Site | None = None,
-        severity: Severity = Severity.ERROR,
-        help: str = "",
-        agent: Agent | None = None,
-        causes: Iterable[Hashable] = (),
+        self, problem: Problem, *, at: Site | None = None, agent: Agent | None = None, causes: Iterable[Hashable] = ()
     ) -> Finding:
         """Count one hit. Hits that share any of `causes` are one finding; the default cause is the set of lines.
 
         `at` becomes the first line, for a problem that does not know where it happened.
         """
         self.hits += 1
-        if isinstance(problem, Kind):
-            problem = Worded(problem, Words(message, *notes, help=help), severity is Severity.WARNING)
         kind, severity = problem.kind, Severity.WARNING if problem.warning else Severity.ERROR
         words = self.word(problem)
         notes = words.notes if at is None else (Note(at), *words.notes)

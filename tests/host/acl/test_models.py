@@ -84,7 +84,7 @@ def test_a_task_group_is_updated_in_place(machine):
     assert np.array_equal(y.numpy(), pattern() + 5)
 
 
-def test_a_fault_in_a_replay_fails_the_stream_that_runs_it(machine):
+def test_a_fault_in_a_replay_fails_the_stream_that_runs_it(machine, capsys):
     stream, x, y = machine.stream(), machine.array(pattern()), machine.empty(64)
     ok(acl.mdl.ri_capture_begin(stream, GLOBAL))
     ok(copy(y, x, stream))
@@ -92,6 +92,8 @@ def test_a_fault_in_a_replay_fails_the_stream_that_runs_it(machine):
     x.free()
     ok(acl.mdl.ri_execute_async(model, stream))
     assert (acl.rt.synchronize_stream(stream), kinds(machine)) == (507011, ["use-after-free"])
+    said = capsys.readouterr().err
+    assert "in a graph" in said and "replays the graph" in said and "only after its last replay" in said
 
 
 def test_a_while_task_loops_until_its_body_clears_the_condition(machine):

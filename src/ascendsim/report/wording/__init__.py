@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar, get_type_hints
 
-from ascendsim.machine.findings import BadArgument, InReplay, Kind, Note, Problem, Worded, Words
+from ascendsim.machine.findings import BadArgument, InReplay, Kind, Note, Problem, Words
 
 _Wording = TypeVar("_Wording", bound=Callable[[Any], Words])
 _BY_TYPE: dict[type, Callable[[Any], Words]] = {}
@@ -35,11 +35,6 @@ def word(problem: Problem) -> Words:
 @wording
 def bad_argument(it: BadArgument) -> Words:
     return Words(it.rule, help=it.help)
-
-
-@wording
-def worded(it: Worded) -> Words:
-    return it.words
 
 
 @wording
