@@ -75,7 +75,7 @@ class CorePolls:
         self._writes: dict[Hashable, Region] = {}  # small ones that it has made before
         self._copies: dict[Hashable, _Copy] = {}
         self._loop: _Loop | None = None
-        self._step = self._dropped = 0
+        self._step = self._dropped = self._compared_at = 0
         # The steps at which it last did each of these.
         self._new_at = self._looked_at = self._invalidated_at = self._wrote_at = self._timed_at = self._changed_at = 0
         self._cached_repeats = self._doubtful_turns = self._free_turns = 0
@@ -327,8 +327,9 @@ class CorePolls:
             loop.is_endless = loop.was_endless = True
 
     def _state_repeats(self, read: _Read) -> bool:
-        if self._changed_at >= read.step:
+        if self._changed_at >= read.step or self._compared_at == self._step:
             return False
+        self._compared_at = self._step  # a turn that was parked is asked about again, and must not meet itself
         core = self._core
         seen = b"".join([self._log.seen_by(core.scalar, each.region) for each in self._turn(read)])
         state = (read, hash(seen), core.program.fingerprint(), on_chip_state(core, self._work_since(read)))
