@@ -184,7 +184,8 @@ class _Compilation:
 
     def _host_pass(self) -> Path:
         view, folder = self._view(HOST), self._arguments.launch_headers
-        assembly = self._passes[HOST].compile(view.prefix, view.source.for_host(launch_functions=folder is not None))
+        text = view.source.for_host(folder is not None, coupled=self._arguments.required_arch.coupled_cores)
+        assembly = self._passes[HOST].compile(view.prefix, text)
         for name, prototype in view.source.launch_prototypes.items():
             header = Path(folder or "", f"aclrtlaunch_{name}.h")
             header.parent.mkdir(parents=True, exist_ok=True)

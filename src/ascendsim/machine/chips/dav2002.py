@@ -13,7 +13,10 @@ _CALLS = Calls(
     missing_groups=("c_api", "shmem"),
     missing=_MISSING.split(),
     missing_in_library=("SoftmaxFlashV3",),
-    missing_types=("bfloat16", "int64", "uint64"),
+    missing_types=(
+        "bfloat16",
+        "int64",
+    ),
     fewer_types={
         "Cast": ("float16 int4", "float32 int16", "int16 float32", "float32 float32"),
         **dict.fromkeys(("Compare", "Compares", "CompareScalar"), ("int32",)),

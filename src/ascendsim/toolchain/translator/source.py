@@ -49,14 +49,14 @@ class Source:
     def kernels(self, defaults: KernelDefaults) -> list[KernelDefinition]:
         return find_kernels(self.tokens, self.functions, defaults)
 
-    def for_host(self, launch_functions: bool = False) -> str:
+    def for_host(self, launch_functions: bool = False, *, coupled: bool = False) -> str:
         self._rewrite_syntax(other_side=DEVICE)
         for function in self.functions:
             if function.body is not None and not function.specifiers & _NEEDED_BY_HOST:
                 end = self.tokens.partner[function.body]
                 if end > function.body + 1:
                     self.tokens.replace(function.body, end, "{ ::ascendsim::DeviceOnly(__func__); }")
-        for kernel in self.kernels(KernelDefaults(coupled=True)):
+        for kernel in self.kernels(KernelDefaults(coupled=coupled)):
             write_stub(self.tokens, kernel, cpu_debug=self._cpu_debug)
             if launch_functions and "template" not in kernel.function.specifiers:
                 self.launch_prototypes[kernel.name] = write_launch_function(self.tokens, kernel)
