@@ -10,7 +10,7 @@ from ascendsim.machine.chips import default_chip
 from ascendsim.optest import plugins
 from ascendsim.optest.cases import Tensor, read_cases
 from ascendsim.optest.comparison import compare
-from ascendsim.optest.data import random_array
+from ascendsim.optest.data import device_bytes, from_device, random_array, to_device
 
 TABLE = """testcase_name,op_name,\
 input_shapes,input_dtypes,output_shapes,output_dtypes,input_data_ranges,is_enabled,remark
@@ -87,6 +87,14 @@ def test_data_keeps_to_its_range_and_has_the_special_values():
     assert (np.isnan(wide).sum(), np.isneginf(wide).sum(), np.isposinf(wide).sum()) == (1, 1, 0)
     assert np.isnan(values("float32", math.nan, math.nan)).all()
     assert np.isfinite(values("float64", -1.7e308, 1.7e308)).all()
+
+
+def test_four_bit_types_are_packed_with_the_first_in_the_low_half():
+    numbers = np.array([[1, -2, 7]], ml_dtypes.int4)
+    assert to_device(numbers, "int4").tolist() == [0xE1, 0x07] and device_bytes("int4", (1, 3)) == 2
+    assert from_device(np.array([0xE1, 0x07], np.uint8), "int4", (1, 3)).tolist() == [[1, -2, 7]]
+    assert from_device(np.array([0xF1], np.uint8), "float4_e2m1", (2,)).tolist() == [0.5, -6]
+    assert set(values("int4", -100, 100).tolist()) == set(range(-8, 8))
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from ascendsim.optest.case_runs import Batch
 from ascendsim.optest.cases import Case, Tensor, members
 from ascendsim.optest.comparison import Array, Rule, compare
 from ascendsim.optest.data import UnsupportedError, numpy_type, random_array
-from ascendsim.optest.launches import Launch
+from ascendsim.optest.operator_call import OperatorCall
 from ascendsim.optest.results import Outcome, TestResult
 from ascendsim.optest.runs import append_event
 from ascendsim.optest.settings import TestKind
@@ -55,8 +55,8 @@ class CaseRun:
         plugin = _guarded(plugins.load_plugin, self._batch.plugin_folders, case.operator)
         arrays = self._make_inputs(plugin)
         attributes = {name: value for name, value in case.attributes.items() if name in self._defaults}
-        launch = Launch(self._operator, self._inputs, arrays, self._outputs, attributes, case.in_place)
-        found = launch.run()
+        call = OperatorCall(self._operator, self._inputs, arrays, self._outputs, attributes, case.in_place)
+        found = call.run()
         if plugin.golden is None:
             return ""
         self.compared = True
@@ -73,7 +73,7 @@ class CaseRun:
             verdicts = members(_guarded(plugin.compare, *found, *wanted))
             failed = [each for each in verdicts if not (each["pass"] if isinstance(each, dict) else each)]
             return f"the plug-in's compare gives {failed}" if failed else ""
-        return "\n".join(self._mismatches(found, wanted, plugin, launch))
+        return "\n".join(self._mismatches(found, wanted, plugin, call))
 
     def _make_inputs(self, plugin: plugins.Plugin) -> list[Any]:
         seed = zlib.crc32(f"{self._batch.settings.seed} {self._case.name}".encode())
@@ -117,7 +117,7 @@ class CaseRun:
         return _guarded(plugins.call, function, dict(zip(names, given, strict=True)), named, self._defaults)
 
     def _mismatches(
-        self, found: list[Array], wanted: list[Any], plugin: plugins.Plugin, launch: Launch
+        self, found: list[Array], wanted: list[Any], plugin: plugins.Plugin, call: OperatorCall
     ) -> Iterator[str]:
         names = [
             f"{name}[{member}]" if isinstance(operand, list) else name
@@ -135,7 +135,7 @@ class CaseRun:
             elif mismatch := _guarded(compare, actual, golden, self._rule(index, actual, plugin)):
                 yield f"{name}: {mismatch.text}"
                 if is_first:
-                    yield launch.writer_of(index, mismatch.first)
+                    yield call.writer_of(index, mismatch.first)
                 is_first = False
 
     def _rule(self, index: int, output: Array, plugin: plugins.Plugin) -> Rule:

@@ -7,6 +7,8 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
+from ascendsim.optest.data import is_integer
+
 Array = NDArray[Any]
 Rule = Mapping[str, Any]  # "standard", and that standard's own limits
 
@@ -44,6 +46,8 @@ def compare(actual: Array, golden: Array, rule: Rule) -> Mismatch | None:
     if standard not in (*_STANDARDS, "binary", "quant"):
         raise ValueError(f"{name!r} is not a standard of comparison")
     with np.errstate(all="ignore"):
+        if golden.dtype.isbuiltin == 2 and golden.dtype != dtype:  # small types of two libraries have no direct cast
+            golden = golden.astype(np.float32)
         found, wanted = actual.reshape(-1), golden.reshape(-1).astype(dtype)
         wide = np.complex128 if dtype.kind == "c" else np.float64
         left, right = found.astype(wide), wanted.astype(wide)
@@ -51,10 +55,10 @@ def compare(actual: Array, golden: Array, rule: Rule) -> Mismatch | None:
         unlike = ~finite & (left != right) & ~(np.isnan(left) & np.isnan(right))
         left, right = np.where(finite, left, 0), np.where(finite, right, 0)
         error = np.where(unlike, np.inf, np.abs(left - right))
-        if standard == "quant" and dtype.kind in "iu":
+        if standard == "quant" and is_integer(dtype):
             wrong = error > 1
             passed = wrong.sum() <= rule.get("ptol", 0) * wrong.size
-        elif standard in ("binary", "quant") or dtype.kind in "biu" or dtype.name.startswith("float8_e8m0"):
+        elif standard in ("binary", "quant") or is_integer(dtype) or dtype.name.startswith("float8_e8m0"):
             standard, wrong = "binary", (finite & (_bits(found) != _bits(wanted)).any(axis=1)) | unlike
             passed = not wrong.any()
         else:

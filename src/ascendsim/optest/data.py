@@ -1,4 +1,4 @@
-"""Random input tensors for a case."""
+"""The element types of cases, and random input tensors."""
 
 import math
 from typing import Any
@@ -8,10 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.host.acl.numbers import NUMPY_TYPES
-from ascendsim.optest.cases import Tensor
+from ascendsim.optest.cases import Shape, Tensor
+from ascendsim.runtime.headers import DataType
 
 _DEFAULT_RANGE = (-2, 2)
-_TYPES = {dtype.name.removesuffix("fnu"): dtype for dtype in NUMPY_TYPES.values()}
+# Two elements share a byte on the device, with the first in the low half. On the host each has a byte.
+_PACKED = {"int4": (DataType.INT4, ml_dtypes.int4), "float4_e2m1": (DataType.FLOAT4_E2M1, ml_dtypes.float4_e2m1fn)}
+_TYPES: dict[str, tuple[int, Any]] = {
+    **{dtype.name.removesuffix("fnu"): (code, dtype) for code, dtype in NUMPY_TYPES.items()},
+    **_PACKED,
+}
 
 
 class UnsupportedError(Exception):
@@ -21,7 +27,34 @@ class UnsupportedError(Exception):
 def numpy_type(name: str) -> np.dtype[Any]:
     if name not in _TYPES:
         raise UnsupportedError(f"the type {name} is not supported in a case")
-    return _TYPES[name]
+    dtype: np.dtype[Any] = np.dtype(_TYPES[name][1])
+    return dtype
+
+
+def type_code(name: str) -> int:
+    return int(_TYPES[name][0])
+
+
+def is_integer(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "biu" or dtype == ml_dtypes.int4
+
+
+def device_bytes(name: str, shape: Shape) -> int:
+    return (math.prod(shape) + 1) // 2 if name in _PACKED else math.prod(shape) * numpy_type(name).itemsize
+
+
+def to_device(values: NDArray[Any], name: str) -> NDArray[np.uint8]:
+    data = values.ravel().view(np.uint8)
+    if name not in _PACKED:
+        return data
+    halves = np.pad(data & 15, (0, data.size % 2))
+    return (halves[::2] | halves[1::2] << 4).astype(np.uint8)
+
+
+def from_device(data: NDArray[np.uint8], name: str, shape: Shape) -> NDArray[Any]:
+    if name in _PACKED:
+        data = np.stack([data & 15, data >> 4], axis=1).astype(np.uint8).ravel()[: math.prod(shape)]
+    return data.view(numpy_type(name)).reshape(shape)
 
 
 def random_array(tensor: Tensor, generator: np.random.Generator) -> NDArray[Any]:
@@ -31,10 +64,10 @@ def random_array(tensor: Tensor, generator: np.random.Generator) -> NDArray[Any]
     ends = [default if end is None else end for end, default in zip(given, _DEFAULT_RANGE, strict=True)]
     special = [value for value in tensor.values[2:] if value is not None]
     size = math.prod(shape)
-    if dtype.kind in "biu":
-        least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    if is_integer(dtype):
+        least, most = (0, 1) if dtype.kind == "b" else (ml_dtypes.iinfo(dtype).min, ml_dtypes.iinfo(dtype).max)
         low, high = sorted(0 if math.isnan(end) else int(min(max(end, least), most)) for end in ends)
-        values = generator.integers(low, high, size, dtype, endpoint=True)
+        values = generator.integers(low, high, size, np.int64 if least else np.uint64, endpoint=True).astype(dtype)
         special = [int(value) for value in special if least <= value <= most]
     elif not any(map(math.isfinite, ends)) and not ends[0] < ends[1]:
         values = generator.choice(ends, size).astype(dtype)

@@ -11,7 +11,7 @@ from ascendsim.optest.build_files import BuildFiles
 from ascendsim.optest.folders import Operator
 from ascendsim.optest.host_objects import compile_host
 from ascendsim.optest.linking import library_options, link_with_stubs
-from ascendsim.optest.sources import Sources, is_api
+from ascendsim.optest.sources import HostSources, is_api
 from ascendsim.optest.workspace import Workspace
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import BuildError, run_tool
@@ -34,7 +34,7 @@ class LibraryBuilder:
     """Does each step once, and only when it is asked for."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.sources = workspace, Sources(workspace)
+        self.workspace, self.sources = workspace, HostSources(workspace)
 
     def own_operators(self) -> list[Record]:
         """Builds the host code."""

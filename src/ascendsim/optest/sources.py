@@ -26,7 +26,7 @@ _EVERY_ARCH = [f"arch{number}" for number in range(10, 100)]
 _OF_THE_LINKER = re.compile(r"_GLOBAL_OFFSET_TABLE_|__dso_handle|ascendsim_\w+")
 
 
-class Sources:
+class HostSources:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self.objects: dict[Path, HostObject] = {}  # the operator's own come first, and win
