@@ -48,7 +48,7 @@ def to_device(values: NDArray[Any], name: str) -> NDArray[np.uint8]:
     if name not in _PACKED:
         return data
     halves = np.pad(data & 15, (0, data.size % 2))
-    return (halves[::2] | halves[1::2] << 4).astype(np.uint8)
+    return np.asarray(halves[::2] | halves[1::2] << 4, np.uint8)
 
 
 def from_device(data: NDArray[np.uint8], name: str, shape: Shape) -> NDArray[Any]:

@@ -90,7 +90,8 @@ class OperatorCall:
 
     def _place_outputs(self, inputs: Mapping[str, list[_Placed]], memory: ExitStack) -> list[list[_Placed]]:
         """An output lies in an input of the same name, or in the one that the case gives by its index."""
-        by_index = dict(enumerate(each for placed in inputs.values() for each in placed or [None]))
+        absent: list[_Placed | None] = [None]
+        by_index = dict(enumerate(each for placed in inputs.values() for each in placed or absent))
         indexes = iter(self._in_place)
         outputs: list[list[_Placed]] = []
         for name, operand in zip(self._operator.outputs, self._outputs, strict=True):
