@@ -42,7 +42,7 @@ def ptr_to_bytes(ptr: int, size: int) -> bytes:
         if (ptr - FIRST_BASE) % MAPPING_BYTES < PINNED_OFFSET:
             raise ValueError(f"{ptr:#x} is device memory: copy it to the host with acl.rt.memcpy first")
         if session.existing() is not None:
-            checked_call("read pinned memory", ptr, size)
+            checked_call("read pinned memory", int(ptr), int(size))
     try:
         return LocalMemory().read(ptr, size)
     except BadHostAddress:

@@ -75,7 +75,7 @@ class _LineReader:
         from ascendsim.executor.line_tables import LineTables  # slow to import, and only findings need it
 
         self._known: dict[int, list[Frame]] = {}
-        self._tables = LineTables(file)
+        self._tables = None if file.startswith("/proc/") else LineTables(file)  # a kernel always has DWARF 4
         self._process = subprocess.Popen(
             [tool, "-a", "-f", "-i", "-C", "-e", file.replace("/proc/self/", f"/proc/{os.getpid()}/")],
             stdin=subprocess.PIPE,
@@ -89,7 +89,7 @@ class _LineReader:
         if offset not in self._known:
             lines = self._ask(offset)
             frames = self._known[offset] = [_frame(*pair) for pair in zip(lines[1::2], lines[2::2], strict=False)]
-            if frames and frames[0].line and (file := self._tables.default_file_at(offset)):
+            if frames and frames[0].line and self._tables and (file := self._tables.default_file_at(offset)):
                 frames[0] = frames[0]._replace(file=_tidied(file))
         return self._known[offset]
 

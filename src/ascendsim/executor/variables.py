@@ -7,9 +7,8 @@ from enum import IntEnum
 
 from ascendsim.executor.fiber import WRITE, Mailbox
 from ascendsim.machine.core import Core
+from ascendsim.machine.findings import Fault
 from ascendsim.machine.problems.variables import BadIndex, PastLocalArray, StackTooSmall, UnsetVariable
-
-_THREAD_REGISTER_BYTES = 127 * 4  # this much of a thread's variables may need no stack
 
 
 class _Event(IntEnum):
@@ -33,5 +32,5 @@ def report_variable(core: Core, box: Mailbox) -> None:
         core.report(UnsetVariable(box.size))
     elif event is _Event.STACK_GROWN and box.address <= stacks.core < box.size:  # the bytes before and now
         core.report(StackTooSmall(box.size, stacks.core, of_thread=False))
-    elif event is _Event.THREAD_STACK_GROWN and box.address <= stacks.thread + _THREAD_REGISTER_BYTES < box.size:
-        core.report(StackTooSmall(box.size, stacks.thread, of_thread=True))
+    elif event is _Event.THREAD_STACK_GROWN and box.address <= stacks.thread < box.size:
+        raise Fault(StackTooSmall(box.size, stacks.thread, of_thread=True))  # the chip traps this

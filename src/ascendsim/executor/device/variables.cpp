@@ -12,8 +12,9 @@ namespace {
 
 // A byte's mark is the filler that it was left with.
 constexpr uint8_t kUnsetByte = 0xFE, kUnsetByteOfClang = 0xAA, kGapByte = 0xFB;
-// Below these no stack is too small, so Python need not be asked.
-constexpr uint32_t kSmallStack = 8 << 10, kSmallThreadStack = 512;
+// Below this no core's stack is too small, so Python need not be asked.
+constexpr uint32_t kSmallStack = 8 << 10;
+constexpr uint32_t kThreadRegisterBytes = 127 * 4;  // a variable that fits in these may need no stack
 
 enum Event : uint64_t { kBadIndex, kInGap, kUnset, kStackGrown, kThreadStackGrown };
 
@@ -131,9 +132,9 @@ ASCENDSIM_EXPORT uint64_t ascendsim_begin_variable(const volatile void* address,
     }
     variables.writeCount = 0;
     uint32_t &used = UsedBytes(fiber), before = used;
-    used += counted;
     bool inThread = fiber.call != nullptr;
-    if (used > variables.mostUsed && used > (inThread ? kSmallThreadStack : kSmallStack)) {
+    if (!inThread || counted > kThreadRegisterBytes) used += counted;
+    if (used > variables.mostUsed && (inThread || used > kSmallStack)) {
         variables.mostUsed = used;
         Tell(inThread ? kThreadStackGrown : kStackGrown, before, used, 0, ASCENDSIM_CALLER);
     }
