@@ -55,10 +55,22 @@ def platform(chip):
 # A call, its size call, and the least that this answers on dav-2201 and dav-3510. None: the call needs no buffer there.
 SIZED = (
     (
+        "adv.softmax(z, None, None, x, adv.SoftMaxTiling(4, 512), tmp(size))",
+        "soft_max_min_tmp_size([4, 512], 4, False)",
+        2336,
+        9376,
+    ),
+    (
+        "adv.softmax_flash_v2(z, u, u[64:], x, u[128:], y, y, adv.SoftMaxTiling(4, 512), temp_buffer=tmp(size))",
+        "soft_max_flash_v2_min_tmp_size([4, 512], 4, 4, False)",
+        288,
+        None,
+    ),
+    (
         "adv.softmax_grad(z, x, y, adv.SoftMaxTiling(4, 512), temp_buffer=tmp(size))",
         "soft_max_grad_min_tmp_size([4, 512], 4, False, False)",
         2368,
-        512,
+        None,
     ),
     (
         "adv.topk(z, n, x, n, n, 4, adv.TopKInfo(2, 96, 90), temp_buffer=tmp(size))",

@@ -100,11 +100,15 @@ def _softmax(arch: Arch, given: Given) -> int:
 
 @_need("SoftmaxGrad", "SoftmaxGradFront")
 def _gradient(arch: Arch, given: Given) -> int:
+    if arch.register_vectors and not given.data_format_nz:
+        return 0
     return softmax.gradient(arch, _matrix(given), given.src.dtype.itemsize, getattr(given, "is_front", True)).least
 
 
 @_need("SoftmaxFlashV2")
 def _flash_v2(arch: Arch, given: Given) -> int:
+    if arch.register_vectors and not given.data_format_nz:
+        return 0
     sizes = _matrix(given), given.src.dtype.itemsize, given.sum.dtype.itemsize, given.is_update
     return min(softmax.flash_v2(arch, *sizes, is_basic_block=each).least for each in (False, True))
 
