@@ -123,3 +123,11 @@ def test_kernel_types(kernel, expected):
 def test_mistakes_are_named_at_their_line(text, message):
     with pytest.raises(BuildError, match=f"a.asc:8: error: .*{message}"):
         Source(f'# 7 "a.asc"\n\n{text}').for_host()
+
+
+def test_the_host_does_not_choose_a_device_overload_beside_one_for_both_sides():
+    host = Source(
+        "__aicore__ long Half(unsigned long x) { return 1; } __host_aicore__ long Half(long x) { return 2; }"
+        " template <class T> T Half(T x) { return 3; } int main() { return Half(8ul); }"
+    ).for_host()
+    assert "Half_on_device(unsigned long" in host and "Half(long" in host and "return Half(8ul)" in host

@@ -17,7 +17,7 @@ from ascendsim.isa.basic.sync.pipes import PipeID, pipe_barrier
 from ascendsim.isa.cpp_types import U8, U64, Cpp, record
 from ascendsim.isa.declare import instruction, operations, scalar_call
 from ascendsim.isa.dtypes import DataType, Scalar, uint8, uint16, uint32, uint64
-from ascendsim.isa.positions import DEFAULT_POSITION
+from ascendsim.isa.positions import DEFAULT_POSITION, TPosition
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer
 from ascendsim.machine.buffers import KIND_SHIFT
 from ascendsim.machine.chips import BufferKind, CoreKind
@@ -27,8 +27,16 @@ from ascendsim.machine.instructions import Instruction
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 Work = Instruction | None
+_BIAS_TABLE_BYTES = 4096  # at most; the upper half of every real address is more
 VECTOR, CUBE = CoreKind.VECTOR, CoreKind.CUBE
 V220, C310 = "c_api_v220", "c_api_c310"  # the facts for the two versions of this API
+
+
+class ResultsWithBias(LocalTensor):
+    """A pointer into L0C whose upper 32 bits hold the address of a product's bias."""
+
+    __slots__ = ("bias_offset",)
+    bias_offset: int
 
 
 class _Into(NamedTuple):
@@ -185,9 +193,20 @@ class _Form:
         return call
 
 
+def _is_offset(word: int, kind: BufferKind) -> bool:
+    """Whether these 32 bits are an offset into that buffer, or what is left of a pointer into it."""
+    index, offset = divmod(word, 1 << KIND_SHIFT)
+    return index == kind or (index == 0 and (kind is not BufferKind.BT or offset < _BIAS_TABLE_BYTES))
+
+
 def _argument(core: Core, function: str, name: str, kind: _Into | Cpp, value: Any) -> Any:
     if not isinstance(kind, _Into):
         return value
+    bias, low = divmod(value.address, 1 << 32)
+    if kind.kind is BufferKind.L0C and bias and _is_offset(bias, BufferKind.BT) and _is_offset(low, BufferKind.L0C):
+        results = ResultsWithBias.at(value.dtype, TPosition.CO1, low % (1 << KIND_SHIFT))
+        results.bias_offset = bias % (1 << KIND_SHIFT)
+        return results
     # A core addresses the buffers of the others in its group as if they were its own.
     index, offset = divmod(value.address - core.storage.base, 1 << KIND_SHIFT)
     found = BufferKind(index) if 0 <= index < len(BufferKind) else None

@@ -17,6 +17,7 @@ from ascendsim.isa.c_api.declaring import (
     UB,
     V220,
     Hint,
+    ResultsWithBias,
     Work,
     at_address,
     c_call,
@@ -34,6 +35,10 @@ from ascendsim.machine.findings import InvalidArgument
 _FACTOR_UNIT = 128  # bytes in which the address of the quantisation factors is counted
 _CHANNEL, _CONFIG, _HIFLOAT = "CHANNEL_PARA register", "FPC register", "HiF8 mode"
 _Registers = fixpipe._Registers
+_WITH_BIAS: dict[Callable[..., Work], Callable[..., Work]] = {
+    mmad.mmad: mmad.mmad_with_bias,
+    mmad.mmad_mx: mmad.mmad_mx_with_bias,
+}
 
 
 def multiply(
@@ -49,6 +54,9 @@ def multiply(
             raise unsupported("fp8 operands in the HiF8 mode: call asc_enable_fp8 first")
         if a_matrix.dtype.bits == 8 and c_matrix.dtype is float32:
             a_matrix, b_matrix = a_matrix.viewed(hifloat8), b_matrix.viewed(hifloat8)
+    if isinstance(c_matrix, ResultsWithBias) and c_matrix_source and function in _WITH_BIAS:
+        bias = at_address(core, BufferKind.BT, c_matrix.bias_offset, c_matrix.dtype)
+        return _WITH_BIAS[function](core, c_matrix, a_matrix, b_matrix, bias, params)
     return function(core, c_matrix, a_matrix, b_matrix, params)
 
 

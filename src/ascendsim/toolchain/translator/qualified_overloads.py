@@ -50,6 +50,11 @@ def separate_overloads(tokens: Tokens, functions: list[FunctionDefinition], othe
                 for index in {*_calls(tokens, functions, scopes, theirs, ours), *(each.name for each in theirs)}:
                     tokens.replace(index, index, f"{name}_on_{other_side}")
                 continue
+            if other_side == DEVICE and is_plain and not scope.is_class:
+                # Device bodies are dropped, so the host's pass only has to keep host calls from choosing these.
+                counts = {len(_types(tokens, each)) for each in ours}
+                rivals = [each for each in theirs if len(_types(tokens, each)) in counts]
+                alike += [each for each in rivals if not each.function.specifiers & {"constexpr", "auto"}]
             for each in alike:
                 if is_plain:
                     tokens.replace(each.name, each.name, f"{name}_on_{other_side}")

@@ -16,8 +16,9 @@ constexpr bool PhyPosIsL0C(TPosition position) { return GetPhyType(position) == 
 template <typename T> constexpr int32_t AuxGetC0Size() { return 256 / ascendsim::kBits<T>; }
 template <typename T> constexpr T CeilAlign(T value, T unit) { return Ceil(value, unit) * unit; }
 
-constexpr uint16_t CeilDiv(uint16_t value, uint16_t unit) { return (value + unit - 1) / unit; }
-constexpr uint16_t CeilAlign(uint16_t value, uint16_t unit) { return CeilDiv(value, unit) * unit; }
+// Templates, so that a function of the program that fits as well is chosen.
+template <int = 0> constexpr uint16_t CeilDiv(uint16_t value, uint16_t unit) { return (value + unit - 1) / unit; }
+template <int = 0> constexpr uint16_t CeilAlign(uint16_t value, uint16_t unit) { return CeilDiv(value, unit) * unit; }
 
 // The element type of an operand once it is in L0A or L0B.
 template <typename T, bool hasScales = false> struct GetL0DataType {
