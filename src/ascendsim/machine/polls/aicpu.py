@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.polls.parking import Parking, snapshot
-from ascendsim.machine.polls.waits import Read, Waits, whole
+from ascendsim.machine.polls.waits import Read, Waits, key_of, whole
 from ascendsim.machine.polls.writes import Write
 from ascendsim.machine.regions import Region
 from ascendsim.machine.scheduler import Condition
@@ -102,7 +102,8 @@ class AicpuPolls:
             return False
         reads = [read for read in (*self._reads, *self._before) if _share(read.region, write.region)]
         is_known = self._was_endless or self._waits.has_awaited(reads[0].site, write)
-        self._waits.show(write, reads, None if is_known else int(may_leave))
+        loop = [key_of(read.site, read.region) for read in self._reads]
+        self._waits.show(write, reads, None if is_known else int(may_leave), loop)
         self._shown, self._reads_of_shown = write, 0
         self._restart()
         self._scheduler.mind_the_time()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Final
 from ascendsim.machine.instructions import SCALAR, Instruction
 from ascendsim.machine.polls.parking import Parking, snapshot
 from ascendsim.machine.polls.turns import Turn, add_used, on_chip_state, target_of
-from ascendsim.machine.polls.waits import Polled, Read, Waits, whole
+from ascendsim.machine.polls.waits import Polled, Read, Waits, key_of, whole
 from ascendsim.machine.polls.writes import FLAG_BYTES, POLL_BYTES, Write, ranges_of
 from ascendsim.machine.regions import Region, any_overlap
 from ascendsim.machine.sites import Site
@@ -141,7 +141,6 @@ class CorePolls:
         if self._reads:
             self._leave()
             self._forget()
-            self.waits.forget_failed()
 
     def stop(self) -> None:
         """The core is stopped from outside, or has ended."""
@@ -186,7 +185,7 @@ class CorePolls:
         if region.size > POLL_BYTES or len(self._reads) > _LONGEST_TURN:
             self.progress()
             return
-        key = (site, region.space, region.key)
+        key = key_of(site, region)
         is_made = instruction is not None and instruction.run is None and instruction.late is None
         read = self._reads.get(key)
         if read is not None and is_made:
@@ -376,7 +375,7 @@ class CorePolls:
         reads = [self._described(each) for each in (reader, *overlapping)]
         # An atomic cannot be given old bytes, so it sees every write at once.
         for each_write in self._log.all_unseen(self._core.scalar, read.region) if is_atomic else [write]:
-            self.waits.show(each_write, reads, turns, [each.site for each in loop.reads])
+            self.waits.show(each_write, reads, turns, [key_of(each.site, each.region) for each in loop.reads])
         loop.on_trial = read
         self._restart(loop)
         self._core.scalar_moved()

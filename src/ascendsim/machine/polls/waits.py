@@ -52,6 +52,10 @@ def flags_in(space: Space) -> Flags | None:
     return flags
 
 
+def key_of(site: Site, region: Region) -> Hashable:
+    return site, region.space, region.key
+
+
 def whole(site: Site, region: Region) -> Read:
     tested = RangeSet()
     for start, end in ranges_of(region):
@@ -66,7 +70,7 @@ class Waits:
         self._agent, self._observer, self._log = agent, agent.observer, agent.system.write_log
         self.polled: dict[tuple[Site, Space], Polled] = {}
         self._on_trial: list[_Shown] = []
-        self._failed: list[_Shown] = []  # the loop may be waiting for these and for more
+        self._failed: dict[Hashable, list[_Shown]] = {}  # by read: its loop may be waiting for these and for more
         self._latest: _Shown | None = None
         self._turns = 0  # that the loop would make with the old value
 
@@ -85,19 +89,19 @@ class Waits:
         polled = self.polled.get((site, write.region.space))
         return polled is not None and any(polled.awaited.intersects(low, high) for low, high in ranges_of(write.region))
 
-    def show(self, write: Write, reads: Sequence[Read], turns: int | None, loop: Collection[Site] = ()) -> None:
+    def show(self, write: Write, reads: Sequence[Read], turns: int | None, loop: Collection[Hashable] = ()) -> None:
         """Let the loop that makes `reads` see `write`.
 
         `turns` is how many more it would make with the old value: 0 if none, None if it would never end. `loop` is
-        the lines of its other reads.
+        its other reads, as `key_of` gives them.
         """
         if turns == 0:
             self._log.show(self._agent, write)
             return
-        sites = {*loop, *(read.site for read in reads)}
-        again = [each for each in self._failed if any(read.site in sites for read in each.reads)]
-        if again:
-            self._failed = [each for each in self._failed if not any(read.site in sites for read in each.reads)]
+        again: list[_Shown] = []
+        if self._failed:
+            for key in (*(key_of(read.site, read.region) for read in reads), *loop):
+                again += self._failed.pop(key, [])
         self._latest = _Shown(write, [read for read in reads if read.region.space is write.region.space])
         for shown in (*again, self._latest):
             self._observer.poll_sees(self._agent, shown.write)
@@ -124,8 +128,8 @@ class Waits:
             if not self._turns:
                 for shown in self._on_trial:
                     self._log.show(self._agent, shown.write)
+                    self._failed.setdefault(key_of(shown.reads[0].site, shown.reads[0].region), []).append(shown)
                 self._observer.poll_goes_on(self._agent, [shown.write for shown in self._on_trial])
-                self._failed += self._on_trial
                 self._on_trial, self._latest = [], None
 
     def end(self) -> bool:
@@ -136,9 +140,6 @@ class Waits:
         self._confirm()
         self._observer.poll_end(self._agent, latest.reads[0].site, latest.write)
         return True
-
-    def forget_failed(self) -> None:
-        self._failed = []
 
     def cut_short(self, reads: Sequence[Read]) -> None:
         """The agent is stopped inside the loop. That is the finding, and the loop's reads add no race to it."""
