@@ -134,7 +134,7 @@ class Checker(Observer):
     def has_seen(self, agent: Agent, write: Write) -> bool:
         clock: Clock = agent.clock
         access: Access = write.access
-        return access.component.group is clock.group or clock.now().covers(access.component, access.tick)
+        return access.component.group is clock.group or clock.covers(access.component, access.tick)
 
     def has_ended_for(self, agent: Agent | None, write: Write) -> bool:
         access: Access = write.access

@@ -76,15 +76,10 @@ class VectorClock:
         self.group, self.local, self.shared = group, local, shared
 
     def covers(self, component: Component, tick: int) -> bool:
-        return self.tick_of(component) >= tick
+        return _tick_of(self.group, self.local, self.shared, component) >= tick
 
     def tick_of(self, component: Component) -> int:
-        group = component.group
-        if group is self.group:
-            return self.local[component.index]
-        if group.queue is not None and self.shared.get(group.queue, 0) >= group.task_tick:
-            return NEVER
-        return self.shared.get(component, 0)
+        return _tick_of(self.group, self.local, self.shared, component)
 
     def flattened(self) -> Shared:
         if self.group is None or not any(self.local):
@@ -109,6 +104,10 @@ class Clock:
     def now(self) -> VectorClock:
         """What its next access comes after."""
         return VectorClock(self.group, self.local, self.shared)
+
+    def covers(self, component: Component, tick: int) -> bool:
+        """As `now().covers`, with nothing made."""
+        return _tick_of(self.group, self.local, self.shared, component) >= tick
 
     def signal(self) -> VectorClock:
         """That, and all its own accesses."""
@@ -141,6 +140,15 @@ class Clock:
         if self.local[index] < tick:
             self.local = local = self.local.copy()
             local[index] = tick
+
+
+def _tick_of(own: Group | None, local: list[int], shared: Shared, component: Component) -> int:
+    group = component.group
+    if group is own:
+        return local[component.index]
+    if group.queue is not None and shared.get(group.queue, 0) >= group.task_tick:
+        return NEVER
+    return shared.get(component, 0)
 
 
 def start_group(group: Group, agents: Sequence[Agent], shared: Shared) -> None:

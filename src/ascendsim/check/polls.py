@@ -130,7 +130,7 @@ class Polls:
             if access.release is None or access.component.group is clock.group:
                 continue
             is_flag = write.atomic or access.flag or _has_been_awaited(access.region)
-            if is_flag and not clock.now().covers(access.component, access.tick):
+            if is_flag and not clock.covers(access.component, access.tick):
                 clock.learn(access.release)
 
     def sees_unordered(self, clock: Clock, write: Access, read: Access) -> None:

@@ -15,7 +15,7 @@ def is_ordered(agent: Agent, later: Instruction, component: Component, tick: int
     """
     clock: Clock = agent.clock
     if component.group is not clock.group:
-        return clock.now().covers(component, tick)
+        return clock.covers(component, tick)
     core, pipe = agent.core, agent.pipe
     if core is None or clock.local[component.index] >= tick:
         return True

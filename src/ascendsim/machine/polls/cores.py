@@ -346,9 +346,7 @@ class CorePolls:
         return Read(read.site, read.region, read.tested)
 
     def _next_write(self, read: _Read) -> Write | None:
-        if not self._log.is_on or not self._log.has_unseen(self._core.scalar, read.region):
-            return None
-        return self.waits.next_write(self._described(read))
+        return self._log.next_unseen(self._core.scalar, read.region, lambda: self._described(read).tested)
 
     def _has_news(self, reads: list[_Read]) -> bool:
         return any(self._next_write(read) is not None for read in reads)

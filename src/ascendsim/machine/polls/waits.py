@@ -71,6 +71,7 @@ class Waits:
         self.polled: dict[tuple[Site, Space], Polled] = {}
         self._on_trial: list[_Shown] = []
         self._failed: dict[Hashable, list[_Shown]] = {}  # by read: its loop may be waiting for these and for more
+        self._passed: dict[Hashable, int] = {}  # by read: how many flags it was last marked for
         self._latest: _Shown | None = None
         self._turns = 0  # that the loop would make with the old value
 
@@ -82,7 +83,7 @@ class Waits:
         return polled
 
     def next_write(self, read: Read) -> Write | None:
-        return self._log.next_unseen(self._agent, read.region, read.tested)
+        return self._log.next_unseen(self._agent, read.region, lambda: read.tested)
 
     def has_awaited(self, site: Site, write: Write) -> bool:
         """Whether this line has waited for these bytes before."""
@@ -157,9 +158,10 @@ class Waits:
         if held_back is not None:
             held_back.restore()
         if passes:
-            read = whole(site, region)
-            for written, _ in known.values():
-                self._mark(read, written)
+            if self._passed.get(key_of(site, region)) != len(known):
+                self._passed[key_of(site, region)] = len(known)
+                for written, _ in known.values():
+                    self._mark(whole(site, region), written)
             self.of(site, region.space).stale_passes += 1
         return passes
 

@@ -15,7 +15,7 @@ from ascendsim.machine.regions import Region, Space
 from ascendsim.support.ranges import RangeSet
 
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Sequence
+    from collections.abc import Callable, Hashable, Sequence
 
     from ascendsim.machine.agents import Agent
 
@@ -71,6 +71,8 @@ class _View:
         self.overwritten = 0  # the newest seen write that replaced the bytes: older ones no longer matter
 
     def oldest(self) -> Write:
+        if len(self.unseen) == 1:
+            return self.unseen[0][0][self.unseen[0][1]]
         return min((writes[first] for writes, first in self.unseen), key=_number)
 
     def value(self) -> bytes:
@@ -99,6 +101,7 @@ class _History:
         self.refusals: dict[tuple[int, str], int] = {}  # by write and core
         self._indexed = 0
         self._cells: dict[Hashable, _Cell] = {}
+        self._found: dict[Hashable, list[_Cell]] = {}  # by footprint, since the set of cells last changed
         self._buckets: dict[int, list[_Cell]] = {}
 
     def add(self, write: Write) -> None:
@@ -116,7 +119,10 @@ class _History:
         while self._indexed < len(self.writes):
             self._index(self.writes[self._indexed])
             self._indexed += 1
-        return self._overlapping(region)
+        found = self._found.get(region.key)
+        if found is None:
+            found = self._found[region.key] = self._overlapping(region)
+        return found
 
     def _overlapping(self, region: Region) -> list[_Cell]:
         first, last = region.start >> _BUCKET_SHIFT, region.end - 1 >> _BUCKET_SHIFT
@@ -132,6 +138,7 @@ class _History:
         region = write.region
         if not write.previous:
             for covered in self._overlapping(region):
+                self._found.clear()
                 del self._cells[covered.region.key]
                 for bucket in _buckets_of(covered.region):
                     self._buckets[bucket].remove(covered)
@@ -139,6 +146,7 @@ class _History:
         cell = self._cells.get(region.key)
         if cell is None:
             cell = self._cells[region.key] = _Cell(region)
+            self._found.clear()
             for bucket in _buckets_of(region):
                 self._buckets.setdefault(bucket, []).append(cell)
         series = cell.series[write.series] = cell.series.pop(write.series, [])
@@ -216,19 +224,20 @@ class WriteLog:
             held_back.restore()
         return value
 
-    def has_unseen(self, reader: Agent, region: Region) -> bool:
-        return bool(self._views(reader, region))
-
-    def next_unseen(self, reader: Agent, region: Region, wanted: RangeSet) -> Write | None:
+    def next_unseen(self, reader: Agent, region: Region, wanted: Callable[[], RangeSet]) -> Write | None:
         """The oldest write that changes a `wanted` byte, is held back from `reader`, and is in no cache."""
+        views = self._views(reader, region)
+        if not views:
+            return None
         found: Write | None = None
-        for view in self._views(reader, region):
+        ranges = wanted()
+        for view in views:
             for writes, first in view.unseen:
                 for index in range(first, len(writes)):
                     write = writes[index]
                     if (found is not None and found.number < write.number) or self._observer.is_in_cache(write):
                         break
-                    if write.changes(wanted):
+                    if write.changes(ranges):
                         found = write
         return found
 
@@ -329,17 +338,23 @@ class WriteLog:
         history = self._histories.get(region.space)
         if history is None or region.end <= history.start or history.end <= region.start:
             return []
-        if all(self._observer.has_ended_for(reader, write) for write in history.newest.values()):
+        for write in history.newest.values():
+            if not self._observer.has_ended_for(reader, write):
+                break
+        else:
             return []
         views = []
         for cell in history.cells(region):
             view = self._view(history, reader, cell)
             if not view.unseen:
                 continue
-            others = (self._view(history, reader, each) for each in history.cells(cell.region) if each is not cell)
-            overwritten = max([view.overwritten, *(other.overwritten for other in others)])
-            later = [(writes, _first_after(writes, first, overwritten)) for writes, first in view.unseen]
-            view.unseen = [(writes, first) for writes, first in later if first < len(writes)]
+            overwritten = view.overwritten
+            for other in history.cells(cell.region):
+                if other is not cell:
+                    overwritten = max(overwritten, self._view(history, reader, other).overwritten)
+            if overwritten > view.oldest().number:
+                later = [(writes, _first_after(writes, first, overwritten)) for writes, first in view.unseen]
+                view.unseen = [(writes, first) for writes, first in later if first < len(writes)]
             if view.unseen:
                 views.append(view)
         return views
@@ -393,7 +408,10 @@ def is_updated(instruction: Instruction, read: Region) -> bool:
 
 
 def _store(region: Region, value: bytes) -> None:
-    region.store(np.frombuffer(value, np.uint8))
+    if region.dense:
+        region.space.bytes[region.start : region.end] = value
+    else:
+        region.store(np.frombuffer(value, np.uint8))
 
 
 def _shared_part(polled: Region, written: Region) -> Region:
