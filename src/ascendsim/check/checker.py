@@ -59,6 +59,9 @@ class Checker(Observer):
     def accessed(self, agent: Agent) -> None:
         self._races.accessed(agent)
 
+    def backdate(self, agent: Agent, instruction: Instruction, region: Region, write: bool, ago: int) -> None:
+        self._races.backdate(agent.clock, instruction, region, write, ago)
+
     def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:
         if agent.core is not None and agent.core.launch.extents and not is_within_extents(agent.core, instruction):
             return False

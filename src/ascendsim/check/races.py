@@ -105,6 +105,13 @@ class Races:
         if logged.previous:
             write.logged = [*(write.logged or []), logged.region]
 
+    def backdate(self, clock: Clock, instruction: Instruction, region: Region, write: bool, ago: int) -> None:
+        """The history keeps one access for each footprint and component, so this replaces the one that was checked."""
+        history: MemoryHistory = region.space.notes[self]
+        access = Access(clock.component, clock.tick - ago, instruction, region, write)
+        access.release = clock.signal() if write else None
+        self._record(history.writes if write else history.reads, clock, access)
+
     def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:
         """Of device memory: no unordered access conflicts with these, and no cache holds bytes near them."""
         now = agent.clock.now()

@@ -3,6 +3,9 @@
 If a loop's turns differ only in where they touch device memory, then on chip the checks learn nothing from a hundred
 turns that four would not show them. So they see the first and last turns as usual, and in between one strided access
 for each copy. If anything could depend on the order of those accesses, the loop runs turn by turn instead.
+
+The signals of the first two turns are still on their way when the last turns start. So those two turns stand for the
+last two that were skipped, and the skipped accesses count as made with them.
 """
 
 from __future__ import annotations
@@ -31,12 +34,12 @@ class _Sweep(NamedTuple):
 
 
 def tail_turns(steps: Sequence[TurnStep]) -> int:
-    """How many turns must follow the skipped ones, for every pipe that hears of them at all to have heard of all.
+    """How many turns must follow the skipped ones, for each pipe's clock to be as it would be.
 
     News of an access passes from pipe to pipe. It loses up to one turn in each event, which is set in one turn and
-    waited for in the next, and one more in each pipe that passes it on.
+    waited for in the next, and one more in each pipe that passes it on. It must not be older than the first turn.
     """
-    return max(2 * len({step.instruction.pipe for step in steps}) - 3, 2)
+    return max(2 * len({step.instruction.pipe for step in steps}) - 4, 2)
 
 
 def skip_turns(core: Core, steps: Sequence[TurnStep], turns: int, tail: int) -> bool:
@@ -61,8 +64,20 @@ def skip_turns(core: Core, steps: Sequence[TurnStep], turns: int, tail: int) -> 
     core.polls.progress()
     for summary in summaries:
         core.pipes[summary.pipe].perform(summary)
+    for sweep in sweeps:
+        _backdate(core, steps, sweep, turns, sum(each.pipe is sweep.step.instruction.pipe for each in summaries))
     _run(steps, sweeps, turns)
     return True
+
+
+def _backdate(core: Core, steps: Sequence[TurnStep], sweep: _Sweep, turns: int, summaries: int) -> None:
+    work, region = sweep.step.instruction, sweep.region
+    of_pipe = [step for step in steps if step.instruction.pipe is work.pipe]
+    in_second_turn = summaries + next(index for index, step in enumerate(of_pipe[::-1]) if step is sweep.step)
+    in_first_turn = in_second_turn + len(of_pipe)
+    last = region.moved(region.space, turns * sweep.step.stride)
+    for part, ago in ((region, in_first_turn), (sweep.whole, in_first_turn), (last, in_second_turn)):
+        core.observer.backdate(core.pipes[work.pipe], work, part, sweep.write, ago)
 
 
 def _run(steps: Sequence[TurnStep], sweeps: Sequence[_Sweep], turns: int) -> None:

@@ -81,6 +81,9 @@ class Observer:
     def accessed(self, agent: Agent) -> None:
         """`agent` has executed the instruction."""
 
+    def backdate(self, agent: Agent, instruction: Instruction, region: Region, write: bool, ago: int) -> None:
+        """`agent`'s access to `region` of device memory counts as made that many instructions `ago`."""
+
     def wait(self, agent: Agent, signal: Any) -> None:
         """Whatever `agent` does from now on comes after `signal`."""
 

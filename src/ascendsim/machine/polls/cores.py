@@ -52,6 +52,7 @@ class _Loop:
         self.anchor = reads[0]  # where it is compared with earlier turns, and parked
         self.on_trial: _Read | None = None  # the read whose turns are counted
         self.seen = b""
+        self.first_seen: list[tuple[_Read, bytes]] = []  # by each of its reads, if it has several
         self.compared = self.in_doubt = 0
         self.is_endless = False  # with what it reads now
         self.was_endless = False  # at any time, so only the values that it reads can end it
@@ -155,10 +156,14 @@ class CorePolls:
         self._dropped = self._doubtful_turns = 0
 
     def _leave(self) -> None:
-        if self._loop is not None:
-            self._loop = None
+        loop, self._loop = self._loop, None
+        if loop is not None:
             self._log.unwatch(self)
             if self.waits.end():
+                for read, before in loop.first_seen:
+                    # One write may bring the reader others with it, which the same writer made earlier.
+                    if self._log.seen_by(self._core.scalar, read.region) != before:
+                        self.waits.declare(self._described(read))
                 self._forget()  # the next round's first try is no repeat
         self._parking.restart()
 
@@ -264,8 +269,7 @@ class CorePolls:
         self._compare(loop, read)
         if has_changed:
             self._core.scheduler.pause()
-            if read.instruction is not None and read.instruction.atomic:
-                self._show_next(loop, read)
+            self._show_next(loop, read)
         elif self._free_turns and not loop.is_endless:
             self._free_turns -= 1
         else:
@@ -291,6 +295,8 @@ class CorePolls:
             self._loop = _Loop(turn, leading, self._wrote_at >= read.step, self._core.scalar.time)
             regions = [each.region for each in turn]
             self._log.watch(self, regions)
+            if len(turn) > 1 and self._log.is_on:
+                self._loop.first_seen = [(each, self._log.seen_by(self._core.scalar, each.region)) for each in turn]
             for each in (*leading, *turn):
                 if each.passed and any_overlap([each.region], regions):
                     each.passed = False
@@ -321,14 +327,16 @@ class CorePolls:
         loop.is_endless, loop.compared = False, 0
 
     def _compare(self, loop: _Loop, read: _Read) -> None:
-        loop.compared += 1
+        loop.compared += self._compared_at != self._step
         if not loop.is_endless and loop.compared <= _TURNS_COMPARED and self._state_repeats(read):
             loop.is_endless = loop.was_endless = True
 
     def _state_repeats(self, read: _Read) -> bool:
-        if self._changed_at >= read.step or self._compared_at == self._step:
+        if self._compared_at == self._step:
+            return False  # a turn that was parked is asked about again, and must not meet itself
+        self._compared_at = self._step
+        if self._changed_at >= read.step:
             return False
-        self._compared_at = self._step  # a turn that was parked is asked about again, and must not meet itself
         core = self._core
         seen = b"".join([self._log.seen_by(core.scalar, each.region) for each in self._turn(read)])
         state = (read, hash(seen), core.program.fingerprint(), on_chip_state(core, self._work_since(read)))
