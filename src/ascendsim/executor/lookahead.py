@@ -78,7 +78,7 @@ class Lookahead:
         """From the read before to the one that the fiber is at. None if what it has issued since is something else."""
         steps: list[_Step] = []  # newest first
         reads: list[int] = []
-        for stop in reversed(self._stops):
+        for stop in list(self._stops)[::-1]:
             for step in reversed(list(_steps(stop))):
                 if self._is_read(step, turn):
                     reads.append(len(steps))
