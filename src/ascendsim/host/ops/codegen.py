@@ -38,8 +38,7 @@ _OPDEV_HEADERS = """common_types op_executor op_dfx op_def op_log platform shape
 # Each hand-written header, and the vendor's names for it.
 _FORWARDS = {
     "ascendsim/operators/definition.h": "register/op_def.h register/op_def_registry.h",
-    "ascendsim/operators/registry.h": """register/op_impl_registry.h register/device_op_impl_registry.h
-        register/register_types.h""",
+    "ascendsim/operators/registry.h": """register/op_impl_registry.h register/device_op_impl_registry.h""",
     "ascendsim/operators/context.h": "ge_common/ge_api_error_codes.h ge/ge_api_error_codes.h "
     + " ".join(
         f"{folder}/{name}.h" for name in _RUNTIME_HEADERS.split() for folder in ("exe_graph/runtime", "runtime")

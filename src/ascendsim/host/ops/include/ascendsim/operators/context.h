@@ -3,6 +3,7 @@
 // Host sources rely on the vendor's headers to include most of these.
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <iostream>
 #include <map>

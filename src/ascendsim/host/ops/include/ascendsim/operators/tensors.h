@@ -98,7 +98,12 @@ struct StorageShape {
     Shape origin_, storage_;
 };
 
+// Only graphs add dimensions to fit a format, so there is only the empty rule.
+struct ExpandDimsType {};
+
 struct StorageFormat {
+    StorageFormat() {}
+    StorageFormat(ge::Format origin, ge::Format storage, const ExpandDimsType&) : origin_(origin), storage_(storage) {}
     ge::Format GetOriginFormat() const { return origin_; }
     ge::Format GetStorageFormat() const { return storage_; }
     void SetOriginFormat(ge::Format format) { origin_ = format; }
@@ -121,6 +126,16 @@ struct CompileTimeTensorDesc {
 };
 
 struct Tensor : CompileTimeTensorDesc {
+    Tensor() {}
+    Tensor(const StorageShape& shape, const StorageFormat& format, ge::DataType type) : shape_(shape)
+    {
+        type_ = type, format_ = format;
+    }
+    Tensor(const StorageShape& shape, const StorageFormat& format, TensorPlacement placement, ge::DataType type, const void* data)
+        : Tensor(shape, format, type)
+    {
+        data_ = placement == kOnHost ? data : nullptr;
+    }
     const StorageShape& GetShape() const { return shape_; }
     StorageShape& GetShape() { return shape_; }
     const Shape& GetOriginShape() const { return shape_.origin_; }
