@@ -13,3 +13,11 @@
 #include "tiling/platform/platform_ascendc.h"
 #include "tiling/library_tiling.h"
 #include "securec.h"
+
+// In an Ascend C source, kernel_operator.h has these.
+#ifndef ASCENDSIM_UB_BYTES
+namespace AscendC {
+constexpr uint32_t BLOCK_CUBE = 16, ONE_BLK_SIZE = 32;
+constexpr int32_t CUBE_MAX_SIZE = 256;
+}
+#endif

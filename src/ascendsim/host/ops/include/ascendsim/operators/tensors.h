@@ -131,7 +131,8 @@ struct Tensor : CompileTimeTensorDesc {
     {
         type_ = type, format_ = format;
     }
-    Tensor(const StorageShape& shape, const StorageFormat& format, TensorPlacement placement, ge::DataType type, const void* data)
+    Tensor(const StorageShape& shape, const StorageFormat& format, TensorPlacement placement, ge::DataType type,
+           const void* data)
         : Tensor(shape, format, type)
     {
         data_ = placement == kOnHost ? data : nullptr;
