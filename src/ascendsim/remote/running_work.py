@@ -9,12 +9,19 @@ from ascendsim.machine.core import Core
 from ascendsim.machine.scheduler import Wait
 from ascendsim.machine.sites import Site
 from ascendsim.machine.system import System
+from ascendsim.runtime.runtime import Runtime
 
 _MOST_LINES = 24
+_SECONDS_TO_PAUSE = 2.0
 
 
-def describe_running_work(system: System) -> str:
-    """Empty if the machine is idle. Takes no lock, since a kernel that never yields would be holding it."""
+def describe_running_work(runtime: Runtime) -> str:
+    """Empty if the machine is idle. A built kernel that ran meanwhile would starve the search for lines."""
+    with runtime.paused(_SECONDS_TO_PAUSE):
+        return _describe(runtime.system)
+
+
+def _describe(system: System) -> str:
     waits = dict(system.scheduler.waits)
     rows = [(str(_site_of(core)), "runs", core.scalar.where) for core in system.running_cores() if _runs(core, waits)]
     rows += [(str(wait.site), f"waits {wait.reason}", wait.agent.where) for wait in waits.values() if wait.agent.task]

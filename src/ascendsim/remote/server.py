@@ -86,7 +86,7 @@ class Server:
         """Once, however many ranks are cut short."""
         machine = self._machine
         with self._showing:
-            if machine is not None and not self._shown_work and (text := describe_running_work(machine.system)):
+            if machine is not None and not self._shown_work and (text := describe_running_work(machine.runtime)):
                 self._shown_work = True
                 machine.reporter.update()
                 machine.reporter.say(text)

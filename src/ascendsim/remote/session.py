@@ -140,7 +140,7 @@ def _end_session() -> None:
         reporter = _state.embedded.reporter
         if interrupted:
             reporter.update()
-            reporter.say(describe_running_work(_state.embedded.system))
+            reporter.say(describe_running_work(_state.embedded.runtime))
         entries = _state.embedded.close()
         if jobs.run_folder() is None:
             reporter.say(terminal.summary(entries))

@@ -117,12 +117,9 @@ class Runtime(StateHolder):
         """Detach every process and close the system. Findings are final afterwards."""
         if self._closed or os.getpid() != self._pid:
             return
-        # A kernel in an endless loop of its own never gives the lock back, and must not keep the program alive.
-        self.arriving.append(None)
-        reachable = self.lock.acquire(timeout=_CLOSING_SECONDS)
-        self.arriving.pop()
+        with self.paused(_CLOSING_SECONDS) as reachable:
+            pass
         if reachable:
-            self.lock.release()
             for process in list(self.processes.values()):
                 self.detach(process)
         self._closed = True
@@ -130,6 +127,18 @@ class Runtime(StateHolder):
             action()
         self.driver.stop()
         self.driver.thread.join(_CLOSING_SECONDS if reachable else 0)
+
+    @contextmanager
+    def paused(self, patience: float) -> Iterator[bool]:
+        """Holds the lock if it comes free in time. A kernel in an endless loop of its own never gives it back."""
+        self.arriving.append(None)
+        reachable = self.lock.acquire(timeout=patience)
+        self.arriving.pop()
+        try:
+            yield reachable
+        finally:
+            if reachable:
+                self.lock.release()
 
     def enter(self) -> None:
         if not self.lock.acquire(False):

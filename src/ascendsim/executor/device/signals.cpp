@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kCrashSignals[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP};
 constexpr int kTick = SIGURG;  // debuggers let it pass, and by default it is ignored
-constexpr long kTickNanoseconds = 100'000'000;
+constexpr long kTickNanoseconds = 100'000'000, kRetryNanoseconds = 2'000'000;
 constexpr size_t kSignalStackBytes = 1 << 16;
 
 struct sigaction earlier[NSIG];
@@ -109,7 +109,12 @@ void OnTick(int number, siginfo_t* info, void* context)
 {
     if (info->si_code != SI_TIMER) return PassOn(number, info, context);
     uint64_t pc = ProgramCounter(context);
-    if (current == nullptr || !IsPrivate(*current, pc)) return;
+    if (current == nullptr) return;
+    if (!IsPrivate(*current, pc)) {  // in a hook, where it cannot be left: try again soon
+        itimerspec period = {{0, kTickNanoseconds}, {0, kRetryNanoseconds}};
+        timer_settime(*static_cast<timer_t*>(info->si_value.sival_ptr), 0, &period, nullptr);
+        return;
+    }
     NoteCallers(*current, current->mailbox.pc = pc + 1, FramePointer(context));
     Leave(kPreempted);
 }
@@ -141,6 +146,7 @@ public:
         sigevent event = {};
         event.sigev_notify = SIGEV_THREAD_ID;
         event.sigev_signo = kTick;
+        event.sigev_value.sival_ptr = &timer_;
         event._sigev_un._tid = syscall(SYS_gettid);
         itimerspec period = {{0, kTickNanoseconds}, {0, kTickNanoseconds}};
         ticking_ = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer_) == 0;
