@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "ascendsim/operators/log.h"
+#include "base/dlog_pub.h"
 
 namespace ascendsim {
 namespace operators {

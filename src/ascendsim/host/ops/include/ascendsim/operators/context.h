@@ -142,6 +142,7 @@ public:
     ASCENDSIM_SETTING(LocalMemorySize, uint32_t, dynamicUb_)
     ASCENDSIM_SETTING(DynUBufSize, uint32_t, dynamicUb_)
     ASCENDSIM_SETTING(NeedAtomic, bool, needsAtomic_)
+    ASCENDSIM_SETTING(TilingCond, int32_t, condition_)
 #undef ASCENDSIM_SETTING
     bool NeedAtomic() const { return needsAtomic_; }
 
@@ -166,7 +167,7 @@ public:
 
 private:
     const void* info_;
-    int32_t deterministic_;
+    int32_t deterministic_, condition_ = 0;
     uint64_t key_ = 0, blocks_ = 0, aicpuBlocks_ = 0, batchMode_ = 0, dynamicUb_ = 0, needsAtomic_ = 0;
     size_t workspaces_[16] = {}, workspaceCount_ = 0;
     TilingData data_;
