@@ -27,6 +27,7 @@ def test_options_go_to_the_step_that_needs_them():
         ("--cce-aicore-arch=dav-c220 --cce-auto-infer-kernel-type=false", "core", "mixed"),
         ("--cce-soc-version=Ascend910B1 --cce-soc-core-type=CubeCore", "core", "cube"),
         ("a.cpp b.c --asc-aicore-lang", "sources", [Input("a.cpp", "asc"), Input("b.c", "c")]),
+        ("-Wl,-soname,,liba.so", "link_line", ["-Wl,-soname,liba.so"]),
         ("-DASCENDC_CPU_DEBUG", "cpu_debug", True),
         ("-DASCENDC_CPU_DEBUG=0 --run-mode=sim", "cpu_debug", False),
         ("--cce-auto-sync", "auto_sync", True),

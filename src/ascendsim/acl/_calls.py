@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import difflib
 import itertools
 from collections.abc import Callable, Sequence
@@ -11,7 +12,7 @@ from typing import Any
 from ascendsim.host.libraries import ACL_PACKAGE, host_calls
 from ascendsim.machine.python_sites import python_site
 from ascendsim.remote import session
-from ascendsim.runtime.c_types import declared_constants, is_callback
+from ascendsim.runtime.c_types import build, declared_constants, is_callback, layout_of
 from ascendsim.runtime.errors import ACL
 from ascendsim.runtime.host_calls import HostCall
 from ascendsim.runtime.host_memory import function_number
@@ -19,6 +20,11 @@ from ascendsim.support.signatures import snake_case
 
 _PREFIXES = {"aclrt": "acl.rt.", "aclmdl": "acl.mdl.", "acltdt": "acl.tdt.", "aclsys": "acl.sys_", "acl": "acl."}
 _CALLED_ONCE = ("aclrtLaunchCallback", "aclrtLaunchHostFunc")
+# pyACL takes these structs as a list of dicts. For each: its element, and its fields for the array and the length.
+_OPTION_LISTS = {
+    "aclrtBinaryLoadOptions*": ("aclrtBinaryLoadOption", "options", "numOpt"),
+    "aclrtLaunchKernelCfg*": ("aclrtLaunchKernelAttr", "attrs", "numAttrs"),
+}
 
 _waiting_calls: dict[int, tuple[Callable[[Any], object], Any]] = {}
 _tickets = itertools.count(1)
@@ -56,14 +62,35 @@ def look_up(module: str, name: str, namespace: dict[str, Any]) -> Any:
 def python_function(call: HostCall, name: str) -> Callable[..., Any]:
     """A function with pyACL's conventions, for any library's call."""
     takes_callback = any(is_callback(slot.c_type) for slot in call.slots)
+    takes_options = any(slot.c_type.removeprefix("const ") in _OPTION_LISTS for slot in call.slots)
 
     def function(*arguments: Any) -> Any:
         given = _number_callbacks(call, arguments) if takes_callback else arguments
+        arrays: list[object] = []  # the machine reads them during the call
+        given = _pack_options(call, given, arrays) if takes_options else given
         return call.python_result(session.current().call(call, given, python_site()))
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = call.prototype
     return function
+
+
+def _pack_options(call: HostCall, arguments: Sequence[Any], arrays: list[object]) -> list[Any]:
+    given = list(arguments)
+    for index, slot in enumerate(call.slots[at] for at in call.python_forms.get(len(given), ())):
+        names = _OPTION_LISTS.get(slot.c_type.removeprefix("const "))
+        if names is not None and isinstance(given[index], list):
+            element, array_field, length_field = names
+            layout = layout_of(element)
+            options = [build(layout, {**each, "value": _as_union(each["value"])}) for each in given[index]]
+            arrays.append(array := (layout * len(options))(*options))
+            given[index] = {array_field: ctypes.addressof(array), length_field: len(options)}
+    return given
+
+
+def _as_union(value: Any) -> Any:
+    """A number fills the union from its start, whichever member the option means."""
+    return {"rsv": [value & 0xFFFF_FFFF, value >> 32 & 0xFFFF_FFFF, 0, 0]} if isinstance(value, int) else value
 
 
 def _call_once(ticket: int) -> None:

@@ -19,7 +19,7 @@ _PREPROCESSOR = ("-I", "-D", "-U", "-include", "-imacros", "-isystem", "-iquote"
 _LINKER = ("-l", "-L", "-Xlinker", "-u", "-z", "-T")
 _CPU_DEBUG_MACROS = ("ASCENDC_CPU_DEBUG", "__CCE_KT_TEST__", "ASCENDSIM_CPU_DEBUG")  # the last may name the chip
 _TAKES_VALUE = {*_PREPROCESSOR, *_LINKER, "-o", "-x", "-MF", "-MT", "-MQ", "-mllvm", "--param"}
-_LINKER_ONLY = re.compile(r"-Wl,.*|-(no-)?pie|-rdynamic|-s|-static(-.*)?|-fuse-ld=.*|-no(stdlib|defaultlibs)")
+_LINKER_ONLY = re.compile(r"-(no-)?pie|-rdynamic|-s|-static(-.*)?|-fuse-ld=.*|-no(stdlib|defaultlibs)")
 # These tune the code generated for real cores, or pick the vendor's own tools. docs/existing-projects.md lists them.
 _HINTS = re.compile(
     r"--cce-(simd-vf-fusion|res-usage|fatobj-link|enable-sanitizer|auto-set-ffts|enable-print|long-call"
@@ -132,6 +132,8 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
             arguments.standard = setting
         elif option in _PREPROCESSOR and not host_only:
             arguments.preprocessor += joined
+        elif option.startswith("-Wl,"):
+            arguments.link_line.append(",".join(filter(None, option.split(","))))  # as clang, which drops empty items
         elif option in _LINKER or _LINKER_ONLY.fullmatch(option) or option in ("-shared", "--shared"):
             arguments.link_line += joined
         else:

@@ -169,6 +169,7 @@ def _fact_macros(arch: Arch) -> list[str]:
     facts = {
         "ARCH": arch.number,
         "UB_BYTES": arch.reported_ub_bytes,
+        "VECTOR_LOCAL_BYTES": arch.vector_local_bytes,
         "L0C_BYTES": arch.buffer_bytes[BufferKind.L0C],
         "L1_BYTES": arch.buffer_bytes[BufferKind.L1],
         "SORTS_PROPOSALS": arch.sorts_proposals,

@@ -1,11 +1,9 @@
 """The paths of a CANN install that build files and scripts look for, and what stands at each here."""
 
-import platform
-
 from ascendsim.host.acl.versions import CANN_VERSION
 from ascendsim.machine.chips import ARCHS, CHIPS
 
-_MACHINE = platform.machine()
+_MACHINES = ("x86_64", "aarch64")  # projects spell out the one of their own server
 # Projects link these by name. Each is libascendcl.so again, which has the calls of them all.
 _LIBRARIES = """acl_rt acl_rt_impl acl_mdl acl_op_executor acl_op_compiler acl_rtc acl_tdt_channel acl_tdt_queue
     ascend_dump ascend_hal ascendalog ascendc_acl_stub ascendc_runtime c_sec ccl_kernel cpudebug error_manager exe_graph
@@ -25,7 +23,8 @@ def links() -> dict[str, str]:
         "lib64/libascendcl.so": [f"lib64/{name}" for name in libraries],
         "lib64/libopapi.so": [f"lib64/libopapi_{name}.so" for name in ("math", "nn", "transformer")],
         "lib64": [
-            *("devlib", "lib64/stub", "lib64/device", f"lib64/{_MACHINE}", f"lib64/linux/{_MACHINE}"),
+            *("devlib", "lib64/stub", "lib64/device"),
+            *(f"{folder}/{machine}" for folder in ("lib64", "lib64/linux") for machine in _MACHINES),
             *(f"{component}/lib64" for component in ("acllib", "fwkacllib", "runtime", "compiler", "driver")),
             *("tools/tikicpulib/lib", "tools/cpudebug/lib64"),
             *(f"simulator/{name}/lib" for name in simulators),
@@ -47,17 +46,17 @@ def links() -> dict[str, str]:
         ".": ["ascend-toolkit/latest", "latest", "cann"],
     }
     found = {link: target for target, names in targets.items() for link in names}
-    return found | {f"{_MACHINE}-linux/{name}": name for name in per_machine}
+    return found | {f"{machine}-linux/{name}": name for machine in _MACHINES for name in per_machine}
 
 
 def version_files() -> dict[str, str]:
     """The text of each, by its path in the toolkit."""
     version = ".".join(map(str, CANN_VERSION))
-    install = f"package_name=Ascend-cann-toolkit\nversion={version}\narch={_MACHINE}\nos=linux\n"
+    install = f"package_name=Ascend-cann-toolkit\nversion={version}\nos=linux\n"
     running = "".join(f"{name}_running_version=[{version}:{version}]\n" for name in (*_COMPONENTS, "opp"))
     folders = [*_COMPONENTS, *(f"share/info/{name}" for name in ("runtime", "asc-devkit", "bisheng-compiler"))]
     return {
         "version.cfg": f"# version: 1.0\n{running}",
-        f"{_MACHINE}-linux/ascend_toolkit_install.info": install,
+        **{f"{machine}-linux/ascend_toolkit_install.info": f"{install}arch={machine}\n" for machine in _MACHINES},
         **{f"{folder}/version.info": f"Version={version}\nversion_dir=cann\n" for folder in folders},
     }

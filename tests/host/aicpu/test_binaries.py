@@ -57,7 +57,7 @@ def ok(result):
 def binary(machine, tmp_path_factory):
     folder = tmp_path_factory.mktemp("binary")
     (folder / "libops.so").write_bytes(prebuilt_library())
-    return ok(acl.rt.binary_load_from_file(describe(folder / "libops.json"), mode(1)))
+    return ok(acl.rt.binary_load_from_file(describe(folder / "libops.json"), [{"type": 3, "value": 1}]))
 
 
 def queue(function, data, blocks=1, stream=0, milliseconds=0):
@@ -65,8 +65,7 @@ def queue(function, data, blocks=1, stream=0, milliseconds=0):
     arguments = ok(acl.rt.kernel_args_init(function))
     ok(acl.rt.kernel_args_append(arguments, ctypes.addressof(buffer), len(data)))
     ok(acl.rt.kernel_args_finalize(arguments))
-    attribute = ctypes.create_string_buffer(struct.pack("<II12x", 8, 1000 * milliseconds))
-    timeout = {"attrs": ctypes.addressof(attribute), "numAttrs": 1}
+    timeout = [{"id": 8, "value": 1000 * milliseconds}]
     ok(acl.rt.launch_kernel_with_config(function, blocks, stream, timeout, arguments, 0))
 
 

@@ -1,5 +1,15 @@
+#include "kernel_operator.h"
+
 #if __CCE_AICORE__ >= 220
-extern "C" __global__ __aicore__ void guarded(GM_ADDR out) { ((__gm__ int32_t*)out)[0] = 7; }
+static_assert(AscendC::TOTAL_VEC_LOCAL_SIZE == 184 * 1024);
+
+extern "C" __global__ __aicore__ void guarded(GM_ADDR out)
+{
+    AscendC::TPipe pipe;
+    AscendC::TQue<AscendC::QuePosition::CO2, 1> leftFromAnOlderChip;
+    pipe.InitBuffer(leftFromAnOlderChip, 1, 4096);
+    ((__gm__ int32_t*)out)[0] = 7;
+}
 #endif
 
 // The C library has functions of these names.

@@ -10,7 +10,7 @@ from ascendsim.isa.basic.sync import locks
 from ascendsim.isa.basic.sync.event_ids import EVENT_IDS, EventIds, IdPool
 from ascendsim.isa.basic.sync.events import HardEvent, pipes_of, set_flag, wait_flag
 from ascendsim.isa.basic.sync.pipes import drain_all
-from ascendsim.isa.basic.sync.slots import Slots, route
+from ascendsim.isa.basic.sync.slots import Slots, has_no_buffer, route
 from ascendsim.isa.basic.vector.saturation import reset_modes
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.positions import BUFFER_OF, TPosition, placed
@@ -161,6 +161,8 @@ def flush(core: Core) -> bool:
 def reserve_buffers(core: Core, position: TPosition, count: int, bytes: int) -> int:
     """The offset of `count` adjacent buffers, each of `bytes` rounded up to 32. A count of 0 is one pool."""
     _count_buffers(core, count)
+    if has_no_buffer(position, core.arch):
+        return 0
     start = core.state(Allocations).reserve(buffer_kind(core, position), max(count, 1) * round_up(bytes, BLOCK))
     # Two vector cores share their cube core's L1, half each.
     return start + (position is TPosition.TSCM) * core.sub_block * core.chip.buffer_bytes[BufferKind.L1] // 2
@@ -186,7 +188,7 @@ def _count_buffers(core: Core, count: int) -> None:
 
 @scalar_call("AscendC::TPosition QueuePosition(AscendC::TPosition src, AscendC::TPosition dst)", **_OURS)
 def queue_position(core: Core, src: TPosition, dst: TPosition) -> int:
-    return route(src, dst, core.arch).position
+    return src if has_no_buffer(src, core.arch) else route(src, dst, core.arch).position
 
 
 @scalar_call("void Unreserved(AscendC::TPosition position, uint32_t& start, uint32_t& end)", **_OURS)

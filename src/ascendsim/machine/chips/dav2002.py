@@ -53,6 +53,7 @@ ARCH = Arch(
     positions={"CO2": "VECOUT", "C1": "VECIN", "C2": "CO1"},
     # Sizes and rates
     buffer_bytes=buffers(UB=256, L1=1024, L0A=64, L0B=64, L0C=256, BT=0, FB=0, SS=0),
+    vector_local_bytes=248 * KIB,
     reported_ub_bytes=256 * KIB,
     upper_reserves={},
     message_reserve_bytes=0,

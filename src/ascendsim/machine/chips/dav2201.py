@@ -27,6 +27,7 @@ ARCH = Arch(
     positions={},
     # Sizes and rates
     buffer_bytes=buffers(UB=192, L1=512, L0A=64, L0B=64, L0C=128, BT=1, FB=2, SS=0),
+    vector_local_bytes=184 * KIB,
     reported_ub_bytes=192 * KIB,
     upper_reserves={},
     message_reserve_bytes=256,

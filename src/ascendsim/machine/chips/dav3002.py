@@ -60,6 +60,7 @@ ARCH = Arch(
     positions={"CO2": "VECOUT"},
     # Sizes and rates
     buffer_bytes=buffers(UB=256, L1=1024, L0A=64, L0B=64, L0C=128, BT=1, FB=2, SS=0),
+    vector_local_bytes=184 * KIB,
     reported_ub_bytes=248 * KIB,
     upper_reserves={},
     message_reserve_bytes=0,

@@ -28,6 +28,7 @@ ARCH = Arch(
     positions={},
     # Sizes and rates
     buffer_bytes=buffers(UB=256, L1=512, L0A=64, L0B=64, L0C=256, BT=4, FB=4, SS=3),
+    vector_local_bytes=248 * KIB,
     reported_ub_bytes=248 * KIB,
     upper_reserves={"asc": 2 * KIB, "vf-stack": 6 * KIB},
     message_reserve_bytes=0,

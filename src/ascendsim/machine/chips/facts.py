@@ -74,6 +74,7 @@ class Arch:
     message_reserve_bytes: int  # of UB and of L1, which GetCoreMemSize leaves out too
     upper_reserves: Mapping[str, int]  # UB above the reported, by its name in --cce-disable-NAME-reserved-ubuf
     library_workspace_bytes: int  # GetLibApiWorkSpaceSize
+    vector_local_bytes: int  # TOTAL_VEC_LOCAL_SIZE
     l2_rate: int  # bytes a cycle
     slow_vector_rate: float  # bytes a cycle of Div, Exp and the like
     float_fractal_cycles: int  # of a float32 product outside the HF32 mode

@@ -35,6 +35,8 @@ free = scalar_call(f"void QueueFree({_ENDS}, uint32_t slot)", orders_only=True, 
 @scalar_call(f"void QueuePlaced({_ENDS}, uint32_t slot, bool inPlace, bool staticIds)", **_OURS)
 def placed(core: Core, src: TPosition, dst: TPosition, slot: int, in_place: bool, static_ids: bool) -> None:
     """A TPipe has given a queue this buffer. Some queues take its lock or its event ids now, for good."""
+    if slots.has_no_buffer(src, core.arch):
+        return
     buffers = core.state(slots.Slots)
     state = buffers.get(src, dst, slot)
     if buffers.uses_locks or (static_ids and core.arch.buffer_locks):

@@ -35,6 +35,11 @@ _WRITER = {None: PipeId.MTE2, UB: PipeId.MTE3, L1: PipeId.MTE1, BufferKind.L0C: 
 _READER = {UB: PipeId.V, L1: PipeId.MTE1, BufferKind.FB: PipeId.FIX}
 
 
+def has_no_buffer(position: TPosition, arch: Arch) -> bool:
+    """Where CO2 is global memory, a kernel may set up its queue, as older ones do, but not use it."""
+    return position is TPosition.CO2 and placed(position, arch) not in BUFFER_OF
+
+
 @cache
 def route(src: TPosition, dst: TPosition, arch: Arch) -> Route:
     """TQue<position> is the route from a position to itself."""
