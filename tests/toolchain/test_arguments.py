@@ -43,7 +43,7 @@ def test_the_real_compilers_options(line, field, value):
     assert getattr(parse(line), field) == value
 
 
-@pytest.mark.parametrize("line", ["--npu-arch=dav-2002", "--cce-unheard-of", "--cce-auto-sync=maybe", "-o"])
+@pytest.mark.parametrize("line", ["--npu-arch=dav-1001", "--cce-unheard-of", "--cce-auto-sync=maybe", "-o"])
 def test_what_is_not_supported_is_refused_by_name(line):
     with pytest.raises(BuildError, match=line.split("=")[-1]):
         parse(line)
