@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from ascendsim.isa.basic.copy.grids import Array
 from ascendsim.isa.dtypes import DataType, bfloat16, float8_e8m0, float16, float32, hifloat8, int32
@@ -52,7 +53,15 @@ def multiply(left: Array, right: Array, result: DataType) -> Array:
     """For int32 results, the exact sums as floats."""
     if result is int32 and left.shape[-1] > _EXACT_TERMS:
         left, right = left.astype(np.float64), right.astype(np.float64)
-    return np.asarray(left @ right)
+    # Only here, since a Python host that embeds the machine shares NumPy with it.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return np.asarray(left @ right)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """BLAS's threads spin between small products, which on a busy computer costs many times the work."""
+    return ThreadpoolController()
 
 
 def accumulate(target: Array, product: Array, start: Array | None = None) -> None:
