@@ -79,7 +79,7 @@ class Lookahead:
         steps: list[_Step] = []  # newest first
         reads: list[int] = []
         for stop in list(self._stops)[::-1]:
-            for step in reversed(list(_steps(stop))):
+            for step in list(_steps(stop))[::-1]:
                 if self._is_read(step, turn):
                     reads.append(len(steps))
                 steps.append(step)

@@ -308,7 +308,7 @@ class CorePolls:
     def _turn(self, read: _Read) -> list[_Read]:
         """The reads since the last one like `read`, which is the first."""
         turn = []
-        for each in reversed(list(self._reads.values())):
+        for each in list(self._reads.values())[::-1]:
             if each.step < read.step:
                 break
             turn.append(each)

@@ -361,7 +361,7 @@ class WriteLog:
 
     def _view(self, history: _History, reader: Agent, cell: _Cell) -> _View:
         view = _View(cell)
-        for writes in reversed(list(cell.series.values())):
+        for writes in list(cell.series.values())[::-1]:
             if writes[-1].number < view.overwritten:
                 break
             seen = self._count_seen(history, reader, writes)
