@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Hashable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascendsim.machine.polls.writes import Write, bytes_of, ranges_of
@@ -10,8 +11,6 @@ from ascendsim.machine.sites import Site
 from ascendsim.support.ranges import RangeSet
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Hashable, Sequence
-
     from ascendsim.machine.agents import Agent
 
 

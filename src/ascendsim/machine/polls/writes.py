@@ -5,6 +5,7 @@ A write stays in the log until every agent is ordered after it. The index is bui
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
@@ -15,8 +16,6 @@ from ascendsim.machine.regions import Region, Space
 from ascendsim.support.ranges import RangeSet
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable, Sequence
-
     from ascendsim.machine.agents import Agent
 
 FLAG_BYTES: Final = 512  # the largest write that is always logged
