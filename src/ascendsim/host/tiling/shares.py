@@ -2,7 +2,7 @@
 
 The rule is our own, and is chosen so that shares have tails where CANN's have them. Sizes are counted in fractals.
 
-1. A product with fewer fractals of C than cores is hardly cut at all.
+1. A product with no more fractals of C than cores stays whole, if each operand fits in L0. Only a deep K is halved.
 2. Otherwise each axis is cut into a number of parts that divides the cores or the axis.
 3. The cut that wins keeps stored rows long, then leaves a core the fewest blocks, then uses the most cores.
 4. If a core's operands all fit in L1, the cut that reads the least wins among those with as many cores.
@@ -23,7 +23,6 @@ from ascendsim.support.mapping import round_up
 _FRACTAL_BYTES = 512
 _LONG_ROW = 16  # fractals that a copy needs for its full speed; also the usual width of a block
 _BLOCK_OF_C, _BLOCK_OF_INPUT = 128, 64  # fractals
-_LEAST_SMALL_SHARE = 4
 
 Shape = tuple[int, ...]  # along M, N and K
 
@@ -59,8 +58,7 @@ class _Search:
         """The number of parts along each axis."""
         problem, (m, n, k) = self._problem, self._whole
         if m * n <= problem.cores and max(m, n) * k * _FRACTAL_BYTES <= problem.sizes[CoreMemType.L0_A]:
-            halves = problem.split_k and k > _LEAST_SMALL_SHARE
-            small = max(m // _LEAST_SMALL_SHARE, 1), max(n // _LEAST_SMALL_SHARE, 1), 1 + halves
+            small = 1, 1, 2 if problem.split_k and k >= _BLOCK_OF_INPUT else 1
             if self._allowed(small):
                 return small
         along_k = self._choices(k) if problem.split_k and m * n > 1 else [1]
