@@ -29,12 +29,14 @@ extern "C" __global__ __aicore__ void count_cores(GM_ADDR marks)
 }
 #endif
 
+static void Say(int32_t limit) { std::cout << "limit " << limit << ' ' << half(1.5f) << std::endl; }
+
 extern "C" __global__ __aicore__ void show(int32_t limit)
 {
     LocalTensor<int32_t> numbers(TPosition::VECCALC, 0, 10);
     for (int i = 0; i < 10; ++i) numbers.SetValue(i, i * i);
     numbers.Print();
-    std::cout << "limit " << limit << ' ' << half(1.5f) << std::endl;
+    Say(limit);
     printf("written %d\n", numbers.ToFile("squares.bin"));
     ASCENDC_ASSERT(limit > 0, { KERNEL_LOG(KERNEL_ERROR, "limit is %d", limit); });
 }

@@ -1,3 +1,5 @@
+#include <iomanip>
+
 #include "acl/acl.h"
 #include "kernel_operator.h"
 #include "tikicpulib.h"
@@ -100,5 +102,6 @@ int main(int, char** arguments)
     } else {
         Halve(name);
     }
-    std::puts(right ? "RESULT RIGHT" : "RESULT WRONG");
+    std::cout << std::hex << std::setw(6) << std::string("RESULT") << std::left;  // more than a kernel may write
+    std::puts(right ? " RIGHT" : " WRONG");
 }

@@ -1,10 +1,13 @@
 """What sources may do only in CPU debug mode: run an unmarked function as a kernel, and write to std::cout."""
 
+from itertools import takewhile
+
 from ascendsim.toolchain.translator.functions import FunctionDefinition
 from ascendsim.toolchain.translator.tokens import Tokens
 
 _RUN_MARK = "ascendsim_run"  # the variable that ICPU_RUN_KF declares before it calls its function
-_STREAM_WORDS = {"cout": "::ascendsim::KernelOutput()", "cerr": "::ascendsim::KernelOutput()", "endl": "'\\n'"}
+_BEFORE_STATEMENT = (";", "{", "}", ")", ":", "else", "do")
+_MANIPULATORS = {"endl": "'\\n'", "flush": '""', "ends": '""'}  # templates, which only a real stream can take
 
 
 def mark_debugged_functions(tokens: Tokens, functions: list[FunctionDefinition]) -> bool:
@@ -22,14 +25,20 @@ def mark_debugged_functions(tokens: Tokens, functions: list[FunctionDefinition])
     return marked
 
 
-def route_streams(tokens: Tokens, functions: list[FunctionDefinition]) -> None:
-    for function in functions:
-        if function.body is None or not tokens.in_user_file[function.body]:
+def route_streams(tokens: Tokens) -> None:
+    """In every statement of the user's, since kernels also call unmarked functions. A device pass runs no host code."""
+    for stream in tokens.find("cout", "cerr"):
+        first = _qualified_start(tokens, stream)
+        if not tokens.in_user_file[stream] or tokens[stream + 1] != "<<" or tokens[first - 1] not in _BEFORE_STATEMENT:
             continue
-        for index in range(function.body, tokens.partner[function.body]):
-            if tokens[index] in _STREAM_WORDS and "<<" in (tokens[index + 1], tokens[index - 1], tokens[index - 3]):
-                first = index - 2 if (tokens[index - 2], tokens[index - 1]) == ("std", "::") else index
-                tokens.replace(first, index, _STREAM_WORDS[tokens[index]])
+        tokens.replace(first, stream, "::ascendsim::KernelOutput()")
+        for index in takewhile(lambda index: tokens[index] != ";", tokens.level(stream)):
+            if tokens[index] in _MANIPULATORS and tokens[(start := _qualified_start(tokens, index)) - 1] == "<<":
+                tokens.replace(start, index, _MANIPULATORS[tokens[index]])
+
+
+def _qualified_start(tokens: Tokens, index: int) -> int:
+    return index - 2 if (tokens[index - 2], tokens[index - 1]) == ("std", "::") else index
 
 
 def _name(tokens: Tokens, parameters: int) -> str:

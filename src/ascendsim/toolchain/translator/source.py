@@ -70,7 +70,7 @@ class Source:
         route_clock(self.tokens, self.functions)
         rewrite_tables(self.tokens, self.functions)
         if self._cpu_debug:
-            route_streams(self.tokens, self.functions)
+            route_streams(self.tokens)
         rewrite_register_functions(self.tokens, self.functions)
         trace_structures(self.tokens, self.functions)
         watch_variables(self.tokens, self.functions)

@@ -106,16 +106,20 @@ template <typename... Arguments> void CallKernel(uint64_t binary, const char* ke
 struct KernelOutput {
     template <typename T> ASCENDSIM_INLINE const KernelOutput& operator<<(const T& value) const
     {
-        if constexpr (std::is_convertible_v<T, const char*>)
+        constexpr bool isText = std::is_convertible_v<T, const char*>;
+        constexpr bool isNumber = std::is_convertible_v<const T&, double> && !std::is_function_v<T>;
+        if constexpr (isText)
             AscendC::printf("%s", static_cast<const char*>(value));
         else if constexpr (std::is_pointer_v<T>)
-            AscendC::printf("%p", value);
+            AscendC::printf("%p", (const void*)value);
+        else if constexpr (!isNumber)  // host code has such operands, and must still compile
+            AssertionFailed("std::cout in a kernel takes only numbers, text and std::endl");
         else if constexpr (std::is_integral_v<T> && sizeof(T) == 1 && !std::is_same_v<T, bool>)
             AscendC::printf("%c", value);
         else if constexpr (std::is_unsigned_v<T>)
             AscendC::printf("%lu", static_cast<uint64_t>(value));
         else if constexpr (std::is_floating_point_v<T> || (std::is_class_v<T> && kCode<T> != 0))
-            AscendC::printf("%g", static_cast<float>(value));
+            AscendC::printf("%g", static_cast<double>(value));
         else
             AscendC::printf("%ld", static_cast<int64_t>(value));
         return *this;
