@@ -118,7 +118,11 @@ def set_matrices(core: Core, nd_num: U64, src_nd_stride: U64, dst_nd_stride: U64
 
 @c_call("asc_set_l0c_copy_prequant", on=CUBE)
 def set_factor(core: Core, config: U64) -> None:
+    """`config` is one factor, or from bit 8 on the address of a tensor of them."""
     fixpipe.set_factor(core, config)
+    address = (config >> 8) * _FACTOR_UNIT
+    if core.buffer_at(address) is core.buffer(BufferKind.FB):
+        fixpipe.set_factors(core, at_address(core, BufferKind.FB, address, uint64))
 
 
 @c_call("asc_set_l0c2gm_channel_para", on=CUBE, needs=C310)
