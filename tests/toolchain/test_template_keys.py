@@ -21,7 +21,7 @@ ASCENDC_TPL_SEL(
         ASCENDC_TPL_UINT_SEL(N, ASCENDC_TPL_UI_RANGE, 1, 1, 2), ASCENDC_TPL_TILING_STRUCT_SEL(ns::Plan)),);
 int main()
 {
-    std::printf("%lu %lu %lu %lu %ld", GET_TPL_TILING_KEY(1, 6, true), GET_TPL_TILING_KEY(1, 9, true),
+    std::printf("%lu %lu %lu %lu %ld", GET_TPL_TILING_KEY(1, 6, true), GET_TPL_TILING_KEY(1, 9, true, ),
                 GET_TPL_TILING_KEY(3, 1, false), GET_TPL_TILING_KEY(3, 2, false), GET_TPL_TILING_KEY(3, 4, false));
 }
 """

@@ -55,6 +55,8 @@ class Workspace:
             folders += [root, *(root / "common" / name for name in names), own.parent]
             folders += [own.parent / name for name in ("common", "common/inc", "3rd")]
         folders += [own / name for name in ("op_host", "op_api", "op_host/op_api", "op_kernel", "")]
+        named = BuildFiles(Operator(own), self.chip).dependencies()
+        folders += [self.siblings[name].folder / "op_host" for name in named if name in self.siblings]
         if root:
             folders += [root / name for name in ("matmul", "conv", "vfusion", "mc2", "mc2/3rd", "mc2/common/inc")]
         return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]

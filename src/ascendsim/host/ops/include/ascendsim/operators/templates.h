@@ -62,14 +62,21 @@ struct TemplateParameter {
     }
 };
 
-inline uint64_t TemplateKey(std::initializer_list<TemplateParameter> parameters, std::initializer_list<uint64_t> values)
+// Any integer or enumerator, with no complaint about narrowing.
+struct TemplateValue {
+    template <class T> TemplateValue(T given) : number(uint64_t(given)) {}
+    uint64_t number;
+};
+using TemplateValues = std::initializer_list<TemplateValue>;
+
+inline uint64_t TemplateKey(std::initializer_list<TemplateParameter> parameters, TemplateValues values)
 {
     uint64_t key = 0;
     int used = 0;
-    const uint64_t* value = values.begin();
+    const TemplateValue* value = values.begin();
     for (const TemplateParameter& parameter : parameters) {
         if (value == values.end()) break;
-        const uint64_t code = parameter.Code(*value++);
+        const uint64_t code = parameter.Code(value++->number);
         if (code == INVALID_TILING_KEY || used + parameter.bits > 64) return INVALID_TILING_KEY;
         key |= code << used;
         used += parameter.bits;
@@ -110,10 +117,11 @@ inline uint64_t TemplateKey(std::initializer_list<TemplateParameter> parameters,
         #name, bits, { __VA_ARGS__ } \
     }
 #define ASCENDC_TPL_ARGS_DECL(type, ...) \
-    [[maybe_unused]] static constexpr auto ascendsim_template_key = [](auto... values) { \
-        return ::ascendsim::TemplateKey({__VA_ARGS__}, {uint64_t(values)...}); \
+    [[maybe_unused]] static constexpr auto ascendsim_template_key = [](::ascendsim::TemplateValues values) { \
+        return ::ascendsim::TemplateKey({__VA_ARGS__}, values); \
     }
 #define ASCENDC_TPL_SEL(...)
-#define GET_TPL_TILING_KEY(...) ascendsim_template_key(__VA_ARGS__)
+// The braces allow a comma after the last value.
+#define GET_TPL_TILING_KEY(...) ascendsim_template_key({__VA_ARGS__})
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))
 #endif
