@@ -37,6 +37,7 @@ def test_lists_absent_inputs_and_scalars(cases_of):
         Tensor((), "int64", "ND", (), "ND", (0, 5)),
     ]
     assert (first.outputs, first.elements) == ([Tensor((10,), "bfloat16", "ND", (10,))], 10)
+    assert cases_of(TABLE.replace("((10,),)", "(10,)"))[0].outputs == first.outputs
     assert second.skipped == "is_enabled is false"
 
 

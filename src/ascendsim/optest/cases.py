@@ -206,7 +206,8 @@ def _shapes(value: Any) -> list[Any]:
                 return dims
         raise ValueError(f"{entry!r} is not a shape")
 
-    return list(_nested(value, shape, _holds_tuples))
+    is_single = any(isinstance(item, int) for item in _sequence(value))
+    return list(_nested((value,) if is_single else value, shape, _holds_tuples))
 
 
 def _names(value: Any) -> list[Any]:
