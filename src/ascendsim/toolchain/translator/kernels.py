@@ -37,6 +37,7 @@ _TASK_TYPES = {
     "KERNEL_TYPE_MIX_AIC_1_1": KernelType(1, 1, True),
     "KERNEL_TYPE_MIX_AIC_1_2": MIXED,
 }
+_COUPLED_TYPES = [f"KERNEL_TYPE_{name}" for name in ("AICORE", "VECTORCORE", "MIX_AICORE", "MIX_VECTOR_CORE")]
 _CROSS_CORE_WORDS = re.compile(r"SyncAll|CrossCore\w+|ffts_cross_core_sync|asc_sync_\w*(block|inter)\w*")
 _CUBE_WORDS = re.compile(r"Mmad\w*|LoadData\w*|Fixpipe|MatmulImpl|asc_mmad\w*|__c[abc]__|__cbuf__")
 _VECTOR_WORDS = re.compile(r"VEC(IN|OUT|CALC)|UB|__ubuf__|__sim[dt]_vf__")
@@ -196,6 +197,9 @@ def _task_type(tokens: Tokens, function: FunctionDefinition) -> KernelType | Non
         return None
     mark = tokens.words.index(TASK_TYPE_MARK, function.parameters)
     name = tokens[tokens.partner[mark + 1] - 1]
+    # An operator's kernel is a helper here. It serves several chips, and the vendor's build skips the others' types.
+    if name in _COUPLED_TYPES and "__global__" not in function.specifiers:
+        return None
     if name not in _TASK_TYPES:
         raise tokens.error(mark, f"this chip has no kernel type {name}; use one of {', '.join(_TASK_TYPES)}")
     return _TASK_TYPES[name]

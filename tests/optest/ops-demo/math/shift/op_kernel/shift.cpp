@@ -4,6 +4,7 @@ constexpr int FLOATS = 10;
 
 extern "C" __global__ __aicore__ void shift(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling)
 {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_VECTOR_CORE);  // of another chip, so it is ignored
     GET_TILING_DATA(plan, tiling);
     if (TILING_KEY_IS(FLOATS)) {
         ShiftShare<float>(x, y, plan.total, plan.amount);
