@@ -10,6 +10,7 @@ from helpers.hosts import ok
 
 from ascendsim import acl
 from ascendsim.acl.util import bytes_to_ptr
+from ascendsim.support.build_format import BUILD_FORMAT
 
 INVALID_FILE, PARSE_FILE = 100003, 100006
 KERNEL = {
@@ -33,7 +34,9 @@ def test_kernel_binaries_whose_checksum_is_right(ascendsim_machine):
     for chance in rounds(400):
         table = json.dumps(with_an_odd_field(chance, TABLE)).encode()
         table = damaged(chance, table) if chance.random() < 0.2 else table
-        header = struct.pack("<16sIIQI", b"\x7fASCENDSIM-KERN\n", 1, len(table), 5, zlib.crc32(table + b"image"))
+        header = struct.pack(
+            "<16sIIQI", b"\x7fASCENDSIM-KERN\n", BUILD_FORMAT, len(table), 5, zlib.crc32(table + b"image")
+        )
         data = header + table + b"image"
         binary, status = acl.rt.binary_load_from_data(bytes_to_ptr(data), len(data), None)
         statuses.add(status)

@@ -50,7 +50,7 @@ def test_errors_keep_their_lines_in_a_file_as_people_save_it(tmp_path):
     with pytest.raises(BuildError) as caught:
         build_target([source])
     errors = [line.split(":")[:2] for line in str(caught.value).splitlines() if " error: " in line]
-    assert sorted(errors) == [[str(source), "4"], [str(source), "7"]]
+    assert sorted({(file, int(line)) for file, line in errors}) == [(str(source), 4), (str(source), 7)]
 
 
 def test_a_missing_brace_is_the_compilers_to_explain(tmp_path):

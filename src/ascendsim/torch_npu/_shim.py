@@ -36,6 +36,8 @@ def _load() -> tuple[Path, ctypes.PyDLL]:
     # Extensions count on the vendor's library to bring these in. With the first, Python shares their machine.
     for needed in (root / "lib64/libascendcl.so", _TORCH / "lib/libtorch_python.so"):
         ctypes.CDLL(str(needed), ctypes.RTLD_GLOBAL)
+    # They also open this one by name, which must work with no LD_LIBRARY_PATH.
+    ctypes.CDLL(str(root / "lib64/libopapi.so"))
     return root, ctypes.PyDLL(str(path), ctypes.RTLD_GLOBAL)
 
 

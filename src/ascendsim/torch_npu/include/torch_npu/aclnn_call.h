@@ -18,14 +18,12 @@ inline void* Find(const std::string& name)
     std::vector<std::string> libraries;
     for (std::string folder; std::getline(folders, folder, ':');)
         libraries.push_back(folder + "/op_api/lib/libcust_opapi.so");
-    libraries.push_back("libcust_opapi.so");
+    libraries.insert(libraries.end(), {"libcust_opapi.so", "libopapi.so"});
     for (const std::string& path : libraries) {
         void* library = dlopen(path.c_str(), RTLD_LAZY);
         if (void* function = library ? dlsym(library, name.c_str()) : nullptr) return function;
     }
-    void* function = dlsym(RTLD_DEFAULT, name.c_str());
-    TORCH_CHECK(function, name, " is in no package on ASCEND_CUSTOM_OPP_PATH, and is not built in");
-    return function;
+    TORCH_CHECK(false, name, " is in no package on ASCEND_CUSTOM_OPP_PATH, and is not built in");
 }
 
 inline aclDataType TypeOf(at::ScalarType type)
