@@ -12,7 +12,7 @@ PROGRAM = Program(
 MESSAGES = {
     "one_element": "thread 1 writes byte 1024 of device memory, which thread 0 of the same block",
     "early_exit": "127 of the 128 threads of block 0 reach a barrier; thread 77 has ended",
-    "past_array": "ends 4 bytes past 512 bytes of an array in UB, in thread 127 of block 0",
+    "past_array": "index 128 is outside an array of type int [128]",
     "over_bound": "129 threads start a function whose launch bound is 128",
     "never_set": "in thread 0 for a change at byte",
 }
