@@ -19,9 +19,36 @@ from ascendsim.toolchain.user_data import packages_folder
 
 HERE = Path(__file__).parent
 RACE = HERE.parents[1] / "examples" / "first_race.asc"
-HOST_HEADERS = """acl/acl.h acl/acl_op_compiler.h acl/acl_prof.h acl/acl_tdt.h aclnn/acl_meta.h aclnnop/aclnn_add.h
-    hccl/hccl.h runtime/rt.h securec.h kernel_tiling/kernel_tiling.h tiling/platform/platform_ascendc.h
-    tiling/tiling_api.h register/tilingdata_base.h shmem.h"""
+HOST_HEADERS = """acl/*.h aclnn/*.h aclnnop/aclnn_add.h hccl/*.h register/*.h runtime/rt.h securec.h shmem.h
+    kernel_tiling/kernel_tiling.h tiling/platform/platform_ascendc.h tiling/tiling_api.h"""
+# Macros and templates are compiled only where they are used.
+OPERATOR_HOST = """
+namespace optiling {
+BEGIN_TILING_DATA_DEF(Sizes)
+TILING_DATA_FIELD_DEF(uint32_t, length);
+TILING_DATA_FIELD_DEF_ARR(int64_t, 4, shape);
+TILING_DATA_FIELD_DEF_STRUCT(TCubeTiling, cube);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(Twice, Sizes)
+ge::graphStatus Tile(gert::TilingContext* context) {
+    Sizes sizes;
+    sizes.set_length(context->GetInputShape(0)->GetStorageShape().GetShapeSize());
+    context->SetTilingKey(*context->GetAttrs()->GetAttrPointer<int>(0));
+    sizes.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
+    return context->SetBlockDim(platform_ascendc::PlatformAscendC(context->GetPlatformInfo()).GetCoreNumAiv());
+}
+}
+namespace ops {
+struct Twice : OpDef {
+    explicit Twice(const char* name) : OpDef(name) {
+        Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
+        Attr("more").AttrType(OPTIONAL).Int(1);
+        AICore().SetTiling(optiling::Tile).AddConfig("ascend910b");
+    }
+};
+OP_ADD(Twice);
+}
+"""
 
 
 def shell(script, cwd, **env):
@@ -31,6 +58,12 @@ def shell(script, cwd, **env):
 def test_a_project_from_the_older_template():
     outcome = run(HERE / "older_template")
     assert (outcome.status, outcome.out, outcome.findings) == (0, "7 42 -3 2\n", []), outcome
+
+
+def test_a_kernel_that_is_called_as_a_c_function_is_refused_by_name():
+    outcome = run(HERE / "older_template", "--", "as_c_function")
+    assert (outcome.status, outcome.out) == (1, ""), outcome
+    assert "void guarded(" in outcome.err and "(blockDim, l2ctrl, stream, ...) is not supported" in outcome.err
 
 
 def test_every_link_in_the_toolkit_leads_somewhere():
@@ -56,7 +89,9 @@ def test_a_script_finds_what_it_looks_for(tmp_path):
 
 def test_host_headers_are_cpp11_and_bring_the_standard_headers_that_the_vendors_do():
     toolkit = ensure_toolkit()
-    text = "".join(f'#include "{name}"\n' for name in HOST_HEADERS.split())
+    found = [sorted((toolkit.root / "include").glob(pattern)) for pattern in HOST_HEADERS.split()]
+    assert all(found)
+    text = "".join(f'#include "{path}"\n' for paths in found for path in paths) + OPERATOR_HOST
     text += "std::map<std::string, std::vector<std::shared_ptr<int>>> used;\nint least = std::min(1, 2);\n"
     command = [
         toolkit.compiler.path,

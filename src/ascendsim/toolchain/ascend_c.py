@@ -180,7 +180,7 @@ class _Compilation:
         compiled = self._passes[core].compile(view.prefix, view.source.for_device(core, defaults) + instances)
         if self._arguments.relocatable:
             return compiled.read_bytes()
-        return link_image(core, [compiled], self._toolkit, self._work)
+        return link_image(core, [compiled], self._toolkit, self._work, has_heap=self._arguments.cpu_debug)
 
     def _host_pass(self) -> Path:
         view, folder = self._view(HOST), self._arguments.launch_headers

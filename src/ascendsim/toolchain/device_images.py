@@ -23,24 +23,44 @@ _LINKER_SCRIPT = f"""SECTIONS {{
 _EXPORTS = "{ global: ascendsim_*; local: *; };\n"
 _INITIALISERS = ("init_array", "fini_array", "ctors", "dtors")
 _WRAPPED = ("memcpy", "memmove", "memset", "memcmp")
+# What a kernel with a heap gets from executor/device/ too, and the data that the C++ library expects of a program.
+_HEAP_FUNCTIONS = (
+    *("malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "strdup", "free"),
+    *("__cxa_atexit", "__tsan_atomic32_fetch_add"),
+)
+_HEAP_SCRIPT = """SECTIONS {
+  .rodata.library : { HIDDEN(__dso_handle = .); HIDDEN(__libc_single_threaded = .); BYTE(1) }
+} INSERT AFTER .text;
+"""
 _RECORD_HEAD = struct.Struct("<7iI")  # KernelTraits, then the count of parameters; see ascendsim/launch.h
 
 
-def link_image(core: str, objects: Sequence[Path], toolkit: Toolkit, work: Path) -> bytes:
+def link_image(core: str, objects: Sequence[Path], toolkit: Toolkit, work: Path, *, has_heap: bool = False) -> bytes:
     script, exports, image = work / f"{core}.ld", work / f"{core}.exports", work / f"{core}.so"
     for path in objects:
         run_tool(["objcopy", *(f"--remove-section=.{name}*" for name in _INITIALISERS), path])
-    script.write_text(_LINKER_SCRIPT)
+    script.write_text(_LINKER_SCRIPT + _HEAP_SCRIPT * has_heap)
     exports.write_text(_EXPORTS)
-    options = ["--gc-sections", "--no-undefined", "-Bsymbolic", "--as-needed", *(f"--wrap={name}" for name in _WRAPPED)]
+    wrapped = (*_WRAPPED, *_HEAP_FUNCTIONS) if has_heap else _WRAPPED
+    options = ["--gc-sections", "--no-undefined", "-Bsymbolic", "--as-needed", *(f"--wrap={name}" for name in wrapped)]
     linker = [word for option in (*options, f"--version-script={exports}") for word in ("-Xlinker", option)]
     command: list[str | Path] = [toolkit.compiler.path, "-shared", "-nostartfiles", "-fuse-ld=bfd", "-T", script]
+    command += [*linker, *objects, toolkit.device_library, "-o", image]
     try:
-        run_tool([*command, *linker, *objects, toolkit.device_library, "-o", image])
+        run_tool(command)
+        # Only a copy of the library allocates from the core's heap. Few kernels need one, and it is slow to link.
+        if has_heap and _imports_cpp_library(image):
+            run_tool([*command, "-static-libstdc++"])
     except BuildError as error:
         hint = "help: device code can't call the host's libraries, and calls into another source only with -dc"
         raise BuildError(f"{error}\n{hint}" if "undefined reference" in str(error) else str(error)) from None
     return image.read_bytes()
+
+
+def _imports_cpp_library(image: Path) -> bool:
+    table = ELFFile(io.BytesIO(image.read_bytes())).get_section_by_name(".dynsym")
+    assert isinstance(table, SymbolTableSection)
+    return any(symbol.name.startswith(("_Z", "__cxa_demangle")) for symbol in table.iter_symbols())
 
 
 def with_images(binary: KernelBinary, images: Mapping[str, bytes]) -> KernelBinary:

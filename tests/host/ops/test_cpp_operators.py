@@ -35,6 +35,14 @@ def test_a_project_builds_installs_and_runs(tmp_path):
     assert (vendors / "example" / "op_api" / "include" / "aclnn_add_custom.h").is_file()
 
 
+def test_a_build_that_makes_no_kernel_fails_and_says_why(tmp_path):
+    script = 'cmake -S "$0" -B build -DASCEND_COMPUTE_UNIT=ascend910 && make -C build'
+    outcome = run("--", "bash", "-c", script, EXAMPLE, cwd=tmp_path)
+    assert outcome.status == 2 and "no operator gets a kernel; ascendsim models dav-" in outcome.err, outcome
+    assert "AddCustom gets no kernel: no modelled chip is in AddConfig and ASCEND_COMPUTE_UNIT" in outcome.out
+    assert list(tmp_path.glob("build/*.run")) == []
+
+
 def test_an_archive_of_another_format_or_with_damage_is_refused():
     def read(data):
         return read_archive(lambda offset, size: data[offset : offset + size])

@@ -314,6 +314,24 @@ def test_split_m_gives_each_vector_core_its_half():
     check(C, body, chip=3510, cores=(1, 2), policy=POLICY.SplitMMatmulPolicy, tiles=tiling(base_m=M, base_n=N))
 
 
+@pytest.mark.parametrize("block", [32, N])
+def test_a_result_stops_at_the_end_of_its_tensor_only_if_it_passes_through_the_workspace(block):
+    kept = 40 * N
+
+    def body(mm, c, **others):
+        whole = in_ub(asc.float32, M * N)
+        asc.duplicate(whole, 7.0, M * N)
+        for _ in mm.iterate():
+            mm.get_tensor_c(in_ub(asc.float32, kept))
+        asc.data_copy(c, whole, M * N)
+
+    options = {"cores": (1, 1), "tiles": tiling(base_n=block)}
+    check(np.pad(C[:40], ((0, M - 40), (0, 0)), constant_values=7), body, **options)
+    assert set(run(body, chip=3510, **options)[1]) == {"out-of-bounds"}
+    padded = {"c": {"format": asc.CubeFormat.ND_ALIGN}}
+    assert set(run(body, types=padded, **options)[1]) == {"out-of-bounds"}
+
+
 def test_a_static_tiling_needs_no_other():
     config = asc.adv.get_mm_config(asc.MatmulConfigMode.CONFIG_MDL, asc.adv.MatmulShapeParams(M, N, K, 16, 16, 32))
     assert config == replace(asc.adv.get_mdl_config(), **vars(asc.adv.MatmulShapeParams(M, N, K, 16, 16, 32)))

@@ -7,6 +7,7 @@
 extern "C" __global__ __aicore__ void div(GM_ADDR from, GM_ADDR to, int32_t waits);
 extern "C" __global__ __aicore__ void count_cores(GM_ADDR marks);
 extern "C" __global__ __aicore__ void show(int32_t limit);
+extern "C" __global__ __aicore__ void use_heap(GM_ADDR out, int32_t mistake);
 int Plain();
 int Unrelated();
 
@@ -79,6 +80,15 @@ static void CallInEveryWay()
     AscendC::GmFree(workspace);
 }
 
+static void UseHeap(const std::string& name)
+{
+    const int mistake = name == "heap" ? 0 : name == "heap_past_end" ? 1 : name == "heap_freed" ? 2 : 3;
+    auto* out = (int32_t*)AscendC::GmAlloc(128);
+    ICPU_RUN_KF(use_heap, 2, (uint8_t*)out, mistake);
+    for (int i = 0; i < 2; ++i) EXPECT(out[16 * i] == 36 && out[16 * i + 1] == 9801 + i && out[16 * i + 2] == 33);
+    AscendC::GmFree(out);
+}
+
 int main(int, char** arguments)
 {
     const std::string name = arguments[1];
@@ -97,6 +107,8 @@ int main(int, char** arguments)
         EXPECT(std::string(aclrtGetSocName()) == "Ascend910B3");
     } else if (name == "show" || name == "assertion") {
         ICPU_RUN_KF(show, 1, name == "show" ? 4 : -1);  //~ assertion: api-misuse
+    } else if (name.rfind("heap", 0) == 0) {
+        UseHeap(name);
     } else if (name == "no_kernel") {
         ICPU_RUN_KF([] {}, 1);  //~ no_kernel: api-misuse
     } else {

@@ -119,6 +119,7 @@ ASCENDSIM_EXPORT Fiber* ascendsim_fiber_new()
     auto* fiber = reinterpret_cast<Fiber*>(static_cast<char*>(mapped) + kGuardBytes + kStackBytes);
     fiber->start = reinterpret_cast<uint64_t>(mapped);
     fiber->bytes = bytes;
+    fiber->heap = new Heap;
     return fiber;
 }
 
@@ -152,19 +153,22 @@ ASCENDSIM_EXPORT uint64_t ascendsim_fiber_resume(Fiber* fiber)
 
 ASCENDSIM_EXPORT void ascendsim_fiber_close_windows(Fiber* fiber) { CloseWindows(*fiber); }
 
-// The fiber may have stopped anywhere. It holds nothing but its stack, so there is nothing to unwind.
+// The fiber may have stopped anywhere. It holds nothing but its stack and its heap, so there is nothing to unwind.
 ASCENDSIM_EXPORT void ascendsim_fiber_end(Fiber* fiber)
 {
     if (fiber->module->owner == fiber) fiber->module->owner = nullptr;
     std::free(fiber->data);
     fiber->data = nullptr;
+    fiber->heap->Clear();
 }
 
 ASCENDSIM_EXPORT uint64_t ascendsim_fiber_fingerprint(Fiber* fiber)
 {
     const Module& module = *fiber->module;
     const char* data = module.owner == fiber ? reinterpret_cast<const char*>(module.data) : fiber->data;
-    return Hash(Hash(0xcbf29ce484222325, fiber->stackPointer, fiber->stackTop), data, data + module.dataBytes);
+    uint64_t hash = Hash(0xcbf29ce484222325, fiber->stackPointer, fiber->stackTop);
+    for (auto [block, bytes] : fiber->heap->blocks()) hash = Hash(hash, block, block + bytes);
+    return Hash(hash, data, data + module.dataBytes);
 }
 
 ASCENDSIM_EXPORT void ascendsim_issue(const char* key, unsigned count, ...)

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "../../isa/reg/lanes/register_link.h"
+#include "heap.h"
 #include "variables.h"
 
 #define ASCENDSIM_EXPORT extern "C" __attribute__((visibility("default")))
@@ -101,6 +102,7 @@ struct Fiber {
     const char* stackPointer;
     const char* stackTop;
     Module* module;
+    Heap* heap;
     char* data;  // the module's, while another fiber owns that
     void (*entry)(const void*);
     const void* arguments;

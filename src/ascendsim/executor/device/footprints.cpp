@@ -231,6 +231,7 @@ void SettleWrite(Call& call)
 __attribute__((noinline)) static void Access(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
 {
     if (size == 0 || IsPrivate(*current, address) || IsPrivate(*current->scalar, address)) return;
+    if (current->scalar->heap->Holds(address, size)) return;
     if (address - reinterpret_cast<uint64_t>(ascendsim_thread_place) < sizeof ascendsim_thread_place) return;
     bool write = flags & kWrite;
     // Not at a read: both hooks of a structure's copy come before the copy.

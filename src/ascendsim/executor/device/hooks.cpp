@@ -112,7 +112,7 @@ __attribute__((noinline)) void HandOver(Fiber& fiber)
 // that Python sees comes before the batch's writes to its bytes.
 __attribute__((noinline)) void TouchMemory(Fiber& fiber, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
 {
-    if (size == 0 || IsPrivate(fiber, address)) return;
+    if (size == 0 || IsPrivate(fiber, address) || fiber.heap->Holds(address, size)) return;
     if (written.IsFull()) HandOver(fiber);
     if (flags & kWrite) {
         Record(fiber, address, size, flags, pc);
@@ -192,6 +192,13 @@ ASCENDSIM_EXPORT void __tsan_vptr_read(void**) {}
 ASCENDSIM_EXPORT void __tsan_vptr_update(void**, void*) {}
 // Only the guards of local statics use it, and those are a core's own.
 ASCENDSIM_EXPORT char __tsan_atomic8_load(const volatile char* at, int) { return *at; }
+
+// For the C++ library's reference counts, in CPU debug mode. Between cores it is a plain store, and so may race.
+ASCENDSIM_EXPORT int __wrap___tsan_atomic32_fetch_add(int* at, int value, int)
+{
+    Touch(at, sizeof *at, kWrite, ASCENDSIM_CALLER);
+    return __atomic_fetch_add(at, value, __ATOMIC_RELAXED);
+}
 
 ASCENDSIM_EXPORT void* __wrap_memmove(void* to, const void* from, size_t size)
 {

@@ -31,6 +31,8 @@ ASCENDSIM_EXPORT void ascendsim_fiber_save(Fiber* fiber)
     saved.clear();
     Save(data, data + fiber->module->dataBytes);
     Save(fiber->stackPointer - kBelowFrame, fiber->stackTop);
+    fiber->heap->Save();
+    for (auto [block, bytes] : fiber->heap->blocks()) Save(block, block + bytes);
     Save(&fiber->mailbox, fiber->mailbox.windows);
     StackVariables& variables = fiber->variables;
     Save(&fiber->mailbox + 1, &variables);
@@ -48,6 +50,7 @@ ASCENDSIM_EXPORT void ascendsim_fiber_restore(Fiber* fiber)
         std::memset(variables.marks + variables.markedFrom, 0, variables.markedTo - variables.markedFrom);
     }
     for (const Saved& each : saved) std::memcpy(each.at, each.bytes.data(), each.bytes.size());
+    fiber->heap->Restore();
     fiber->mailbox.usedFootprints = 0;
     std::memset(fiber->trails, 0, sizeof fiber->trails);
     CloseWindows(*fiber);

@@ -193,7 +193,7 @@ class Matmul(Problem):
             )
             if (index + 1) % summed == 0:
                 target = self._batch_result(tensor, index // summed, alone=en_sequential_write)
-                self.store(self._latest, whole, target, atomic=en_atomic)
+                self.store(self._latest, whole, target, atomic=en_atomic, batched=True)
         if sync:
             self.ordering.finish()
 

@@ -20,6 +20,7 @@ from ascendsim.isa.matmul.config import CubeFormat, MatmulOperand, MatmulPolicy,
 from ascendsim.isa.matmul.matrices import Matrix, Scales, Source, Span, grid_of
 from ascendsim.isa.matmul.ordering import Ordering
 from ascendsim.isa.matmul.products import Accumulator, Conversion, Factor, carry_out, product
+from ascendsim.isa.matmul.staging import Staging
 from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendsim.isa.tiling.cube import TCubeTiling
@@ -178,7 +179,14 @@ class Problem:
         return result
 
     def store(
-        self, sums: Accumulator, part: tuple[Span, Span], target: Matrix, *, at_origin: bool = False, atomic: int = 0
+        self,
+        sums: Accumulator,
+        part: tuple[Span, Span],
+        target: Matrix,
+        *,
+        at_origin: bool = False,
+        atomic: int = 0,
+        batched: bool = False,
     ) -> None:
         """`part` goes to its own place in `target`, or to the start."""
         require(atomic, "enAtomic", 0, 3)
@@ -186,6 +194,10 @@ class Problem:
         in_l0c = isinstance(tensor, LocalTensor) and tensor.kind is BufferKind.L0C
         group = 8 if self.setup.config.is_enable_channel_split else max(ROWS, BLOCK // dtype.itemsize)
         rows, columns = (Span(0, span.size) if at_origin else span for span in part)
+        staging = None if batched else self._staging(target, rows, columns, group)
+        if staging is not None:
+            self.ordering.write(staging.fill(core), on_chip=True)
+            target = target._replace(tensor=staging)
         work = carry_out(
             core,
             PipeId.M if in_l0c else PipeId.FIX,
@@ -199,6 +211,19 @@ class Problem:
         elif isinstance(tensor, GlobalTensor) and core.has(BufferKind.L0C):
             work = to_device_memory(core, work)
         self.ordering.write(work, on_chip=isinstance(tensor, LocalTensor))
+        if staging is not None:
+            self.ordering.write(staging.deliver(core), on_chip=True)
+
+    def _staging(self, target: Matrix, rows: Span, columns: Span, group: int) -> Staging | None:
+        """For a result that is longer than its UB tensor, where the real library copies only the tensor's size."""
+        tensor = target.tensor
+        if not self.ordering.served or self.core.arch.fixpipe_to_ub or target.format == CubeFormat.ND_ALIGN:
+            return None
+        if not isinstance(tensor, LocalTensor) or tensor.kind is not BufferKind.UB or (tensor.capacity or 0) < BLOCK:
+            return None
+        unbounded = target._replace(tensor=LocalTensor.at(tensor.dtype, tensor.position, 0))
+        size = unbounded.target(self.core, rows, columns, group).region.end
+        return Staging(tensor, size) if tensor.offset + size > round_up(tensor.limit, BLOCK) else None
 
     def _change(self, **sizes: int) -> None:
         known = self._tiling or TCubeTiling()

@@ -25,12 +25,12 @@ from ascendsim.machine.regions import Region, Space
 NAME = "Matmul"
 
 
-class _Memory(Space):
+class OwnMemory(Space):
     __slots__ = ("_kept",)
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, name: str, size: int) -> None:
         self._kept = np.empty(size, np.uint8)
-        super().__init__("Matmul's accumulator", self._kept.ctypes.data, size, size, on_chip=True)
+        super().__init__(name, self._kept.ctypes.data, size, size, on_chip=True)
 
 
 class Accumulator(Tensor):
@@ -40,7 +40,7 @@ class Accumulator(Tensor):
 
     def __init__(self, dtype: DataType, rows: Span, columns: Span) -> None:
         self.dtype, self.rows, self.columns = dtype, rows, columns
-        self._memory = _Memory(rows.size * columns.size * 4)
+        self._memory = OwnMemory("Matmul's accumulator", rows.size * columns.size * 4)
 
     def region(
         self, core: Accessor, width: int, *dims: tuple[int, int], offset: int = 0, write: bool = False, align: int = 0

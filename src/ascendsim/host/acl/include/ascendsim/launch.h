@@ -137,8 +137,13 @@ static inline uint64_t RegisteredBinary()
 template <typename... Arguments> void PackLaunch(uint64_t binary, const char* kernel, const Arguments&... arguments)
 {
     if (Launch::current == nullptr) {
-        std::fprintf(stderr, "ascendsim: the kernel %s was called without <<<>>>\n", kernel);
-        std::abort();
+        std::fprintf(stderr,
+                     "ascendsim: the kernel %s was called without <<<>>>\n"
+                     "  a call as a C function with (blockDim, l2ctrl, stream, ...) is not supported\n"
+                     "  help: launch it with <<<blockDim, nullptr, stream>>> from a function in its own source\n",
+                     kernel);
+        std::fflush(nullptr);
+        std::_Exit(EXIT_FAILURE);
     }
     constexpr ArgumentLayout<Arguments...> layout;
     Launch& launch = *Launch::current;
