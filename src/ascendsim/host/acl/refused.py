@@ -207,6 +207,8 @@ PROFILING.enumerators("aclprofStepTag", "ACL_STEP_", "START END")
 PROFILING.enumerators("aclprofSubscribeOpFlag", "ACL_SUBSCRIBE_", "OP SUBGRAPH OP_THREAD NONE=0xFF")
 PROFILING.enumerators("aclprofSubscribeOpAttri", "ACL_SUBSCRIBE_ATTRI_", "THREADID NONE")
 PROFILING.enumerators("aclprofMessageType", "ACL_PROF_MESSAGE_TYPE_", "TENSOR_INFO")
+# Programs define these three themselves for older toolkits, under the same guard.
+PROFILING.verbatim("#ifndef ACL_PROF_TENSOR_INFO_DEFINED\n#define ACL_PROF_TENSOR_INFO_DEFINED")
 PROFILING.struct(
     "aclprofTensor", "uint32_t type; uint32_t format; uint32_t dataType; uint32_t shapeDim; uint32_t shape[8]"
 )
@@ -219,6 +221,7 @@ PROFILING.struct(
     "aclprofEventAttributes",
     "uint16_t version; uint16_t size; uint32_t messageType; union { aclprofTensorInfo* tensorInfo; } message",
 )
+PROFILING.verbatim("#endif")
 
 unsupported(
     PROFILING,
