@@ -174,11 +174,15 @@ void* Move(void* to, const void* from, size_t size, const void* pc)
         Note(address, size, (flags) | (size > 8 ? BULK : 0), PC); \
     }
 #define HOOKS(size) \
-    HOOK(read, size, 0) HOOK(write, size, WRITES) HOOK(unaligned_read, size, 0) HOOK(unaligned_write, size, WRITES)
+    HOOK(read, size, 0) \
+    HOOK(write, size, WRITES) \
+    HOOK(unaligned_read, size, 0) \
+    HOOK(unaligned_write, size, WRITES)
 HOOKS(1)
 HOOKS(2)
 HOOKS(4)
-HOOKS(8) HOOKS(16)
+HOOKS(8)
+HOOKS(16)
 
 #define UPDATE(bits, name, builtin) \
     ASCENDSIM_EXPORT uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t* at, uint##bits##_t value, \
@@ -210,17 +214,19 @@ HOOKS(8) HOOKS(16)
     UPDATE(bits, exchange, __atomic_exchange_n) \
     UPDATE(bits, fetch_add, __atomic_fetch_add) \
     UPDATE(bits, fetch_sub, __atomic_fetch_sub) \
-    UPDATE(bits, fetch_and, __atomic_fetch_and) UPDATE(bits, fetch_or, __atomic_fetch_or) \
-        UPDATE(bits, fetch_xor, __atomic_fetch_xor) UPDATE(bits, fetch_nand, __atomic_fetch_nand) \
-            EXCHANGE_IF(bits, strong, int, uint##bits##_t*, expected, done) \
-                EXCHANGE_IF(bits, weak, int, uint##bits##_t*, expected, done) \
-                    EXCHANGE_IF(bits, val, uint##bits##_t, uint##bits##_t, &expected, expected)
-    ATOMICS(8) ATOMICS(16) ATOMICS(32) ATOMICS(64)
+    UPDATE(bits, fetch_and, __atomic_fetch_and) \
+    UPDATE(bits, fetch_or, __atomic_fetch_or) \
+    UPDATE(bits, fetch_xor, __atomic_fetch_xor) \
+    UPDATE(bits, fetch_nand, __atomic_fetch_nand) \
+    EXCHANGE_IF(bits, strong, int, uint##bits##_t*, expected, done) \
+    EXCHANGE_IF(bits, weak, int, uint##bits##_t*, expected, done) \
+    EXCHANGE_IF(bits, val, uint##bits##_t, uint##bits##_t, &expected, expected)
+ATOMICS(8)
+ATOMICS(16)
+ATOMICS(32)
+ATOMICS(64)
 
-        ASCENDSIM_EXPORT void __tsan_atomic_thread_fence(int order)
-{
-    Fence(order, PC);
-}
+ASCENDSIM_EXPORT void __tsan_atomic_thread_fence(int order) { Fence(order, PC); }
 ASCENDSIM_EXPORT void __tsan_atomic_signal_fence(int) {}
 ASCENDSIM_EXPORT void __tsan_read_range(void* address, size_t size) { Note(address, size, BULK, PC); }
 ASCENDSIM_EXPORT void __tsan_write_range(void* address, size_t size) { Note(address, size, BULK | WRITES, PC); }

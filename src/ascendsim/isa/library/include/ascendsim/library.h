@@ -43,12 +43,18 @@ ASCENDSIM_REUSE(Rint)
 ASCENDSIM_REUSE(Fma)
 ASCENDSIM_REUSE(Clamp)
 ASCENDSIM_REUSE(IsNan)
-ASCENDSIM_REUSE(IsInf) ASCENDSIM_REUSE(BitwiseAnd) ASCENDSIM_REUSE(BitwiseOr) ASCENDSIM_REUSE(BitwiseXor)
-    ASCENDSIM_REUSE(BitwiseNot) ASCENDSIM_REUSE(LogicalAnd) ASCENDSIM_REUSE(LogicalOr) ASCENDSIM_REUSE(LogicalXor)
-        ASCENDSIM_REUSE(LogicalNot)
+ASCENDSIM_REUSE(IsInf)
+ASCENDSIM_REUSE(BitwiseAnd)
+ASCENDSIM_REUSE(BitwiseOr)
+ASCENDSIM_REUSE(BitwiseXor)
+ASCENDSIM_REUSE(BitwiseNot)
+ASCENDSIM_REUSE(LogicalAnd)
+ASCENDSIM_REUSE(LogicalOr)
+ASCENDSIM_REUSE(LogicalXor)
+ASCENDSIM_REUSE(LogicalNot)
 #undef ASCENDSIM_REUSE
 
-            constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {};
+constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {};
 constexpr CumSumConfig defaultCumSumConfig = {true, false, true};
 constexpr LayerNormConfig LNCFG_NORM = {};
 constexpr NormalizeConfig NLCFG_NORM = {};
