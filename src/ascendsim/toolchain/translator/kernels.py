@@ -63,7 +63,7 @@ class KernelDefinition(NamedTuple):
 
 
 def find_kernels(
-    tokens: Tokens, functions: list[FunctionDefinition], defaults: KernelDefaults
+    tokens: Tokens, functions: list[FunctionDefinition], defaults: KernelDefaults, *, cpu_debug: bool = False
 ) -> list[KernelDefinition]:
     kernels = []
     for function in functions:
@@ -75,7 +75,7 @@ def find_kernels(
         if defaults.coupled:
             stated: KernelType | None = _coupled_type(tokens, function)
         else:
-            stated = _marked_type(tokens, function) or _task_type(tokens, function)
+            stated = _marked_type(tokens, function) or _task_type(tokens, function, any_chip=cpu_debug)
         is_simt = defaults.simt and stated is None and "__aicore__" not in function.specifiers
         stated = stated or (VECTOR if is_simt else _task_type_of_helpers(tokens, functions)) or defaults.type
         batch = _mark_arguments(tokens, function, "__schedmode__") == (1,)
@@ -191,14 +191,14 @@ def _coupled_type(tokens: Tokens, function: FunctionDefinition) -> KernelType:
     )
 
 
-def _task_type(tokens: Tokens, function: FunctionDefinition) -> KernelType | None:
+def _task_type(tokens: Tokens, function: FunctionDefinition, *, any_chip: bool) -> KernelType | None:
+    """With `any_chip`, another chip's type is skipped, as in an operator's build and in CPU debug mode."""
     body = [] if function.body is None else tokens.words[function.body : tokens.partner[function.body]]
     if TASK_TYPE_MARK not in body:
         return None
     mark = tokens.words.index(TASK_TYPE_MARK, function.parameters)
     name = tokens[tokens.partner[mark + 1] - 1]
-    # An operator's kernel is a helper here. It serves several chips, and the vendor's build skips the others' types.
-    if name in _COUPLED_TYPES and "__global__" not in function.specifiers:
+    if name in _COUPLED_TYPES and any_chip:
         return None
     if name not in _TASK_TYPES:
         raise tokens.error(mark, f"this chip has no kernel type {name}; use one of {', '.join(_TASK_TYPES)}")
@@ -206,8 +206,9 @@ def _task_type(tokens: Tokens, function: FunctionDefinition) -> KernelType | Non
 
 
 def _task_type_of_helpers(tokens: Tokens, functions: list[FunctionDefinition]) -> KernelType | None:
+    # An operator's kernel is a helper here, and serves several chips.
     helpers = (function for function in functions if "__global__" not in function.specifiers)
-    return next(filter(None, (_task_type(tokens, helper) for helper in helpers)), None)
+    return next(filter(None, (_task_type(tokens, helper, any_chip=True) for helper in helpers)), None)
 
 
 def _arguments(tokens: Tokens, kernel: KernelDefinition) -> Iterator[str]:

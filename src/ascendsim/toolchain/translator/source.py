@@ -47,7 +47,7 @@ class Source:
         self.launch_prototypes: dict[str, str] = {}  # by kernel name, once `for_host` has defined them
 
     def kernels(self, defaults: KernelDefaults) -> list[KernelDefinition]:
-        return find_kernels(self.tokens, self.functions, defaults)
+        return find_kernels(self.tokens, self.functions, defaults, cpu_debug=self._cpu_debug)
 
     def for_host(self, launch_functions: bool = False, *, coupled: bool = False) -> str:
         self._rewrite_syntax(other_side=DEVICE)
