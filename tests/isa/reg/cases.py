@@ -99,7 +99,7 @@ FORMULAS = {
     "Maxs(d, a, 1, m)": (lambda a, b, d: np.maximum(a, 1), H),
     "Mins(d, a, 1, m)": (lambda a, b, d: np.minimum(a, 1), dt.int16),
     "LeakyRelu(d, a, 0.25f, m)": (lambda a, b, d: np.where(a > 0, a, a / 4), H),
-    "ShiftLefts(d, a, 3, m)": (lambda a, b, d: a << 3, dt.uint16),
+    "ShiftLefts(d, a, 3, m)": (lambda a, b, d: a << 3, dt.uint16, dt.int8, dt.int16, dt.int32),
     "ShiftRights(d, a, 3, m)": (lambda a, b, d: a >> 3, dt.int8, dt.uint32),
     "ShiftRights(d, a, 300, m)": (lambda a, b, d: a >> 7, dt.int8),
     "ShiftRights(b, b, 27, all); ShiftLeft(d, a, b, m)": (lambda a, b, d: a << (b >> 27), dt.uint32),

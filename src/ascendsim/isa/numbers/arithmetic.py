@@ -109,12 +109,8 @@ def _prelu(source: Array, slope: Array, result: Array) -> None:
 
 
 def _shift_left(source: Array, distance: Array, result: Array) -> None:
-    """A signed number keeps its sign, unless the distance is beyond its width."""
-    shifted = source << distance.astype(source.dtype)
-    if source.dtype.kind == "i":
-        sign = source.dtype.type(np.iinfo(source.dtype).min)
-        shifted = np.where(distance > 8 * source.itemsize, 0, shifted & ~sign | source & sign)
-    result[...] = shifted
+    """The sign bit is shifted out like any other: see docs/vector.md."""
+    result[...] = np.where(distance < 8 * source.itemsize, source << distance.astype(source.dtype), 0)
 
 
 def _shift_right(source: Array, distance: Array, result: Array) -> None:

@@ -52,12 +52,10 @@ inline float Exponential(float a)
     return series * __builtin_bit_cast(double, (__builtin_bit_cast(uint64_t, shifted) + 1023) << 52);
 }
 
-// A signed number keeps its sign, unless the distance is beyond its width.
+// The sign bit is shifted out like any other: see docs/vector.md.
 template <typename T> T ShiftedLeft(T a, T distance)
 {
-    constexpr uint64_t bits = 8 * sizeof(T), sign = uint64_t(std::is_signed_v<T>) << (bits - 1);
-    uint64_t shifted = uint64_t(distance) < bits ? uint64_t(a) << distance : 0;
-    return uint64_t(distance) > bits ? 0 : (shifted & ~sign) | (a & sign);
+    return uint64_t(distance) < 8 * sizeof(T) ? T(uint64_t(a) << distance) : 0;
 }
 template <typename T> T ShiftedRight(T a, T distance)
 {

@@ -39,8 +39,9 @@ def divide(x, y):
 
 
 def shift_left(x, bits):
-    magnitude = (x << bits) & np.iinfo(x.dtype).max
-    return np.where(x < 0, magnitude + np.iinfo(x.dtype).min, magnitude)
+    """A product that wraps, so the sign is that of the bit which lands on top."""
+    products = x.astype(object) * 2 ** np.asarray(bits).astype(object) % 2 ** (8 * x.itemsize)
+    return products.astype(np.uint64).astype(x.dtype)
 
 
 # Name, result from the sources and then the old destination, types on both chips, further types on dav-3510.
