@@ -214,3 +214,18 @@ def test_packages_leave_the_cache_and_outlive_it(tmp_path, monkeypatch):
 def test_the_toolkit_installs_packages_outside_the_cache():
     root = ensure_toolkit().root
     assert (root / "opp/vendors").is_dir() and not (root / "opp").resolve().is_relative_to(root.parent.parent)
+
+
+@pytest.mark.parametrize(
+    ("folder", "header", "use"),
+    [
+        ("aclnn", "opdev/fp16_t.h", "op::fp16_t value;"),
+        ("utils", "tiling/platform/platform_ascendc.h", "platform_ascendc::PlatformAscendC* platform;"),
+        ("experiment/runtime", "runtime/rt.h", "rtError_t code;"),
+    ],
+)
+def test_a_header_is_whole_when_its_other_folder_is_searched_first(folder, header, use):
+    include = ensure_toolkit().root / "include"
+    command = ["g++", "-fsyntax-only", f"-I{include / folder}", f"-I{include}", "-x", "c++", "-"]
+    done = subprocess.run(command, input=f"#include <{header}>\n{use}\n", capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr

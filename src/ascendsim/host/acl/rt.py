@@ -17,7 +17,8 @@ _LIBRARY = replace(ACL, status_type="rtError_t")
 _RT = Header("runtime/rt.h", _LIBRARY, ("runtime/rt_ffts.h",))
 for _name in ("context", "kernel", "base", "runtime/context", "runtime/base"):
     Header(f"runtime/{_name}.h", _LIBRARY, (_RT.path,))
-Header("experiment/runtime/runtime/rt.h", _LIBRARY, (_RT.path,))
+# By a relative path, or it would find itself when its folder is on the search path.
+Header("experiment/runtime/runtime/rt.h", _LIBRARY, (f"../../../{_RT.path}",))
 _MAGICS = {"": 0x43554245, "_AIVEC": 0x41415246, "_AICUBE": 0x41494343}
 _CORE_COUNT = 3  # the driver's INFO_TYPE_CORE_NUM
 

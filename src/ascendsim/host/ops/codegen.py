@@ -66,7 +66,8 @@ def generate() -> dict[str, str]:
         "ascendsim/operators/template_codes.h": "".join(f"#define C_{name} {code}\n" for name, code in codes.items()),
     }
     for target, names in _FORWARDS.items():
-        texts |= dict.fromkeys(names.split(), f"#include <{target}>\n")
+        # By a relative path: with include/aclnn on the search path, a header there would find itself.
+        texts |= {name: f'#include "{"../" * name.count("/")}{target}"\n' for name in names.split()}
     return {f"include/{name}": _NOTICE + text for name, text in texts.items()}
 
 
