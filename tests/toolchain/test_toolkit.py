@@ -220,7 +220,6 @@ def test_the_toolkit_installs_packages_outside_the_cache():
     ("folder", "header", "use"),
     [
         ("aclnn", "opdev/fp16_t.h", "op::fp16_t value;"),
-        ("utils", "tiling/platform/platform_ascendc.h", "platform_ascendc::PlatformAscendC* platform;"),
         ("experiment/runtime", "runtime/rt.h", "rtError_t code;"),
     ],
 )

@@ -107,10 +107,4 @@ _OLDER_LIBRARY_HEADERS = {
 def generate() -> dict[str, str]:
     targets = dict.fromkeys([*BASIC_API_HEADERS, *_REGISTER_HEADERS], "kernel_operator.h")
     targets |= _OTHER_NAMES | _LIBRARY_HEADERS | _OLDER_LIBRARY_HEADERS
-    return {f"include/{name}": _forward(name, target) for name, target in targets.items()}
-
-
-def _forward(name: str, target: str) -> str:
-    if name.endswith(f"/{target}"):  # it would find itself when its folder is on the search path
-        return f'#include "{"../" * name.count("/")}{target}"\n'
-    return f"#include <{target}>\n"
+    return {f"include/{name}": f"#include <{target}>\n" for name, target in targets.items()}
