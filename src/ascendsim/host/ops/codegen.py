@@ -66,8 +66,9 @@ def generate() -> dict[str, str]:
         "ascendsim/operators/template_codes.h": "".join(f"#define C_{name} {code}\n" for name, code in codes.items()),
     }
     for target, names in _FORWARDS.items():
-        # By a relative path: with include/aclnn on the search path, a header there would find itself.
-        texts |= {name: f'#include "{"../" * name.count("/")}{target}"\n' for name in names.split()}
+        for name in names.split():
+            # With include/aclnn on the search path, a header there would find itself by the plain name.
+            texts[name] = f"#include <{'../include/' * name.endswith(f'/{target}')}{target}>\n"
     return {f"include/{name}": _NOTICE + text for name, text in texts.items()}
 
 
