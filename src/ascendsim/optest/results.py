@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ascendsim.optest.settings import TestKind
+from ascendsim.report.coverage import Coverage
 from ascendsim.report.document import ERRORS_FOUND, Entry, count_errors
 
 FAILED, NOT_BUILT = 1, 2  # exit statuses
@@ -33,6 +34,7 @@ class TestResult:
     compared: bool = False  # its outputs were compared with a golden's
     seconds: float = 0.0
     findings: list[Entry] = field(default_factory=list)
+    row: str = ""  # of a case that a sweep generated: its CSV text, with the headings
 
     def __post_init__(self) -> None:
         if count_errors(self.findings):
@@ -49,6 +51,9 @@ class OperatorResult:
     soc: str
     tests: list[TestResult] = field(default_factory=list)
     note: str = ""  # why it has no tests
+    coverage: Coverage = field(default_factory=dict)
+    missed_keys: list[str] = field(default_factory=list)  # with coverage: each OPERATOR:KEY that never ran
+    sweep: dict[str, int] = field(default_factory=dict)  # how many generated cases passed, failed, and so on
 
     @property
     def outcome(self) -> Outcome:

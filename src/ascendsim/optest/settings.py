@@ -14,6 +14,14 @@ class TestKind(StrEnum):
 
 
 @dataclass(frozen=True)
+class Budget:
+    """A sweep of one operator ends at the first limit that it meets."""
+
+    cases: int | None = None
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
 class Settings:
     soc: str | None = None
     opbase: Path | None = None
@@ -26,6 +34,8 @@ class Settings:
     timeout: float = 300.0
     compare: str | None = None
     seed: int = 0
+    coverage: bool = False
+    sweep: Budget | None = None  # None runs the operator's own tests
 
     def picks(self, test: str) -> bool:
         """A test must contain one of the patterns, and none of those that start with "not "."""
