@@ -21,7 +21,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 benchmarks: .venv/installed
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/run.py $(ARGS)
 
 # Installing compiles the hot modules, so an edit to one of them calls for another install.
 COMPILED := $(shell $(PYTHON) src/ascendsim/_compiled/__init__.py)

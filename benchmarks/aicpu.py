@@ -48,8 +48,8 @@ def measure() -> Iterator[Figure]:
         tell_pid[1](pid)
         megabytes = resident_megabytes(int(pid.numpy()[0]), peak=True)
     compiled = run_program(PROGRAMS / "aicpu_launch.asc", PROGRAMS / "aicpu_launch.aicpu")
-    for host, each in (("Python", seconds), ("C++", compiled["seconds"])):
+    for host, each in (("Python", seconds), ("C++", compiled["seconds"][0])):
         detail = f"{each * 1e6:.0f} us against {baseline * 1e6:.0f} us"
         yield Figure(f"Empty AI CPU launch and wait, {host}", each / baseline, 10, "x a round trip", detail)
-    yield Figure("AI CPU scheduler with a compiled kernel", compiled["megabytes"], 60, "MB")
+    yield Figure("AI CPU scheduler with a compiled kernel", compiled["megabytes"][0], 60, "MB")
     yield Figure("AI CPU scheduler with a Python kernel and NumPy", megabytes, 60, "MB")

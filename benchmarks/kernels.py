@@ -1,10 +1,9 @@
 """Vector and scalar kernels with every check on, against NumPy."""
 
 import runpy
-from pathlib import Path
 
 import numpy as np
-from harness import PROGRAMS, best_of, ratio, run_program
+from harness import EXAMPLES, PROGRAMS, best_of, durations, launches, run_program
 
 import ascendsim
 
@@ -17,10 +16,10 @@ def native(name, total=TOTAL, tile=8192, rounds=ROUNDS):
 
 
 def python_add(x, y):
-    add = runpy.run_path(str(Path(__file__).parents[1] / "examples/add.py"))["add"]
+    add = runpy.run_path(str(EXAMPLES / "add.py"))["add"]
     with ascendsim.Machine() as machine:
         arrays = machine.array(x), machine.array(y), machine.empty(TOTAL)
-        seconds = best_of(lambda: add[8](*arrays, TOTAL, 8192), ROUNDS)
+        seconds = durations(lambda: add[8](*arrays, TOTAL, 8192), ROUNDS)
         assert np.array_equal(arrays[2].numpy(), x + y) and not machine.findings
     return seconds
 
@@ -30,17 +29,21 @@ def numpy_softmax(matrix):
     return powers / powers.sum(axis=1, keepdims=True)
 
 
-def measure():
+def figures():
     x, y = np.random.default_rng(0).normal(size=(2, TOTAL)).astype(np.float32)
 
     def add():
         return best_of(lambda: x + y, 20)
 
-    yield ratio("Add 4 Mi floats, tiles of 8192, Ascend C", native("add"), add(), 8)
-    yield ratio("The same in half precision", native("half"), add(), 8)
-    yield ratio("The same in floats, tiles of 256", native("add", tile=256, rounds=3), add(), 100)
-    yield ratio("Add in tiles of 8192, Python kernel", python_add(x, y), add(), 30)
+    yield launches("Add 4 Mi floats in whole tiles of 8192", native("add"), add(), 5)
+    yield launches("The same in half precision", native("half"), add(), 8)
+    yield launches("The same in floats, tiles of 256", native("add", tile=256, rounds=3), add(), 100)
+    yield launches("A Python kernel on device arrays, tiles of 8192", python_add(x, y), add(), 30)
     matrix = x[: 1 << 20].reshape(1024, 1024)
     baseline = best_of(lambda: numpy_softmax(matrix), 20)
-    yield ratio("Softmax 1024 x 1024, a row to a tile, Ascend C", native("softmax", matrix.size), baseline, 20)
-    yield ratio("A scalar loop over 4 Mi floats by GetValue and SetValue", native("scalar", rounds=5), add(), 60)
+    yield launches("Softmax 1024 x 1024, a row to a tile", native("softmax", matrix.size), baseline, 20)
+    yield launches("A scalar loop over 4 Mi floats by GetValue and SetValue", native("scalar", rounds=5), add(), 60)
+
+
+def measure():
+    return (figure._replace(speed_up=1) for figure in figures())

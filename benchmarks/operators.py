@@ -5,12 +5,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import ASCENDSIM, Figure, best_of
+from harness import ASCENDSIM, EXAMPLES, Figure, best_of
 
 
 def measure():
     with tempfile.TemporaryDirectory() as name:
-        folder = shutil.copytree(Path(__file__).parents[1] / "examples" / "scaled_sum", Path(name, "scaled_sum"))
+        folder = shutil.copytree(EXAMPLES / "scaled_sum", Path(name, "scaled_sum"))
         kernel = folder / "op_kernel" / "scaled_sum.h"
 
         def run_case():

@@ -3,8 +3,9 @@
 import importlib.util
 import os
 
+import baselines
 import numpy as np
-from harness import best_of, ratio
+from harness import best_of, durations, launches
 
 TOTAL, TILE = 4 << 20, 8192
 os.environ["TRITON_INTERPRET"] = "1"
@@ -22,7 +23,7 @@ def triton_seconds(x, y):
         tl.store(z + offsets, tl.load(x + offsets) + tl.load(y + offsets))
 
     z = np.zeros_like(x)
-    seconds = best_of(lambda: add[(TOTAL // TILE,)](*map(torch.from_numpy, (x, y, z)), TILE), 2)
+    seconds = durations(lambda: add[(TOTAL // TILE,)](*map(torch.from_numpy, (x, y, z)), TILE), 2)
     assert np.array_equal(z, x + y)
     return seconds
 
@@ -46,14 +47,14 @@ def pallas_seconds(x, y):
         interpret=tpu.InterpretParams(detect_races=True),
     )
     assert np.array_equal(call(x, y), x + y)
-    return best_of(lambda: call(x, y).block_until_ready(), 1)
+    return durations(lambda: call(x, y).block_until_ready(), 1)
 
 
 def measure():
     x, y = np.random.default_rng(0).normal(size=(2, TOTAL)).astype(np.float32)
     for module, name, seconds in (
-        ("triton", "Triton's interpreter, no checks", triton_seconds),
-        ("jax", "Pallas interpret mode, races on", pallas_seconds),
+        ("triton", "Triton's interpreter, which checks nothing", triton_seconds),
+        ("jax", "Pallas's interpret mode, with races on", pallas_seconds),
     ):
         if importlib.util.find_spec(module):
-            yield ratio(f"Add in tiles of 8192, {name}", seconds(x, y), best_of(lambda: x + y, 20), None)
+            yield launches(f"The same in {name}", seconds(x, y), best_of(baselines.add(TOTAL), 20), None)

@@ -4,10 +4,10 @@ import subprocess
 import sys
 
 import numpy as np
-from harness import ASCENDSIM, PROGRAMS, Figure, best_of, ratio, run_program
+from harness import ASCEND_950, ASCENDSIM, PROGRAMS, Figure, best_of, launches, run_program
 
 TOTAL = 1 << 20
-PROGRAM = ["--soc", "Ascend950PR_9599", "--cflags=--enable-simt", str(PROGRAMS / "simt.asc"), "--"]
+PROGRAM = [*ASCEND_950, "--cflags=--enable-simt", str(PROGRAMS / "simt.asc"), "--"]
 # From a small process of its own: a child starts with its parent's peak.
 PEAK = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
@@ -21,10 +21,10 @@ def measure():
     def take():
         return best_of(lambda: np.take(table, indices), 20)
 
-    yield ratio(
+    yield launches(
         "A gather by 1 Mi SIMT threads, in blocks of 2048", run_program(*PROGRAM, "gather", 5)["seconds"], take(), 100
     )
-    yield ratio("The same by 8 blocks, in a loop", run_program(*PROGRAM, "striding", 5)["seconds"], take(), None)
+    yield launches("The same by 8 blocks, in a loop", run_program(*PROGRAM, "striding", 5)["seconds"], take(), None)
     command = [sys.executable, "-c", PEAK, *ASCENDSIM, "run", *PROGRAM, "rotate", "1"]
     kilobytes = int(subprocess.run(command, capture_output=True, check=True).stdout)
     yield Figure(

@@ -1,36 +1,11 @@
-"""How cost grows with instructions and launches, and how much memory a machine takes."""
-
-import subprocess
-import sys
-import time
+"""How cost grows with the job."""
 
 import numpy as np
-from harness import Figure, best_of, ratio, resident_megabytes
+from harness import PROGRAMS, Figure, best_of, now, ratio, resident_megabytes, run_program
 from kernels import native
 
 import ascendsim
 from ascendsim import asc
-
-_IDLE = """
-import ascendsim, harness
-with ascendsim.Machine(devices=8) as machine:
-    for device in range(8):
-        machine.stream(device)
-    print(harness.resident_megabytes())
-"""
-_GIBIBYTE = """
-import runpy, numpy as np, ascendsim, harness
-add = runpy.run_path("../examples/add.py")["add"]
-count = (1 << 30) // 12 // 8192 * 8192
-with ascendsim.Machine() as machine:
-    x, y, z = (machine.empty(count) for _ in range(3))
-    ascendsim.acl.rt.set_device(0)
-    for array in (x, y):
-        assert ascendsim.acl.rt.memset(array.address, array.nbytes, 1, array.nbytes) == 0
-    add[8](x, y, z, count, 8192)
-    assert not machine.findings
-    print(harness.resident_megabytes(peak=True))
-"""
 
 
 @asc.jit
@@ -58,7 +33,7 @@ def launches(count, streams=1):
     with ascendsim.Machine() as machine:
         x, y = machine.array(np.zeros(8 * 4096, np.float32)), machine.empty(8 * 4096)
         queues = [machine.stream() for _ in range(streams)]
-        start = time.perf_counter()
+        start = now()
         for index in range(count):
             if index == count // 5:
                 before = resident_megabytes()
@@ -67,17 +42,19 @@ def launches(count, streams=1):
                 machine.synchronize()
         machine.synchronize()
         assert not machine.findings
-        return time.perf_counter() - start, resident_megabytes() - before
-
-
-def in_new_process(script):
-    folder = sys.modules["harness"].PROGRAMS.parent
-    script = "import ascendsim.acl\n" + script
-    return float(subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, check=True).stdout)
+        return now() - start, resident_megabytes() - before
 
 
 def measure():
-    few, many = (native("add", total=tiles * 256, tile=256, rounds=3) for tiles in (4096, 40960))
+    for work, kind, count in (
+        ("Ten times the rows of a gather, 200,000", "gather", 20_000),
+        ("Ten times the rows of a scatter, 200,000", "scatter", 20_000),
+        ("Ten times the columns that scalar stores fill, 2000", "columns", 200),
+        ("Ten times the streams, 1000", "streams", 100),
+    ):
+        seconds = run_program(PROGRAMS / "growth.asc", "--", kind, count)
+        yield ratio(work, min(seconds["large"]), min(seconds["small"]), 12, "x the time")
+    few, many = (min(native("add", total=tiles * 256, tile=256, rounds=3)) for tiles in (4096, 40960))
     yield ratio("Ten times the instructions", many, few, 12, "x the time")
     few = best_of(lambda: launches(2000), 2)
     yield ratio("Ten times the launches", launches(20_000)[0], few, 12, "x the time")
@@ -87,5 +64,3 @@ def measure():
     yield Figure(
         "A race hit a million times", len(machine.findings), 1, "finding", f"count {machine.findings[0].count}"
     )
-    yield Figure("An idle machine of 8 devices", in_new_process(_IDLE), 150, "MB")
-    yield Figure("Peak memory with 1 GiB of buffers", in_new_process(_GIBIBYTE), 1.5 * 1074 + 200, "MB")
