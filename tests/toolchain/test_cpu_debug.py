@@ -13,7 +13,7 @@ PROJECT = Path(__file__).with_name("cpu_debug")
 PROGRAM = Program(PROJECT)
 
 
-@pytest.mark.parametrize("case", ["clean", "modes", "heap", *PROGRAM.bugs])
+@pytest.mark.parametrize("case", ["clean", "modes", "heap", "cleared", *PROGRAM.bugs])
 def test_cpu_debug_project(case):
     PROGRAM.check(case)
 

@@ -145,7 +145,7 @@ class Undefined:
             if written.start < region.end and region.start < written.end:
                 return origin  # type: ignore[no-any-return]
         if isinstance(space, Allocation):
-            return Origin(space.site)
+            return Origin(space.site, zeros=space.starts_as_zeros())
         return Origin(reader.site, reader.name, space.name)
 
     def _report(self, agent: Agent, instruction: Instruction, region: Region) -> None:
@@ -168,7 +168,7 @@ class Undefined:
                 first,
                 origin,
                 to_host,
-                warning=to_host,
+                warning=to_host or origin.zeros,
             ),
             agent=agent,
         )

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Final
 
-from ascendsim.executor.fiber import Fiber, Mailbox, Reason
+from ascendsim.executor.fiber import Fiber, Reason
 from ascendsim.executor.fiber import device_library as device_library
 from ascendsim.executor.lookahead import Lookahead
 from ascendsim.executor.loops import execute_with_loops
@@ -90,10 +90,11 @@ def _drive(core: Core, module: NativeModule, fiber: Fiber, functions: NativeFunc
         else:
             core.site = module.site(box.pc)
             fiber.close_windows()
-            _attend(core, box, Reason(reason))
+            _attend(core, fiber, Reason(reason))
 
 
-def _attend(core: Core, box: Mailbox, reason: Reason) -> None:
+def _attend(core: Core, fiber: Fiber, reason: Reason) -> None:
+    box = fiber.mailbox
     if reason is Reason.ARRAY:
         answer(box, core.state(Allocations).array(BufferKind(box.flags & 0xFF), box.address, box.size, box.flags >> 8))
     elif reason is Reason.STALLED:
@@ -103,7 +104,7 @@ def _attend(core: Core, box: Mailbox, reason: Reason) -> None:
     elif reason is Reason.PREEMPTED:
         core.scheduler.mind_the_time()
     elif reason is Reason.VARIABLE:
-        report_variable(core, box)
+        report_variable(core, box, fiber)
     elif reason is Reason.DIVIDED_BY_ZERO:
         report_division(core)
     elif reason is Reason.NO_THREAD:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ctypes
 from enum import IntEnum
 
-from ascendsim.executor.fiber import WRITE, Mailbox
+from ascendsim.executor.fiber import WRITE, Fiber, Mailbox
+from ascendsim.executor.unset_values import is_used
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.problems.variables import BadIndex, PastLocalArray, StackTooSmall, UnsetVariable
@@ -21,7 +22,8 @@ class _Event(IntEnum):
     THREAD_STACK_GROWN = 4
 
 
-def report_variable(core: Core, box: Mailbox) -> None:
+def report_variable(core: Core, box: Mailbox, scalar_fiber: Fiber | None = None) -> None:
+    """Only the scalar unit's fiber can run ahead, to see whether an unset value is used."""
     event, stacks = _Event(box.flags >> 1), core.launch.stacks
     if event is _Event.BAD_INDEX:
         array_type = ctypes.string_at(box.address).decode(errors="replace").replace("'", "")
@@ -29,7 +31,7 @@ def report_variable(core: Core, box: Mailbox) -> None:
     elif event is _Event.IN_GAP:
         core.report(PastLocalArray(bool(box.flags & WRITE)))
     elif event is _Event.UNSET:
-        core.report(UnsetVariable(box.size))
+        core.report(UnsetVariable(box.size, warning=scalar_fiber is None or not is_used(core, scalar_fiber)))
     elif event is _Event.STACK_GROWN and box.address <= stacks.core < box.size:  # the bytes before and now
         core.report(StackTooSmall(box.size, stacks.core, of_thread=False))
     elif event is _Event.THREAD_STACK_GROWN and box.address <= stacks.thread < box.size:

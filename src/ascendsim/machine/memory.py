@@ -57,6 +57,10 @@ class Allocation(Space):
         self.freed_at: Site | None = None
         self._fresh = RangeSet()  # large allocations get their poison on first touch, to stay sparse
 
+    def starts_as_zeros(self) -> bool:
+        """Whether its unwritten bytes are promised to be zeros, though they count as undefined."""
+        return False
+
     def poison(self) -> None:
         if self.capacity <= _POISON_AT_ONCE:
             self.array.fill(self.fresh_byte)

@@ -6,6 +6,8 @@ import os
 import platform
 from enum import Enum, auto
 
+from ascendsim.support.mapping import PAGE
+
 
 class Activity(Enum):
     RUNNING = auto()
@@ -113,3 +115,13 @@ def _activity_by_state(folder: str) -> Activity:
     if state != b"S":
         return Activity.RUNNING
     return next((found for name, found in _WAIT_CHANNELS.items() if name in channel), Activity.SLEEPING)
+
+
+def touched_pages(pid: int, address: int, count: int) -> list[bool]:
+    """Which of these pages the process has read or written. All of them, where Linux does not tell."""
+    try:
+        with open(f"/proc/{pid}/pagemap", "rb", buffering=0) as pagemap:  # noqa: PTH123
+            entries = os.pread(pagemap.fileno(), 8 * count, 8 * (address // PAGE))
+    except OSError:
+        return [True] * count
+    return [entry >> 62 != 0 for entry in memoryview(entries).cast("Q")]  # present, or in swap

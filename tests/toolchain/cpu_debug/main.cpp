@@ -43,6 +43,22 @@ static void Halve(const std::string& name)
     if (name == "foreign") AscendC::GmFree(&right);  //~ foreign: invalid-argument
 }
 
+__global__ __aicore__ void count_up(GM_ADDR counter)
+{
+    ((__gm__ int32_t*)counter)[0] += 1;  //~ needs_zeros: warning uninitialized
+}
+
+static void CountUp(bool clears)
+{
+    auto* counter = (int32_t*)AscendC::GmAlloc(64);  //~ needs_zeros: warning uninitialized
+    auto* unusedWorkspace = AscendC::GmAlloc(1 << 20);
+    if (clears) counter[0] = 0;
+    ICPU_RUN_KF(count_up, 1, (uint8_t*)counter);
+    EXPECT(counter[0] == 1);
+    AscendC::GmFree(counter);
+    AscendC::GmFree(unusedWorkspace);
+}
+
 // A bit for each core that ran: vector cores from bit 0, and cube cores from bit 8.
 static int CoresOfTwoBlocks()
 {
@@ -109,6 +125,8 @@ int main(int, char** arguments)
         ICPU_RUN_KF(show, 1, name == "show" ? 4 : -1);  //~ assertion: api-misuse
     } else if (name.rfind("heap", 0) == 0) {
         UseHeap(name);
+    } else if (name == "cleared" || name == "needs_zeros") {
+        CountUp(name == "cleared");
     } else if (name == "no_kernel") {
         ICPU_RUN_KF([] {}, 1);  //~ no_kernel: api-misuse
     } else {

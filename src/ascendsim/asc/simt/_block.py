@@ -19,7 +19,7 @@ from ascendsim.isa.functions.function_call import Batch, Poll
 from ascendsim.isa.simt.blocks import WARP_SIZE, BlockShape, KernelArrays
 from ascendsim.isa.simt.operations import RunningThread
 from ascendsim.machine.core import RUNNING_CORE, Core
-from ascendsim.machine.findings import Fault, InvalidArgument
+from ascendsim.machine.findings import Fault
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.launch import Trap
 from ascendsim.machine.observer import Observer
@@ -27,11 +27,6 @@ from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
 
 _ACCESSES_PER_REST, _TRIES_PER_NUDGE, _MOST_WATCHED = 2048, 500, 256
-# What a thread shares with its core. The rest is the scalar unit's alone.
-_SHARED = frozenset(
-    "arch block block_index buffer buffer_at chip device has kind launch name region report state storage sub_block "  # noqa: SIM905
-    "sub_blocks system task".split()
-)
 
 
 class _State(Enum):
@@ -64,13 +59,13 @@ class _Thread:
 
 
 class PythonBlock(RunningThread):
-    """As a Function it is run by the vector pipe; to the operations that its threads call it is the core."""
+    """The vector pipe runs it as a Function. The operations that its threads call get it as their RunningThread."""
 
     noun = "SIMT"
 
     def __init__(self, core: Core, shape: BlockShape, body: Callable[[], object], *, converges: bool) -> None:
-        self.shape, self.consulted, self.located = shape, False, 0
-        self._core, self._body, self._converges = core, body, converges
+        super().__init__(core, shape)
+        self._body, self._converges = body, converges
         self._reports = ThreadReports(core, shape, core.site)
         self._races = None if type(core.observer) is Observer else ThreadRaces(self._reports, shape.size)
         self._threads = [_Thread(rank) for rank in range(shape.size)]
@@ -80,21 +75,6 @@ class PythonBlock(RunningThread):
         self._footprints = Footprints()
         self._version = self._free_tries = 0  # the version rises whenever memory changes
         self._fenced = self._lenient = False
-
-    def __getattr__(self, name: str) -> Any:
-        if name in _SHARED:
-            return getattr(self._core, name)
-        if name.startswith("__"):
-            raise AttributeError(name)
-        raise InvalidArgument("a thread uses an operation that only the scalar unit has")
-
-    @property
-    def site(self) -> Site:
-        return self._core.site
-
-    @site.setter
-    def site(self, site: Site) -> None:
-        self._core.site = site
 
     @property
     def rank(self) -> int:
@@ -238,7 +218,7 @@ class PythonBlock(RunningThread):
     def _main(self) -> None:
         thread = self._thread
         RUNNING_CORE.set(cast(Core, self))
-        with np.errstate(all="ignore"), as_trap(self._core):
+        with np.errstate(all="ignore"), as_trap(self._core), self.refusing_scalar_operations():
             self._body()
         thread.state, thread.runner = _State.ENDED, None
 

@@ -110,7 +110,7 @@ void TouchMarked(Fiber& fiber, uint64_t offset, uint64_t size, uint64_t flags, u
     if (inGap != 0) {
         Tell(kInGap, 0, size, flags, pc);
     } else if (isUse) {
-        Tell(kUnset, 0, size, flags, pc);
+        Tell(kUnset, reinterpret_cast<uint64_t>(bytes), size, flags, pc);
     }
 }
 

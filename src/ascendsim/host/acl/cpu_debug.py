@@ -8,6 +8,7 @@ from __future__ import annotations
 import struct
 from dataclasses import replace
 from enum import IntEnum
+from itertools import groupby
 
 from ascendsim.machine.chips import MIB
 from ascendsim.machine.instructions import Instruction
@@ -24,6 +25,7 @@ from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.kernels import CoreBinary, CoreFunction, submit_kernel
 from ascendsim.runtime.operator_log import log_entries
+from ascendsim.runtime.procfs import touched_pages
 from ascendsim.support.mapping import PAGE, array_at, round_up
 
 _SYSTEM_WORKSPACE_BYTES = 16 * MIB
@@ -44,6 +46,18 @@ _CORES = {
     KernelMode.AIV_MODE: (0, 1),
     KernelMode.MIX_AIC_1_1: (1, 1),
 }
+
+
+class _Buffer(Allocation):
+    """From GmAlloc. It starts as zeros, as the vendor's does. They count as undefined, since a card has none."""
+
+    __slots__ = ()
+
+    def starts_as_zeros(self) -> bool:
+        return True
+
+    def poison(self) -> None:
+        """New pages are zeros already."""
 
 
 class _Debugging:
@@ -77,9 +91,9 @@ def _check_end(host: HostThread, buffer: Allocation) -> None:
 
 @host_call("void* ascendsimGmAlloc(size_t size)", LAUNCH_CALLS)
 def allocate(host: HostThread, size: int) -> int:
-    """Device memory that the host can use too. As the vendor's, it starts as zeros and has no slack."""
+    """Device memory that the host can use too. As the vendor's, it has no slack."""
     device = _context(host).device
-    buffer = host.system.memory.allocate(size, device, host.site, name="GmAlloc memory", slack=False, zeroed=True)
+    buffer = host.system.memory.allocate(size, device, host.site, name="GmAlloc memory", slack=False, kind=_Buffer)
     host.process.state(_Debugging).buffers[buffer.address] = buffer
     host.process.state(Allocations).live[buffer.address] = buffer
     host.memory.map_pinned(buffer.address, _mapped_bytes(buffer))
@@ -132,7 +146,7 @@ def run_kernel(host: HostThread, binary: CoreBinary, kernel: str, tiling_key: in
     buffers = [buffer for buffer in state.buffers.values() if buffer.freed_at is None]
     for buffer in buffers:
         _check_end(host, buffer)
-        host.system.observer.define(Region(buffer, 0, buffer.size))  # the host may have written anywhere
+        _define_what_the_host_touched(host, buffer)
     hits = findings.hits
     try:
         _launch_and_wait(host, binary.function(host, kernel), tiling_key, args)
@@ -141,8 +155,21 @@ def run_kernel(host: HostThread, binary: CoreBinary, kernel: str, tiling_key: in
             findings.report(UnseenFailure(error.message, host.site))
         return
     for buffer in buffers:
-        results = [Region(buffer, 0, buffer.size)]
+        # Undefined bytes that are still zeros were never written: a workspace, most likely.
+        edges = host.system.observer.undefined_edges(buffer)
+        runs = [Region(buffer, start, end - start) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        results = [run for run in runs if run.load().any()]
         host.system.host.perform(Instruction("ICPU_RUN_KF", results, (), lambda: None, site=host.site, consumes=True))
+
+
+def _define_what_the_host_touched(host: HostThread, buffer: Allocation) -> None:
+    """The host's own stores are not traced, so it may have written anywhere in a page that it has touched."""
+    start = 0
+    for touched, pages in groupby(touched_pages(host.process.pid, buffer.address, round_up(buffer.size, PAGE) // PAGE)):
+        end = min(start + PAGE * len(list(pages)), buffer.size)
+        if touched:
+            host.system.observer.define(Region(buffer, start, end - start))
+        start = end
 
 
 def _launch_and_wait(host: HostThread, function: CoreFunction, tiling_key: int, arguments: bytes) -> None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
@@ -18,6 +19,7 @@ from ascendsim.isa.tensors import Pointer
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction
+from ascendsim.machine.sites import Site
 
 _SIMT: dict[str, Any] = {"namespace": "", "needs": "simt", "by_hand": True}
 _INTEGERS = [int32, uint32, int64, uint64]
@@ -25,9 +27,37 @@ _WORDS, _NUMBERS = [*_INTEGERS, float32], [*_INTEGERS, float32, float16, bfloat1
 
 
 class RunningThread(ABC):
-    """Stands in for the core while a thread runs."""
+    """What an operation gets in place of the core when a SIMT thread calls it.
 
-    shape: BlockShape
+    It has the members that a thread shares with its core, and no pipes, queues or modes.
+    """
+
+    def __init__(self, core: Core, shape: BlockShape) -> None:
+        self._core, self.shape = core, shape
+        self.consulted, self.located = False, 0
+        self.system, self.chip, self.arch, self.device = core.system, core.chip, core.arch, core.device
+        self.task, self.launch, self.block, self.block_index = core.task, core.launch, core.block, core.block_index
+        self.kind, self.name, self.sub_block, self.sub_blocks = core.kind, core.name, core.sub_block, core.sub_blocks
+        self.storage, self.has, self.buffer, self.buffer_at = core.storage, core.has, core.buffer, core.buffer_at
+        self.region, self.state, self.report = core.region, core.state, core.report
+
+    @property
+    def site(self) -> Site:
+        return self._core.site
+
+    @site.setter
+    def site(self, site: Site) -> None:
+        self._core.site = site
+
+    @contextmanager
+    def refusing_scalar_operations(self) -> Iterator[None]:
+        """Around a thread's code: an operation that needs any other member of the core is refused."""
+        try:
+            yield
+        except AttributeError as error:
+            if error.obj is not self:
+                raise
+            raise InvalidArgument("a thread uses an operation that only the scalar unit has") from None
 
     @property
     @abstractmethod

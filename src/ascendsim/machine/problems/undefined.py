@@ -15,6 +15,7 @@ class Origin(NamedTuple):
     site: Site
     name: str = ""  # of the instruction
     unwritten: str | None = None  # the space whose unwritten bytes it reads; None if it leaves bytes unspecified
+    zeros: bool = False  # the allocation promises zeros here, though not on a card
 
 
 class LeftoverMode(Problem):

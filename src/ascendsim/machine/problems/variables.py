@@ -17,11 +17,9 @@ class PastLocalArray(Problem):
 
 
 class UnsetVariable(Problem):
-    """A warning, since the read is seen and the use is not: many kernels read such a value and then drop it."""
-
     kind = Kind.UNINITIALIZED
-    warning = True
     size: int
+    warning: bool = False  # no use of the value was seen
 
 
 class StackTooSmall(Problem):

@@ -37,7 +37,9 @@ def unset_result(it: undefined.UnsetResult) -> Words:
 @wording
 def undefined_read(it: undefined.UndefinedRead) -> Words:
     origin = it.origin
-    if not origin.name:
+    if origin.zeros:
+        text = "allocated here; nothing has written these bytes. They are zeros in CPU debug mode, but not on a card"
+    elif not origin.name:
         text = "allocated here; nothing has written these bytes"
     elif origin.unwritten is None:
         text = f"{origin.name} leaves them unspecified"

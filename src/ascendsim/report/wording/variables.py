@@ -20,7 +20,8 @@ def past_local_array(it: variables.PastLocalArray) -> Words:
 @wording
 def unset_variable(it: variables.UnsetVariable) -> Words:
     return Words(
-        f"a read of {it.size} bytes of a variable or member that nothing has set",
+        f"a read of {it.size} bytes of a variable or member that nothing has set"
+        + ("" if it.warning else ", and the value changes what the kernel does"),
         help="give it a value on every path, or in its declaration; this run goes on with 0",
     )
 
