@@ -110,8 +110,33 @@ def test_a_crash_a_hang_or_a_bad_row_costs_only_its_case(shift, run_op):
     [(7, 0, "Shift:10"), (0, 1, "reached no kernel of Shift"), (-1, 2, "l0op::OfAnotherRepository(")],
 )
 def test_an_example_of_a_hand_written_function(run_op, amount, status, words):
-    outcome, _ = run_op("--only", "examples", env={"AMOUNT": amount})
+    outcome, _ = run_op("-k", "test_aclnn", env={"AMOUNT": amount})
     assert outcome.status == status and words in outcome.out, outcome
+
+
+@pytest.mark.parametrize(
+    ("fault", "result", "words"),
+    [
+        ("", "passed", ""),
+        ("double", "skipped", "gives Shift (float64 ND), for which it has no AI Core kernel"),
+        ("short", "failed", "the tensor of first is int32 of shape (3, 50), and has 8 bytes"),
+    ],
+)
+def test_a_graph_example(run_op, fault, result, words):
+    outcome, tests = run_op("-k", "test_geir", env={"FAULT": fault})
+    test = tests["examples/test_geir_shift.cpp"]
+    assert test["outcome"] == result and words in test["message"], outcome
+    assert fault or test["kernels"] == ["Shift:20", "Shift:10"]
+
+
+def test_the_timeout_covers_a_host_source_that_compiles_for_ever(shift, run_op):
+    endless = """template <int n, long k> constexpr long kCount = kCount<n - 1, 2 * k> + kCount<n - 1, 2 * k + 1>;
+        template <long k> constexpr long kCount<0, k> = 1;
+        long count = kCount<40, 1>;
+        namespace ops {"""
+    with edited(shift / "op_host/shift_def.cpp", "namespace ops {", endless):
+        outcome, _ = run_op("-k", "integers", "--timeout", 1)
+    assert outcome.status == 2 and "shift_def.cpp did not compile within 1 s (--timeout)" in outcome.out, outcome
 
 
 @needs_gtest
@@ -149,7 +174,7 @@ def test_an_msopgen_project_builds_without_its_cmake_files(tmp_path):
 
 def test_list(shift):
     rows = [line.split() for line in op("list", ".", cwd=shift.parents[1]).out.splitlines()[1:]]
-    assert rows == [["math/shift", "Ascend910B1", "1", "5", "1"], ["math/shift", "Ascend950PR_9599", "1", "5", "0"]]
+    assert rows == [["math/shift", "Ascend910B1", "2", "5", "1"], ["math/shift", "Ascend950PR_9599", "2", "5", "0"]]
 
 
 @pytest.mark.parametrize(

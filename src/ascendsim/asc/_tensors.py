@@ -179,10 +179,10 @@ class LocalTensor(tensors.LocalTensor, _Shaped):
         return self.get_length() * 8 // self.dtype.bits
 
     def set_buffer_len(self, data_len: int) -> None:
-        self.limit = self.offset + int(data_len)
+        self.set_size(data_len)
 
     def set_size(self, size: int) -> None:
-        self.set_buffer_len(self.dtype.bytes_of(int(size)))
+        self.limit = self.offset + self.dtype.bytes_of(int(size))
 
     def reinterpret_cast(self, dtype: DataType) -> Self:
         return self.viewed(dtype)

@@ -78,7 +78,7 @@ def read_cases(path: Path, chip: Chip) -> list[Case]:
         reader = csv.reader(io.StringIO(text[heading.start() :]), delimiter=delimiter, skipinitialspace=True)
         columns = [name.strip().lower().replace(" ", "_") for name in next(reader)]
         for number, cells in enumerate(reader, text.count("\n", 0, heading.start()) + 2):
-            if not any(cell.strip() for cell in cells):
+            if not any(cell.strip() for cell in cells) or cells[0].startswith("```"):  # pasted from Markdown
                 continue
             row = dict(zip(columns, map(str.strip, cells), strict=False))
             name = row.get("testcase_name") or f"row_{number}"

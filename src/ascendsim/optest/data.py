@@ -35,6 +35,12 @@ def type_code(name: str) -> int:
     return int(_TYPES[name][0])
 
 
+def type_name(code: int) -> str:
+    if (name := next((name for name, (own, _) in _TYPES.items() if own == code), None)) is None:
+        raise UnsupportedError(f"the type with the code {code} is not supported")
+    return name
+
+
 def is_integer(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "biu" or dtype == ml_dtypes.int4
 

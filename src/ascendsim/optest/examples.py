@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from ascendsim.optest.folders import source_text
+from ascendsim.optest.folders import is_graph_example, source_text
+from ascendsim.optest.graphs.examples import run_graph_example
 from ascendsim.optest.host_objects import compile_host
 from ascendsim.optest.library import Library, LibraryBuilder
 from ascendsim.optest.linking import library_options
@@ -18,6 +19,8 @@ _INCLUDED = re.compile(r'#\s*include\s*["<](?:aclnnop/|aclnn/)?(aclnn_\w+\.h)')
 
 
 def run_example(builder: LibraryBuilder, source: Path, name: str) -> TestResult:
+    if is_graph_example(source):
+        return run_graph_example(builder, source, name)
     workspace = builder.workspace
     borrowed = _borrowed_headers(builder, source)
     builder.sources.add([path for each in borrowed if (path := each.with_suffix(".cpp")).is_file()], needed=True)
@@ -53,9 +56,8 @@ def _program(source: Path, library: Library, headers: list[Path], workspace: Wor
     toolkit = workspace.toolkit
     folders = [cached_folder("operator-includes", content_key(*map(str, headers)), forward)]
     folders += workspace.host_includes(workspace.operator.folder / "op_api" / source.name, "api")
-    compiled = compile_host(
-        source, "program", [*(f"-I{each}" for each in folders), *workspace.settings.cflags], toolkit
-    )
+    options = [*(f"-I{each}" for each in folders), *workspace.settings.cflags]
+    compiled = compile_host(source, "program", options, toolkit, workspace.settings.timeout)
 
     def link(folder: Path) -> None:
         own = [str(library.path), "-Xlinker", "-rpath", "-Xlinker", str(library.path.parent), "-Wl,--disable-new-dtags"]

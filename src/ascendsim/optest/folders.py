@@ -19,6 +19,10 @@ def arch_folder(chip: Chip) -> str:
     return f"arch{chip.arch.number // 100}"
 
 
+def is_graph_example(path: Path) -> bool:
+    return path.name.startswith("test_geir")
+
+
 def source_text(path: Path) -> str:
     """For finding names, which are ASCII in any encoding."""
     return path.read_text("latin-1")
@@ -80,7 +84,8 @@ class Operator:
         return [path for folder in self.api_folders() for path in sorted(folder.glob("*.cpp"))]
 
     def examples(self, chip: Chip) -> list[Path]:
-        return self._for_chip("examples/**/test_aclnn*.cpp", chip)
+        """The aclnn examples, and then the graph examples."""
+        return [path for kind in ("aclnn", "geir") for path in self._for_chip(f"examples/**/test_{kind}*.cpp", chip)]
 
     def case_files(self, chip: Chip) -> list[Path]:
         unit_tests = self.folder / "tests" / "ut"

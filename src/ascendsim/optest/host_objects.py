@@ -1,7 +1,9 @@
 """Compiles host sources into the cache, each by itself and after a precompiled header."""
 
 import json
+import math
 import re
+import signal
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -22,6 +24,7 @@ _PRECOMPILED = {
     "program": "acl/acl.h",
 }
 _NAME_CLASH = re.compile(r"error: .*(ambiguous|redefinition|redeclared|conflict)")
+_OUT_OF_TIME = re.compile(rf"CPU time limit exceeded|failed with status -{signal.SIGXCPU:d}")
 _MOST_OBJECTS = 20000
 
 
@@ -33,19 +36,21 @@ class HostObject(NamedTuple):
     read: list[Path]  # the source, and the headers that are not the system's
 
 
-def compile_host(source: Path, role: str, options: Sequence[str], toolkit: Toolkit) -> HostObject:
-    """`role` is host, api or program."""
+def compile_host(
+    source: Path, role: str, options: Sequence[str], toolkit: Toolkit, seconds: float | None = None
+) -> HostObject:
+    """`role` is host, api or program. The compiler may take `seconds` of CPU time."""
     header, header_digest = _precompiled(role, toolkit)
     command = [toolkit.compiler.path, *_FLAGS, *options, f"-I{toolkit.root / 'include'}", "-MMD", "-c", str(source)]
 
     def build(folder: Path) -> list[Path]:
         output = folder / "source.o"
         try:
-            run_tool([*command, "-include", header, "-o", output])
+            run_limited([*command, "-include", header, "-o", output], source, seconds)
         except BuildError as error:
             if not _NAME_CLASH.search(str(error)):
                 raise
-            run_tool([*command, "-o", output])  # the header declares more than the source asked for
+            run_limited([*command, "-o", output], source, seconds)  # the header declares more than it asked for
         read = [path.resolve() if ".." in path.parts else path for path in read_dependencies(folder / "source.d")]
         defined, undefined = symbols_of(output)
         facts = [content_key(output), sorted(defined), sorted(undefined), list(map(str, read))]
@@ -55,6 +60,17 @@ def compile_host(source: Path, role: str, options: Sequence[str], toolkit: Toolk
     folder = cached_folder("operator-objects", content_key(*command, header_digest), build, _MOST_OBJECTS)
     digest, defined, undefined, read = json.loads((folder / "facts.json").read_bytes())
     return HostObject(folder / "source.o", digest, frozenset(defined), frozenset(undefined), list(map(Path, read)))
+
+
+def run_limited(command: Sequence[str | Path], source: Path, seconds: float | None) -> None:
+    """A limit on CPU time reaches the compiler's own children too, and does not depend on the machine's load."""
+    limit = "unlimited" if seconds is None else str(math.ceil(seconds))
+    try:
+        run_tool(["sh", "-c", 'ulimit -c 0; ulimit -S -t "$0" 2>/dev/null; LANGUAGE=en exec "$@"', limit, *command])
+    except BuildError as error:
+        if seconds is None or not _OUT_OF_TIME.search(str(error)):
+            raise
+        raise BuildError(f"{source} did not compile within {seconds:g} s (--timeout)") from None
 
 
 def symbols_of(path: Path) -> tuple[set[str], set[str]]:

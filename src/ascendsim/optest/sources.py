@@ -109,7 +109,8 @@ class HostSources:
         if self.generated and "aclnnInner_" in source_text(path):
             includes.append(f"-I{self.generated}")
         defines = [*_DEFINES, *["-DOP_LOG_LIBOPAPI_ONLY"] * (role == "api")]  # which keeps opdev's logging macros
-        return compile_host(path, role, [*defines, *includes, *workspace.settings.cflags], workspace.toolkit)
+        options = [*defines, *includes, *workspace.settings.cflags]
+        return compile_host(path, role, options, workspace.toolkit, workspace.settings.timeout)
 
     def _host_sources(self, operator: Operator) -> list[Path]:
         return operator.host_sources(BuildFiles(operator, self._workspace.chip).arch_folders())

@@ -12,7 +12,7 @@ from ascendsim.host.ops.descriptions import rows_of
 from ascendsim.machine.chips import Chip
 from ascendsim.optest.build_files import BuildFiles, Call
 from ascendsim.optest.folders import Operator, source_text
-from ascendsim.optest.host_objects import compile_host
+from ascendsim.optest.host_objects import compile_host, run_limited
 from ascendsim.optest.library import LibraryBuilder
 from ascendsim.optest.linking import library_options
 from ascendsim.optest.results import Outcome, TestResult
@@ -32,7 +32,10 @@ _TEST = re.compile(r"^\s*TEST(?:_[FP])?\s*\(\s*(\w+)\s*,\s*(\w+)", re.MULTILINE)
 def unit_test_files(operator: Operator, chip: Chip) -> list[Path]:
     """In a repository, a test that no AddOpTestCase gives for this chip is not built."""
     files = operator.unit_tests(chip)
-    return files if files and (operator.root is None or _test_case(operator, chip)) else []
+    if not files or (operator.root and not _test_case(operator, chip)):
+        return []
+    # test_NAME_apt.cpp is for the kernel NAME_apt.cpp, which the chips with register vectors use.
+    return [path for path in files if ("_apt" in path.stem) == chip.arch.register_vectors] or files
 
 
 def run_unit_tests(builder: LibraryBuilder, source: Path, name: str) -> Iterator[TestResult]:
@@ -100,7 +103,8 @@ def _program(builder: LibraryBuilder, source: Path) -> Path:
     def build(folder: Path) -> Iterator[Path]:
         driver, outputs = toolkit.root / "bin" / "bisheng", [folder / f"{index}.o" for index in range(len(sources))]
         for path, output in zip(sources, outputs, strict=True):
-            run_tool([driver, *options, "-MD", "-MF", folder / "rule.d", "-c", path, "-o", output])
+            command = [str(driver), *options, "-MD", "-MF", str(folder / "rule.d"), "-c", str(path), "-o", str(output)]
+            run_limited(command, path, workspace.settings.timeout)
             yield from read_dependencies(folder / "rule.d")
         libraries = ["-lgtest_main", "-lgtest", *library_options(toolkit)]
         run_tool([driver, *options[:2], *outputs, *objects, *libraries, "-o", folder / source.stem])
@@ -124,7 +128,11 @@ def _kernels(builder: LibraryBuilder) -> LazyKernels:
 def _tiling_header(builder: LibraryBuilder, source: Path) -> Path:
     """It defines GET_TILING_DATA. The test's folder has one, or else the vendor's build generates one."""
     operator = builder.workspace.operator
-    written = [source.parent / f"{operator.name}_{name}.h" for name in ("tiling_def", "tiling")]
+    # The repositories look for different names. Under the other name, a header expects the generated one.
+    rules = [operator.root / "cmake/ut.cmake"] if operator.root else []
+    has_own_name = any(path.is_file() and "_tiling_def.h" in source_text(path) for path in rules)
+    folders = dict.fromkeys([source.parent, operator.folder / "tests/ut/op_kernel"])
+    written = [each / f"{operator.name}_tiling{'_def' * has_own_name}.h" for each in folders]
     written.append(operator.folder.parent / "foreach_abs/tests/ut/op_kernel/foreach_abs_tiling_def.h")
     if found := next((path for path in written if path.is_file()), None):
         return found

@@ -237,6 +237,16 @@ def sorts():
         )
 
 
+def tensor_lengths():
+    yield Case(
+        "buffer-length-in-elements",
+        "x.set_buffer_len(16); n.set_value(0, x.get_size())",
+        {"x": data(I32, 32, 1), "n": blank(I32, 8)},
+        cpp="x.SetBufferLen(16); n.SetValue(0, x.GetSize())",
+        n=[16],
+    )
+
+
 def tensor_lists():
     # Two entries, of shapes (3, 5) and (7,), then room for their pointers.
     words = np.array([48, 2, 3, 5, 1 | 1 << 32, 7, 0, 0], U64)
@@ -273,5 +283,15 @@ def custom_pools():
 
 
 def cases():
-    for group in (custom_pools, tensor_lists, fills, gathers, masked_gathers, shuffles, transposes, sorts):
+    for group in (
+        custom_pools,
+        tensor_lengths,
+        tensor_lists,
+        fills,
+        gathers,
+        masked_gathers,
+        shuffles,
+        transposes,
+        sorts,
+    ):
         yield from group()

@@ -232,8 +232,8 @@ public:
     ASCENDSIM_INLINE int32_t GetPosition() const { return int32_t(position_); }
     ASCENDSIM_INLINE uint32_t GetLength() const { return limit_ > offset_ ? limit_ - offset_ : 0; }
     ASCENDSIM_INLINE uint32_t GetSize() const { return uint64_t(GetLength()) * 8 / ascendsim::kBits<T>; }
-    ASCENDSIM_INLINE void SetBufferLen(uint32_t bytes) { limit_ = offset_ + bytes; }
-    ASCENDSIM_INLINE void SetSize(uint32_t size) { SetBufferLen(Bytes(size)); }
+    ASCENDSIM_INLINE void SetBufferLen(uint32_t size) { SetSize(size); }
+    ASCENDSIM_INLINE void SetSize(uint32_t size) { limit_ = offset_ + Bytes(size); }
     // A tag belongs to the queue's buffer, so that it survives EnQue and DeQue.
     ASCENDSIM_INLINE void SetUserTag(TTagType tag) { *(slot_ ? slot_ : &tag_) = tag; }
     ASCENDSIM_INLINE TTagType GetUserTag() const { return slot_ ? *slot_ : tag_; }

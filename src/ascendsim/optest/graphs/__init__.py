@@ -1,0 +1,1 @@
+"""Graph examples: programs that reach an operator through the vendor's graph engine."""
