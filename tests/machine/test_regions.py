@@ -49,3 +49,29 @@ def test_regions_agree_with_lists_of_bytes():
         assert (one.start, one.end, one.size) == (min(ones), max(ones) + 1, len(ones))
         assert one.overlaps(other) == bool(set(ones) & set(others))
         assert np.flatnonzero(one.covered(0, SIZE)).tolist() == sorted(set(ones))
+
+
+def test_a_range_set_with_very_many_ranges_agrees_with_a_mask():
+    size = 200_000
+    rng, ranges, mask = random.Random(2), RangeSet(0, size), np.ones(size, bool)
+    for step in range(30_000):
+        start = rng.randrange(size - 40)
+        end = start + rng.randrange(8)
+        if step % 10 == 0:
+            ranges.add(start, end)
+            mask[start:end] = True
+        elif step % 10 == 1:
+            mask[start:end] = [rng.random() < 0.5 for _ in range(end - start)]
+            ranges.assign(start, mask[start:end])
+        else:
+            ranges.remove(start, end)
+            mask[start:end] = False
+        if step == 25_000:
+            assert len(ranges.edges) > 10_000
+            ranges.remove(0, size // 2)
+            mask[: size // 2] = False
+        low = max(start - rng.randrange(8), 0)
+        high = low + rng.randrange(16)
+        assert ranges.intersects(low, high) == mask[low:high].any()
+        assert ranges.mask(low, high).tolist() == mask[low:high].tolist()
+    assert ranges.exact_edges() == np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()

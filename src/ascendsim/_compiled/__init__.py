@@ -22,7 +22,7 @@ _BY_PACKAGE = {
     "machine": "agents buffers core costs instructions loops memory modes "
     "observer pipes python_sites regions scheduler system",
     "machine.polls": "cores parking turns waits writes",
-    "check": "accesses caches checker clocks memory_history onchip_history polls races rules undefined",
+    "check": "accesses caches checker clocks footprint_index memory_history onchip_history polls races rules undefined",
     "isa": "prepared tensors",
     "isa.basic.copy": "grids moves",
     "isa.basic.sync": "event_ids inner slots",

@@ -6,37 +6,27 @@ builds its index only when somebody has to search it.
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterator
 from typing import Final
 
 from ascendsim.check.accesses import Access
 from ascendsim.check.clocks import Component, Shared
+from ascendsim.check.footprint_index import Entry, FootprintIndex
+from ascendsim.machine.regions import Region
 
 _MOST_UNSORTED: Final = 1 << 15
 
 
-class _Entry:
-    """The accesses with one footprint. Those of a queue's newer task stand for those of its older ones."""
-
-    __slots__ = ("by_component", "end", "latest", "start", "task_tick")
-
-    def __init__(self, access: Access, task_tick: int) -> None:
-        self.start, self.end = access.region.start, access.region.end
-        self.task_tick, self.latest = task_tick, access
-        self.by_component = {access.component: access}
-
-
 class Log:
-    __slots__ = ("_by_span", "_entries", "_unindexed", "_unsorted", "end", "newest", "start")
+    __slots__ = ("_entries", "_index", "_unindexed", "_unsorted", "end", "newest", "start")
 
     def __init__(self) -> None:
         self.newest = 0
         self.start, self.end = 1 << 62, 0
         self._unsorted: list[Access] = []  # of the newest task
-        self._entries: dict[Hashable, _Entry] = {}
-        self._unindexed: list[_Entry] = []
-        self._by_span: dict[int, tuple[list[int], list[_Entry]]] = {}  # sorted by start, for each power of two
+        self._entries: dict[Hashable, Entry] = {}
+        self._unindexed: list[Entry] = []
+        self._index: FootprintIndex | None = None
 
     def add(self, access: Access, task_tick: int) -> None:
         if task_tick != self.newest or len(self._unsorted) > _MOST_UNSORTED:
@@ -53,7 +43,7 @@ class Log:
         for access in self._unsorted:
             entry = self._entries.get(access.region.key)
             if entry is None:
-                entry = self._entries[access.region.key] = _Entry(access, self.newest)
+                entry = self._entries[access.region.key] = Entry(access, self.newest)
                 self._unindexed.append(entry)
                 continue
             if access.write:
@@ -65,20 +55,18 @@ class Log:
             entry.by_component[access.component] = entry.latest = access
         self._unsorted.clear()
 
-    def near(self, start: int, end: int, known_tasks: int) -> list[Access]:
-        """The accesses whose bounds meet the range, from tasks after the first `known_tasks`."""
+    def near(self, start: int, end: int, known_tasks: int, region: Region | None) -> list[Access]:
+        """As `FootprintIndex.near`, from tasks after the first `known_tasks`."""
         self._sort_in()
+        if self._index is None:
+            self._index = FootprintIndex()
         for entry in self._unindexed:
-            starts, entries = self._by_span.setdefault((entry.end - entry.start - 1).bit_length(), ([], []))
-            index = bisect_right(starts, entry.start)
-            starts.insert(index, entry.start)
-            entries.insert(index, entry)
+            self._index.add(entry)
         self._unindexed.clear()
         found: list[Access] = []
-        for power, (starts, entries) in self._by_span.items():
-            for entry in entries[bisect_right(starts, start - (1 << power)) : bisect_left(starts, end)]:
-                if entry.end > start and entry.task_tick > known_tasks:
-                    found += entry.by_component.values()
+        for entry in self._index.near(start, end, region):
+            if entry.task_tick > known_tasks:
+                found += entry.by_component.values()
         return found
 
 
@@ -106,11 +94,11 @@ class MemoryHistory:
             yield from candidates(logs, 0, 1 << 62, shared)
 
 
-def candidates(logs: Logs, start: int, end: int, shared: Shared) -> list[Access]:
+def candidates(logs: Logs, start: int, end: int, shared: Shared, region: Region | None = None) -> list[Access]:
     found: list[Access] = []
     for queue, log in logs.items():
         if log.start < end and start < log.end:
             known_tasks = shared.get(queue, 0)
             if known_tasks < log.newest:
-                found += log.near(start, end, known_tasks)
+                found += log.near(start, end, known_tasks, region)
     return found

@@ -188,9 +188,9 @@ class Races:
         if self._caches in region.space.notes:
             self._caches.check_abandoned(agent, read, is_flag=self._polls.is_poll(read))
         horizon = _horizon(clock, fills) if fills else clock.shared
-        near = candidates(history.writes, region.start, region.end, horizon) if history.writes else []
+        near = candidates(history.writes, region.start, region.end, horizon, region) if history.writes else []
         if history.atomics:
-            near += candidates(history.atomics, region.start, region.end, horizon)
+            near += candidates(history.atomics, region.start, region.end, horizon, region)
         for write in near:
             if _one_scalar_unit(write, clock) or not write.region.overlaps(region):
                 continue
@@ -217,11 +217,11 @@ class Races:
             self._caches.check_abandoned(agent, write)
         start, end = region.start // LINE * LINE, -(-region.end // LINE) * LINE
         horizon = _horizon(clock, fills) if fills else clock.shared
-        near = candidates(history.writes, start, end, horizon)
+        near = candidates(history.writes, start, end, horizon, region)
         if history.atomics and not atomic:
-            near += candidates(history.atomics, start, end, horizon)
+            near += candidates(history.atomics, start, end, horizon, region)
         if history.reads:
-            near += candidates(history.reads, region.start, region.end, clock.shared)
+            near += candidates(history.reads, region.start, region.end, clock.shared, region)
         conflicts = self._conflicts(agent, write, instruction, near, fills) if near else []
 
         if write.component is not clock.component:

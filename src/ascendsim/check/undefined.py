@@ -69,7 +69,7 @@ class Undefined:
 
     def edges(self, space: Space) -> Sequence[int]:
         shadow: _Shadow | None = space.notes.get(self)
-        return () if shadow is None else shadow.edges
+        return () if shadow is None else shadow.exact_edges()
 
     def is_defined(self, regions: Sequence[Region]) -> bool:
         shadows = ((region, region.space.notes.get(self)) for region in regions)

@@ -75,10 +75,14 @@ class Allocation(Space):
 
     def prepare(self, start: int, end: int, *, overwritten: bool = False) -> None:
         self.require_live()
-        if not overwritten:
+        if self._fresh.intersects(start, end):
+            if overwritten:
+                self._fresh.remove(start, end)
+            # Whole pages, which are made real anyway. Scattered rows would otherwise each leave a range.
+            start, end = start // PAGE * PAGE, round_up(end, PAGE)
             for low, high in self._fresh.within(start, end):
                 self.array[low:high] = self.fresh_byte
-        self._fresh.remove(start, end)
+            self._fresh.remove(start, end)
         self.ready = not self._fresh.edges and self.watcher is None
 
     def require_live(self) -> None:
