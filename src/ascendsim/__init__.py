@@ -1,6 +1,11 @@
 """A virtual Ascend server."""
+# ruff: noqa: E402
 
 from __future__ import annotations
+
+from ascendsim.support.interrupts import guard_start
+
+guard_start()  # before anything that takes time to load
 
 from typing import TYPE_CHECKING
 

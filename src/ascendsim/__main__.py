@@ -12,9 +12,10 @@ def start() -> int:
 
         return main()
     except KeyboardInterrupt:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C would only add a traceback
         print("ascendsim: stopped by SIGINT", file=sys.stderr)
         return _INTERRUPTED
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the work is over; Ctrl-C could only add a traceback
 
 
 if __name__ == "__main__":

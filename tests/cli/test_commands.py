@@ -134,3 +134,10 @@ def test_a_build_error_is_short(tmp_path, text, said):
     (tmp_path / "a.c").write_text(text)
     outcome = run(tmp_path / "a.c")
     assert outcome.status == 2 and said in outcome.err and outcome.err.count("\n") < 8, outcome
+
+
+@pytest.mark.parametrize(("language", "overriding", "word"), [("zh_CN.UTF-8", "", "正确写法"), ("zh_CN", "C", "Right")])
+def test_explain_speaks_the_locales_language(command, monkeypatch, language, overriding, word):
+    for name, value in {"LANGUAGE": "", "LC_MESSAGES": "", "LANG": language, "LC_ALL": overriding}.items():
+        monkeypatch.setenv(name, value)
+    assert word in command("explain race")[1]

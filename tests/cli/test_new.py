@@ -23,3 +23,10 @@ def test_nothing_is_overwritten(tmp_path):
     outcome = ascendsim("new", tmp_path)
     assert outcome.status == 2 and "not an empty folder" in outcome.err
     assert (tmp_path / "main.cpp").read_text() == "mine"
+
+
+def test_a_new_operator_passes_its_cases(tmp_path):
+    name = "MyScale_2d"
+    assert ascendsim("new", "--operator", name, cwd=tmp_path).status == 0
+    outcome = ascendsim("op", "test", name, cwd=tmp_path)
+    assert outcome.status == 0 and "3/3" in outcome.out, outcome

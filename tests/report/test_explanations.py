@@ -103,3 +103,14 @@ def test_each_wrong_example_makes_its_finding_and_no_right_one_makes_any(simt, t
         found |= {(finding["kind"], mark) for mark in marks or {"no example"}}
     assert found == {(kind, f"{kind.replace('-', '_')}_wrong") for kind in kinds}, outcome
     assert all(f"{name} 0\n" in outcome.out for name in names if name.endswith("right")), outcome
+
+
+def test_the_chinese_has_the_same_examples_with_its_own_words():
+    def is_chinese(text):
+        return re.search("[\u4e00-\u9fff]", text)
+
+    for kind, chinese in explanations(chinese=True).items():
+        assert all(map(is_chinese, [chinese.summary, chinese.rule, *chinese.words.values()])), kind
+        assert all(map(is_chinese, re.findall("//.*", chinese.wrong + chinese.right))), kind
+        english = EXPLANATIONS[kind]
+        assert re.sub("//.*", "", chinese.wrong + chinese.right) == re.sub("//.*", "", english.wrong + english.right)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
+import importlib.metadata
 import os
 import platform
 import shutil
@@ -16,7 +16,7 @@ import click
 from ascendsim._compiled import why_interpreted
 from ascendsim.remote import job_folders
 from ascendsim.support.cache import cache_root
-from ascendsim.support.compilers import find_compiler, run_tool
+from ascendsim.support.compilers import BuildError, find_compiler, run_tool
 from ascendsim.support.options import Options
 
 _SOMETHING_IS_MISSING = 1
@@ -49,6 +49,12 @@ def doctor(context: click.Context, /) -> None:
         ("compiler", "Ascend C and C++ programs", _compiler),
         ("addr2line", "source lines of compiled code", _tool("addr2line", "binutils")),
         ("cmake", "CMake projects", _tool("cmake", "cmake")),
+        ("clang++", "libraries that g++ can't compile", _tool("clang++", "clang")),
+        ("GoogleTest", "operators' unit tests", _header("gtest/gtest.h", "libgtest-dev")),
+        ("JSON header", "some operators' tilings", _header("nlohmann/json.hpp", "nlohmann-json3-dev")),
+        ("PyTorch", "import torch_npu", _package("torch", "torch")),
+        ("Dask", "op --scheduler", _package("distributed", "cluster")),
+        ("genhtml", "coverage as web pages", _tool("genhtml", "lcov")),
         ("mpirun", "MPI programs", _tool("mpirun", "openmpi-bin and libopenmpi-dev, or mpich")),
         ("gdb", "--gdb", _tool("gdb", "gdb")),
     ]
@@ -131,5 +137,26 @@ def _tool(name: str, package: str) -> Callable[[], str]:
         if path := shutil.which(name):
             return path
         raise _Missing(f"install {package}")
+
+    return find
+
+
+def _header(name: str, package: str) -> Callable[[], str]:
+    def find() -> str:
+        try:
+            rule = run_tool([find_compiler().path, "-M", "-x", "c++", "-include", name, os.devnull])
+        except BuildError:
+            raise _Missing(f"install {package}") from None
+        return next(word for word in rule.split() if word.endswith(name))
+
+    return find
+
+
+def _package(name: str, extra: str) -> Callable[[], str]:
+    def find() -> str:
+        try:
+            return f"{name} {importlib.metadata.version(name)}"
+        except importlib.metadata.PackageNotFoundError:
+            raise _Missing(f"in ascendsim's checkout, run `pip install '.[{extra}]'`") from None
 
     return find

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 
 import click
 
@@ -14,11 +15,13 @@ from ascendsim.report.explanations import explanations
 def explain(kind: str | None) -> None:
     """Give the rule behind findings of one KIND, with a wrong and a right example. With no KIND, list the kinds.
 
+    Under a Chinese locale, such as LANG=zh_CN.UTF-8, the text is in Chinese.
+
     \b
     Example:
       ascendsim explain race
     """
-    known = explanations()
+    known = explanations(chinese=_locale().startswith("zh"))
     kind = kind and kind.rpartition("[")[2].partition("]")[0]  # as copied from a finding
     if kind is None:
         width = max(map(len, known))
@@ -30,3 +33,8 @@ def explain(kind: str | None) -> None:
         near = difflib.get_close_matches(kind, known, 1)
         advice = f"did you mean {near[0]}?" if near else f"the kinds are {', '.join(known)}"
         raise click.ClickException(f"{kind} is no kind of finding; {advice}")
+
+
+def _locale() -> str:
+    """As gettext chooses the language of messages. The locale need not be installed."""
+    return next(filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))), "")

@@ -9,10 +9,13 @@ from collections.abc import Sequence
 
 import click
 
+from ascendsim.support.interrupts import allow_ctrl_c
+
 USAGE_ERROR = 2
 
 # Each is the function of that name in the module of that name.
 _COMMANDS = ("run", "op", "new", "env", "cc", "info", "api", "explain", "doctor")
+_LEAVE_A_REPORT = ("run",)  # these allow Ctrl-C themselves, once it would leave one
 
 
 class _Commands(click.Group):
@@ -35,6 +38,8 @@ def ascendsim() -> None:
     Example:
       ascendsim run add.asc
     """
+    if click.get_current_context().invoked_subcommand not in _LEAVE_A_REPORT:
+        allow_ctrl_c()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -19,6 +19,7 @@ from ascendsim.remote.supervisor import Job
 from ascendsim.report import document
 from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError
+from ascendsim.support.interrupts import allow_ctrl_c
 from ascendsim.support.options import FRESH_MEMORY, OptionError, Options
 from ascendsim.toolchain import toolkit
 from ascendsim.toolchain.tensor_api_checkout import TENSOR_API_VARIABLE
@@ -93,6 +94,7 @@ def run(
         if cflags and _kind_of(targets) != "sources":
             raise OptionError("--cflags applies only to what `run` builds: source files and CMake folders")
         with Job(options) as job:
+            allow_ctrl_c()
             status = _build_and_run(job, options, targets, arguments)
     except (OptionError, UnknownChipError, JobError, CacheError) as error:
         raise click.ClickException(str(error)) from None

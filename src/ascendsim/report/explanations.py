@@ -1,22 +1,19 @@
-"""The rule behind each kind of finding, from explanations.toml."""
+"""The rule behind each kind of finding: explanations.toml, and its Chinese words in explanations.zh.toml."""
 
 from __future__ import annotations
 
 import textwrap
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-
-_SETTINGS = {
-    "kernel": "In a vector kernel, x and y are GlobalTensor<float>, and a and b LocalTensor<float>, of 256 elements.",
-    "host": "On the host, `kernel` takes two device pointers, x and y hold 1024 bytes each, and `stream` exists.",
-    "simt": "In a SIMT function on dav-3510, shared is a float array in UB. It runs as 32 threads.",
-}
+from typing import Any
 
 
 @dataclass(frozen=True)
 class Explanation:
     kind: str
+    words: Mapping[str, str]  # the text that all kinds share
     summary: str
     rule: str
     setting: str  # where the examples stand
@@ -25,19 +22,30 @@ class Explanation:
     blocks: int = 1
 
     def text(self) -> str:
-        setting = _SETTINGS[self.setting] + (f" It runs as {self.blocks} blocks." if self.blocks > 1 else "")
-        paragraphs = [textwrap.fill(" ".join(part.split()), 100) for part in (*self.rule.split("\n\n"), setting)]
+        words = self.words
+        setting = [words[self.setting], *([words["blocks"].format(blocks=self.blocks)] if self.blocks > 1 else [])]
         return "\n\n".join(
             [
                 f"{self.kind}: {self.summary}",
-                *paragraphs,
-                f"Wrong:\n{textwrap.indent(self.wrong.rstrip(), '    ')}",
-                f"Right:\n{textwrap.indent(self.right.rstrip(), '    ')}",
-                f"To accept one such finding, put `// ascendsim: ignore {self.kind}` on any of its lines.",
+                self.rule,
+                "\n".join(setting),
+                f"{words['wrong']}\n{textwrap.indent(self.wrong.rstrip(), '    ')}",
+                f"{words['right']}\n{textwrap.indent(self.right.rstrip(), '    ')}",
+                words["accept"].format(kind=self.kind),
             ]
         )
 
 
-def explanations() -> dict[str, Explanation]:
-    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {kind: Explanation(kind, **table) for kind, table in tables.items()}
+def explanations(*, chinese: bool = False) -> dict[str, Explanation]:
+    tables = _read("explanations.toml")
+    for name, translated in _read("explanations.zh.toml").items() if chinese else ():
+        for english, comment in translated.pop("comments", {}).items():
+            for example in ("wrong", "right"):
+                tables[name][example] = tables[name][example].replace(f"// {english}", f"// {comment}")
+        tables[name] |= translated
+    words = tables.pop("words")
+    return {kind: Explanation(kind, words, **table) for kind, table in tables.items()}
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
