@@ -51,7 +51,7 @@ def test_each_help_has_an_example(command, name):
         ("run -n 257 a.py", "processes must be from 1 to 256"),
         ("run --seed x a.py", "not a valid integer"),
         ("run --cflags=-DX a.py", "--cflags applies only"),
-        ("run --report a.py a.py", "must be a .json or .html file"),
+        ("run --report a.py a.py", "must be a .json, .html or .sarif file"),
         ("run --report no/r.json a.py", "folder is missing"),
         ("run --trace missing/t.json a.py", "can't write the trace"),
         ("run --trace a.py a.py", "must be a .json file"),

@@ -184,7 +184,7 @@ def test_list(shift):
         (["--soc", "Ascend910_9391"], "defined for ascend910b, ascend950, not for Ascend910_9391"),
         (["--soc", "Ascend9"], "unknown SoC"),
         (["--opbase", "."], "is not a checkout of opbase"),
-        (["--report", "report.txt"], "must be a .json or .html file"),
+        (["--report", "report.txt"], "must be a .json, .html or .sarif file"),
         ([EXAMPLES / "device_tiling"], "holds no operator"),
     ],
 )

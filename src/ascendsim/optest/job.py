@@ -1,18 +1,16 @@
 """The program that runs one command against a fresh machine. Its options are the ASCENDSIM_ variables."""
 
-import ctypes
 import signal
 import sys
 
+from ascendsim.optest.worker import end_with_parent
 from ascendsim.remote.job_folders import JobError
 from ascendsim.remote.supervisor import Job
 from ascendsim.support.options import Options
 
-_SET_PARENT_DEATH_SIGNAL = 1
-
 
 def main(command: list[str]) -> int:
-    ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, int(signal.SIGTERM))
+    end_with_parent(signal.SIGTERM)
     try:
         with Job(Options.from_environment()) as job:
             job.prepare_machine({})

@@ -5,9 +5,8 @@ import os
 import subprocess
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +21,6 @@ from ascendsim.support.options import Options
 from ascendsim.toolchain.operators.first_use import LOG_VARIABLE
 
 Event = dict[str, Any]  # a step that ran, a kernel's build_error, or a case's result
-stopping = threading.Event()  # set on Ctrl-C
 _MOST_LINES_SHOWN = 25
 
 
@@ -42,9 +40,13 @@ def append_event(event: Event) -> None:
 
 
 def run_program(command: Sequence[str | Path], workspace: Workspace, folder: Path | None = None) -> Run:
-    """The timeout starts again whenever the program logs a case's result."""
-    if stopping.is_set():
-        raise KeyboardInterrupt
+    return next(each for each in list(follow_program(command, workspace, folder)) if isinstance(each, Run))
+
+
+def follow_program(
+    command: Sequence[str | Path], workspace: Workspace, folder: Path | None = None
+) -> Iterator[Event | Run]:
+    """Each event as it is logged, and last the run. The timeout starts again with each result of a case."""
     with tempfile.TemporaryDirectory(prefix="ascendsim-") as name:
         log, report, output = (Path(name, file) for file in ("log", "report.json", "output"))
         log.touch()
@@ -62,27 +64,32 @@ def run_program(command: Sequence[str | Path], workspace: Workspace, folder: Pat
                 cwd=folder or work,
                 env=environment,
             )
-        timed_out = _wait(process, log, workspace.settings.timeout)
-        if stopping.is_set():
-            raise KeyboardInterrupt
-        events = [json.loads(line) for line in log.read_bytes().split(b"\n")[:-1]]
+        events: list[Event] = []
+        try:
+            for event in _logged_events(process, log, workspace.settings.timeout):
+                events.append(event)
+                yield event
+        finally:
+            if timed_out := process.poll() is None:
+                process.terminate()  # the job says where its kernels stood, and ends its processes
+                process.wait()
         findings = document.read(report) if report.exists() else []
         text = output.read_text(errors="replace")
-        return Run(process.returncode, timed_out, text, events, findings, time.monotonic() - start)
+    yield Run(process.returncode, timed_out, text, events, findings, time.monotonic() - start)
 
 
-def _wait(process: subprocess.Popen[bytes], log: Path, timeout: float) -> bool:
-    """Whether it had to be stopped."""
-    results, deadline = 0, time.monotonic() + timeout
-    while not stopping.is_set() and time.monotonic() < deadline:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(0.25)
-            return False
-        if (now := log.read_bytes().count(b'{"result"')) != results:
-            results, deadline = now, time.monotonic() + timeout
-    process.terminate()  # the job says where its kernels stood, and ends its processes
-    process.wait()
-    return True
+def _logged_events(process: subprocess.Popen[bytes], log: Path, timeout: float) -> Iterator[Event]:
+    """Until the process ends, or its time does."""
+    deadline, rest = time.monotonic() + timeout, b""
+    with log.open("rb") as file:
+        while process.returncode is None and time.monotonic() < deadline:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
+            *lines, rest = (rest + file.read()).split(b"\n")
+            for event in map(json.loads, lines):
+                yield event
+                if "result" in event:
+                    deadline = time.monotonic() + timeout
 
 
 def judge_program(kind: TestKind, name: str, run: Run, workspace: Workspace) -> TestResult:

@@ -22,11 +22,25 @@ class Budget:
 
 
 @dataclass(frozen=True)
+class Selection:
+    """Which of the picked tests run again, by their whole names. It applies after --max-tests has chosen."""
+
+    only: frozenset[str] | None = None  # a file stands for its tests
+    done: frozenset[str] = frozenset()
+
+    def wants(self, name: str) -> bool:
+        """`name` is a test, or a file of tests."""
+        if self.only is None:
+            return name not in self.done
+        return any(name == each or each.startswith(f"{name}::") or name.startswith(f"{each}::") for each in self.only)
+
+
+@dataclass(frozen=True)
 class Settings:
     soc: str | None = None
     opbase: Path | None = None
     cflags: tuple[str, ...] = ()  # for host and kernel sources alike
-    jobs: int = 1  # compilers at once, within one operator
+    jobs: int = 1  # compilers or tests at once, within one operator
     patterns: tuple[str, ...] = ()
     kinds: tuple[TestKind, ...] = tuple(TestKind)
     max_elements: int | None = None
@@ -36,6 +50,11 @@ class Settings:
     seed: int = 0
     coverage: bool = False
     sweep: Budget | None = None  # None runs the operator's own tests
+    selection: Selection = Selection()
+
+    @property
+    def leaves_tests_out(self) -> bool:
+        return bool(self.patterns or self.max_elements or self.max_tests or set(TestKind) - set(self.kinds))
 
     def picks(self, test: str) -> bool:
         """A test must contain one of the patterns, and none of those that start with "not "."""

@@ -1,18 +1,14 @@
-"""The results of `ascendsim op test`, for the terminal and as a report."""
+"""The results of `ascendsim op test`, for the terminal."""
 
-import json
 import os
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from dataclasses import asdict
 from pathlib import Path
 
 from ascendsim.optest.results import OperatorResult, Outcome, TestResult
 from ascendsim.optest.settings import Settings, TestKind
-from ascendsim.report import document, terminal
-from ascendsim.report.files import write_whole
+from ascendsim.report import coverage, terminal
 
 _MOST_LINES = 40  # of one message
 _MOST_KERNELS = 4
@@ -49,27 +45,20 @@ def render(results: Sequence[OperatorResult], settings: Settings, *, colour: boo
     passed = [test for test in tests if test.kind == TestKind.CASES and test.outcome == Outcome.PASSED]
     if unchecked := sum(not test.compared for test in passed):
         notes.append(f"no golden for {unchecked} of the cases that passed: their values were not compared")
-    counts = Counter(test.outcome for test in tests)
+    if reused := sum(test.reused for test in tests):
+        notes.append(f"kept {reused} of the results from an earlier run: no edit could affect them")
+    if any(result.coverage for result in results):
+        missed_keys = [key for result in results for key in result.missed_keys]
+        notes.append(coverage.summary(coverage.merge(result.coverage for result in results), missed_keys))
+    counts = Counter(test.verdict for test in tests)
     tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
     ran = any(outcome != Outcome.SKIPPED for outcome in counts)
     notes.append(f"ascendsim: {tally}" if ran else "ascendsim: no test ran")
     return "\n\n".join([*parts, "\n".join(notes)])
 
 
-def write_report(path: Path, results: Sequence[OperatorResult]) -> None:
-    """A report as `ascendsim run` writes it. JSON also has the operators, with their tests."""
-    findings = document.merge(deepcopy([each for result in results for test in result.tests for each in test.findings]))
-    if path.suffix == ".html":
-        document.write(path, findings)
-        return
-    operators = [asdict(result) | {"outcome": result.outcome} for result in results]
-    write_whole(
-        path, json.dumps({"version": document.VERSION, "findings": findings, "operators": operators}, indent=1) + "\n"
-    )
-
-
 def _failures(result: OperatorResult, settings: Settings, colour: bool) -> Iterator[str]:
-    """Each cause is shown once for an operator. Warnings are shown too."""
+    """Each cause is shown once for an operator. Warnings are shown too. What the baseline has is not."""
     shown: set[object] = set()
 
     def is_new(cause: object) -> bool:
@@ -79,18 +68,18 @@ def _failures(result: OperatorResult, settings: Settings, colour: bool) -> Itera
         findings = [
             each
             for each in test.findings
-            if is_new((each["kind"], *((at["file"], at["line"]) for at in each["sites"])))
+            if not each.get("known") and is_new((each["kind"], *((at["file"], at["line"]) for at in each["sites"])))
         ]
-        if not test.is_failure and not findings:
+        if test.verdict in (Outcome.KNOWN, Outcome.PASSED, Outcome.SKIPPED) and not findings:
             continue
         body = [terminal.render(entry, colour=colour).rstrip() for entry in findings]
         # The output of a program that met a finding says the same again.
-        if test.message and (test.outcome != Outcome.FINDING or test.compared) and is_new(test.message):
+        if test.message and (test.verdict != Outcome.FINDING or test.compared) and is_new(test.message):
             lines = test.message.splitlines()
             cut = [f"... {len(lines) - _MOST_LINES} more lines are in --report", lines[-1]]
             body += lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 1], *cut]
         body = [*(body or ["as above"]), f"repeat: {_command(result, test, settings)}"]
-        title = f"{test.outcome.upper()}: {shown_path(result.folder)} {test.name}"
+        title = f"{test.verdict.upper()}: {shown_path(result.folder)} {test.name}"
         yield "\n  ".join([title, *"\n".join(body).splitlines()])
 
 

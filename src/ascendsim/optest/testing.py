@@ -46,9 +46,12 @@ def run_tests(
     if chip is None:
         return OperatorResult(str(operator.folder), "", note=why_no_chip(operator, settings))
     result = OperatorResult(str(operator.folder), chip.name)
-    for test in _Tests(Workspace(operator, chip, settings, toolkit)).run():
-        result.tests.append(test)
-        on_result(test)
+    tests = _Tests(Workspace(operator, chip, settings, toolkit))
+    for test in tests.run():
+        if settings.selection.wants(test.name):
+            result.tests.append(test)
+            on_result(test)
+    result.tests.sort(key=lambda test: (test.kind != TestKind.CASES, tests.order.get(test.name, 0)))
     if not result.tests:
         result.note = "no test was picked" if settings.patterns else f"it has no {' or '.join(settings.kinds)}"
     return result
@@ -57,6 +60,7 @@ def run_tests(
 class _Tests:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._builder = workspace, LibraryBuilder(workspace)
+        self.order: dict[str, int] = {}  # of the cases that run, since they end in any order
 
     def run(self) -> Iterator[TestResult]:
         workspace = self._workspace
@@ -64,7 +68,8 @@ class _Tests:
         if TestKind.CASES in settings.kinds:
             cases, others = picked_cases(workspace)
             yield from others
-            if cases:
+            if cases := [(name, case) for name, case in cases if settings.selection.wants(name)]:
+                self.order = {name: index for index, (name, _) in enumerate(cases, 1)}
                 name = cases[0][0].partition("::")[0]
                 yield from self._built(TestKind.CASES, name, run_cases(self._builder, cases))
         if TestKind.EXAMPLES in settings.kinds:
@@ -72,12 +77,12 @@ class _Tests:
             for index, path in enumerate(sorted(picked, key=lambda path: len(path.name))):
                 if settings.max_tests is not None and index >= settings.max_tests:
                     yield TestResult(TestKind.EXAMPLES, self._name(path), Outcome.SKIPPED, "it is beyond --max-tests")
-                else:
+                elif settings.selection.wants(self._name(path)):
                     yield from self._built(TestKind.EXAMPLES, self._name(path), self._example(path))
         if TestKind.UNITS in settings.kinds:
             for path in unit_test_files(operator, chip):
-                name = self._name(path)
-                yield from self._built(TestKind.UNITS, name, run_unit_tests(self._builder, path, name))
+                if settings.selection.wants(name := self._name(path)):
+                    yield from self._built(TestKind.UNITS, name, run_unit_tests(self._builder, path, name))
 
     def _example(self, path: Path) -> Iterator[TestResult]:
         yield run_example(self._builder, path, self._name(path))

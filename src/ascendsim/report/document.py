@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NotRequired, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict
 
 from ascendsim.report.files import write_whole
 
 if TYPE_CHECKING:
     from ascendsim.machine.findings import Finding, Note
+    from ascendsim.report.coverage import Coverage
     from ascendsim.report.sources import Sources
 
 VERSION = 1
@@ -50,6 +51,63 @@ class Entry(TypedDict):
     cores: int
     help: str
     timeline: NotRequired[list[SliceEntry]]  # if one was kept
+    known: NotRequired[bool]  # with a baseline: whether that has it
+
+
+class Picture(TypedDict):
+    """Where the wrong elements of an output lie. The output is seen as rows of `width` elements."""
+
+    output: str
+    shape: list[int]
+    width: int
+    cell: list[int]  # how many rows and columns of elements one cell stands for
+    cells: list[str]  # a digit for each cell, from 0 (all are right) to 9 (all are wrong); a space after the end
+
+
+class TestEntry(TypedDict):
+    kind: str
+    name: str
+    outcome: str
+    own_outcome: str
+    verdict: str
+    message: str
+    kernels: list[str]
+    compared: bool
+    seconds: float
+    findings: list[Entry]
+    row: str
+    pictures: list[Picture]
+    reused: bool
+
+
+class OperatorEntry(TypedDict):
+    key: str
+    folder: str
+    soc: str
+    outcome: str
+    note: str
+    tests: list[TestEntry]
+    coverage: Coverage
+    missed_keys: list[str]
+    sweep: dict[str, int]
+
+
+class Report(TypedDict):
+    version: int
+    findings: list[Entry]
+    complete: NotRequired[bool]  # this and `operators` are from `ascendsim op`
+    operators: NotRequired[list[OperatorEntry]]
+
+
+class Program(NamedTuple):
+    """What `ascendsim run` ran."""
+
+    name: str
+    status: int | None  # None if it never started
+
+
+class VersionError(ValueError):
+    """The report is from a later release."""
 
 
 def describe(finding: Finding, sources: Sources) -> Entry:
@@ -85,6 +143,8 @@ def merge(entries: Iterable[Entry]) -> list[Entry]:
         known = merged.setdefault((entry["kind"], entry["severity"], places or entry["message"]), entry)
         if known is not entry:
             known["count"] += entry["count"]
+            if entry.get("known") is False:
+                known["known"] = False
     return list(merged.values())
 
 
@@ -92,19 +152,35 @@ def count_errors(entries: Iterable[Entry]) -> int:
     return sum(entry["severity"] == "error" for entry in entries)
 
 
+def new_errors(entries: Iterable[Entry]) -> list[Entry]:
+    """The errors that no baseline has."""
+    return [entry for entry in entries if entry["severity"] == "error" and not entry.get("known")]
+
+
 def write(path: Path, entries: Sequence[Entry]) -> None:
-    """As JSON, or as a page if the name ends in .html."""
+    write_report(path, {"version": VERSION, "findings": list(entries)})
+
+
+def write_report(path: Path, report: Report, program: Program | None = None) -> None:
+    """As JSON, unless the name ends in .html or .sarif."""
     if path.suffix == ".html":
         from ascendsim.report import page
 
-        write_whole(path, page.render(entries))
+        write_whole(path, page.render(report["findings"]))
+    elif path.suffix == ".sarif":
+        from ascendsim.report import sarif
+
+        write_whole(path, sarif.render(report, program))
     else:
-        write_whole(path, json.dumps({"version": VERSION, "findings": entries}, indent=1) + "\n")
+        write_whole(path, json.dumps(report, indent=1) + "\n")
 
 
 def read(path: Path) -> list[Entry]:
-    report = json.loads(path.read_bytes())
-    if report["version"] != VERSION:
-        raise ValueError(f"{path} is a report of version {report['version']}, and this release reads {VERSION}")
-    entries: list[Entry] = report["findings"]
-    return entries
+    return read_report(path)["findings"]
+
+
+def read_report(path: Path) -> Report:
+    report: Report = json.loads(path.read_bytes())
+    if "findings" in report and report["version"] != VERSION:
+        raise VersionError(f"{path} is a report of version {report['version']}, and this release reads {VERSION}")
+    return report

@@ -15,6 +15,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+INPUT_LOG_VARIABLE = "ASCENDSIM_INPUT_LOG"  # see `log_inputs`
+
 _MANIFEST_VERSION = 1
 _LARGEST_FILE_CHECKSUMMED = 8 << 20  # beyond this (precompiled headers), size and time stand in for the content
 _IN_USE_SECONDS = 600
@@ -65,12 +67,20 @@ def cached_folder(kind: str, key: str, build: Builder, most_entries: int = 2000)
     Beyond `most_entries` of this kind, or after a month unused, the least recently used are dropped.
     """
     manifest_path = cache_root() / kind / f"{key}.json"
-    if folder := _current_folder(manifest_path):
-        return folder
-    with _locked(kind, key):
-        folder = _current_folder(manifest_path) or _build_entry(manifest_path, build)
-    _drop_unused(manifest_path.parent, most_entries)
+    if not (folder := _current_folder(manifest_path)):
+        with _locked(kind, key):
+            folder = _current_folder(manifest_path) or _build_entry(manifest_path, build)
+        _drop_unused(manifest_path.parent, most_entries)
+    if INPUT_LOG_VARIABLE in os.environ:
+        log_inputs(_read_manifest(manifest_path).get("inputs", ()))
     return folder
+
+
+def log_inputs(names: Iterable[str]) -> None:
+    """Tells `ascendsim op test`, if it started this process, that its results depend on these files."""
+    if (log := os.environ.get(INPUT_LOG_VARIABLE)) and (listed := list(names)):
+        with Path(log).open("ab", buffering=0) as file:  # one write, since several processes append
+            file.write(json.dumps(listed).encode() + b"\n")
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from pathlib import Path
 MOST_DEVICES = 256
 MOST_RANKS = 256
 FRESH_MEMORY = ("poison", "zero")
+REPORT_SUFFIXES = (".json", ".html", ".sarif")
 
 _TRUE = ("1", "true", "yes", "on")
 _FALSE = ("", "0", "false", "no", "off")
@@ -85,13 +86,10 @@ class Options:
         """Refuse at the start a file that could not be written at the end."""
         if self.report is not None and self.report == self.trace:
             raise OptionError(f"the report and the trace can't both be {self.report}")
-        for what, path, suffixes in (("report", self.report, (".json", ".html")), ("trace", self.trace, (".json",))):
-            if path is None:
-                continue
-            if path.is_dir() or (path.suffix not in suffixes and not path.is_char_device()):
-                raise OptionError(f"the {what} must be a {' or '.join(suffixes)} file, not {path}")
-            if not os.access(path if path.is_char_device() else path.parent, os.W_OK):
-                raise OptionError(f"can't write the {what} {path}: its folder is missing or read-only")
+        if self.report is not None:
+            check_destination("report", self.report, REPORT_SUFFIXES)
+        if self.trace is not None:
+            check_destination("trace", self.trace, (".json",))
 
     def to_environment(self) -> dict[str, str]:
         """Every variable, so that `from_environment` gives these options whatever was set before."""
@@ -108,6 +106,14 @@ class Options:
             "ASCENDSIM_GDB": "1" if self.gdb else "",
             "ASCENDSIM_LOG": "1" if self.log else "",
         }
+
+
+def check_destination(what: str, path: Path, suffixes: tuple[str, ...]) -> None:
+    if path.is_dir() or (path.suffix not in suffixes and not path.is_char_device()):
+        choices = " or ".join(filter(None, [", ".join(suffixes[:-1]), suffixes[-1]]))
+        raise OptionError(f"the {what} must be a {choices} file, not {path}")
+    if not os.access(path if path.is_char_device() else path.parent, os.W_OK):
+        raise OptionError(f"can't write the {what} {path}: its folder is missing or read-only")
 
 
 def _number(environment: Mapping[str, str], name: str) -> int | None:
