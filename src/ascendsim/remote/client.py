@@ -73,6 +73,10 @@ class ClientSession:
         """Whole pages of the machine's memory, unseen by the checks. Writes to them stay in this process."""
         return mmap.mmap(self._file, size, access=mmap.ACCESS_COPY, offset=address - self._base)
 
+    def peek(self, address: int, size: int) -> bytes:
+        """A copy of some of the machine's memory, unseen by the checks."""
+        return os.pread(self._file, size, address - self._base)
+
     def leave(self, *, interrupted: bool) -> int:
         """Returns the exit status that the process should have in place of its own, or 0."""
         self._left = True

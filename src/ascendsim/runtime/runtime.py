@@ -52,6 +52,7 @@ class Runtime(StateHolder):
         self.finished_tasks = 0
         self.outside_workers = 0
         self.entries = 0  # how often a host has taken the lock
+        self.calls = 0  # how many host calls have started
         self.logs_tasks = False
         self.on_close: list[Callable[[], None]] = []
         self._refused: set[str] = set()
@@ -191,6 +192,7 @@ class Runtime(StateHolder):
         self, thread: HostThread, call: HostCall | PythonCall, run: Callable[..., Any], given: Sequence[Any], site: Site
     ) -> Any:
         self.enter()
+        self.calls += 1
         thread.site, thread.call_name, thread.in_call = site, call.name, True
         try:
             if not thread.process.attached:

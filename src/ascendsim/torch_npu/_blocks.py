@@ -10,11 +10,12 @@ from ascendsim.torch_npu import _streams
 from ascendsim.torch_npu._machine import call, user_site
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Block:
     size: int
     device: int | None  # None for pinned memory
     users: tuple[int, ...]  # the stream that allocated it, and those of `record_stream`
+    is_live: bool = True
 
 
 live: dict[int, Block] = {}
@@ -59,6 +60,7 @@ def release(address: int) -> None:
     """
     if block := live.pop(address, None):
         used[block.device] -= block.size
+        block.is_live = False
         _dropped.append((address, block.users, tuple(user_site().frame)))  # type: ignore[arg-type]
 
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
-from ascendsim.host.torch.operators import Effects
+from ascendsim.host.torch.operators import Effects, Span
 from ascendsim.runtime.host_memory import function_number
 from ascendsim.torch_npu import _blocks, _indexing, _requests, _streams
+from ascendsim.torch_npu._contents import contents, is_worth_keeping
 from ascendsim.torch_npu._machine import call
-from ascendsim.torch_npu._operands import Operand, Tensor
+from ascendsim.torch_npu._operands import Operand, Tensor, as_sent
 from ascendsim.torch_npu._operator_call import OperatorCall, Outcome, each_item
 from ascendsim.torch_npu._shim import shim
 
@@ -37,28 +38,87 @@ def run_operator(operator: Any, *args: Any, **kwargs: Any) -> Any:
     if name not in _TAKE_CPU_TENSORS and any(tensor.dim() for tensor in pending.cpu_tensors):
         raise RuntimeError(f"Expected all tensors to be on the same device, but {name} got npu:{device} and cpu")
     stream, waits = _streams.current_stream(device), name in _WAITING
-    undefined = call("torch: look at inputs", _blocks.releases(), stream, pending.spans, waits)
+    queued = _queue_from_known_bytes(pending, device, stream) or _queue_after_a_look(pending, device, stream, waits)
+    if waits:
+        _requests.synchronize_stream(stream)
+    return queued.result
+
+
+class _Queued(NamedTuple):
+    result: Any
+
+
+def _queue_from_known_bytes(pending: OperatorCall, device: int, stream: int) -> _Queued | None:
+    """The usual way for small tensors: one call, and no wait for the stream. None if the machine must be asked."""
+    if not pending.reads:
+        return _queue(pending, pending.compute(), [], device, stream, None)
+    if pending.facts.is_random or (known := contents.of(pending.reads)) is None:
+        return None
+    pending.known = known
+    try:
+        outcome = pending.compute()
+    except Exception:  # the bytes may be outdated, so the error may not be the program's
+        return None
+    if any(mirror.shape != operand.shape for mirror, operand in zip(outcome.written, pending.written, strict=True)):
+        return None
+    return _queue(pending, outcome, [], device, stream, contents.era)
+
+
+def _queue_after_a_look(pending: OperatorCall, device: int, stream: int, waits: bool) -> _Queued:
+    undefined = _look(pending, stream, waits)
     if undefined is None:
         try:
             shapes = pending.infer()
         except (NotImplementedError, RuntimeError):  # only the data can tell, or the CPU kernel words the mistake
-            undefined = call("torch: look at inputs", (), stream, pending.spans, True)
+            undefined = _look(pending, stream, True)
         else:
-            return _defer(pending, shapes, device, stream)
-    outcome = pending.compute()
-    targets = [*_resized(pending, outcome), *map(_layout_for, outcome.new)]
-    effects = pending.effects(outcome, targets, undefined)
-    sizes = [target.storage_bytes for target in targets[len(outcome.written) :]]
-    addresses = iter(call("torch: queue operator", name, stream, effects, [size for size in sizes if size]))
+            return _Queued(_defer(pending, shapes, device, stream))
+    queued = _queue(pending, pending.compute(), undefined or [], device, stream, None)
+    assert queued is not None
+    return queued
+
+
+def _look(pending: OperatorCall, stream: int, insists: bool) -> list[Span] | None:
+    """Gives the undefined parts of the inputs, or None if the stream must wait for something first."""
+    spans = pending.spans
+    widened = [
+        (each.storage, each.storage + each.storage_bytes) if is_worth_keeping(each) else span
+        for each, span in zip(pending.reads, spans, strict=True)
+    ]
+    undefined, era = call("torch: look at inputs", _blocks.releases(), stream, widened, insists)
+    contents.note_look(era, pending.reads, undefined or ())
+    pending.known = contents.of(pending.reads) or {}
+    if undefined is None:
+        return None
+    return [
+        (max(start, low), min(end, high))
+        for start, end in undefined
+        for low, high in spans
+        if start < high and low < end
+    ]
+
+
+def _queue(
+    pending: OperatorCall, outcome: Outcome, undefined: list[Span], device: int, stream: int, era: int | None
+) -> _Queued | None:
+    """None if the outcome was computed from the bytes of `era`, and that is over."""
+    targets, layouts = _resized(pending, outcome), [_layout_for(each) for each in outcome.new]
+    effects = pending.effects(outcome, targets + layouts, undefined)
+    sizes = [layout.storage_bytes for layout in layouts if layout.storage_bytes]
+    sent = effects.reads, effects.writes, as_sent(effects.values), effects.undefined
+    addresses = call("torch: queue operator", _blocks.releases(), pending.facts.name, stream, sent, sizes, era)
+    if addresses is None:
+        return None
     new = []
-    for target in targets[len(outcome.written) :]:
-        if target.storage_bytes:
-            _blocks.adopt(address := next(addresses), target.storage_bytes, stream)
+    for layout in layouts:
+        address = addresses.pop(0) if layout.storage_bytes else 0
+        if address:
+            _blocks.adopt(address, layout.storage_bytes, stream)
             shim.ShimPrepare(address)
-        new.append(_device_tensor(target, device))
-    if waits:
-        _requests.synchronize_stream(stream)
-    return _result(pending, outcome, new)
+        new.append(_device_tensor(layout, device))
+        targets.append(Operand(address, *layout[1:]))
+    contents.note_writes(targets, effects)
+    return _Queued(_result(pending, outcome, new))
 
 
 def _layout_for(result: Tensor) -> Operand:
@@ -102,8 +162,9 @@ def _compute_deferred(ticket: int) -> None:
     pending, targets = _deferred.pop(ticket)
     outcome: Effects | str
     try:
-        undefined = call("torch: look at inputs", (), 0, pending.spans, False)
-        outcome = pending.effects(pending.compute(), targets, undefined)
+        undefined, _ = call("torch: look at inputs", (), 0, pending.spans, False)
+        effects = pending.effects(pending.compute(), targets, undefined)
+        outcome = effects._replace(values=as_sent(effects.values))
     except Exception as error:  # as on a card, it fails the stream
         outcome = str(error)
     call("torch: finish operator", ticket, outcome)

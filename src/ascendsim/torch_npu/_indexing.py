@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ascendsim.torch_npu._operands import Operand, Tensor
+from ascendsim.host.torch.operators import Footprint
+from ascendsim.torch_npu._operands import Operand, Tensor, Values, bytes_of
 
 _aten = torch.ops.aten
 # They read only some elements of their first argument, and give those.
@@ -38,16 +39,61 @@ SCATTERS: dict[str, Callable[..., object]] = {
 }
 
 
-def gathered(name: str, source: Operand, others: Sequence[Any]) -> NDArray[np.int64]:
-    """The elements' distances from the first, rising."""
-    start, end = source.span
-    positions = torch.arange((end - start) // source.dtype.itemsize).as_strided(source.shape, source.strides)
-    return np.unique(GATHERS[name](positions, *others).numpy())
+# Their second argument is a dimension. They take all of each later dimension.
+_ALONG_A_DIMENSION = frozenset(f"aten::index_{name}" for name in ("select", "copy_", "add_", "fill_", "reduce_"))
 
 
-def scattered(name: str, target: Operand, others: Sequence[Any]) -> Tensor:
-    """The same, as a tensor."""
-    start, end = target.span
-    marks = torch.zeros((end - start) // target.dtype.itemsize, dtype=torch.bool)
-    SCATTERS[name](marks.as_strided(target.shape, target.strides), *others)
-    return marks.nonzero().flatten()
+class Rows(NamedTuple):
+    """Some rows of a tensor. A row is `length` neighbouring elements, which an operator takes all or none of."""
+
+    operand: Operand
+    length: int
+    numbers: NDArray[np.int64]  # distances from the tensor's start, in rows, rising
+
+    def footprints(self) -> list[Footprint]:
+        """One, or none if there are no rows. Runs of neighbours become wide pieces."""
+        if not len(self.numbers):
+            return []
+        edges = np.flatnonzero(np.diff(self.numbers, prepend=-2, append=-2) != 1)
+        run, size = int(np.gcd.reduce(np.diff(edges))), self.length * self.operand.dtype.itemsize
+        return [(self.operand.address, run * size, self.numbers[::run] * size)]
+
+    def values_in(self, mirror: Tensor) -> list[Values]:
+        """For each of `footprints`."""
+        if not len(self.numbers):
+            return []
+        rows = mirror.as_strided((int(self.numbers[-1]) + 1, self.length), (self.length, 1))
+        return [bytes_of(rows[torch.from_numpy(self.numbers)])]
+
+
+def gathered(name: str, source: Operand, others: Sequence[Any]) -> Rows:
+    length, count, shape, strides = _as_rows(name, source, others)
+    numbers = torch.arange(count, device="cpu").as_strided(shape, strides)
+    return Rows(source, length, np.unique(GATHERS[name](numbers, *others).numpy()))
+
+
+def scattered(name: str, target: Operand, others: Sequence[Any]) -> Rows:
+    length, count, shape, strides = _as_rows(name, target, others)
+    marks = torch.zeros(count, dtype=torch.bool, device="cpu")
+    SCATTERS[name](marks.as_strided(shape, strides), *others)
+    return Rows(target, length, np.flatnonzero(marks.numpy()))
+
+
+def _as_rows(name: str, operand: Operand, others: Sequence[Any]) -> tuple[int, int, list[int], list[int]]:
+    """The length of a row, how many the span holds, and the shape and strides of a tensor with an element for each."""
+    shape, strides, length = list(operand.shape), list(operand.strides), 1
+    for dim in reversed(range(_indexed_dims(name, len(shape), others), len(shape))):
+        if strides[dim] != 1 or any(stride % shape[dim] for stride in strides[:dim]):
+            break
+        strides[:dim] = [stride // shape[dim] for stride in strides[:dim]]
+        length, shape[dim] = length * shape[dim], 1
+    start, end = operand.span
+    return length, (end - start) // (length * operand.dtype.itemsize), shape, strides
+
+
+def _indexed_dims(name: str, rank: int, others: Sequence[Any]) -> int:
+    """How many of the first dimensions the indices choose from."""
+    if name in ("aten::index", "aten::_index_put_impl_"):
+        is_mask = (torch.bool, torch.uint8)
+        return sum(each.dim() if each is not None and each.dtype in is_mask else 1 for each in others[0])
+    return others[0] % rank + 1 if name in _ALONG_A_DIMENSION and rank else rank

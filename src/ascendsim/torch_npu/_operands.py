@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import mmap
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from ascendsim.remote import session
 from ascendsim.remote.client import ClientSession
 
 Tensor = Any
+Values = bytes | NDArray[np.uint8]
+_MOST_SENT_BYTES = 1 << 18
 
 
 class Operand(NamedTuple):
@@ -52,34 +55,47 @@ class Operand(NamedTuple):
     @property
     def footprint(self) -> Footprint:
         """In the order of its addresses, which is also that of `in_memory_order`."""
-        size = self.dtype.itemsize
-        dims = [(count, stride * size) for count, stride in zip(self.shape, self.strides, strict=True) if stride]
-        return self.address, size, tuple(sorted(dims, key=lambda dim: -dim[1]))
+        return self.address, *_pieces(self.shape, self.strides, self.dtype.itemsize)
 
-    def footprint_of(self, elements: NDArray[np.int64]) -> Footprint:
-        """`elements` count from its first, and rise. Runs of neighbours become wide pieces."""
-        edges = np.flatnonzero(np.diff(elements, prepend=-2, append=-2) != 1)
-        run, size = int(np.gcd.reduce(np.diff(edges))), self.dtype.itemsize
-        return self.address, run * size, elements[::run] * size
+
+@lru_cache(maxsize=1024)
+def _pieces(shape: tuple[int, ...], strides: tuple[int, ...], size: int) -> tuple[int, tuple[tuple[int, int], ...]]:
+    """The width of a run of bytes, and the dimensions that repeat it. A dense tensor is one run."""
+    dims = [(count, stride * size) for count, stride in zip(shape, strides, strict=True) if stride and count > 1]
+    dims.sort(key=lambda dim: -dim[1])
+    while dims and dims[-1][1] == size:
+        size *= dims.pop()[0]
+    return size, tuple(dims)
 
 
 def in_memory_order(values: Tensor, strides: Sequence[int]) -> Tensor:
     """Dense, with the dimensions sorted as `strides` sorts them."""
+    if values.stride() == strides and values.is_contiguous():
+        return values
     values = values[tuple(slice(None) if stride else slice(1) for stride in strides)] if 0 in strides else values
     if any(outer < inner for outer, inner in zip(strides, strides[1:], strict=False)):  # noqa: RUF007
         values = values.permute(sorted(range(len(strides)), key=lambda dim: -strides[dim]))
     return values.contiguous()
 
 
-def bytes_of(dense: Tensor) -> bytes:
-    return bytes((ctypes.c_char * dense.nbytes).from_address(dense.data_ptr()))
+def bytes_of(dense: Tensor) -> Values:
+    if dense.nbytes > _MOST_SENT_BYTES:
+        array: NDArray[np.uint8] = dense.detach().as_strided((dense.numel(),), (1,)).view(torch.uint8).numpy()
+        return array
+    return ctypes.string_at(dense.data_ptr(), dense.nbytes)
+
+
+def as_sent(values: Sequence[Values]) -> list[bytes | Span]:
+    """The machine fetches an array itself, so the caller must keep that until its call returns."""
+    return [each if isinstance(each, bytes) else (each.ctypes.data, each.ctypes.data + len(each)) for each in values]
 
 
 class Mirrors:
     """Private views of device memory, one for each storage, so that aliases stay aliases. Writes to them go nowhere."""
 
-    def __init__(self) -> None:
-        self._bytes: dict[int, Tensor] = {}
+    def __init__(self, known: dict[int, bytes]) -> None:
+        """`known` has the bytes of some storages, by address."""
+        self._bytes = {at: torch.frombuffer(bytearray(content), dtype=torch.uint8) for at, content in known.items()}
 
     def of(self, operand: Operand) -> Tensor:
         if operand.is_empty:
@@ -100,10 +116,18 @@ class Mirrors:
                     content[start - address : end - address] = byte
 
 
+def device_bytes(address: int, size: int) -> bytes:
+    return _session().peek(address, size)
+
+
 def _mapped(address: int, size: int) -> Tensor:
+    skipped = address % mmap.PAGESIZE
+    pages = _session().private_view(address - skipped, size + skipped)
+    return torch.frombuffer(pages, dtype=torch.uint8, offset=skipped)
+
+
+def _session() -> ClientSession:
     machine = session.current()
     if not isinstance(machine, ClientSession):
         raise RuntimeError("the npu device works on the process's own machine, not on an ascendsim.Machine")
-    skipped = address % mmap.PAGESIZE
-    pages = machine.private_view(address - skipped, size + skipped)
-    return torch.frombuffer(pages, dtype=torch.uint8, offset=skipped)
+    return machine

@@ -11,15 +11,18 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ascendsim.host.torch.operators import Effects, Footprint, Span
+from ascendsim.host.torch.operators import Effects, Span
 from ascendsim.torch_npu import _indexing, _random
-from ascendsim.torch_npu._operands import Mirrors, Operand, Tensor, bytes_of, in_memory_order
+from ascendsim.torch_npu._operands import Mirrors, Operand, Tensor, Values, bytes_of, in_memory_order
 
 # They replace all of their first argument, without reading it.
 _OVERWRITING = """copy_ fill_ zero_ normal_ uniform_ random_ bernoulli_ exponential_ cauchy_ log_normal_ geometric_"""
 # As numbers of any type these are zero, large, and negative.
 _OTHER_FILLS = (0x00, 0x77, 0xF7)
 _CPU = torch.device("cpu")
+# They update these arguments, though their schemas don't say so. native_batch_norm does only while training.
+_STATISTICS = {"native_batch_norm": (3, 4), "batch_norm_update_stats": (1, 2)}
+_TRAINING = 5
 
 
 class Facts(NamedTuple):
@@ -29,6 +32,7 @@ class Facts(NamedTuple):
     unread: frozenset[int]
     tensors: frozenset[int]  # where only a tensor will do, though PyTorch hands us a Python number
     is_random: bool
+    statistics: frozenset[int]
 
 
 @cache
@@ -41,7 +45,9 @@ def facts_of(operator: Any) -> Facts:
     tensors = frozenset(at for at, each in arguments if str(each.type) == "Tensor" and not takes_numbers)
     positions = {each.name: at for at, each in arguments}
     is_random = torch.Tag.nondeterministic_seeded in operator.tags
-    return Facts(schema.name, positions, written, frozenset(unread), tensors, is_random)
+    return Facts(
+        schema.name, positions, written, frozenset(unread), tensors, is_random, frozenset(_STATISTICS.get(short, ()))
+    )
 
 
 def each_item(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -66,7 +72,10 @@ class Outcome(NamedTuple):
 class OperatorCall:
     def __init__(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
         self.operator, self.facts = operator, facts_of(operator)
+        if self.facts.statistics and (len(args) <= _TRAINING or args[_TRAINING]):
+            self.facts = self.facts._replace(written=self.facts.written | self.facts.statistics)
         self.device: int | None = None
+        self.known: dict[int, bytes] = {}  # the bytes of storages that need not be mapped, by address
         self.reads: list[Operand] = []
         self.written: list[Operand] = []
         self.written_tensors: list[Tensor] = []  # a call that is kept for later must drop these
@@ -117,7 +126,7 @@ class OperatorCall:
 
     def compute(self, undefined: Sequence[Span] = (), fill: int = 0) -> Outcome:
         """With `fill` in place of the undefined bytes, if those are given."""
-        mirrors, read = Mirrors(), {operand.storage for operand in self.reads}
+        mirrors, read = Mirrors(self.known), {operand.storage for operand in self.reads}
 
         def mirror(operand: Operand) -> Tensor:
             if operand.storage in read:
@@ -179,31 +188,28 @@ class OperatorCall:
         is_indexed = bool(self.reads) and self.reads[0] is first
         chosen = None
         if is_indexed and name in _indexing.GATHERS:
-            elements = _indexing.gathered(name, first, others)
-            reads[:1] = [first.footprint_of(elements)] if len(elements) else []
+            reads[:1] = _indexing.gathered(name, first, others).footprints()
         elif is_indexed and name in _indexing.SCATTERS:
             chosen = _indexing.scattered(name, first, others)
             del reads[0]  # its write of the same elements races with all that its read would
 
-        def stored(run: Outcome) -> list[bytes]:
+        def stored(run: Outcome) -> list[Values]:
             if chosen is not None:
-                start, end = first.span
-                flat = run.written[0].as_strided(((end - start) // first.dtype.itemsize,), (1,))
-                return [bytes_of(flat[chosen])] if len(chosen) else []
+                return chosen.values_in(run.written[0])
             pairs = zip([*run.written, *run.new], targets, strict=True)
             return [_stored(tensor, target) for tensor, target in pairs if not target.is_empty]
 
-        writes: list[Footprint] = [target.footprint for target in targets if not target.is_empty]
+        writes = (
+            [target.footprint for target in targets if not target.is_empty] if chosen is None else chosen.footprints()
+        )
         values = stored(outcome)
-        if chosen is not None:
-            writes = [first.footprint_of(chosen.numpy())] if len(chosen) else []
         if not undefined or self.facts.is_random:
             return Effects(reads, writes, values, None)
         sizes = [target.dtype.itemsize for target in targets if not target.is_empty][: len(values)]
         return Effects(reads, writes, values, self._undefined(values, sizes, undefined, stored))
 
     def _undefined(
-        self, values: list[bytes], sizes: list[int], spans: Sequence[Span], stored: Callable[[Outcome], list[bytes]]
+        self, values: list[Values], sizes: list[int], spans: Sequence[Span], stored: Callable[[Outcome], list[Values]]
     ) -> list[NDArray[np.bool_]] | None:
         """An element of a result is undefined if it changes when other bytes stand in for the undefined ones."""
         masks = [np.zeros(len(each), np.bool_) for each in values]
@@ -217,7 +223,7 @@ class OperatorCall:
         return masks if any(mask.any() for mask in masks) else None
 
 
-def _stored(values: Tensor, target: Operand) -> bytes:
+def _stored(values: Tensor, target: Operand) -> Values:
     """The bytes that the target's footprint gets."""
     if values.dtype is not target.dtype or values.shape != target.shape:  # a meta kernel said otherwise
         values = (

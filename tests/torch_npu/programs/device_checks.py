@@ -48,13 +48,52 @@ def test_the_host_does_not_wait_for_a_stream_that_waits_for_it():
     close(total.cpu(), expected.sum(0))
 
 
+def test_an_operator_sees_what_others_wrote_since_the_last_one():
+    x, stream = torch.zeros(8, dtype=torch.int32, device="npu"), torch.npu.current_stream().npu_stream
+    table = torch.arange(4, device="npu") * 10
+    assert (x + 1 + 1).tolist() == [2] * 8
+    assert acl.rt.memset_async(x.data_ptr(), 32, 1, 32, stream) == 0
+    assert (x + 1).tolist() == [0x01010102] * 8
+    assert acl.rt.memset_async(x.data_ptr(), 32, 0, 32, stream) == 0
+    assert table[x].tolist() == [0] * 8  # the outdated values are no valid indices
+    worker = threading.Thread(target=lambda: x[2:4].fill_(3))
+    worker.start()
+    worker.join()
+    x[7:].add_(2)
+    x[::6].add_(1)
+    assert table[x].tolist() == [10, 0, 30, 30, 0, 0, 10, 20]
+
+
+@pytest.mark.parametrize(
+    "view", [lambda x: x, lambda x: x[1:, :, :5], lambda x: x[:, ::2], lambda x: x.transpose(0, 1)]
+)
+def test_indexing_by_rows(view):
+    def work(whole, rows):
+        x = view(whole)
+        x[rows] = x[rows.flip(0)] * 2
+        x[:, rows] += 1
+        x.index_add_(-2, rows, x.index_select(1, rows))
+        x[x[:, :, 0] > 1] = -3.0
+        return whole
+
+    rows = torch.tensor([2, 0])
+    close(work(numbers(4, 6, 10).npu(), rows.npu()).cpu(), work(numbers(4, 6, 10), rows))
+
+
+def test_large_results():
+    x = numbers(300, 400)
+    y = (x.npu() + 1).t()
+    y[::2] *= 2
+    close(y.cpu(), (x + 1).t() * torch.tensor([2, 1] * 200)[:, None])
+
+
 def test_gradients_equal_the_cpus():
     def gradients(device):
         torch.manual_seed(0)
         layers = torch.nn.Conv2d(2, 3, 3), torch.nn.BatchNorm2d(3), torch.nn.Flatten(), torch.nn.LayerNorm(27)
         model = torch.nn.Sequential(*layers).to(device)
         (model(numbers(4, 2, 5, 5).to(device)) * numbers(4, 27).to(device)).sum().backward()
-        return [each.grad.cpu() for each in model.parameters()]
+        return [each.grad.cpu() for each in model.parameters()], [each.cpu() for each in model.buffers()]
 
     close(gradients("npu"), gradients("cpu"))
 

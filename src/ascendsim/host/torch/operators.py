@@ -13,15 +13,16 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ascendsim.host.torch.tensors import Release, Tensors, within
+from ascendsim.host.torch.eras import continue_era, era_if_at_rest
+from ascendsim.host.torch.tensors import Release, Released, Tensors, free_in_task, within
 from ascendsim.machine.costs import LAUNCH_NANOSECONDS
 from ascendsim.machine.instructions import ByteMask, Instruction
-from ascendsim.machine.memory import Memory
+from ascendsim.machine.memory import Allocation, Memory, OutOfMemoryError
 from ascendsim.machine.regions import Region
 from ascendsim.runtime.callbacks import Delivery, ServiceInbox
 from ascendsim.runtime.errors import CallError, RtCode
@@ -43,7 +44,7 @@ class Effects(NamedTuple):
 
     reads: list[Footprint]
     writes: list[Footprint]
-    values: list[bytes]  # for each write
+    values: list[Any]  # for each write: bytes; or if they are many, a Span of the host's, and then an Allocation
     undefined: list[ByteMask] | None  # for each write; None if all is defined
 
 
@@ -55,6 +56,17 @@ def _region(memory: Memory, footprint: Footprint, *, write: bool) -> Region:
     return block.checked(Region.scattered(block, pieces + (address - block.address), width), write=write)
 
 
+def _staged(host: HostThread, values: list[Any]) -> list[Any]:
+    """Large values wait for their task in the machine's memory. They go there through its file, not in a message."""
+
+    def fetch(start: int, end: int) -> Allocation:
+        block = host.system.memory.allocate(end - start, None, name="an operator's result")
+        host.memory.copy_to_machine(block.address, start, end - start)
+        return block
+
+    return [fetch(*each) if isinstance(each, tuple) else each for each in values]
+
+
 def _perform(run: TaskRun, effects: Effects) -> None:
     memory, undefined = run.system.memory, effects.undefined
     reads = [_region(memory, footprint, write=False) for footprint in effects.reads]
@@ -62,7 +74,11 @@ def _perform(run: TaskRun, effects: Effects) -> None:
 
     def store() -> None:
         for region, values in zip(writes, effects.values, strict=True):
-            region.store(np.frombuffer(values, np.uint8))
+            if isinstance(values, Allocation):
+                region.store(values.array)
+                memory.free(values)
+            else:
+                region.store(np.frombuffer(values, np.uint8))
 
     run.agent.time += LAUNCH_NANOSECONDS
     spread = None if undefined is None else lambda _: undefined
@@ -71,12 +87,14 @@ def _perform(run: TaskRun, effects: Effects) -> None:
     )
 
 
-@task_kind(SqeType.VECTOR_KERNEL, "O")
+@task_kind(SqeType.VECTOR_KERNEL, "OO")
 @dataclass
 class ComputedOperator(Command):
     effects: Effects
+    released: Released  # just before it; a task of their own would cost as much again
 
     def run(self, run: TaskRun) -> None:
+        free_in_task(run, self.released)
         _perform(run, self.effects)
 
 
@@ -123,14 +141,15 @@ def _catch_up(host: HostThread, stream: Stream, *, insists: bool) -> bool:
 @python_call("torch: look at inputs")
 def look_at_inputs(
     host: HostThread, releases: Sequence[Release], stream: int, spans: Sequence[Span], insists: bool
-) -> list[Span] | None:
-    """Makes the spans ready for the host to map, and gives their undefined parts. None if the stream must wait first.
+) -> tuple[list[Span] | None, int | None]:
+    """Makes the spans ready for the host to map. Gives their undefined parts, and the era.
 
-    With no stream it looks at once.
+    In place of the parts it gives None if the stream must wait first. With no stream it looks at once.
     """
+    continue_era(host)
     host.process.state(Tensors).release(host, releases)
     if stream and spans and not _catch_up(host, Stream.from_handle(host, stream), insists=insists):
-        return None
+        return None, None
     undefined = []
     for start, end in spans:
         region = host.system.memory.region(start, end - start)
@@ -142,17 +161,37 @@ def look_at_inputs(
             if edges[at] >= region.end:
                 break
             undefined.append((max(block.address + edges[at], start), min(block.address + edges[at + 1], end)))
-    return undefined
+    return undefined, era_if_at_rest(host)
 
 
 @python_call("torch: queue operator")
-def queue_operator(host: HostThread, name: str, stream: int, effects: Effects, new_sizes: Sequence[int]) -> list[int]:
-    """Gives the addresses of the new tensors."""
+def queue_operator(
+    host: HostThread,
+    releases: Sequence[Release],
+    name: str,
+    stream: int,
+    effects: tuple[Any, ...],
+    new_sizes: Sequence[int],
+    era: int | None,
+) -> list[int] | None:
+    """Gives the addresses of the new tensors. Queues nothing, and gives None, if `era` is given and is over.
+
+    `effects` has the fields of an Effects, since a plain tuple is much quicker to pickle.
+    """
+    tensors, (reads, writes, values, undefined) = host.process.state(Tensors), effects
+    if era not in (continue_era(host), None):
+        tensors.release(host, releases)
+        return None
     with within(host, stream) as queue:
-        addresses = [host.process.state(Tensors).allocate(host, size, queue.device) for size in new_sizes]
+        try:
+            addresses = [tensors.allocate(host, size, queue.device) for size in new_sizes]
+        except OutOfMemoryError:
+            tensors.release(host, releases)
+            raise
+        released = tensors.release(host, releases, except_on=stream)
         unused = iter(addresses)
-        writes = [(address or next(unused), width, pieces) for address, width, pieces in effects.writes]
-        queue.submit(host, ComputedOperator(effects._replace(writes=writes)), name)
+        writes = [(address or next(unused), width, pieces) for address, width, pieces in writes]
+        queue.submit(host, ComputedOperator(Effects(reads, writes, _staged(host, values), undefined), released), name)
     return addresses
 
 
@@ -165,4 +204,6 @@ def defer_operator(host: HostThread, name: str, stream: int, function: int, tick
 
 @python_call("torch: finish operator")
 def finish_operator(host: HostThread, ticket: int, outcome: Effects | str) -> None:
+    if isinstance(outcome, Effects):
+        outcome = outcome._replace(values=_staged(host, outcome.values))
     host.process.state(_Deferred).outcomes[ticket] = outcome

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ascendsim.host.acl import events
+from ascendsim.host.torch.eras import continue_era
 from ascendsim.host.torch.tensors import Release, Tensors, within
 from ascendsim.runtime import contexts
 from ascendsim.runtime.events import Event, EventFlag
@@ -54,12 +55,14 @@ def query_stream(host: HostThread, stream: int) -> bool:
 
 @python_call("torch: synchronize stream")
 def synchronize_stream(host: HostThread, releases: Sequence[Release], stream: int) -> None:
+    continue_era(host)
     host.process.state(Tensors).release(host, releases)
     Stream.from_handle(host, stream).synchronize(host)
 
 
 @python_call("torch: synchronize device")
 def synchronize_device(host: HostThread, releases: Sequence[Release], device: int) -> None:
+    continue_era(host)
     host.process.state(Tensors).release(host, releases)
     streams = [stream for stream in host.process.streams if stream.device == host.check_device(device)]
     contexts.synchronize_streams(host, streams, f"for device {device}")

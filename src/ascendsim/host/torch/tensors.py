@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ascendsim.host.acl.scripting import order_streams
+from ascendsim.host.torch.eras import continue_era
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.regions import Region
@@ -22,6 +23,7 @@ from ascendsim.runtime.transfers import Rows, copy_now
 
 # A tensor that the program has dropped: its address, the streams whose work must come first, and the line.
 Release = tuple[int, tuple[int, ...], tuple[str, int, str]]
+Released = list[tuple[Allocation, Site]]
 _RELEASE = "the release of a tensor"
 
 
@@ -37,17 +39,21 @@ def within(host: HostThread, stream: int) -> Iterator[Stream]:
         host.current_context = previous
 
 
+def free_in_task(run: TaskRun, blocks: Released) -> None:
+    for block, site in blocks:
+        # On a card the next tensor of this stream gets the memory, so the release counts as a write.
+        run.agent.perform(Instruction(_RELEASE, (), [Region(block, 0, block.size)], lambda: None, site=site))
+        block.notes.clear()  # every earlier access has just been judged against the stream, not the host
+        run.system.memory.free(block, site)
+
+
 @task_kind(SqeType.PLACE_HOLDER, "O")
 @dataclass
 class FreeTensors(Command):
-    blocks: list[tuple[Allocation, Site]]
+    blocks: Released
 
     def run(self, run: TaskRun) -> None:
-        for block, site in self.blocks:
-            # On a card the next tensor of this stream gets the memory, so the release counts as a write.
-            run.agent.perform(Instruction(_RELEASE, (), [Region(block, 0, block.size)], lambda: None, site=site))
-            block.notes.clear()  # every earlier access has just been judged against the stream, not the host
-            run.system.memory.free(block, site)
+        free_in_task(run, self.blocks)
 
 
 class Tensors:
@@ -66,17 +72,20 @@ class Tensors:
         self._allocations.machine_owned.add(block.address)  # one that is alive at the end is no leak
         return block.address
 
-    def release(self, host: HostThread, releases: Sequence[Release]) -> None:
-        by_users: dict[tuple[int, ...], list[tuple[Allocation, Site]]] = {}
+    def release(self, host: HostThread, releases: Sequence[Release], except_on: int = 0) -> Released:
+        """Gives those that only the stream `except_on` has used. The caller's next task there must free them."""
+        by_users: dict[tuple[int, ...], Released] = {}
         for address, users, frame in releases:
             if not users:
                 self._allocations.free(host, address, pinned=True)
             elif block := self._allocations.live.pop(address, None):
                 self._allocations.machine_owned.discard(address)
                 by_users.setdefault(users, []).append((block, Site(Frame(*frame))))
+        left = by_users.pop((except_on,), [])
         for users, blocks in by_users.items():
             with within(host, users[0] if len(users) == 1 else self._after_all(host, users)) as stream:
                 stream.submit(host, FreeTensors(blocks), _RELEASE)
+        return left
 
     def _after_all(self, host: HostThread, users: Sequence[int]) -> int:
         """A stream of its own waits for them. If one of them waited instead, it would gain an order that it lacks."""
@@ -91,6 +100,7 @@ class Tensors:
 @python_call("torch: allocate")
 def allocate(host: HostThread, releases: Sequence[Release], size: int, device: int | None) -> int:
     """Pinned host memory if there is no device."""
+    continue_era(host)
     tensors = host.process.state(Tensors)
     tensors.release(host, releases)
     return tensors.allocate(host, size, None if device is None else host.check_device(device))
@@ -100,6 +110,7 @@ def allocate(host: HostThread, releases: Sequence[Release], size: int, device: i
 def copy_to_cpu(
     host: HostThread, releases: Sequence[Release], target: int, source: int, size: int, stream: int
 ) -> None:
+    continue_era(host)
     host.process.state(Tensors).release(host, releases)
     host.call_name = "a copy to the CPU"
     with within(host, stream) as queue:
