@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ascendsim.aclnn._python_calls import AclnnError, Executor, _call, _element_type, _sendable
+from ascendsim.executor.coverage.folder import current_folder
 from ascendsim.host.ops.api.loaded import HostArray
+from ascendsim.host.ops.coverage import TILING_OFFSET, watch_tiling
 from ascendsim.host.ops.headers import Status
 from ascendsim.host.ops.objects import FORMAT_ND, Layout
 from ascendsim.remote import session
@@ -37,8 +39,11 @@ class LoadedOperator:
 
     def __init__(self, definition: int) -> None:
         serve = _Serve(ctypes.c_uint64.from_address(definition + 8).value)
-        self._place = (definition, function_number(serve))
-        self.inputs, self.outputs, self.attributes, self.value_inputs = _call("aclnn.load", self._place)
+        self.place = (definition, function_number(serve))
+        if coverage := current_folder():
+            tiling = ctypes.c_uint64.from_address(definition + TILING_OFFSET).value
+            watch_tiling(coverage, os.getpid(), tiling, lambda function, *words: _Serve(function)(*words, 0))
+        self.inputs, self.outputs, self.attributes, self.value_inputs = _call("aclnn.load", self.place)
 
     def infer(
         self,
@@ -47,7 +52,7 @@ class LoadedOperator:
         counts: Mapping[str, int] | None = None,
     ) -> list[TensorSpec | list[TensorSpec] | None]:
         """Runs InferShape and InferDataType. `counts` has the length of each output list, or 0 to leave one out."""
-        found = _call("aclnn.infer", self._place, _operands(inputs), dict(attributes or {}), dict(counts or {}))
+        found = _call("aclnn.infer", self.place, _operands(inputs), dict(attributes or {}), dict(counts or {}))
         return [
             [TensorSpec(*member) for member in each] if isinstance(each, list) else each and TensorSpec(*each)
             for each in found
@@ -68,7 +73,7 @@ class LoadedOperator:
             (_operands(inputs), _operands(outputs)),
             (dict(attributes or {}), dict(origin_formats or {})),
         )
-        return Executor(*_call("aclnn.launch", self._place, *tensors, *settings))
+        return Executor(*_call("aclnn.launch", self.place, *tensors, *settings))
 
 
 def load(library: str | os.PathLike[str], name: str) -> LoadedOperator:

@@ -13,6 +13,7 @@ from typing import Any
 
 import click
 
+from ascendsim.cli.coverage import measuring
 from ascendsim.machine.chips import UnknownChipError, chip_named
 from ascendsim.remote.job_folders import JobError
 from ascendsim.remote.supervisor import Job
@@ -55,6 +56,13 @@ class _RunCommand(click.Command):
 )
 @click.option("--report", type=click.Path(path_type=Path), metavar="FILE", help="Write findings as .json or .html.")
 @click.option("--trace", type=click.Path(path_type=Path), metavar="FILE", help="Write a .json timeline for Perfetto.")
+@click.option(
+    "--coverage",
+    type=click.Path(dir_okay=False, path_type=Path),
+    envvar="ASCENDSIM_COVERAGE",
+    metavar="FILE",
+    help="Write the kernel and tiling lines that ran, in lcov's format.",
+)
 @click.option("--seed", type=int, metavar="N", help="Pick another legal order of cores and pipes.")
 @click.option(
     "--fresh-memory",
@@ -86,6 +94,7 @@ def run(
     given["log"] = given["log"] or None
     if checkout := given.pop("tensor_api"):
         os.environ[TENSOR_API_VARIABLE] = checkout  # also for the compilers that a project or a command starts
+    coverage = given.pop("coverage")
     arguments = context.meta[_AFTER_DASHES]
     if not targets and not arguments:
         raise click.UsageError("name a TARGET to run, or a command after --")
@@ -93,7 +102,9 @@ def run(
         options = _options({name: value for name, value in given.items() if value is not None})
         if cflags and _kind_of(targets) != "sources":
             raise OptionError("--cflags applies only to what `run` builds: source files and CMake folders")
-        with Job(options) as job:
+        if coverage and options.gdb:
+            raise OptionError("--coverage and --gdb can't be used together: both set breakpoints")
+        with measuring(coverage), Job(options) as job:
             allow_ctrl_c()
             status = _build_and_run(job, options, targets, arguments)
     except (OptionError, UnknownChipError, JobError, CacheError) as error:

@@ -10,6 +10,7 @@ from functools import cache
 from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 
+from ascendsim.executor.coverage.folder import current_folder
 from ascendsim.executor.fiber import ModuleRecord, callers_of, library
 from ascendsim.executor.sites import is_users_file, native_site
 from ascendsim.machine.launch import Trap
@@ -37,6 +38,10 @@ class NativeModule:
         self._initial_data = ctypes.string_at(data, data_bytes)
         self.record = ModuleRecord(self.base, self.base + size, data, data_bytes, self._initial_data, None)
         self._sites: dict[int, Site] = {}
+        if coverage := current_folder():
+            arguments = map(ctypes.c_uint64, (self.base, coverage.add_code(image, is_kernel=True)))
+            if code := library().ascendsim_plant_probes(*arguments):
+                raise Trap(f"can't measure the kernel's coverage: {os.strerror(code)}")
 
     def symbol(self, name: str | int) -> int:
         """The address of an exported name, or of an offset from the load base."""

@@ -178,6 +178,10 @@ class Findings:
         finding.hit(agent)
         return finding
 
+    def forget(self) -> None:
+        """Starts afresh, so that a cause that is hit again gives a new finding."""
+        self._all, self._by_cause, self._flushed = [], {}, 0
+
     def message_of(self, fault: Fault) -> str:
         return self.word(fault.problem).message
 

@@ -23,6 +23,7 @@ from ascendsim.support.compilers import build_shared_library
 from ascendsim.support.templates import render
 
 _CLIENT = Path(__file__).with_name("libascendcl")
+_PROBES = _CLIENT.parent.parent / "executor" / "device" / "probes.cpp"  # for the coverage of tiling
 _INCLUDE = Path(acl.__file__).with_name("include")
 _OPS = Path(ops.__file__).parent
 # With frame tables, so that a backtrace gets through to the caller.
@@ -46,7 +47,7 @@ def client_library() -> Path:
     calls = [call for call in host_calls() if call.library is not OPAPI]
     return build_shared_library(
         "libascendcl.so",
-        sorted(_CLIENT.glob("*.cpp")),
+        [*sorted(_CLIENT.glob("*.cpp")), _PROBES],
         generated={**included, "wire_kinds.h": _wire_kinds(), "stubs.cpp": _stubs(calls)},
         flags=["-O1", *_FLAGS],
         link_flags=["-pthread", "-Wl,-z,nodelete", "-ldl"],

@@ -10,10 +10,9 @@ from typing import TypeVar
 
 from ascendsim.machine.memory import Memory
 from ascendsim.remote.wire import Disconnected, Language, Message, MessageKind, MessageSocket, ProtocolError, expect
-from ascendsim.runtime.host_memory import BadHostAddress
+from ascendsim.runtime.host_memory import FIRST_PYTHON_FUNCTION, BadHostAddress
 
 _PIECE = 1 << 22
-_FIRST_PYTHON_FUNCTION = 1 << 62  # Python functions travel as numbers that no code address can be
 _Result = TypeVar("_Result")
 
 
@@ -143,7 +142,7 @@ class ServiceMemory:
         self._use(lambda memory: memory.protect_pinned(address, size, access))
 
     def call(self, function: int, *words: int) -> int:
-        language = Language.PYTHON if function >= _FIRST_PYTHON_FUNCTION else Language.C
+        language = Language.PYTHON if function >= FIRST_PYTHON_FUNCTION else Language.C
         return self._use(lambda memory: memory.call(function, *words), language)
 
     def if_idle(self, action: Callable[[RemoteMemory], None]) -> None:

@@ -46,7 +46,8 @@ _libc.process_vm_readv.argtypes = [ctypes.c_int, _Span, ctypes.c_ulong, _Span, c
 
 # Python functions stand in the table under numbers that no code address can have.
 _python_functions: dict[int, Callable[..., object]] = {}
-_function_numbers = itertools.count(1 << 62)
+FIRST_PYTHON_FUNCTION = 1 << 62
+_function_numbers = itertools.count(FIRST_PYTHON_FUNCTION)
 
 
 def function_number(function: Callable[..., object]) -> int:

@@ -28,7 +28,7 @@ def _look_up(host: HostThread, address: int) -> KernelFunction:
     from elftools.common.exceptions import ELFError
 
     try:
-        path, offset = _mapped_file(host.process.pid, address)
+        path, offset = mapped_file(host.process.pid, address)
         names = _symbols_at(path, offset)
         for binary in embedded_binaries(path.read_bytes()):
             for name in names:
@@ -40,7 +40,7 @@ def _look_up(host: HostThread, address: int) -> KernelFunction:
     raise CallError(RtCode.INVALID_DEVICE_FUNCTION, message)
 
 
-def _mapped_file(pid: int, address: int) -> tuple[Path, int]:
+def mapped_file(pid: int, address: int) -> tuple[Path, int]:
     """psutil's list of mappings lacks their offsets in the file."""
     for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
         span, _, offset, _, _, *name = line.split(maxsplit=5)

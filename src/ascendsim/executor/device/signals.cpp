@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "fiber.h"
+#include "probes.h"
 
 namespace ascendsim::device {
 namespace {
@@ -58,6 +59,7 @@ void PassOn(int number, siginfo_t* info, void* context)
 
 void OnCrash(int number, siginfo_t* info, void* context)
 {
+    if (number == SIGTRAP && TakeProbe(context)) return;
     if (current == nullptr || !runsFibers) return PassOn(number, info, context);
     Mailbox& box = current->mailbox;
     uint64_t pc = ProgramCounter(context);

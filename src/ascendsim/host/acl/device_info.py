@@ -9,6 +9,7 @@ from enum import IntEnum
 from ascendsim.machine.chips import CHIPS, BufferKind, Chip
 from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.c_types import Header
+from ascendsim.runtime.core_limits import CoreLimits
 from ascendsim.runtime.errors import ACL, AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import BASE, RT
 from ascendsim.runtime.host_calls import host_call, not_supported
@@ -258,8 +259,6 @@ def get_sync_area(host: HostThread) -> tuple[int, int]:
 
 class _Settings:
     def __init__(self, process: HostProcess) -> None:
-        self.core_limits: dict[tuple[int, CoreLimit], int] = {}
-        self.stream_by_thread: dict[int, Stream] = {}
         self.options: dict[SystemOption, int] = {}
         self.sizes = dict(_DEFAULT_SIZES)
 
@@ -275,18 +274,18 @@ def _check_limit(host: HostThread, kind: CoreLimit, value: int) -> int:
 
 @host_call("aclError aclrtGetDeviceResLimit(int32_t deviceId, aclrtDevResLimitType type, uint32_t* value)", RT)
 def get_device_limit(host: HostThread, device_id: int, type: CoreLimit) -> int:
-    return host.process.state(_Settings).core_limits.get((host.check_device(device_id), type), _cores(host, type))
+    return host.process.state(CoreLimits).of_devices.get((host.check_device(device_id), type.name), _cores(host, type))
 
 
 @host_call("aclError aclrtSetDeviceResLimit(int32_t deviceId, aclrtDevResLimitType type, uint32_t value)", RT)
 def set_device_limit(host: HostThread, device_id: int, type: CoreLimit, value: int) -> None:
-    host.process.state(_Settings).core_limits[host.check_device(device_id), type] = _check_limit(host, type, value)
+    host.process.state(CoreLimits).of_devices[host.check_device(device_id), type.name] = _check_limit(host, type, value)
 
 
 @host_call("aclError aclrtResetDeviceResLimit(int32_t deviceId)", RT)
 def reset_device_limit(host: HostThread, device_id: int) -> None:
     for kind in CoreLimit:
-        host.process.state(_Settings).core_limits.pop((host.check_device(device_id), kind), None)
+        host.process.state(CoreLimits).of_devices.pop((host.check_device(device_id), kind.name), None)
 
 
 @host_call("aclError aclrtGetStreamResLimit(aclrtStream stream, aclrtDevResLimitType type, uint32_t* value)", RT)
@@ -307,12 +306,12 @@ def reset_stream_limit(host: HostThread, stream: Stream) -> None:
 
 @host_call("aclError aclrtUseStreamResInCurrentThread(aclrtStream stream)", RT)
 def use_stream_limit(host: HostThread, stream: Stream) -> None:
-    host.process.state(_Settings).stream_by_thread[host.tid] = stream
+    host.process.state(CoreLimits).stream_by_thread[host.tid] = stream
 
 
 @host_call("aclError aclrtUnuseStreamResInCurrentThread(aclrtStream stream)", RT)
 def unuse_stream_limit(host: HostThread, stream: Stream) -> None:
-    streams = host.process.state(_Settings).stream_by_thread
+    streams = host.process.state(CoreLimits).stream_by_thread
     if streams.get(host.tid) is stream:
         del streams[host.tid]
 
@@ -320,7 +319,7 @@ def unuse_stream_limit(host: HostThread, stream: Stream) -> None:
 @host_call("aclError aclrtGetResInCurrentThread(aclrtDevResLimitType type, uint32_t* value)", RT)
 def get_thread_limit(host: HostThread, type: CoreLimit) -> int:
     """How many cores tiling code should plan for."""
-    if (stream := host.process.state(_Settings).stream_by_thread.get(host.tid)) is not None:
+    if (stream := host.process.state(CoreLimits).stream_by_thread.get(host.tid)) is not None:
         return get_stream_limit(host, stream, type)
     return get_device_limit(host, host.process.number_of(host.device), type)
 

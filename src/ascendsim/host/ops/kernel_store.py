@@ -36,6 +36,13 @@ class KernelStore:
         require(rows, f"the package has no kernel of {self._name} for {chip.name}", Status.INNER_FIND_KERNEL_ERROR)
         return rows
 
+    def keys(self, chip: Chip) -> list[int]:
+        """The tiling keys that its kernels have."""
+        for recipe in self._archive.recipes:
+            if recipe.arch == chip.arch.number:
+                return list(json.loads(self._follow(recipe, recipe.rows, None)))
+        return [variant.key for variant in self._archive.variants if variant.arch == chip.arch.number]
+
     def kernel(self, chip: Chip, row: Row, key: int) -> CoreKernel:
         """`row` is one of `rows`."""
         if (place := (json.dumps(row), key)) not in self._loaded:
@@ -52,12 +59,13 @@ class KernelStore:
         arch = chip.arch.number
         for recipe in self._archive.recipes:
             if recipe.arch == arch:
-                return self._compile(recipe, row, key)
+                return self._follow(recipe, row, key)
         variants = {each.key: each for each in self._archive.variants if each.arch == arch and row in each.rows}
         require(key in variants, no_such_key(self._name, key, variants), Status.INNER_FIND_KERNEL_ERROR)
         return self._archive.binaries[variants[key].binary]
 
-    def _compile(self, recipe: Recipe, row: Row, key: int) -> bytes:
+    def _follow(self, recipe: Recipe, row: Row | list[Row], key: int | None) -> bytes:
+        """The kernel binary. For several rows and no key, the list of keys, as JSON."""
         try:
             done = subprocess.run(
                 recipe.command, input=json.dumps([recipe.source, row, key]).encode(), capture_output=True

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ascendsim.executor.coverage.folder import current_folder
 from ascendsim.host.ops import dtypes as types
 from ascendsim.host.ops import formats
+from ascendsim.host.ops.coverage import TILING_OFFSET, watch_tiling
 from ascendsim.host.ops.descriptions import Record, Row, setting
 from ascendsim.host.ops.headers import ACLNN, Status, require
-from ascendsim.host.ops.host_functions import Described, HostFunctions, Node
+from ascendsim.host.ops.host_functions import Described, HostFunctions, Node, Tiling
 from ascendsim.host.ops.kernel_store import KernelStore
 from ascendsim.host.ops.kernels import Operand, add_kernel, members
 from ascendsim.host.ops.l0 import L0
@@ -24,6 +26,7 @@ from ascendsim.host.ops.output_shapes import WORDS_PER_SHAPE, ShapeUpdate
 from ascendsim.host.ops.plans import WORKSPACE, Buffer, View, temporary
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.host_calls import not_supported
+from ascendsim.runtime.host_memory import FIRST_PYTHON_FUNCTION
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.support.mapping import round_up
 
@@ -69,6 +72,11 @@ def packaged_operator(host: HostThread, definition: int, archive: int = 0, serve
         store = KernelStore(lambda at, size: host.memory.read(archive + at, size))  # refuses an older package
         serve = serve or struct.unpack("<Q", host.memory.read(definition + 8, 8))[0]
         loaded[key] = PackagedOperator(host, store, HostFunctions(store.record["name"], serve, definition))
+        if coverage := current_folder():
+            coverage.add_keys(loaded[key].name, lambda: store.keys(host.system.chip))
+            if serve < FIRST_PYTHON_FUNCTION:  # a Python host plants its own probes
+                (tiling,) = struct.unpack("<Q", host.memory.read(definition + TILING_OFFSET, 8))
+                watch_tiling(coverage, host.process.pid, tiling, host.call_back)
     return loaded[key]
 
 
@@ -103,12 +111,8 @@ class PackagedOperator:
             return
         operands = [*(_on_device(l0, each, code) for each, (code, _) in zip(inputs, row, strict=False)), *outputs]
         records = [*self.inputs, *self.outputs]
-        keeps_strides = [caller is Caller.L0 or "IgnoreContiguous" in record for record in records]
-        described = [
-            [self._describe(view, caller, format, keeps) for view in members(operand)]
-            for operand, (_, format), keeps in zip(operands, row, keeps_strides, strict=True)
-        ]
-        tiling = self.functions.tile(host, Node(described[: len(inputs)], described[len(inputs) :], attributes))
+        keeps_strides = self._keeps_strides(caller)
+        tiling = self._tile(host, caller, row, operands, attributes)
         kernel = self._store.kernel(host.system.chip, row, tiling.key)
 
         update = self._shape_update(outputs, shapes)
@@ -143,11 +147,28 @@ class PackagedOperator:
         if update is not None:
             l0._steps.append(update)
 
+    def tiling(self, host: HostThread, operands: Sequence[Operand], attributes: Sequence[bytes]) -> Tiling:
+        """What a launch from Python would get. No kernel is compiled for it."""
+        return self._tile(host, Caller.PYTHON, self._choose(host, Caller.PYTHON, operands), operands, attributes)
+
     def output_types(self, host: HostThread, inputs: Sequence[Sequence[Layout]]) -> list[int]:
         """Those of the first combination that has these inputs."""
         operands: list[Operand] = [[View(Buffer(WORKSPACE), layout) for layout in group] for group in inputs]
         row = self._choose(host, Caller.PYTHON, [*operands, *[None] * len(self.outputs)])
         return [code for code, _ in row[len(inputs) :]]
+
+    def _keeps_strides(self, caller: Caller) -> list[bool]:
+        return [caller is Caller.L0 or "IgnoreContiguous" in record for record in (*self.inputs, *self.outputs)]
+
+    def _tile(
+        self, host: HostThread, caller: Caller, row: Row, operands: Sequence[Operand], attributes: Sequence[bytes]
+    ) -> Tiling:
+        described = [
+            [self._describe(view, caller, format, keeps) for view in members(operand)]
+            for operand, (_, format), keeps in zip(operands, row, self._keeps_strides(caller), strict=True)
+        ]
+        count = len(self.inputs)
+        return self.functions.tile(host, Node(described[:count], described[count:], attributes))
 
     def _describe(self, view: View, caller: Caller, format: int, keeps_strides: bool) -> Described:
         layout = view._layout

@@ -5,6 +5,7 @@ The machine runs this as a program: see host/ops/kernel_store.py.
 
 import json
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from ascendsim.toolchain.operators.kernel_source import KernelSource
 from ascendsim.toolchain.toolkit import Toolkit, ensure_toolkit
 
 LOG_VARIABLE = "ASCENDSIM_OPERATOR_LOG"
+_CONDITION = re.compile(r"^\s*#\s*(?:if|elif)(?:.*\\\r?\n)*.*", re.MULTILINE)
 _DEPTHS = ("_", "_/_", "_/_/_")
 
 
@@ -53,6 +55,26 @@ class LazyKernels(NamedTuple):
         identity = content_key(json.dumps([source, row, key]), toolkit.key, Path(__file__).parent)
         return cached_folder("operator-kernels", identity, build, 20000) / "kernel.o"
 
+    def keys(self, rows: list[Row], toolkit: Toolkit) -> Path:
+        """A JSON file with the tiling keys of all these rows."""
+        source = self.laid_out()
+
+        def build(folder: Path) -> list[Path]:
+            first = source.scan(rows[0], toolkit)
+            texts = (path.read_text("latin-1") for path in first.read)
+            conditions = (each for text in texts for each in _CONDITION.findall(text))
+            tested = {word for condition in conditions for word in re.findall(r"\w+", condition)}
+            distinct = {
+                tuple(macro for macro in source.macros(row) if macro[2:].partition("=")[0] in tested): row
+                for row in reversed(rows)
+            }
+            scans = [first if row is rows[0] else source.scan(row, toolkit) for row in distinct.values()]
+            (folder / "keys.json").write_text(json.dumps([key for scan in scans for key in source.instances(scan)]))
+            return list({path: None for scan in scans for path in scan.read})
+
+        identity = content_key(json.dumps([source, rows]), toolkit.key, Path(__file__).parent)
+        return cached_folder("operator-keys", identity, build) / "keys.json"
+
 
 def beside(layouts: Sequence[Mapping[str, str]]) -> list[str]:
     """Options that make `#include "../NAME/file.h"` find the folder that a layout gives for NAME.
@@ -75,7 +97,8 @@ def beside(layouts: Sequence[Mapping[str, str]]) -> list[str]:
 def main() -> int:
     (source, layouts, pinned), row, key = json.load(sys.stdin)
     try:
-        path = LazyKernels(KernelSource(*source), layouts, pinned).binary(row, key, ensure_toolkit())
+        kernels, toolkit = LazyKernels(KernelSource(*source), layouts, pinned), ensure_toolkit()
+        path = kernels.keys(row, toolkit) if key is None else kernels.binary(row, key, toolkit)
     except (MissingKeyError, BuildError, CacheError) as error:
         print(error, file=sys.stderr)
         if not isinstance(error, MissingKeyError) and (log := os.environ.get(LOG_VARIABLE)):

@@ -12,11 +12,12 @@ from ascendsim.host.ops.attributes import attribute_bytes
 from ascendsim.host.ops.descriptions import DYNAMIC, OPTIONAL, Record, attribute_kind, setting
 from ascendsim.host.ops.executors import Executors
 from ascendsim.host.ops.headers import ACLNN, Status, require
-from ascendsim.host.ops.host_functions import Described, Node, deterministic_level
+from ascendsim.host.ops.host_functions import Described, Node, Tiling, deterministic_level
 from ascendsim.host.ops.kernels import members
 from ascendsim.host.ops.l0 import L0
 from ascendsim.host.ops.objects import Layout, Shape
 from ascendsim.host.ops.operators import Definition, Parameter, Role, plan_call
+from ascendsim.host.ops.plans import WORKSPACE, Buffer, View
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.hosts import HostThread
@@ -96,6 +97,16 @@ def plan(
     definition = Definition(operator.name, tuple(parameters), build, identity, is_individual=True)
     host.process.state(Executors).always_reports_leaks = True
     return planned(plan_call(host, definition, given))
+
+
+@python_call("aclnn.tile", ACLNN)
+def tile(
+    host: HostThread, place: Place, operands: Sequence[Sequence[HostArray]], attributes: Mapping[str, Any]
+) -> Tiling:
+    """Runs the tiling alone. `operands` has a list for each declared input and output."""
+    operator = _operator(host, place)
+    views = [[View(Buffer(WORKSPACE, values=each.values), each.layout) for each in group] for group in operands]
+    return operator.tiling(host, views, _attributes(operator, attributes))
 
 
 def _operator(host: HostThread, place: Place) -> PackagedOperator:

@@ -21,6 +21,26 @@ def findings_so_far(host: HostThread) -> list[document.Entry]:
     return [document.describe(finding, sources) for finding in host.system.findings]
 
 
+@python_call("take findings")
+def take_findings(host: HostThread) -> list[document.Entry]:
+    """A sweep meets one cause in many cases, and needs each case's own finding."""
+    entries = findings_so_far(host)
+    host.system.findings.forget()
+    return entries
+
+
+@python_call("undefined ranges")
+def undefined_ranges(host: HostThread, address: int) -> list[int]:
+    """The start and the end of each range of undefined bytes, in the allocation that starts at this address."""
+    return list(host.system.observer.undefined_edges(host.system.memory.locate(address)))
+
+
+@python_call("limit kernels")
+def limit_kernels(host: HostThread, seconds: float | None) -> None:
+    """In estimated time, and finer than aclrtSetOpExecuteTimeOutV2 allows."""
+    host.process.kernel_timeout = seconds
+
+
 @python_call("watch byte")
 def watch_byte(host: HostThread, address: int) -> None:
     """Follows the writes to one byte of device memory, until that is freed."""

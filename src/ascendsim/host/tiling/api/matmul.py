@@ -10,6 +10,7 @@ from ascendsim.host.tiling.platform import CoreMemType, PlatformAscendC
 from ascendsim.isa.tiling.cube import TCubeTiling
 from ascendsim.machine.chips import UnknownChipError, chip_named
 from ascendsim.runtime.c_types import Header
+from ascendsim.runtime.core_limits import limited_chip
 from ascendsim.runtime.errors import ACL, AclCode, CallError, require
 from ascendsim.runtime.headers import ALL_BASE
 from ascendsim.runtime.host_calls import host_call
@@ -75,6 +76,6 @@ def _replay(host: HostThread, soc: str | None, calls: str) -> tuple[MultiCoreMat
 
 def _platform(host: HostThread, soc: str | None) -> PlatformAscendC:
     try:
-        return PlatformAscendC(chip_named(soc) if soc else host.system.chip)
+        return PlatformAscendC(chip_named(soc) if soc else limited_chip(host))
     except UnknownChipError as error:
         raise CallError(AclCode.INVALID_PARAM, str(error)) from error

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from ascendsim.host.tiling.api.matmul import TILING_CALLS
 from ascendsim.machine.chips import BufferKind, Chip
+from ascendsim.runtime.core_limits import limited_chip
 from ascendsim.runtime.host_calls import host_call
 from ascendsim.runtime.hosts import HostThread
 
 
 def platform_file(chip: Chip) -> dict[str, dict[str, object]]:
     """Values by section and key."""
-    sizes, is_split = chip.buffer_bytes, chip.vector_cores > chip.cube_cores
+    sizes, is_split = chip.buffer_bytes, not chip.arch.coupled_cores
     unified_buffer = {"ub_size": chip.arch.reported_ub_bytes, "ubblock_size": 32, "vec_calc_size": 128}
     return {
         "version": {"SoC_version": chip.name, "Short_SoC_version": chip.family, "NpuArch": chip.arch.number},
@@ -42,5 +43,5 @@ def platform_file(chip: Chip) -> dict[str, dict[str, object]]:
 @host_call("const char* ascendsimGetPlatformFile()", TILING_CALLS)
 def get_platform_file(host: HostThread) -> str:
     """A line for each entry: its section, key and value."""
-    sections = platform_file(host.system.chip).items()
+    sections = platform_file(limited_chip(host)).items()
     return "".join(f"{section} {key} {value}\n" for section, entries in sections for key, value in entries.items())
