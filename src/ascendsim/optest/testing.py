@@ -7,7 +7,7 @@ from ascendsim.host.ops.descriptions import DescriptionError
 from ascendsim.machine.chips import Chip, chip_named
 from ascendsim.optest.case_runs import picked_cases, run_cases
 from ascendsim.optest.examples import run_example
-from ascendsim.optest.folders import Operator
+from ascendsim.optest.folders import Operator, is_graph_example
 from ascendsim.optest.library import LibraryBuilder
 from ascendsim.optest.results import OperatorResult, Outcome, TestResult
 from ascendsim.optest.settings import Settings, TestKind
@@ -74,7 +74,7 @@ class _Tests:
                 yield from self._built(TestKind.CASES, name, run_cases(self._builder, cases))
         if TestKind.EXAMPLES in settings.kinds:
             picked = [path for path in operator.examples(chip) if settings.picks(self._name(path))]
-            for index, path in enumerate(sorted(picked, key=lambda path: len(path.name))):
+            for index, path in enumerate(sorted(picked, key=lambda path: (is_graph_example(path), len(path.name)))):
                 if settings.max_tests is not None and index >= settings.max_tests:
                     yield TestResult(TestKind.EXAMPLES, self._name(path), Outcome.SKIPPED, "it is beyond --max-tests")
                 elif settings.selection.wants(self._name(path)):

@@ -50,6 +50,8 @@ def run_unit_tests(builder: LibraryBuilder, source: Path, name: str) -> Iterator
         if settings.max_tests is not None and index >= settings.max_tests:
             yield TestResult(TestKind.UNITS, f"{name}::{test}", Outcome.SKIPPED, "it is beyond --max-tests")
             continue
+        if not settings.selection.wants(f"{name}::{test}"):
+            continue
         with _working_folder(workspace.operator) as folder:
             run = run_program([program, f"--gtest_filter={test}"], workspace, folder)
         result = judge_program(TestKind.UNITS, f"{name}::{test}", run, workspace)
