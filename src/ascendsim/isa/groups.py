@@ -13,6 +13,7 @@ GROUPS = {
     "tiling": "ascendsim.isa.tiling",
     "simt": "ascendsim.isa.simt",
     "shmem": "ascendsim.isa.shmem",
+    "hccl": "ascendsim.isa.hccl",
     "matmul": "ascendsim.isa.matmul",
     "library": "ascendsim.isa.library",
     "c_api": "ascendsim.isa.c_api",

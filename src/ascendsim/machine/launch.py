@@ -78,6 +78,7 @@ class Launch:
     grid: tuple[int, int, int] | None = None  # whose product is `blocks`, likewise
     extents: tuple[Extent, ...] = ()  # as far as the host knows them
     stacks: StackSizes = StackSizes()  # noqa: RUF009
+    hccl_contexts: tuple[int, ...] = ()  # what GetHcclContext gives
 
     @property
     def batch(self) -> bool:

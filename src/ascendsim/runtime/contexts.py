@@ -140,6 +140,7 @@ def synchronize_streams(host: HostThread, streams: list[Stream], reason: str, ti
         code=RtCode.STREAM_SYNC_TIMEOUT,
         derived=True,
     )
+    host.follow(*(stream.queue.finished for stream in streams))
     errors = []
     for stream in streams:
         stream.order_hosts()

@@ -15,6 +15,7 @@ from ascendsim.machine.scheduler import Wait
 from ascendsim.machine.tasks import Failure, TaskFailed
 from ascendsim.runtime import watchdog
 from ascendsim.runtime.errors import CallError, RtCode
+from ascendsim.runtime.turns import Turns
 from ascendsim.runtime.wakeup import Wakeup
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ _LOOK_AGAIN = 0.004
 _LOOK_AGAIN_WHEN_STUCK = 0.02
 _STAY_UP = 0.1  # after its last work, so that a host which submits more need not wake the thread
 _REST_OVERDUE = 0.25  # hosts are woken when the machine comes to rest, so that runs repeat, or after this long
+_TURN_OVERDUE = 5.0  # hosts take turns at rest too, unless work runs this long and no task ends
 _NUDGE_AFTER = 1.0
 _MOST_RENEWALS = 10
 _EXPLAIN_AFTER = 30.0
@@ -56,6 +58,7 @@ class Driver:
         self._system = runtime.system
         self._scheduler = runtime.system.scheduler
         self._parking = runtime.parking
+        self.turns = Turns(runtime)
         self._wakeup = Wakeup()
         self._waits: list[HostWait] = []
         self._stopping = False
@@ -63,7 +66,8 @@ class Driver:
         self._held_since: float | None = None
         self._unfinished = False  # the scheduler stopped for time
         self._rested_at = self._progress_at = self._first_held_at = time.monotonic()
-        self._discount = self._explained_at = 0.0
+        self._discount = self._discounted_until = self._explained_at = 0.0
+        self._turns_overdue = False
         self._nudged_since: float | None = None
         self._advancing_since: float | None = None
         self._suspicion: tuple[float, dict[int, bytes]] | None = None
@@ -76,6 +80,12 @@ class Driver:
     def now(self) -> float:
         """The clock of timeouts."""
         return time.monotonic() - self._discount
+
+    def discount(self, since: float) -> None:
+        """The time from `since` until now was ascendsim's own, and counts little towards timeouts."""
+        now = time.monotonic()
+        self._discount += (now - max(since, self._discounted_until)) * (1 - 1 / _SLOWDOWN)
+        self._discounted_until = now
 
     def hold(self, thread: HostThread) -> None:
         """`thread` has submitted work, and may have more that hardware would overlap with it."""
@@ -143,11 +153,15 @@ class Driver:
     def _main(self) -> None:
         runtime = self._runtime
         self._parking.own_threads.add(threading.get_native_id())
+        turn_since: float | None = None
         while not self._stopping:
             runtime.lock.acquire()
             try:
                 self._asleep = False
+                if turn_since is not None:  # on cards, the hosts that wait for their turn would be running
+                    self.discount(turn_since)
                 pause = self._step()
+                turn_since = time.monotonic() if self.turns.is_pending else None
                 self._asleep = pause is None
             finally:
                 runtime.leave()
@@ -163,7 +177,8 @@ class Driver:
     def _step(self) -> float | None:
         """Returns how long to sleep, or None for until woken."""
         now = time.monotonic()
-        if self._held_since is not None and self.has_work and self._parking.should_hold(self._held_for(now)):
+        is_held = self._held_since is not None and self.has_work
+        if is_held and (self._pass_turn() or self._parking.should_hold(self._held_for(now))):
             self._rested_at = now
             return _LOOK_AGAIN
         self._held_since = None
@@ -174,19 +189,31 @@ class Driver:
             if now > self._rested_at + _REST_OVERDUE:
                 self._wake_hosts()
                 self._expire(self.now())
+                self._turns_overdue |= now > self._progress_at + _TURN_OVERDUE
+            if self._turns_overdue:
+                self._pass_turn()
             return 0
-        self._rested_at = now
+        self._rested_at, self._turns_overdue = now, False
         if self._scheduler.waits and (hopeless := hopeless_tasks(self._system)):
             declare_deadlock(self._system, hopeless)
             return 0
         self._system.findings.flush()
-        if self._wake_hosts():
+        if self._wake_hosts() or self._pass_turn():
             return _LOOK_AGAIN
         if not self._runtime.running and all(wait.idle for wait in self._waits):
             return _LOOK_AGAIN if now < self._progress_at + _STAY_UP else None
         if self._expire(self.now()) or self._unstick(now):
             return 0
         return _LOOK_AGAIN if now < self._progress_at + _STAY_UP else _LOOK_AGAIN_WHEN_STUCK
+
+    def _pass_turn(self) -> bool:
+        """False if no host waits for its turn."""
+        if not self.turns.is_pending:
+            return False
+        if self.turns.answer_next():
+            self._progress_at = time.monotonic()
+            self._wake_hosts()
+        return True
 
     def _stop_overrunning_kernels(self) -> None:
         times: dict[object, float] = {}
@@ -211,7 +238,7 @@ class Driver:
             self._unfinished = True
             self._fail_everything(error)
         ended, self._advancing_since = time.monotonic(), None
-        self._discount += (ended - started) * (1 - 1 / _SLOWDOWN)
+        self.discount(started)
         if self._runtime.finished_tasks != finished_before:
             self._progress_at, self._suspicion = ended, None
 

@@ -9,11 +9,13 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ascendsim.machine.agents import Stamp
 from ascendsim.machine.launch import StackSizes
 from ascendsim.machine.sites import UNKNOWN_SITE
 from ascendsim.runtime.driver import HostWait
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.host_memory import HostMemory
+from ascendsim.runtime.turns import Usage
 from ascendsim.runtime.wakeup import Wakeup
 
 if TYPE_CHECKING:
@@ -114,6 +116,7 @@ class HostThread(StateHolder):
         self.in_call = False
         self.wakeup = Wakeup()
         self.waiting: HostWait | None = None
+        self.usage = Usage()
         self.current_context: Context | None = None
         self.last_error = 0
         self.error_messages: deque[str] = deque(maxlen=_REMEMBERED_MESSAGES)
@@ -160,13 +163,21 @@ class HostThread(StateHolder):
         says that this line "waits `reason`", and the call fails with `code`; it also does after `timeout` seconds.
         timeout: one that the program chose and may handle. If nothing else can happen, it expires at once.
         patience: a limit that no correct program meets. If nothing else can happen, that is a deadlock.
-        derived: it only waits for tasks, whose own waits tell the story.
+        derived: it only waits for tasks, whose own waits tell the story. Any other wait is answered in turn.
         """
         if not ready():
             seconds = patience if timeout is None else timeout
             deadline = None if seconds is None else self.runtime.driver.now() + seconds
             wait = HostWait(self, ready, reason, code, help, deadline, timeout is not None, derived)
             self.runtime.driver.block(wait)
+        if not derived:
+            self.runtime.driver.turns.take(self)
+
+    def follow(self, *stamps: Stamp | None) -> None:
+        """Order the hosts after finished work, when it is this thread's turn to learn of it."""
+        self.runtime.driver.turns.take(self, stamps)
+        for stamp in filter(None, stamps):
+            self.system.host.wait(stamp)
 
     def idle(self, ready: Callable[[], object], seconds: float | None) -> bool:
         """Like `wait`, for a thread that serves others or merely gives way: it is no part of a deadlock."""

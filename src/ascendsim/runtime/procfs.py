@@ -77,6 +77,14 @@ def context_switches(pid: int, tid: int) -> bytes:
         return b""
 
 
+def cpu_seconds(pid: int, tid: int) -> float:
+    try:
+        fields = _read(f"/proc/{pid}/task/{tid}/stat").rpartition(b")")[2].split()
+    except OSError:
+        return 0.0
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def activity(pid: int, tid: int) -> Activity:
     folder = f"/proc/{pid}/task/{tid}"
     try:

@@ -150,6 +150,7 @@ class Stream(Resource):
         if self.finished < target:
             code = RtCode.STREAM_SYNC_TIMEOUT
             host.wait(lambda: self.finished >= target, f"for {self.label}", timeout=timeout, code=code, derived=True)
+        host.follow(self.queue.finished)
         self.order_hosts()
 
     def order_hosts(self) -> None:

@@ -168,11 +168,6 @@ def _latest(event: Event) -> Milestone | None:
     return milestone
 
 
-def _order_hosts(host: HostThread, milestone: Milestone) -> None:
-    if milestone.stamp is not None:
-        host.system.host.wait(milestone.stamp)
-
-
 @host_call("aclError aclrtSynchronizeEvent(aclrtEvent event)", RT)
 def synchronize_event(host: HostThread, event: Event) -> None:
     synchronize_event_with_timeout(host, event, -1)
@@ -184,7 +179,7 @@ def synchronize_event_with_timeout(host: HostThread, event: Event, timeout: int)
     if milestone is not None:
         reason = f"for event {event.number}"
         host.wait(lambda: milestone.reached, reason, timeout=seconds, code=RtCode.EVENT_SYNC_TIMEOUT, derived=True)
-        _order_hosts(host, milestone)
+        host.follow(milestone.stamp)
         if milestone.error is not None:
             raise CallError(milestone.error.code, milestone.error.message)
 
@@ -196,7 +191,7 @@ def query_event_status(host: HostThread, event: Event) -> RecordedStatus:
         return RecordedStatus.COMPLETE if event.extended else RecordedStatus.NOT_READY
     if not host.poll(milestone, lambda: milestone.reached):
         return RecordedStatus.NOT_READY
-    _order_hosts(host, milestone)
+    host.follow(milestone.stamp)
     return RecordedStatus.COMPLETE
 
 
@@ -219,8 +214,7 @@ def query_wait_status(host: HostThread, event: Event) -> int:
     _require_plain(event)
     if not host.poll(event, lambda: not event.state.queued_waits):
         return 1
-    if event.state.last_waited is not None:
-        host.system.host.wait(event.state.last_waited)
+    host.follow(event.state.last_waited)
     return 0
 
 

@@ -107,9 +107,9 @@ class Group(StateHolder):
         self.fail(RtCode.WAIT_TIMEOUT, message)
         return message
 
-    def allocate(self, size: int, device: int | None, site: Site, name: str) -> Allocation:
+    def allocate(self, size: int, device: int | None, site: Site, name: str, *, zeroed: bool = False) -> Allocation:
         """Memory that lasts until the last rank has left, since peers keep it mapped."""
-        allocation = self.runtime.system.memory.allocate(size, device, site, name=name)
+        allocation = self.runtime.system.memory.allocate(size, device, site, name=name, zeroed=zeroed)
         self._allocations.append(allocation)
         return allocation
 

@@ -108,7 +108,7 @@ class ReduceOp(IntEnum):
     RESERVED = 255
 
 
-TYPES.enum("HcclResult", "HCCL_")(Result)
+ELEMENTS.enum("HcclResult", "HCCL_")(Result)
 TYPES.handles("HcclComm", "HcclConn", "HcclCommSymWindow")
 TYPES.enumerators("HcclConfig", "HCCL_", "DETERMINISTIC CONFIG_RESERVED")
 TYPES.union("HcclConfigValue", "int32_t value")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ascendsim.host.ops.groups import context_addresses
 from ascendsim.host.ops.host_functions import Tiling, pack_words
 from ascendsim.host.ops.kernels import Operand
 from ascendsim.host.ops.plans import Bases, View
@@ -20,6 +21,7 @@ class PackagedLauncher:
     kernel: CoreKernel
     tiling: Tiling
     order: Sequence[int]  # which operand each of the kernel's parameters is
+    groups: Sequence[str] = ()  # the names of an MC2 operator's communicators
 
     def __call__(
         self,
@@ -40,6 +42,8 @@ class PackagedLauncher:
             data += block
         batch_mode = bool(tiling.batch_mode)
         launch = Launch(self.kernel, tiling.blocks, data, tiling.dynamic_ub_bytes, batch_mode, extents=extents)
+        if self.groups:
+            launch = replace(launch, hccl_contexts=context_addresses(host, self.groups))
         arguments = Arguments(data, tuple(placeholders), last_block="its tiling data")
         submit_kernel(host, stream, launch, arguments=arguments)
 

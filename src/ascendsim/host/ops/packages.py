@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+import time
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -14,7 +15,8 @@ from ascendsim.host.ops import dtypes as types
 from ascendsim.host.ops import formats
 from ascendsim.host.ops.coverage import TILING_OFFSET, watch_tiling
 from ascendsim.host.ops.descriptions import Record, Row, setting
-from ascendsim.host.ops.headers import ACLNN, Status, require
+from ascendsim.host.ops.groups import context_addresses, group_names
+from ascendsim.host.ops.headers import Status, require
 from ascendsim.host.ops.host_functions import Described, HostFunctions, Node, Tiling
 from ascendsim.host.ops.kernel_store import KernelStore
 from ascendsim.host.ops.kernels import Operand, add_kernel, members
@@ -25,7 +27,6 @@ from ascendsim.host.ops.operators import Parameter, Role
 from ascendsim.host.ops.output_shapes import WORDS_PER_SHAPE, ShapeUpdate
 from ascendsim.host.ops.plans import WORKSPACE, Buffer, View, temporary
 from ascendsim.runtime.errors import CallError
-from ascendsim.runtime.host_calls import not_supported
 from ascendsim.runtime.host_memory import FIRST_PYTHON_FUNCTION
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.support.mapping import round_up
@@ -102,8 +103,8 @@ class PackagedOperator:
 
         `shapes` is the tensor of OP_OUTSHAPE.
         """
-        if self.record["groups"]:
-            raise not_supported(f"MC2 (of {self.name})", ACLNN)
+        groups = group_names(self.record, attributes)
+        context_addresses(host, groups)
         row = self._choose(host, caller, [*inputs, *outputs])
         written = [view for operand in outputs for view in members(operand)]
         runs_when_empty = setting(self.record["core"], "LaunchWithZeroEleOutputTensors")
@@ -113,7 +114,9 @@ class PackagedOperator:
         records = [*self.inputs, *self.outputs]
         keeps_strides = self._keeps_strides(caller)
         tiling = self._tile(host, caller, row, operands, attributes)
+        started = time.monotonic()
         kernel = self._store.kernel(host.system.chip, row, tiling.key)
+        host.runtime.driver.discount(started)  # other ranks may be waiting, with a timeout, while it compiles
 
         update = self._shape_update(outputs, shapes)
         if update is not None:
@@ -139,7 +142,7 @@ class PackagedOperator:
             self.name,
             pairs,
             tiling.workspace,
-            PackagedLauncher(kernel, tiling, order),
+            PackagedLauncher(kernel, tiling, order, groups),
             fills,
             strided={order[at] for at, keeps in enumerate(keeps_strides) if keeps},
             details={"tiling_key": tiling.key, "blocks": tiling.blocks},

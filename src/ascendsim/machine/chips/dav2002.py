@@ -153,7 +153,7 @@ ARCH = Arch(
 )
 
 # Names, cube cores, AI CPU cores, MHz, L2 in MiB, device memory in GiB, GM rate of a core.
-_FAMILY = Family("Ascend310P", ARCH, units=("ascend310p",), peer_access_always_on=False)
+_FAMILY = Family("Ascend310P", ARCH, units=("ascend310p",), peer_access_always_on=False, kernel_hccl=None)
 _MEMORY = 24e9 / GIB
 CHIPS = (
     *_FAMILY.chips(("Ascend310P1", 10, 8, 1060, 16, _MEMORY, 17), extra_vector_cores=8),

@@ -1,6 +1,6 @@
 """dav-2201: Atlas A2 (910B) and Atlas A3 (910_93)."""
 
-from ascendsim.machine.chips.facts import AS_DECLARED, KIB, MIB, Arch, CoreKind, Family, buffers
+from ascendsim.machine.chips.facts import AS_DECLARED, KIB, MIB, Arch, CoreKind, Family, KernelHccl, buffers
 
 ARCH = Arch(
     # Names
@@ -126,9 +126,28 @@ ARCH = Arch(
     scatters_uneven_products=False,
 )
 
+_A2_HCCL = KernelHccl(
+    context_table=False,
+    context_ranks=32,
+    missing=("AlltoAllV", "AlltoAllvWrite", "Finalize<false>", "InterHcclGroupSync", "Iterate", "QueueBarrier"),
+    ccu_server=False,
+    skips_local_copy=True,
+    batch_queues=False,
+    switched=False,
+)
+_A3_HCCL = KernelHccl(
+    context_table=True,
+    context_ranks=0,
+    missing=("AlltoAllvWrite",),
+    ccu_server=False,
+    skips_local_copy=False,
+    batch_queues=True,
+    switched=True,
+)
+
 # Names, cube cores, AI CPU cores, MHz, L2 in MiB, device memory in GiB, GM rate of a core.
 CHIPS = (
-    *Family("Ascend910B", ARCH, units=("ascend910b",), peer_access_always_on=False).chips(
+    *Family("Ascend910B", ARCH, units=("ascend910b",), peer_access_always_on=False, kernel_hccl=_A2_HCCL).chips(
         ("Ascend910B1", 24, 6, 1850, 192, 64, 32),
         ("Ascend910B2", 24, 6, 1800, 192, 64, 32),
         ("Ascend910B2C", 24, 6, 1800, 192, 64, 32),  # HBM size unpublished; that of the B2
@@ -136,7 +155,7 @@ CHIPS = (
         ("Ascend910B4", 20, 6, 1500, 96, 32, 32),
         ("Ascend910B4-1", 20, 6, 1500, 168, 32, 32),
     ),
-    *Family("Ascend910_93", ARCH, units=("ascend910_93",), peer_access_always_on=True).chips(
+    *Family("Ascend910_93", ARCH, units=("ascend910_93",), peer_access_always_on=True, kernel_hccl=_A3_HCCL).chips(
         ("Ascend910_9362", 20, 6, 1500, 168, 64, 32),
         ("Ascend910_9363", 20, 6, 1500, 168, 32, 32),
         ("Ascend910_9372", 20, 6, 1800, 192, 64, 32),

@@ -1,6 +1,6 @@
 """dav-3510: the Ascend 950PR and 950DT."""
 
-from ascendsim.machine.chips.facts import AS_DECLARED, KIB, MIB, Arch, CoreKind, Family, buffers
+from ascendsim.machine.chips.facts import AS_DECLARED, KIB, MIB, Arch, CoreKind, Family, KernelHccl, buffers
 
 ARCH = Arch(
     # Names
@@ -127,9 +127,21 @@ ARCH = Arch(
     scatters_uneven_products=True,
 )
 
+_HCCL = KernelHccl(
+    context_table=False,
+    context_ranks=64,
+    missing=("BatchWrite", "Finalize<false>", "InterHcclGroupSync", "Iterate", "Query", "QueueBarrier"),
+    ccu_server=True,
+    skips_local_copy=False,
+    batch_queues=False,
+    switched=False,
+)
+
 # Names, cube cores, AI CPU cores, MHz, L2 in MiB, device memory in GiB, GM rate of a core.
 CHIPS = (
-    *Family("Ascend950", ARCH, units=("ascend950", "ascend910_95"), peer_access_always_on=False).chips(
+    *Family(
+        "Ascend950", ARCH, units=("ascend950", "ascend910_95"), peer_access_always_on=False, kernel_hccl=_HCCL
+    ).chips(
         ("Ascend950PR_950z", 4, 5, 1650, 16, 24, 4),
         ("Ascend950PR_9579", 28, 7, 1650, 128, 128, 31),
         ("Ascend950PR_957b Ascend950PR_957bx", 28, 5, 1650, 112, 112, 27),

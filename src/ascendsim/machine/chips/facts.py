@@ -189,6 +189,19 @@ class Arch:
         return arch_named, (self.label,)
 
 
+@dataclass(frozen=True, kw_only=True)
+class KernelHccl:
+    """What a family of chips gives kernels that communicate."""
+
+    context_table: bool  # the context has a table of peers' records, in place of arrays of their windows
+    context_ranks: int  # the length of those arrays
+    missing: tuple[str, ...]  # the calls of Hccl<> that it lacks
+    ccu_server: bool
+    skips_local_copy: bool  # SetSkipLocalRankCopy has an effect
+    batch_queues: bool  # BatchWrite takes plain copies, in several queues; else writes from window to window
+    switched: bool  # its devices are linked by switches; else as a mesh
+
+
 @dataclass(frozen=True)
 class Family:
     """Chips of one architecture that are sold as one product."""
@@ -197,6 +210,7 @@ class Family:
     arch: Arch
     units: tuple[str, ...]  # its names in AddConfig and ASCEND_COMPUTE_UNIT
     peer_access_always_on: bool
+    kernel_hccl: KernelHccl | None
 
     def chips(self, *rows: tuple[str, int, int, int, int, float, int], extra_vector_cores: int = 0) -> Iterator[Chip]:
         """A row is: names, cube cores, AI CPU cores, MHz, L2 in MiB, device memory in GiB, GM rate of a core."""
@@ -208,6 +222,7 @@ class Family:
                     family=self.name,
                     units=self.units,
                     peer_access_always_on=self.peer_access_always_on,
+                    kernel_hccl=self.kernel_hccl,
                     cube_cores=cubes,
                     vector_cores=cubes if self.arch.coupled_cores else 2 * cubes,
                     extra_vector_cores=extra_vector_cores,
@@ -228,6 +243,7 @@ class Chip:
     family: str
     units: tuple[str, ...]
     peer_access_always_on: bool
+    kernel_hccl: KernelHccl | None
     cube_cores: int
     vector_cores: int  # with coupled cores, these are the cube cores again
     extra_vector_cores: int  # outside the AI Cores; a kernel must ask for them

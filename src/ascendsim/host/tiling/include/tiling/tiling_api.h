@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "adv_api/hccl/hccl_tiling.h"
 #include "adv_api/matmul/matmul_tiling.h"
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"

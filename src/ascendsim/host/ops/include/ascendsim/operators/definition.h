@@ -192,7 +192,7 @@ public:
     std::vector<OpAICoreConfig> configs_;
 };
 
-// A call of an operator that has groups is refused.
+// The groups are string attributes that name communicators. The type of server is a hint.
 struct OpMC2Def {
     OpMC2Def& HcclGroup(const char* attribute) { return groups_.push_back(attribute), *this; }
     OpMC2Def& HcclGroup(std::vector<const char*> attributes) { return groups_ = attributes, *this; }

@@ -1,0 +1,2 @@
+#pragma once
+#include "adv_api/hccl/hccl_tiling.h"
