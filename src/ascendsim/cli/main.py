@@ -15,7 +15,7 @@ USAGE_ERROR = 2
 
 # Each is the function of that name in the module of that name.
 _COMMANDS = ("run", "op", "new", "env", "cc", "info", "api", "explain", "doctor")
-_LEAVE_A_REPORT = ("run",)  # these allow Ctrl-C themselves, once it would leave one
+_LEAVE_A_REPORT = ("run", "op")  # these allow Ctrl-C themselves, once it would leave one
 
 
 class _Commands(click.Group):

@@ -14,11 +14,13 @@ from ascendsim.cli.op_options import build_options, operators_in, paths_argument
 from ascendsim.optest.results import NOT_BUILT
 from ascendsim.optest.settings import TestKind
 from ascendsim.support.compilers import BuildError
+from ascendsim.support.interrupts import allow_ctrl_c
 from ascendsim.toolchain.toolkit import ensure_toolkit
 
 
 @click.group(short_help="Build and test operator folders as they stand.")
-def op() -> None:
+@click.pass_context
+def op(context: click.Context, /) -> None:
     """Build and test operators from their unmodified sources, with no CANN install.
 
     PATH is an operator's folder in ops-math, ops-nn or ops-transformer, an msopgen project, or any folder above them.
@@ -27,6 +29,8 @@ def op() -> None:
     Example:
       ascendsim op test ops-nn/norm/rms_norm --max-elements 100000
     """
+    if context.invoked_subcommand in ("build", "list"):  # the others do it once Ctrl-C would leave their report
+        allow_ctrl_c()
 
 
 @op.command(short_help="Run examples, CSV cases and kernel unit tests.")

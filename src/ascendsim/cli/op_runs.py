@@ -27,6 +27,7 @@ from ascendsim.optest.settings import Settings
 from ascendsim.optest.tasks import Finished, Message, Notice, Refused, Task, Tested
 from ascendsim.report.outputs import Outputs
 from ascendsim.report.terminal import wants_colour
+from ascendsim.support.interrupts import allow_ctrl_c
 from ascendsim.support.options import OptionError, Options
 from ascendsim.support.signals import signal_name
 
@@ -55,6 +56,7 @@ def run_operators(
         settings, progress = settings_of(**given), Progress(Outputs(reports, junit, baseline))
         variables = _machine_variables()
         progress.save()  # an earlier run's report must never pass for this one's
+        allow_ctrl_c()
         try:
             with suppress(KeyboardInterrupt), stop.at_once():
                 history = History(settings, variables)

@@ -22,11 +22,14 @@ from ascendsim.optest.cases import Case, Tensor, members
 from ascendsim.optest.comparison import Array, Rule, compare
 from ascendsim.optest.data import UnsupportedError, numpy_type, random_array
 from ascendsim.optest.operator_call import OperatorCall
+from ascendsim.optest.pictures import picture
 from ascendsim.optest.results import Outcome, TestResult
 from ascendsim.optest.runs import append_event
 from ascendsim.optest.settings import TestKind
 from ascendsim.remote.calling import CallFailed, checked_call
+from ascendsim.report.document import Picture
 from ascendsim.support.arrays import without_torch
+from ascendsim.support.cache import log_inputs
 from ascendsim.toolchain.operators.aclnn_calls import snake_case
 
 
@@ -46,6 +49,7 @@ class CaseRun:
             each.name: float(each.default or 0) if each.kind == "Float" else each.default for each in attributes
         }
         self.compared = False
+        self.pictures: list[Picture] = []
 
     def run(self) -> str:
         """What is wrong with the outputs, if anything."""
@@ -134,6 +138,7 @@ class CaseRun:
                 yield f"{name}: its shape is {actual.shape}, and the golden's is {golden.shape}"
             elif mismatch := _guarded(compare, actual, golden, self._rule(index, actual, plugin)):
                 yield f"{name}: {mismatch.text}"
+                self.pictures.append(picture(name, mismatch.wrong))
                 if is_first:
                     yield call.writer_of(index, mismatch.first)
                 is_first = False
@@ -220,9 +225,15 @@ def _guarded(function: Any, *arguments: Any) -> Any:
         raise CaseError(f"the golden or input plug-in failed{place}: {type(error).__name__}: {error}") from None
 
 
+def _users_modules() -> set[str]:
+    """A golden may import helpers from anywhere in its repository."""
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    return {file for file in files if isinstance(file, str) and file.startswith("/") and "/site-packages/" not in file}
+
+
 def main(path: str) -> None:
     batch: Batch = pickle.loads(Path(path).read_bytes())
-    seen = 0
+    seen, imported = 0, _users_modules()
     for name, case in batch.cases:
         start, outcome, is_sound, run = time.monotonic(), Outcome.PASSED, True, None
         try:
@@ -238,6 +249,9 @@ def main(path: str) -> None:
         seen += len(findings)
         compared, seconds = run is not None and run.compared, time.monotonic() - start
         result = TestResult(TestKind.CASES, name, outcome, message, [], compared, seconds, findings)
+        result.pictures = run.pictures if run else []
+        log_inputs(modules := _users_modules() - imported)
+        imported |= modules
         append_event({"result": asdict(result)})
         # A machine reports each cause once, and a failed kernel leaves its device unusable.
         if result.outcome is Outcome.FINDING or not is_sound:

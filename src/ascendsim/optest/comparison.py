@@ -28,6 +28,7 @@ _SYNONYMS = {"mix_tolerance": "mixed", "cross_check": "mixed", "binary_equal": "
 class Mismatch(NamedTuple):
     text: str
     first: int  # the flat index of the first wrong element
+    wrong: Array  # for each element, in the output's shape
 
 
 class _Pair(NamedTuple):
@@ -71,7 +72,8 @@ def compare(actual: Array, golden: Array, rule: Rule) -> Mismatch | None:
         return f"{list(map(int, np.unravel_index(index, shape)))}: {found[index]!s}, expected {wanted[index]!s}"
 
     count = f"{np.count_nonzero(wrong | unlike)} of {found.size} values are wrong, by the {standard} standard"
-    return Mismatch(f"{count}\nthe worst is at {element(worst)}\nthe first is at {element(first)}", first)
+    text = f"{count}\nthe worst is at {element(worst)}\nthe first is at {element(first)}"
+    return Mismatch(text, first, (wrong | unlike).reshape(shape))
 
 
 def _bits(values: Array) -> Array:

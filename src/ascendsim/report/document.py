@@ -39,6 +39,29 @@ class SliceEntry(TypedDict):
     involved: bool
 
 
+class TensorEntry(TypedDict):
+    name: str
+    start: int
+    end: int
+    source: str
+
+
+class AccessEntry(TypedDict):
+    label: str
+    ranges: list[list[int]]
+
+
+class BufferEntry(TypedDict):
+    """An on-chip buffer at a finding's first hit. A range is its first byte, and the byte after its last."""
+
+    name: str
+    size: int
+    tensors: list[TensorEntry]
+    accesses: list[AccessEntry]
+    fault: str  # what is wrong with the offending bytes
+    offending: list[list[int]]
+
+
 class Entry(TypedDict):
     """A finding as the report holds it."""
 
@@ -51,6 +74,7 @@ class Entry(TypedDict):
     cores: int
     help: str
     timeline: NotRequired[list[SliceEntry]]  # if one was kept
+    buffer: NotRequired[BufferEntry]  # if it is about bytes on chip
     known: NotRequired[bool]  # with a baseline: whether that has it
 
 
@@ -166,7 +190,7 @@ def write_report(path: Path, report: Report, program: Program | None = None) -> 
     if path.suffix == ".html":
         from ascendsim.report import page
 
-        write_whole(path, page.render(report["findings"]))
+        write_whole(path, page.render(report))
     elif path.suffix == ".sarif":
         from ascendsim.report import sarif
 

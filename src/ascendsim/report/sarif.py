@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -13,8 +12,9 @@ from typing import Any
 from urllib.parse import quote
 
 from ascendsim.report.baseline import identity, own_sites
-from ascendsim.report.document import Entry, OperatorEntry, Program, Report, TestEntry
+from ascendsim.report.document import Entry, OperatorEntry, Program, Report
 from ascendsim.report.explanations import explanations
+from ascendsim.report.failure_places import place_of, places_named
 from ascendsim.report.sources import Sources
 from ascendsim.support.cache import content_key
 
@@ -108,26 +108,18 @@ def _failures(operator: OperatorEntry, places: _Places) -> Iterator[_Json]:
             continue
         lines = [f"{operator['key']} {test['name']}: {outcome}", *test["message"].splitlines()[:_MOST_LINES]]
         lines += ["This case was generated:", test["row"]] if test["row"] else []
+        blamed = [place for place in places_named(test) if places.is_inside(place[0])]
+        file, line = place_of(test, operator, places.sources) or (f"{operator['folder']}/CMakeLists.txt", 1)
+        own = places.location(file, max(line, 1), "the test")
         yield {
             "ruleId": _TEST_RULES[outcome][0],
             "level": "error",
             "message": _text("\n".join(lines)),
-            "locations": [places.location(*_test_place(operator, test, places.sources))],
+            "locations": [places.location(*blamed[0]) if blamed else own],
+            "relatedLocations": [own],
             "partialFingerprints": {"ascendsim/v1": content_key(outcome, operator["key"], test["name"])},
             **({"baselineState": "unchanged"} if test["verdict"] == "known" else {}),
         }
-
-
-def _test_place(operator: OperatorEntry, test: TestEntry, sources: Sources) -> tuple[str, int]:
-    """The CSV row or the TEST that has its name."""
-    file, _, name = test["name"].partition("::")
-    if not (path := Path(operator["folder"], file)).is_file():
-        return str(Path(operator["folder"], "CMakeLists.txt")), 1
-    word = re.compile(
-        rf"(?<![\w.-]){re.escape(name.rpartition('.')[2] if test['kind'] == 'units' else name)}(?![\w.-])"
-    )
-    numbers = (number for number, line in enumerate(sources.lines(str(path)), 1) if name and word.search(line))
-    return str(path), next(numbers, 1)
 
 
 def _rules() -> dict[str, _Json]:

@@ -32,11 +32,23 @@ def summary(entries: Sequence[Entry]) -> str:
     """The last line of a run; empty if there were no findings."""
     if not entries:
         return ""
+    if "known" in entries[0]:
+        return _against_baseline(entries)
     errors = count_errors(entries)
     counts = ((errors, "error"), (len(entries) - errors, "warning"))
     tally = " and ".join(f"{count} {name}{'s' if count > 1 else ''}" for count, name in counts if count)
     worst = min(entries, key=lambda entry: entry["severity"] != "error")
     return f"ascendsim: {tally}; `ascendsim explain {worst['kind']}` gives the rule\n"
+
+
+def _against_baseline(entries: Sequence[Entry]) -> str:
+    """The findings were shown as they came, so this says which of them count."""
+    new = [entry for entry in entries if not entry["known"]]
+    lines = [f"ascendsim: the baseline has {len(entries) - len(new)} of the {len(entries)} findings"]
+    for entry in new:
+        places = ", ".join(dict.fromkeys(map(_place, entry["sites"])))
+        lines.append(f"  new: {entry['severity']}[{entry['kind']}] {places or entry['message']}")
+    return "\n".join(lines) + "\n"
 
 
 def _site_lines(sites: Sequence[SiteEntry], colour: bool) -> list[str]:
