@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from ascendsim.cli.shared_options import baseline_option, junit_option
+from ascendsim.cli.shared_options import baseline_option, junit_option, report_option
 from ascendsim.machine.chips import UnknownChipError, chip_named
 from ascendsim.optest.folders import Operator, find_operators
 from ascendsim.optest.settings import Settings
@@ -67,14 +67,7 @@ test_options = _together(
     click.option("--changed", is_flag=True, help="Rerun only what an edit could affect, and keep the other results."),
     click.option("--last-failed", is_flag=True, help="Rerun only what failed last time."),
     click.option("--scheduler", metavar="ADDRESS", help="Send the work to this Dask cluster."),
-    click.option(
-        "--report",
-        "reports",
-        multiple=True,
-        type=click.Path(path_type=Path),
-        metavar="FILE",
-        help="Write the results as .json, .html or .sarif. You can give several.",
-    ),
+    report_option,
     junit_option,
     baseline_option,
 )

@@ -14,10 +14,12 @@ from typing import Any
 import click
 
 from ascendsim.cli.coverage import measuring
+from ascendsim.cli.shared_options import baseline_option, junit_option, report_option
 from ascendsim.machine.chips import UnknownChipError, chip_named
 from ascendsim.remote.job_folders import JobError
 from ascendsim.remote.supervisor import Job
 from ascendsim.report import document
+from ascendsim.report.outputs import Outputs
 from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError
 from ascendsim.support.interrupts import allow_ctrl_c
@@ -54,7 +56,9 @@ class _RunCommand(click.Command):
     metavar="FOLDER",
     help="A checkout of asc-devkit or ops-tensor, for kernels on the tensor API.",
 )
-@click.option("--report", type=click.Path(path_type=Path), metavar="FILE", help="Write findings as .json or .html.")
+@report_option
+@junit_option
+@baseline_option
 @click.option("--trace", type=click.Path(path_type=Path), metavar="FILE", help="Write a .json timeline for Perfetto.")
 @click.option(
     "--coverage",
@@ -99,12 +103,18 @@ def run(
     if not targets and not arguments:
         raise click.UsageError("name a TARGET to run, or a command after --")
     try:
+        reports = given.pop("reports") or list(filter(None, [Options.from_environment().report]))
+        outputs = Outputs(reports, given.pop("junit"), given.pop("baseline"))
+        # A machine keeps a timeline if it sees that the report is a page.
+        given["report"] = min(outputs.reports, key=lambda path: path.suffix != ".html", default=None)
         options = _options({name: value for name, value in given.items() if value is not None})
+        if options.trace in outputs.reports:
+            raise OptionError(f"the report and the trace can't both be {options.trace}")
         if cflags and _kind_of(targets) != "sources":
             raise OptionError("--cflags applies only to what `run` builds: source files and CMake folders")
         if coverage and options.gdb:
             raise OptionError("--coverage and --gdb can't be used together: both set breakpoints")
-        with measuring(coverage), Job(options) as job:
+        with measuring(coverage), Job(options, outputs, shlex.join([*map(str, targets), *arguments])) as job:
             allow_ctrl_c()
             status = _build_and_run(job, options, targets, arguments)
     except (OptionError, UnknownChipError, JobError, CacheError) as error:
@@ -123,8 +133,6 @@ def _options(given: dict[str, Any]) -> Options:
         chip_named(options.soc)
     if options.gdb and not shutil.which("gdb"):
         raise OptionError("--gdb needs gdb, which is not on PATH; install it")
-    if options.report is not None:
-        options = replace(options, report=options.report.absolute())
     if options.trace is not None:
         options = replace(options, trace=options.trace.absolute())
     options.check_destinations()

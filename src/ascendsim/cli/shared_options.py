@@ -4,6 +4,14 @@ from pathlib import Path
 
 import click
 
+report_option = click.option(
+    "--report",
+    "reports",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Write a .json, .html or .sarif report. You can give several.",
+)
 junit_option = click.option(
     "--junit",
     type=click.Path(path_type=Path),

@@ -139,7 +139,7 @@ class LocalTensor(Tensor):
                 core.consulted = True
                 return region
             left = max(self.limit - self.offset, 0)
-            core.report(PastLocalTensor(buffer.name, region.size, write, region.end - self.limit, left))
+            core.report(PastLocalTensor(region, write, region.end - self.limit, left))
         return region
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple, dataclass_transform
+from typing import TYPE_CHECKING, Any, NamedTuple, dataclass_transform
 
 from ascendsim.machine.sites import Site
 from ascendsim.machine.timeline import track_of
@@ -96,6 +96,7 @@ class Finding:
     cores: set[tuple[int, str]] = field(default_factory=set)  # device and core of every hit
     time: float = 0.0  # of the first hit, in estimated nanoseconds
     unit: tuple[object, ...] = ()  # of the first hit: the device, and the core or stream
+    buffer: Any = None  # what `Findings.draw` gave at the first hit
 
     def hit(self, agent: Agent | None) -> None:
         self.count += 1
@@ -122,9 +123,10 @@ class Findings:
     """Collects findings and merges those with a cause in common."""
 
     def __init__(self) -> None:
-        # The reporter sets these two.
+        # The reporter sets these three.
         self.word: Callable[[Problem], Words] = lambda problem: Words(type(problem).__name__)
         self.is_suppressed: Callable[[Finding], bool] = lambda finding: False
+        self.draw: Callable[[Problem, Agent | None], object] = lambda problem, agent: None
         # Called by flush() with the findings that are new since the last one.
         self.listeners: list[Callable[[Sequence[Finding]], None]] = []
         self._all: list[Finding] = []
@@ -168,6 +170,7 @@ class Findings:
         keys = [(kind, severity, cause) for cause in causes or [frozenset(note.site.place for note in notes)]]
         known = next((self._by_cause[key] for key in keys if key in self._by_cause), None)
         if known is None:
+            finding.buffer = self.draw(problem, agent)
             self._all.append(finding)
         else:
             places = {note.site.place for note in known.notes}

@@ -10,11 +10,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from ascendsim.remote import job_folders, jobs, processes
 from ascendsim.remote.job_folders import JobError
 from ascendsim.remote.wire import Disconnected, Message, MessageKind, MessageSocket
 from ascendsim.report import document, terminal
+from ascendsim.report.outputs import Outputs
 from ascendsim.support.options import Options
 from ascendsim.support.signals import signal_name
 
@@ -37,8 +39,10 @@ _GDB_SETTINGS = (
 class Job:
     """Use it in `with`. On the way out, every process of the job has ended and the report is written."""
 
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, options: Options, outputs: Outputs | None = None, name: str = "program") -> None:
+        """`outputs` stands in for the report of `options`. `name` is what the reports call the program."""
+        self._options, self._program = options, document.Program(name, None)
+        self._outputs = outputs or Outputs([options.report] if options.report else [])
         self._folder = job_folders.private_folder() / f"run-{os.getpid()}-{os.urandom(4).hex()}"
         self._machine: subprocess.Popen[bytes] | None = None
         self._programs: list[subprocess.Popen[bytes]] = []
@@ -46,8 +50,8 @@ class Job:
         self.errors_found = False
 
     def __enter__(self) -> Job:
-        if self._options.report is not None and self._options.report.is_file():
-            self._options.report.resolve().unlink()  # an earlier run's must never pass for this one's
+        for path in filter(Path.is_file, self._outputs.files):
+            path.resolve().unlink()  # an earlier run's must never pass for this one's
         try:
             with job_folders.exclusively(self._folder):
                 job_folders.sweep(self._folder.parent)
@@ -94,6 +98,11 @@ class Job:
 
     def run(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
         """Run the command, once or as each rank, and return the first exit status that isn't 0."""
+        status = self._run(command, environment)
+        self._program = self._program._replace(status=status)
+        return status
+
+    def _run(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
         with self._hearing_signals() as wait:
             if self._options.gdb:
                 self._start_machine(environment)
@@ -203,14 +212,15 @@ class Job:
         with job_folders.exclusively(self._folder):
             job_folders.remove(self._folder)
         os.close(self._held)
-        self.errors_found = document.count_errors(entries) > 0
+        if self._outputs.baseline:
+            entries = self._outputs.baseline.marked(entries)
+        self.errors_found = bool(document.new_errors(entries))
         with suppress(OSError):
             print(terminal.summary(entries), end="", file=sys.stderr, flush=True)
-        if self._options.report is not None:
-            try:
-                document.write(self._options.report, entries)
-            except OSError as error:
-                raise JobError(f"can't write the report {self._options.report}: {error.strerror}") from None
+        try:
+            self._outputs.write({"version": document.VERSION, "findings": entries}, self._program)
+        except OSError as error:
+            raise JobError(f"can't write the report {error.filename}: {error.strerror}") from None
         if not is_whole and not self.errors_found:
             raise JobError(f"findings may be missing: free some space in {self._folder.parent}, or set XDG_RUNTIME_DIR")
 

@@ -127,7 +127,7 @@ class Program(NamedTuple):
     """What `ascendsim run` ran."""
 
     name: str
-    status: int | None  # None if it never started
+    status: int | None  # None if it never started, or if the run was killed
 
 
 class VersionError(ValueError):
@@ -135,7 +135,7 @@ class VersionError(ValueError):
 
 
 def describe(finding: Finding, sources: Sources) -> Entry:
-    return {
+    entry: Entry = {
         "kind": str(finding.kind),
         "severity": str(finding.severity),
         "message": finding.message,
@@ -145,6 +145,9 @@ def describe(finding: Finding, sources: Sources) -> Entry:
         "cores": len(finding.cores),
         "help": finding.help,
     }
+    if finding.buffer is not None:
+        entry["buffer"] = finding.buffer
+    return entry
 
 
 def _describe_site(note: Note, sources: Sources) -> SiteEntry:

@@ -63,7 +63,7 @@ def _test_case(test: TestEntry) -> _Case:
 def _program_cases(entries: list[Entry], program: Program) -> Iterator[_Case]:
     warnings = "\n".join(terminal.render(entry) for entry in entries if entry["severity"] != "error")
     if program.status is None:
-        yield _Case("the program", "error", "not run", "it was not built, or did not start")
+        yield _Case("the program", "error", "not run", "it was not built, or did not run to its end")
     elif program.status:
         yield _Case("the program", "failure", "failed", f"it ended with status {program.status}", warnings)
     else:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ascendsim.machine.findings import Finding, Findings
+from ascendsim.machine.agents import Agent
+from ascendsim.machine.findings import Finding, Findings, Problem
 from ascendsim.machine.timeline import Timeline
 from ascendsim.report import document, terminal
 from ascendsim.report.document import Entry
@@ -43,6 +44,7 @@ class Reporter:
         self._lock = threading.RLock()
         self._sites_shown: dict[Finding, int] = {}
         findings.word = word
+        findings.draw = self._draw
         findings.is_suppressed = self._is_suppressed
         findings.listeners.append(self._hear)
         self._save([])
@@ -98,6 +100,11 @@ class Reporter:
                 if self._if_unsaved is not None:
                     with suppress(OSError):
                         self._if_unsaved.touch()
+
+    def _draw(self, problem: Problem, agent: Agent | None) -> document.BufferEntry | None:
+        from ascendsim.report.buffer_maps import buffer_map  # a correct program never needs it
+
+        return buffer_map(problem, agent, self._sources)
 
     def _is_suppressed(self, finding: Finding) -> bool:
         return any(finding.kind in self._sources.suppressed_kinds(*note.site.place) for note in finding.notes)

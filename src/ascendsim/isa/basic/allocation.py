@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ascendsim.isa.basic.sync import locks
 from ascendsim.isa.basic.sync.event_ids import EVENT_IDS, EventIds, IdPool
@@ -21,6 +21,7 @@ from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.memory import BLOCK
 from ascendsim.machine.problems.inner import BuffersInReserve
 from ascendsim.machine.problems.operands import MisalignedBuffer
+from ascendsim.machine.sites import Site
 from ascendsim.support.mapping import round_up
 
 MOST_BUFFERS = 64
@@ -29,16 +30,27 @@ _OURS: dict[str, Any] = {"namespace": "ascendsim"}
 _CUBE_PRESETS = range(3)  # of M_MTE1
 
 
+class Reservation(NamedTuple):
+    """`parts` adjacent buffers of `size` bytes each."""
+
+    kind: BufferKind
+    start: int
+    size: int
+    parts: int
+    site: Site
+
+
 class Allocations:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._arrays: dict[Hashable, int] = {}
         self.static_end: dict[BufferKind, int] = defaultdict(int)  # of the arrays declared on chip
         self.end: dict[BufferKind, int] = defaultdict(int)  # of what the TPipe has handed out
+        self.reserved: list[Reservation] = []  # for the map of a buffer in a report
         self.buffers = 0
         self.pipe_alive = False
 
-    def reserve(self, kind: BufferKind, size: int, alignment: int = BLOCK) -> int:
+    def reserve(self, kind: BufferKind, size: int, alignment: int = BLOCK, count: int = 1) -> int:
         start = round_up(max(self.end[kind], self.static_end[kind]), alignment)
         # Libraries reserve the four parts of the fixpipe buffer as one. Accesses to it are still checked.
         capacity = _WHOLE_FIXPIPE_BUFFER if kind is BufferKind.FB else self._core.chip.buffer_bytes[kind]
@@ -49,6 +61,7 @@ class Allocations:
             )
         _check_upper_reserves(self._core, kind, start + size)
         self.end[kind] = start + size
+        self.reserved.append(Reservation(kind, start, size // count, count, self._core.site))
         if self._core.has(kind):
             self._core.buffer(kind).notes[HANDED_OUT] = start + size
         return start
@@ -63,6 +76,7 @@ class Allocations:
 
     def forget(self) -> None:
         self.end.clear()
+        self.reserved = [each for each in self.reserved if each.start < self.static_end[each.kind]]
         self.buffers = 0
         self._core.state(Slots).clear()
         self._core.state(EventIds).release_all()
@@ -163,7 +177,8 @@ def reserve_buffers(core: Core, position: TPosition, count: int, bytes: int) -> 
     _count_buffers(core, count)
     if has_no_buffer(position, core.arch):
         return 0
-    start = core.state(Allocations).reserve(buffer_kind(core, position), max(count, 1) * round_up(bytes, BLOCK))
+    kind, parts = buffer_kind(core, position), max(count, 1)
+    start = core.state(Allocations).reserve(kind, parts * round_up(bytes, BLOCK), count=parts)
     # Two vector cores share their cube core's L1, half each.
     return start + (position is TPosition.TSCM) * core.sub_block * core.chip.buffer_bytes[BufferKind.L1] // 2
 
@@ -177,6 +192,7 @@ def place_buffer(core: Core, position: TPosition, offset: int, bytes: int) -> No
     require_room(core, offset + bytes, core.chip.buffer_bytes[kind])
     _check_upper_reserves(core, kind, offset + bytes)
     _count_buffers(core, 1)
+    core.state(Allocations).reserved.append(Reservation(kind, offset, bytes, 1, core.site))
 
 
 def _count_buffers(core: Core, count: int) -> None:

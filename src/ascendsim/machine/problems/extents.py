@@ -45,8 +45,7 @@ class ShortStructure(Problem):
 
 class PastLocalTensor(Problem):
     kind = Kind.OUT_OF_BOUNDS
-    buffer: str
-    size: int
+    region: Region
     write: bool
     excess: int
     left: int  # bytes from the access's tensor to its declared end

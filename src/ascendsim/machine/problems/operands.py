@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ascendsim.machine.findings import Kind, Problem
-from ascendsim.machine.regions import Region, Space
+from ascendsim.machine.regions import Region
 from ascendsim.machine.sites import Site
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class MissingBuffer(Problem):
 
 class GridPastTensor(Problem):
     kind = Kind.OUT_OF_BOUNDS
-    space: Space
+    region: Region
     write: bool
     excess: int
 

@@ -43,5 +43,5 @@ def short_structure(it: extents.ShortStructure) -> Words:
 
 @wording
 def past_local_tensor(it: extents.PastLocalTensor) -> Words:
-    access = f"a {'write' if it.write else 'read'} of {it.size} bytes of {it.buffer}"
+    access = f"a {'write' if it.write else 'read'} of {it.region.size} bytes of {it.region.space.name}"
     return Words(f"{access} ends {it.excess} bytes past its tensor, which has {it.left} left")

@@ -22,7 +22,8 @@ def missing_buffer(it: operands.MissingBuffer) -> Words:
 
 @wording
 def grid_past_tensor(it: operands.GridPastTensor) -> Words:
-    return Words(f"a {'write' if it.write else 'read'} of {it.space.name} ends {it.excess} bytes past its tensor")
+    access = f"a {'write' if it.write else 'read'} of {it.region.space.name}"
+    return Words(f"{access} ends {it.excess} bytes past its tensor")
 
 
 @wording

@@ -52,7 +52,7 @@ class Grid:
         unbounded = LocalTensor.at(tensor.dtype, tensor.position, tensor.offset)
         self.region = unbounded.region(owner, size, *distinct, offset=offset, write=write, align=align)
         if 0 < round_up(tensor.limit, 32) < self.region.end:
-            core.report(GridPastTensor(self.region.space, write, self.region.end - tensor.limit))
+            core.report(GridPastTensor(self.region, write, self.region.end - tensor.limit))
 
     def view(self) -> Array:
         return self.view_at(self.region)
