@@ -226,5 +226,6 @@ class LocalMemAllocator:
         if BUFFER_OF.get(pos) is not self._kind:
             raise ValueError(f"this allocator serves {DEFAULT_POSITION[self._kind].name}'s buffer, not {pos.name}'s")
         tensor = LocalTensor(data_type, pos, self._head, tile_size)
+        allocation.note_tensor(running_core(), pos, self._head, data_type.bytes_of(int(tile_size)))
         self._head += round_up(data_type.bytes_of(int(tile_size)), BLOCK)
         return tensor

@@ -16,7 +16,6 @@ from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Problem
 from ascendsim.machine.problems import extents, operands, races, registers, threads, undefined
 from ascendsim.machine.regions import Region, Space
-from ascendsim.machine.sites import Site
 from ascendsim.report.document import BufferEntry, TensorEntry
 from ascendsim.report.sources import Sources
 
@@ -24,10 +23,8 @@ _Ranges = list[list[int]]
 
 _MOST_RANGES = 128  # beyond this, the smallest gaps between them are closed
 _FARTHEST = 1 << 24  # an address beyond this is not an offset that a map could show
-_NAMES = (
-    re.compile(r"(?:InitBuf(?:fer|Pool)|init_buf(?:fer|_pool))\s*\(\s*(?:\w+\s*=\s*)?(?:this->|self\.)?([^,]+),"),
-    re.compile(r"(\w+)\s*(?:=|\[\s*[^]]*\]\s*[;\[])"),  # a variable that is assigned, or an array that is declared
-)
+_INITIALISED = re.compile(r"(?:InitBuf(?:fer|Pool)|init_buf(?:fer|_pool))\s*\(\s*(?:\w+\s*=\s*)?(?:this->|self\.)?([^,]+),")
+_DECLARED = re.compile(r"(\w+)\s*(?:\[[^]]*\]\s*)*(?:=|(?<=\])[;,])")  # a variable that is assigned, or an array
 
 
 class _Fault(NamedTuple):
@@ -62,7 +59,9 @@ def _fault(it: Problem) -> _Fault | None:
         case threads.InThread():
             return _fault(it.problem)
         case races.Race() if it.later.region.space.on_chip:
-            sides = [(f"{side.name} {_verb(side.write)}, at {side.site}", side.region) for side in (it.earlier, it.later)]
+            sides = [
+                (f"{side.name} {_verb(side.write)}, at {side.site}", side.region) for side in (it.earlier, it.later)
+            ]
             both = np.logical_and(*(region.covered(0, region.space.size) for _, region in sides))
             edges = np.flatnonzero(np.diff(both, prepend=False, append=False))
             return _Fault(it.later.region.space, "In both", edges.reshape(-1, 2).tolist(), sides)
@@ -124,16 +123,14 @@ def _fewer(ranges: _Ranges) -> _Ranges:
 
 
 def _tensors(core: Core, kind: BufferKind, sources: Sources) -> Iterator[TensorEntry]:
-    for each in sorted(core.state(Allocations).reserved, key=lambda each: each.start):
-        if each.kind is kind and each.size:
-            name = _name(each.site, sources)
-            for index in range(each.parts):
-                start = int(each.start + index * each.size)
-                label = name if each.parts == 1 else f"{name} ({index + 1} of {each.parts})"
-                yield {"name": label, "start": start, "end": start + int(each.size), "source": str(each.site)}
-
-
-def _name(site: Site, sources: Sources) -> str:
-    """A built kernel keeps no names, so it is read from the line that reserved the bytes."""
-    code = sources.code(*site.place)
-    return next((found[1].strip() for pattern in _NAMES if (found := pattern.search(code))), str(site))
+    """A built kernel keeps no names, so they are read from the lines that took the bytes."""
+    reserved = [each for _, each in sorted(core.state(Allocations).reserved.items()) if each.kind is kind and each.size]
+    for each in reserved:
+        of_its_line = [other for other in reserved if other.site.place == each.site.place]
+        code = sources.code(*each.site.place)
+        names = _INITIALISED.findall(code) or _DECLARED.findall(code) or [str(each.site)]
+        name = names[of_its_line.index(each) if len(names) == len(of_its_line) else 0].strip()
+        for index in range(each.parts):
+            start = int(each.start + index * each.size)
+            label = name if each.parts == 1 else f"{name} ({index + 1} of {each.parts})"
+            yield {"name": label, "start": start, "end": start + int(each.size), "source": str(each.site)}

@@ -9,7 +9,9 @@ from ascendsim.report.document import OperatorEntry, TestEntry
 from ascendsim.report.sources import Sources
 
 # As a compiler, a golden's failure and the last writer of a wrong element name them.
-_NAMED = re.compile(r"(?:^|at )(/[^:\n]+\.(?:h|hpp|c|cc|cpp|asc|py)):(\d+)(?::\d+: (?:fatal )?error|: \w|$)", re.MULTILINE)
+_NAMED = re.compile(
+    r"(?:^|at )(/[^:\n]+\.(?:h|hpp|c|cc|cpp|asc|py)):(\d+)(?::\d+: (?:fatal )?error|: \w|$)", re.MULTILINE
+)
 
 
 def place_of(test: TestEntry, operator: OperatorEntry, sources: Sources) -> tuple[str, int] | None:

@@ -46,7 +46,7 @@ class Allocations:
         self._arrays: dict[Hashable, int] = {}
         self.static_end: dict[BufferKind, int] = defaultdict(int)  # of the arrays declared on chip
         self.end: dict[BufferKind, int] = defaultdict(int)  # of what the TPipe has handed out
-        self.reserved: list[Reservation] = []  # for the map of a buffer in a report
+        self.reserved: dict[tuple[BufferKind, int], Reservation] = {}  # for the map of a buffer in a report
         self.buffers = 0
         self.pipe_alive = False
 
@@ -61,10 +61,13 @@ class Allocations:
             )
         _check_upper_reserves(self._core, kind, start + size)
         self.end[kind] = start + size
-        self.reserved.append(Reservation(kind, start, size // count, count, self._core.site))
+        self.note(kind, start, size // count, count)
         if self._core.has(kind):
             self._core.buffer(kind).notes[HANDED_OUT] = start + size
         return start
+
+    def note(self, kind: BufferKind, start: int, size: int, parts: int = 1) -> None:
+        self.reserved[kind, start] = Reservation(kind, start, size, parts, self._core.site)
 
     def array(self, kind: BufferKind, key: Hashable, size: int, alignment: int) -> int:
         """The offset of a static array. The dynamic one, of size 0, has the launch's dynamic bytes."""
@@ -76,7 +79,7 @@ class Allocations:
 
     def forget(self) -> None:
         self.end.clear()
-        self.reserved = [each for each in self.reserved if each.start < self.static_end[each.kind]]
+        self.reserved = {key: each for key, each in self.reserved.items() if each.start < self.static_end[each.kind]}
         self.buffers = 0
         self._core.state(Slots).clear()
         self._core.state(EventIds).release_all()
@@ -192,7 +195,13 @@ def place_buffer(core: Core, position: TPosition, offset: int, bytes: int) -> No
     require_room(core, offset + bytes, core.chip.buffer_bytes[kind])
     _check_upper_reserves(core, kind, offset + bytes)
     _count_buffers(core, 1)
-    core.state(Allocations).reserved.append(Reservation(kind, offset, bytes, 1, core.site))
+    core.state(Allocations).note(kind, offset, bytes)
+
+
+@scalar_call("void NoteTensor(AscendC::TPosition position, uint32_t offset, uint32_t bytes)", **_OURS)
+def note_tensor(core: Core, position: TPosition, offset: int, bytes: int) -> None:
+    """A LocalMemAllocator has handed out these bytes."""
+    core.state(Allocations).note(buffer_kind(core, position), offset, bytes)
 
 
 def _count_buffers(core: Core, count: int) -> None:

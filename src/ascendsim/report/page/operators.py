@@ -28,7 +28,7 @@ class OperatorViews:
     def __init__(self, operators: Sequence[OperatorEntry]) -> None:
         self._sources, self._numbers = Sources(), itertools.count()
         self._covered: dict[str, int] = {}  # many operators share a file, and the page holds it once
-        self._top = Path(os.path.commonpath([Path(each["folder"]).parent for each in operators] or ["/"]))
+        self._top = Path(os.path.commonpath([Path(each["folder"]).parent for each in operators] or [Path("/")]))
         counts = Counter(test["verdict"] for each in operators for test in each["tests"])
         self.tally = [(verdict, counts[verdict]) for verdict in _VERDICTS if counts[verdict]]
         self.has_coverage = any(each["coverage"] for each in operators)
@@ -51,7 +51,7 @@ class OperatorViews:
         with_news = [test for test in tests if test["verdict"] in _FAILURES and test["has_news"]]
         for test in with_news[:_MOST_OPEN]:
             test["is_open"] = True
-        files = [
+        files: list[View] = [
             {"file": file, "name": self._short(file, operator), **lines, **_share(lines["ran"], lines["missed"])}
             | {"source": self._covered.setdefault(file, len(self._covered))}
             for file, lines in operator["coverage"].items()
@@ -101,7 +101,9 @@ class OperatorViews:
         return views
 
     def _short(self, file: str, operator: OperatorEntry) -> str:
-        near = [folder for folder in (operator["folder"], self._top, self._top.parent) if Path(file).is_relative_to(folder)]
+        near = [
+            folder for folder in (operator["folder"], self._top, self._top.parent) if Path(file).is_relative_to(folder)
+        ]
         return str(Path(file).relative_to(near[0])) if near else file
 
 

@@ -361,6 +361,7 @@ public:
     {
         static_assert(GetPhyType(position) == hard, "the position is not in this allocator's buffer");
         LocalTensor<T> tensor(position, head_, tileSize);
+        ascendsim::NoteTensor(position, head_, ascendsim::BytesOf<T>(tileSize));
         head_ += (ascendsim::BytesOf<T>(tileSize) + 31) / 32 * 32;
         return tensor;
     }
