@@ -21,7 +21,8 @@ def kernel(x):
     tile = asc.LocalMemAllocator().alloc(asc.TPosition.VECCALC, x.dtype, 32)
     asc.data_copy(tile, source, 32)
     asc.abs(tile[8:], tile[8:], 8)
-    asc.data_copy(tile, source[56:], 16)
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+    asc.data_copy(source[56:], tile, 16)
 
 kernel[1](np.zeros(64, np.float32))
 """

@@ -23,7 +23,9 @@ _Ranges = list[list[int]]
 
 _MOST_RANGES = 128  # beyond this, the smallest gaps between them are closed
 _FARTHEST = 1 << 24  # an address beyond this is not an offset that a map could show
-_INITIALISED = re.compile(r"(?:InitBuf(?:fer|Pool)|init_buf(?:fer|_pool))\s*\(\s*(?:\w+\s*=\s*)?(?:this->|self\.)?([^,]+),")
+_INITIALISED = re.compile(
+    r"(?:InitBuf(?:fer|Pool)|init_buf(?:fer|_pool))\s*\(\s*(?:\w+\s*=\s*)?(?:this->|self\.)?([^,]+),"
+)
 _DECLARED = re.compile(r"(\w+)\s*(?:\[[^]]*\]\s*)*(?:=|(?<=\])[;,])")  # a variable that is assigned, or an array
 
 
