@@ -27,7 +27,8 @@ def run_example(builder: LibraryBuilder, source: Path, name: str) -> TestResult:
     library = builder.build(api=True)
     run = run_program([_program(source, library, [*library.headers, *borrowed], workspace)], workspace)
     result = judge_program(TestKind.EXAMPLES, name, run, workspace)
-    judged = with_events(result, run.events, [record["name"] for record in library.operators], workspace)
+    own = dict.fromkeys([*(record["name"] for record in library.operators), *workspace.operator.cpu_kernel_types])
+    judged = with_events(result, run.events, list(own), workspace)
     if result.outcome is Outcome.PASSED and judged.outcome is Outcome.FAILED:
         judged.message += f"\n{last_lines(run.output)}"
     return judged

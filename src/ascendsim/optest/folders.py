@@ -11,6 +11,7 @@ from ascendsim.machine.chips import CHIPS, Chip, default_chip
 
 _NOT_SEARCHED = {"build", "build_out", "third_party", "node_modules", "__pycache__"}
 _ARCH_FOLDER = re.compile(r"arch\d\d")
+_CPU_KERNEL = re.compile(r"REGISTER_CPU_KERNEL\w*\s*\(\s*(\w+)")
 _UNIT = re.compile(r'"((?:ascend|kirin)\w+)"')
 
 
@@ -58,13 +59,31 @@ class Operator:
         return sorted(named or (path.name for path in self.folder.glob("op_host/config/*")))
 
     def chips(self) -> list[Chip]:
-        """One modelled chip for each of its families."""
+        """One modelled chip for each of its families. Every chip has an AI CPU."""
         preferred = [default_chip(chip.arch) for chip in CHIPS.values()]
         families: dict[str, Chip] = {}
         for chip in (*preferred, *CHIPS.values()):
             if set(chip.units) & set(self.units):
                 families.setdefault(chip.family, chip)
-        return list(families.values())
+        return list(families.values()) or preferred[:1] * bool(self.cpu_kernel_types)
+
+    @cached_property
+    def has_core_kernel(self) -> bool:
+        return bool(self.definitions) and any(self.folder.glob("op_kernel/**/*.cpp"))
+
+    def cpu_kernel_sources(self) -> list[Path]:
+        sources = sorted(self.folder.glob("op_kernel_aicpu/*.c[cp]*"))
+        return [path for path in sources if not path.stem.endswith("_def")]
+
+    @cached_property
+    def cpu_kernel_types(self) -> list[str]:
+        """The operator types that op_kernel_aicpu registers. Each is named by a constant."""
+        text = "".join(map(source_text, (*self.cpu_kernel_sources(), *self.folder.glob("op_kernel_aicpu/*.h"))))
+        constants = (re.search(rf'\b{name}\b\W*=\s*"(\w+)"', text) for name in _CPU_KERNEL.findall(text))
+        return list(dict.fromkeys(found[1] for found in constants if found))
+
+    def cpu_unit_tests(self) -> list[Path]:
+        return sorted(self.folder.glob("tests/ut/op_kernel_aicpu/test_*.cpp")) if self.cpu_kernel_types else []
 
     def host_sources(self, arch_folders: Iterable[str]) -> list[Path]:
         """Its definition, tiling and InferShape. The vendor's build takes all of op_tiling, for any chip."""
@@ -85,9 +104,12 @@ class Operator:
 
     def examples(self, chip: Chip) -> list[Path]:
         """The aclnn examples, and then the graph examples."""
-        return [path for kind in ("aclnn", "geir") for path in self._for_chip(f"examples/**/test_{kind}*.cpp", chip)]
+        kinds = ("aclnn", "geir") if self.has_core_kernel else ("aclnn",) * bool(self.api_sources())
+        return [path for kind in kinds for path in self._for_chip(f"examples/**/test_{kind}*.cpp", chip)]
 
     def case_files(self, chip: Chip) -> list[Path]:
+        if not self.has_core_kernel:
+            return []
         unit_tests = self.folder / "tests" / "ut"
         return [path for path in self._for_chip("tests/**/*.csv", chip) if not path.is_relative_to(unit_tests)]
 
@@ -113,10 +135,10 @@ class Operator:
 
 
 def find_operators(paths: Iterable[Path]) -> list[Operator]:
-    """Those at or below the paths that have a definition and a kernel."""
+    """Those at or below the paths that have a definition and an AI Core kernel, or an AI CPU kernel."""
     folders = dict.fromkeys(folder for path in paths for folder in _operator_folders(path.resolve()))
     found = map(Operator, folders)
-    return [each for each in found if each.definitions and any(each.folder.glob("op_kernel/**/*.cpp"))]
+    return [each for each in found if each.has_core_kernel or each.cpu_kernel_types]
 
 
 def siblings(operator: Operator) -> dict[str, Operator]:
@@ -142,7 +164,12 @@ def _is_operator_folder(path: Path) -> bool:
 
 def _operator_folders(top: Path) -> Iterator[Path]:
     for parent, folders, _ in os.walk(top):
-        if {"op_kernel", "op_host", "op_api"} & set(folders) and Path(parent).name not in ("ut", "inc", "stub", "src"):
+        if {"op_kernel", "op_kernel_aicpu", "op_host", "op_api"} & set(folders) and Path(parent).name not in (
+            "ut",
+            "inc",
+            "stub",
+            "src",
+        ):
             yield Path(parent)
             folders.clear()
         folders[:] = sorted(name for name in folders if name not in _NOT_SEARCHED and not name.startswith("."))

@@ -13,6 +13,7 @@ from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.toolkit import Toolkit
 
+EIGEN = "/usr/include/eigen3"
 _FLAGS = ("-std=gnu++17", "-O0", "-g1", "-fPIC", "-w", "-fpermissive", "-pipe")
 _STANDARD = """algorithm array cmath cstdint cstring fstream functional iomanip iostream limits map memory mutex numeric
     random set sstream string tuple unordered_map unordered_set vector"""
@@ -22,7 +23,9 @@ _PRECOMPILED = {
     "api": """opdev/common_types.h opdev/op_executor.h opdev/make_op_executor.h opdev/op_log.h opdev/op_dfx.h
         opdev/platform.h""",
     "program": "acl/acl.h",
+    "aicpu test": "gtest/gtest.h complex Eigen/Core unsupported/Eigen/CXX11/Tensor",
 }
+_ROLE_FLAGS = {"aicpu test": ("-fsanitize=address", "-funsigned-char", "-isystem", EIGEN)}
 _NAME_CLASH = re.compile(r"error: .*(ambiguous|redefinition|redeclared|conflict)")
 _OUT_OF_TIME = re.compile(rf"CPU time limit exceeded|failed with status -{signal.SIGXCPU:d}")
 _MOST_OBJECTS = 20000
@@ -39,9 +42,18 @@ class HostObject(NamedTuple):
 def compile_host(
     source: Path, role: str, options: Sequence[str], toolkit: Toolkit, seconds: float | None = None
 ) -> HostObject:
-    """`role` is host, api or program. The compiler may take `seconds` of CPU time."""
+    """`role` is a key of _PRECOMPILED. The compiler may take `seconds` of CPU time."""
     header, header_digest = _precompiled(role, toolkit)
-    command = [toolkit.compiler.path, *_FLAGS, *options, f"-I{toolkit.root / 'include'}", "-MMD", "-c", str(source)]
+    command = [
+        toolkit.compiler.path,
+        *_FLAGS,
+        *_ROLE_FLAGS.get(role, ()),
+        *options,
+        f"-I{toolkit.root / 'include'}",
+        "-MMD",
+        "-c",
+        str(source),
+    ]
 
     def build(folder: Path) -> list[Path]:
         output = folder / "source.o"
@@ -84,7 +96,15 @@ def symbols_of(path: Path) -> tuple[set[str], set[str]]:
 def _precompiled(role: str, toolkit: Toolkit) -> tuple[Path, str]:
     """The header, and a digest of the toolkit's files in it."""
     text = "".join(f"#include <{name}>\n" for name in f"{_STANDARD} {_PRECOMPILED[role]}".split())
-    command = [toolkit.compiler.path, *_FLAGS, f"-I{toolkit.root / 'include'}", "-x", "c++-header", "-MMD"]
+    command = [
+        toolkit.compiler.path,
+        *_FLAGS,
+        *_ROLE_FLAGS.get(role, ()),
+        f"-I{toolkit.root / 'include'}",
+        "-x",
+        "c++-header",
+        "-MMD",
+    ]
 
     def build(folder: Path) -> list[Path]:
         (header := folder / "prefix.h").write_text(text)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ascendsim.host.ops.descriptions import Archive, Record, rows_of, setting, write_archive
 from ascendsim.optest.build_files import BuildFiles
+from ascendsim.optest.cpu_kernels.library import embed, launched_libraries
 from ascendsim.optest.folders import Operator
 from ascendsim.optest.host_objects import compile_host
 from ascendsim.optest.linking import library_options, link_with_stubs
@@ -42,7 +43,7 @@ class LibraryBuilder:
         self.sources.add_operator(operator, needed=True)
         self.sources.complete()
         own = [record for record, owner in self._operators() if owner == operator]
-        if not own:
+        if not own and not operator.cpu_kernel_types:
             raise BuildError(f"no source in {operator.folder / 'op_host'} has an OP_ADD")
         return own
 
@@ -71,7 +72,7 @@ class LibraryBuilder:
     def build(self, *, api: bool, pinned: bool = False, all_kernels: bool = False) -> Library:
         """`api` adds the aclnn functions. A `pinned` library refuses to compile kernels whose sources have changed."""
         workspace, own = self.workspace, self.own_operators()
-        if not any(map(self._config, own)):
+        if not any(map(self._config, own)) and not workspace.operator.cpu_kernel_types:
             raise BuildError(f"{own[0]['name']} has no AddConfig for {workspace.chip.units[0]}")
         headers: list[Path] = []
         if api:
@@ -86,6 +87,7 @@ class LibraryBuilder:
             objects += [compile_host(path, "host", [], workspace.toolkit) for path in generated.glob("aclnn*.cpp")]
         plans = [(record, self._pin(self.kernels(record, owner), owner, pinned)) for record, owner in self._operators()]
         archives = [self._lazy_archive(record, kernels) for record, kernels in plans]
+        on_cpu = launched_libraries([*filter(is_api, self.sources.objects)] if api else [], workspace, pinned=pinned)
 
         def link(folder: Path) -> Iterator[Path]:
             for index, (record, kernels) in enumerate(plans):
@@ -96,6 +98,7 @@ class LibraryBuilder:
             (source := folder / "archives.cpp").write_text("".join(archive_source(each, folder) for each in archives))
             run_tool([workspace.toolkit.compiler.path, "-c", source, "-o", source.with_suffix(".o")])
             inputs = [*(each.path for each in objects), source.with_suffix(".o")]
+            inputs += embed(on_cpu, folder, workspace.toolkit, whole=all_kernels)
             link_with_stubs(inputs, folder / LIBRARY_NAME, self.sources.errors, workspace.toolkit)
 
         parts = [*(each.digest for each in objects), *self.sources.errors.values()]
@@ -104,6 +107,7 @@ class LibraryBuilder:
             *map(write_archive, archives),
             workspace.toolkit.key,
             str(all_kernels),
+            json.dumps(on_cpu),
             *library_options(workspace.toolkit),
         )
         return Library(cached_folder("operator-libraries", key, link) / LIBRARY_NAME, own, sorted(headers))

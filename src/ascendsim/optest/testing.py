@@ -6,6 +6,7 @@ from pathlib import Path
 from ascendsim.host.ops.descriptions import DescriptionError
 from ascendsim.machine.chips import Chip, chip_named
 from ascendsim.optest.case_runs import picked_cases, run_cases
+from ascendsim.optest.cpu_kernels.units import run_cpu_unit_tests
 from ascendsim.optest.examples import run_example
 from ascendsim.optest.folders import Operator, is_graph_example
 from ascendsim.optest.library import LibraryBuilder
@@ -21,7 +22,7 @@ def choose_chip(operator: Operator, settings: Settings) -> Chip | None:
     """The one named, else the first that has the most kinds of test. None if the operator is not defined for it."""
     if settings.soc is not None:
         chip = chip_named(settings.soc)
-        return chip if set(chip.units) & set(operator.units) else None
+        return chip if set(chip.units) & set(operator.units) or operator.cpu_kernel_types else None
 
     def kinds(chip: Chip) -> int:
         files = (operator.examples(chip), operator.case_files(chip), unit_test_files(operator, chip))
@@ -83,6 +84,9 @@ class _Tests:
             for path in unit_test_files(operator, chip):
                 if settings.selection.wants(name := self._name(path)):
                     yield from self._built(TestKind.UNITS, name, run_unit_tests(self._builder, path, name))
+            for path in operator.cpu_unit_tests():
+                if settings.selection.wants(name := self._name(path)):
+                    yield from self._built(TestKind.UNITS, name, run_cpu_unit_tests(workspace, path, name))
 
     def _example(self, path: Path) -> Iterator[TestResult]:
         yield run_example(self._builder, path, self._name(path))

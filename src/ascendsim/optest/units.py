@@ -41,22 +41,35 @@ def unit_test_files(operator: Operator, chip: Chip) -> list[Path]:
 def run_unit_tests(builder: LibraryBuilder, source: Path, name: str) -> Iterator[TestResult]:
     """Each test gets a machine of its own, so that its findings are its own."""
     workspace = builder.workspace
-    settings = workspace.settings
-    if not any(settings.picks(f"{name}::{suite}.{test}") for suite, test in _TEST.findall(source_text(source))):
+    if not has_picked_tests(source, name, workspace):
         return
     program = _program(builder, source)
-    picked = [test for test in _listed(program, workspace) if settings.picks(f"{name}::{test}")]
-    for index, test in enumerate(picked):
-        if settings.max_tests is not None and index >= settings.max_tests:
-            yield TestResult(TestKind.UNITS, f"{name}::{test}", Outcome.SKIPPED, "it is beyond --max-tests")
+    for test in picked_tests(program, name, workspace):
+        if isinstance(test, TestResult):
+            yield test
             continue
-        if not settings.selection.wants(f"{name}::{test}"):
-            continue
-        with _working_folder(workspace.operator) as folder:
+        with working_folder(workspace.operator, _support_folder(workspace.operator)) as folder:
             run = run_program([program, f"--gtest_filter={test}"], workspace, folder)
         result = judge_program(TestKind.UNITS, f"{name}::{test}", run, workspace)
         own = [event["step"] for event in run.events]  # the program holds no other kernel
         yield with_events(result, run.events, own or [workspace.operator.name], workspace)
+
+
+def has_picked_tests(source: Path, name: str, workspace: Workspace) -> bool:
+    """By the text, so that nothing is built in vain."""
+    return any(
+        workspace.settings.picks(f"{name}::{suite}.{test}") for suite, test in _TEST.findall(source_text(source))
+    )
+
+
+def picked_tests(program: Path, name: str, workspace: Workspace) -> Iterator[str | TestResult]:
+    """The name of each test to run, and the result of each that is skipped."""
+    settings = workspace.settings
+    for index, test in enumerate(test for test in _listed(program, workspace) if settings.picks(f"{name}::{test}")):
+        if settings.max_tests is not None and index >= settings.max_tests:
+            yield TestResult(TestKind.UNITS, f"{name}::{test}", Outcome.SKIPPED, "it is beyond --max-tests")
+        elif settings.selection.wants(f"{name}::{test}"):
+            yield test
 
 
 def _test_case(operator: Operator, chip: Chip) -> Call | None:
@@ -159,11 +172,11 @@ def _listed(program: Path, workspace: Workspace) -> list[str]:
 
 
 @contextmanager
-def _working_folder(operator: Operator) -> Iterator[Path]:
+def working_folder(operator: Operator, support: Path | None) -> Iterator[Path]:
     """Tests copy their data from paths that start in the repository's build folder. Links stand for the repository."""
     with tempfile.TemporaryDirectory(prefix="ascendsim-") as name:
         folder = Path(name)
-        if operator.root and (support := _support_folder(operator)):
+        if operator.root and support:
             for entry in operator.root.iterdir():
                 if entry.name != "build":
                     (folder / entry.name).symlink_to(entry)

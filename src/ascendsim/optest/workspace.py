@@ -17,8 +17,14 @@ _COMMON_INCLUDES = {
     "api": ("{}", "{}/op_api", "{}/external", "stub/op_api"),
 }
 _MISSING_HEADER = re.compile(r"fatal error: '?([\w/.]+)")
-_OF_OPBASE = re.compile(r"(.*/)?(op_common|atvoss|log|util|op_kernel|op_host)/.*")
-_OF_DEBIAN = {"nlohmann": "nlohmann-json3-dev", "gtest": "libgtest-dev", "gmock": "libgmock-dev"}
+_OF_OPBASE = re.compile(r"(.*/)?(op_common|atvoss|log|utils?|op_kernel|op_host)/.*|log\.h|status\.h")
+_OF_DEBIAN = {
+    "nlohmann": "nlohmann-json3-dev",
+    "gtest": "libgtest-dev",
+    "gmock": "libgmock-dev",
+    "Eigen": "libeigen3-dev",
+    "unsupported": "libeigen3-dev",
+}
 
 
 @dataclass(frozen=True)

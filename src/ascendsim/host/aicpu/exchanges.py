@@ -12,6 +12,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from ascendsim.host.aicpu import shards
 from ascendsim.host.aicpu.accesses import Windows, load, store
 from ascendsim.host.aicpu.daemon import link
 from ascendsim.host.aicpu.daemon.layout import Fields
@@ -62,6 +63,7 @@ class Exchange:
         self._polled: list[tuple[Region, Site]] = []
         self._fault: TaskFailed | None = None
         self._site = run.site  # of the latest request
+        self._shards = shards.Shards(run.task, agent)
 
     def converse(self, kind: FrameKind, payload: bytes, detail: int, pid: int) -> Outcome:
         """Raises TaskFailed. A worker that is left in the middle of a kernel takes its process with it."""
@@ -82,6 +84,7 @@ class Exchange:
             raise
         finally:
             self._polls.stop()
+            self._shards.close()
             if self._windows is not None:
                 self._windows.abandon()
         if self._fault is not None:
@@ -244,11 +247,20 @@ class Exchange:
         self._publish(site)
         if self._windows is not None:
             self._windows.site = site
+        if (name := name.rstrip(b"\0").decode(errors="replace")) == shards.CALL_NAME:
+            self._hand_over(self._shards.hear(*words))
+            return _WORD.pack(0)
         try:
-            return _WORD.pack(perform_call(self._caller, name.rstrip(b"\0").decode(errors="replace"), words, site))
+            return _WORD.pack(perform_call(self._caller, name, words, site))
         except UnknownCall as error:  # only a Python kernel can name one
             self._answer(str(error).encode(), FrameKind.REFUSAL)
             return None
+
+    def _hand_over(self, agent: Agent) -> None:
+        """The next accesses are `agent`'s. No window is open."""
+        self._polls.stop()
+        self.agent, self._windows = agent, None
+        self._polls = AicpuPolls(agent, self._process.changed, lambda: bool(self._process.ended))
 
     def _support(self, frame: Frame) -> bytes | None:
         try:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ascendsim.host.ops import formats
 from ascendsim.host.ops.attributes import attribute_bytes
+from ascendsim.host.ops.cpu_kernels.launch import Attribute, add_cpu_kernel, packaged_library
 from ascendsim.host.ops.headers import ACLNN, Status, require
 from ascendsim.host.ops.host_functions import Described, Node, pack_words
 from ascendsim.host.ops.kernels import Operand
@@ -71,6 +72,28 @@ def _infer_shape(host: HostThread, name: str, definition: int, *groups: Group) -
         message = f"the InferShape function of {name} gave the shape {list(shape)}"
         require(min(shape, default=0) >= 0, message, Status.INNER_INFERSHAPE_ERROR)
         tensor.layout = reshaped(tensor.layout, shape)
+
+
+@function("ADD_TO_LAUNCHER_LIST_AICPU")
+def _add_cpu_kernel(
+    host: HostThread, builder: Builder, name: str, library: int, sets_shapes: bool, names: list[str], *groups: Group
+) -> None:
+    earlier, builder.lacks = builder.lacks, name
+    if not library:
+        raise not_supported(f"for these arguments {name} runs on the AI CPU, and no folder has that kernel. It", ACLNN)
+    inputs = [
+        None if tensor is None else builder.dense(tensor)
+        for value in _gather(groups, "inputs")
+        for tensor in (_tensors(value) if value is not None else [None])
+    ]
+    outputs = [builder.dense(tensor) for value in _gather(groups, "outputs") for tensor in _tensors(value)]
+    values = _gather(groups, "attributes")
+    require(len(values) <= len(names), f"{name} is given {len(values)} attributes, and {len(names)} names for them")
+    attributes = {key: _cpu_attribute(value) for key, value in zip(names, values, strict=False) if value is not None}
+    add_cpu_kernel(
+        builder.l0, name, packaged_library(host, library), inputs, outputs, attributes, sets_shapes=sets_shapes
+    )
+    builder.lacks = earlier
 
 
 @method("ADD_TO_LAUNCHER_LIST")
@@ -143,3 +166,20 @@ def _attribute(value: Any) -> bytes:
         return value.stored.tobytes()
     require(type(value) in _KINDS, "an attribute is not a number, a string, a scalar or an array")
     return attribute_bytes(_KINDS[type(value)], value.value if isinstance(value, Array) else value)
+
+
+def _cpu_attribute(value: Any) -> Attribute:
+    """A data type arrives as a number, so a number is both."""
+    if isinstance(value, Array | list):
+        items: list[Any] = list(value.value if isinstance(value, Array) else value)
+        if isinstance(value, BoolArray):
+            return Attribute(booleans=items)
+        if isinstance(value, FloatArray) or any(isinstance(each, float | np.float32) for each in items):
+            return Attribute(reals=list(map(float, items)))
+        return Attribute(strings=items) if any(isinstance(each, str) for each in items) else Attribute(integers=items)
+    if isinstance(value, bool):
+        return Attribute(boolean=value)
+    if isinstance(value, int):
+        return Attribute(integer=value, type=value)
+    require(isinstance(value, str | float | np.float32), "an attribute is not a number, a string or an array")
+    return Attribute(string=value) if isinstance(value, str) else Attribute(real=float(value))

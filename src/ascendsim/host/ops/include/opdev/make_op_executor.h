@@ -26,8 +26,10 @@ inline Values OutputShape(std::pair<const aclTensor*, uint64_t> both) { return O
 #define INFER_SHAPE(Type, ...) ::ascendsim::opdev::Change("INFER_SHAPE", ASCENDSIM_OPERATOR(Type), __VA_ARGS__)
 #define ADD_TO_LAUNCHER_LIST_AICORE(Type, ...) \
     ::ascendsim::opdev::Change("ADD_TO_LAUNCHER_LIST_AICORE", executor, ASCENDSIM_OPERATOR(Type), __VA_ARGS__)
-// The vendor's AI CPU and DSA kernels are not part of any package, so these are refused at the call.
-#define ADD_TO_LAUNCHER_LIST_AICPU(Type, ...) \
-    ::ascendsim::opdev::Change("ADD_TO_LAUNCHER_LIST", executor, #Type, "the AI CPU")
+// As the vendor's, it needs an AicpuTaskSpace that is named `space`.
+#define ADD_TO_LAUNCHER_LIST_AICPU(Type, attributeNames, ...) \
+    ::ascendsim::opdev::Change("ADD_TO_LAUNCHER_LIST_AICPU", executor, #Type, &ascendsim_aicpu_operator_##Type, \
+                               space.kernelSetsShapes, attributeNames, __VA_ARGS__)
+// The vendor's DSA kernels are not part of any package, so this is refused at the call.
 #define ADD_TO_LAUNCHER_LIST_DSA(Type, ...) \
     ::ascendsim::opdev::Change("ADD_TO_LAUNCHER_LIST", executor, #Type, "the DSA")

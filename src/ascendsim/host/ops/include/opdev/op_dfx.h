@@ -53,4 +53,5 @@ private:
 
 // OP_ADD defines the function, if the operator is in a loaded library.
 #define OP_TYPE_REGISTER(Type) \
-    extern "C" __attribute__((weak, visibility("default"))) const void* ascendsim_operator_##Type();
+    extern "C" __attribute__((weak, visibility("default"))) const void* ascendsim_operator_##Type(); \
+    extern "C" __attribute__((weak, visibility("default"))) const int64_t ascendsim_aicpu_operator_##Type;

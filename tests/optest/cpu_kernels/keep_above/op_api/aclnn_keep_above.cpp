@@ -1,0 +1,32 @@
+#include "aclnn_keep_above.h"
+
+#include "opdev/aicpu/aicpu_task.h"
+#include "opdev/op_dfx.h"
+
+OP_TYPE_REGISTER(KeepAbove);
+
+static aclnnStatus KeepAbove(const aclTensor* x, float limit, const char* mistake, aclTensor* counts, aclTensor* total,
+                             aclTensor* kept, aclOpExecutor* executor)
+{
+    static op::internal::AicpuTaskSpace space("KeepAbove", ge::DEPEND_SHAPE_RANGE);
+    return ADD_TO_LAUNCHER_LIST_AICPU(KeepAbove, OP_ATTR_NAMES({"limit", "mistake"}), OP_INPUT(x),
+                                      OP_OUTPUT(counts, total, kept), OP_ATTR(limit, mistake));
+}
+
+aclnnStatus aclnnKeepAboveGetWorkspaceSize(const aclTensor* x, float limit, const char* mistake, aclTensor* counts,
+                                           aclTensor* total, aclTensor* kept, uint64_t* workspaceSize,
+                                           aclOpExecutor** executor)
+{
+    L2_DFX_PHASE_1(aclnnKeepAbove, DFX_IN(x, limit, mistake), DFX_OUT(counts, total, kept));
+    auto plan = CREATE_EXECUTOR();
+    const aclnnStatus status = KeepAbove(x, limit, mistake, counts, total, kept, plan.get());
+    if (status != ACLNN_SUCCESS) return status;
+    *workspaceSize = plan->GetWorkspaceSize();
+    plan.ReleaseTo(executor);
+    return ACLNN_SUCCESS;
+}
+
+aclnnStatus aclnnKeepAbove(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream)
+{
+    return CommonOpExecutorRun(workspace, workspaceSize, executor, stream);
+}
