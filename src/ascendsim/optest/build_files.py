@@ -66,8 +66,10 @@ class BuildFiles:
     def aclnn_style(self) -> str:
         """aclnn or aclnn_inner if the build generates the operator's functions, else aclnn_exclude."""
         styles = [style for call in self._modules for style in call.values("ACLNNTYPE")]
+        if "aclnn_inner" in styles:  # some list both, and write the outer function by hand
+            return "aclnn_inner"
         style = styles[0] if styles else "aclnn_exclude" if self._operator.api_sources() else "aclnn"
-        return style if style in ("aclnn", "aclnn_inner") else "aclnn_exclude"
+        return style if style == "aclnn" else "aclnn_exclude"
 
     def kernel_file(self, operator_type: str) -> str | None:
         """Below op_kernel."""

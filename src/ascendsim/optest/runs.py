@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ascendsim.optest.folders import source_text
 from ascendsim.optest.linking import MISSING_FUNCTION
 from ascendsim.optest.results import Outcome, TestResult
 from ascendsim.optest.settings import TestKind
@@ -22,6 +23,7 @@ from ascendsim.toolchain.operators.first_use import LOG_VARIABLE
 
 Event = dict[str, Any]  # a step that ran, a kernel's build_error, or a case's result
 _MOST_LINES_SHOWN = 25
+_MC2_DEVICES = 16  # the largest single server
 
 
 class Run(NamedTuple):
@@ -52,6 +54,8 @@ def follow_program(
         log.touch()
         (work := Path(name, "work")).mkdir()
         options = replace(Options.from_environment(), soc=workspace.chip.name, report=report, trace=None, ranks=None)
+        if "ASCENDSIM_DEVICES" not in os.environ and _communicates(workspace):
+            options = replace(options, devices=_MC2_DEVICES)
         environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"}
         environment |= workspace.toolkit.environment(environment) | options.to_environment() | {LOG_VARIABLE: str(log)}
         start = time.monotonic()
@@ -76,6 +80,10 @@ def follow_program(
         findings = document.read(report) if report.exists() else []
         text = output.read_text(errors="replace")
     yield Run(process.returncode, timed_out, text, events, findings, time.monotonic() - start)
+
+
+def _communicates(workspace: Workspace) -> bool:
+    return any("HcclGroup" in source_text(path) for path in workspace.operator.definitions)
 
 
 def _logged_events(process: subprocess.Popen[bytes], log: Path, timeout: float) -> Iterator[Event]:
