@@ -54,7 +54,7 @@ def follow_program(
         log.touch()
         (work := Path(name, "work")).mkdir()
         options = replace(Options.from_environment(), soc=workspace.chip.name, report=report, trace=None, ranks=None)
-        if "ASCENDSIM_DEVICES" not in os.environ and _communicates(workspace):
+        if options.devices < _MC2_DEVICES and _communicates(workspace):
             options = replace(options, devices=_MC2_DEVICES)
         environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"}
         environment |= workspace.toolkit.environment(environment) | options.to_environment() | {LOG_VARIABLE: str(log)}

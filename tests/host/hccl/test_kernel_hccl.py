@@ -6,7 +6,6 @@ import pytest
 from helpers.programs import Program
 from helpers.ranks import A5
 
-
 A2, A3 = "Ascend910B1", "Ascend910_9362"
 PROGRAM = Program(Path(__file__).with_name("programs") / "kernel_hccl.asc")
 COMMON = ["all_reduce", "all_gather", "reduce_scatter", "all_to_all", "computed", "muted"]
