@@ -3,7 +3,6 @@
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +13,17 @@ from ascendsim.toolchain.arguments import Arguments
 from ascendsim.toolchain.device_images import link_image, with_images
 from ascendsim.toolchain.passes import HOST, Pass, Preprocessed, Refused
 from ascendsim.toolchain.toolkit import Toolkit
-from ascendsim.toolchain.translator.bindings import launched_instances
+from ascendsim.toolchain.translator.bindings import INSTANCES_FILE, launched_instances
 from ascendsim.toolchain.translator.kernels import CUBE, MIXED, VECTOR, KernelDefaults, KernelType, infer_type
 from ascendsim.toolchain.translator.simt import refuse_simt
 
 CORES = ("vector", "cube")
 _NAME_CLASH = re.compile(r"ambiguous|redefinition|redeclared|conflict", re.IGNORECASE)
+_ANY_COMPILERS_ERROR = re.compile(
+    r"error: .*(was not declared|has not been declared|is not a member of|has no member named|does not name a type"
+    r"|no matching function|no match for|(cannot|could not) convert|too (few|many) arguments|static assertion|expected .[;)}])"
+)
+_BAD_INSTANCE = re.compile(f"{INSTANCES_FILE}:[\\d:]+ error")
 _QUALIFIER_CLASH = re.compile(r"error: .*(redefinition|cannot be overloaded|redeclared).*\n.*__(gm|ubuf|cbuf|c[abc])__")
 _QUALIFIER_HELP = (
     "help: in ascendsim a qualifier such as __gm__ or __cbuf__ is no part of a type, so two overloads or"
@@ -47,17 +51,21 @@ class Compiled(NamedTuple):
     warnings: str
 
 
+class _NeedsBinding(Exception):
+    """Device code has failed to compile for want of something that was left out with the binding."""
+
+
 def compile_ascend_c(source: str, output: Path, arguments: Arguments, toolkit: Toolkit, work: Path) -> Compiled:
     included, defined = _scan(Path(source), arguments, toolkit)
     parts = _prefix_parts(included | ({"iostream"} if arguments.cpu_debug else set()), defined, toolkit)
     defined |= {value.partition("=")[0] for value in _values(arguments, "-D")}
     has_binding = any(name.startswith(("torch/", "ATen/", "torch_npu/")) for name in included)
-    if has_binding and not (arguments.device_only or arguments.relocatable or toolkit.compiler.is_clang):
-        with suppress(BuildError):  # if its device code needs more of the source, the usual way follows
-            return _Compilation(source, parts, defined, arguments, toolkit, work).write(output, omits_binding=True)
+    omits_binding = has_binding and not (arguments.device_only or arguments.relocatable)
     while True:
         try:
-            return _Compilation(source, parts, defined, arguments, toolkit, work).write(output)
+            return _Compilation(source, parts, defined, arguments, toolkit, work).write(output, omits_binding)
+        except _NeedsBinding:
+            omits_binding = False
         except Refused as error:
             if parts and _NAME_CLASH.search(str(error)):
                 parts = []  # the prefix declares more than the source asked for, and one of those names is the user's
@@ -86,8 +94,9 @@ class _Compilation:
         self._passes = {view: Pass(view, arguments, toolkit, work) for view in (HOST, *CORES)}
         self._macros = macros  # those that the user defines
         self._views: dict[str, Preprocessed] = {}
+        self._translated: dict[str, str] = {}
 
-    def write(self, output: Path, *, omits_binding: bool = False) -> Compiled:
+    def write(self, output: Path, omits_binding: bool) -> Compiled:
         for core in CORES:
             self._passes[core].omits_binding = omits_binding
         with ThreadPoolExecutor(3) as pool:
@@ -95,16 +104,13 @@ class _Compilation:
             defaults = self._kernel_defaults()
             cores = self._needed_cores(defaults)
             self._show_kernels_to_host(cores)
-            tokens, kernels = self._view("vector").source.tokens, self._view("vector").source.kernels(defaults)
-            templates = [kernel for kernel in kernels if "template" in kernel.function.specifiers]
-            host = None if self._arguments.device_only else pool.submit(self._host_pass)
-            instances = ""
-            if omits_binding and host and templates:
-                instances = launched_instances(host.result().read_text("latin-1"), tokens, templates)
-            devices = {core: pool.submit(self._device_pass, core, defaults, instances) for core in cores}
-            # A device pass sees all of the source, so its errors are the fuller ones.
-            images = {core: future.result() for core, future in devices.items()}
-            assembly = host.result() if host else None
+            if omits_binding:
+                images, assembly = self._passes_around_binding(pool, cores, defaults)
+            else:
+                host = None if self._arguments.device_only else pool.submit(self._host_pass)
+                # A device pass sees all of the source, so its errors are the fuller ones.
+                images = self._device_passes(pool, cores, defaults)
+                assembly = host.result() if host else None
         arguments = self._arguments
         binary = KernelBinary(
             arguments.required_arch.number,
@@ -175,9 +181,41 @@ class _Compilation:
             del self._views[HOST]
             self._view(HOST)
 
+    def _passes_around_binding(
+        self, pool: ThreadPoolExecutor, cores: list[str], defaults: KernelDefaults
+    ) -> tuple[dict[str, bytes], Path | None]:
+        """The host pass takes many times longer than the others. So it comes after them, and is rarely tried twice."""
+        source = self._view("vector").source
+        templates = [each for each in source.kernels(defaults) if "template" in each.function.specifiers]
+        images = self._device_passes(pool, cores, defaults)
+        try:
+            assembly = self._host_pass()
+            if templates:
+                instances = launched_instances(assembly.read_text("latin-1"), source.tokens, templates)
+                images = self._device_passes(pool, cores, defaults, instances)
+        except Refused as error:
+            if _ANY_COMPILERS_ERROR.search(str(error)) and not _NAME_CLASH.search(str(error)):
+                raise BuildError(str(error)) from None
+            raise
+        return images, assembly
+
+    def _device_passes(
+        self, pool: ThreadPoolExecutor, cores: list[str], defaults: KernelDefaults, instances: str = ""
+    ) -> dict[str, bytes]:
+        devices = {core: pool.submit(self._device_pass, core, defaults, instances) for core in cores}
+        try:
+            return {core: future.result() for core, future in devices.items()}
+        except BuildError as error:
+            left = (self._passes[core].device_code for core in cores)
+            if any(code.lacks_a_name_in(str(error)) for code in left if code) or _BAD_INSTANCE.search(str(error)):
+                raise _NeedsBinding from None
+            raise
+
     def _device_pass(self, core: str, defaults: KernelDefaults, instances: str) -> bytes:
         view = self._view(core)
-        compiled = self._passes[core].compile(view.prefix, view.source.for_device(core, defaults) + instances)
+        if core not in self._translated:  # it edits the source, so it can be done only once
+            self._translated[core] = view.source.for_device(core, defaults)
+        compiled = self._passes[core].compile(view.prefix, self._translated[core] + instances)
         if self._arguments.relocatable:
             return compiled.read_bytes()
         return link_image(core, [compiled], self._toolkit, self._work, has_heap=self._arguments.cpu_debug)

@@ -58,6 +58,7 @@ class Pass:
         self._flags = self._host_flags() if view == HOST else self._device_flags()
         self.warnings = ""
         self.omits_binding = False
+        self.device_code: bindings.DeviceCode | None = None  # what it has left of the source, if it does
         self.sees_code_of: str | None = None  # a kind of core, whose macros the host pass gets too
 
     def preprocess(self, path: str, prefix_parts: list[str]) -> Preprocessed:
@@ -66,7 +67,8 @@ class Pass:
         head, prefix, rest = _PREFIX.split(output.read_bytes().decode("latin-1"), 2)
         including_file = list(LINE_MARKER.finditer(head))[-1][2]
         if self.omits_binding:
-            rest = bindings.device_code(rest)
+            self.device_code = bindings.DeviceCode(rest)
+            rest = self.device_code.text
         source = Source(head + rest, cpu_debug=self._arguments.cpu_debug)
         return Preprocessed(f'# 1 "{including_file}" 3\n{prefix}', source, read_dependencies(rule))
 
