@@ -1,4 +1,5 @@
-// Registers torch.ops.example.saxpy, which launches our kernel, and torch.ops.example.add, which calls aclnn.
+// Registers three operators in torch.ops.example. saxpy launches our kernel, add calls a built-in aclnn operator, and
+// add_custom calls the operator of examples/add_custom, once its package is installed.
 #include <torch/library.h>
 
 #include "op_plugin/utils/op_api_common.h"
@@ -27,13 +28,22 @@ static at::Tensor Add(const at::Tensor& x, const at::Tensor& y, const at::Scalar
     return out;
 }
 
+static at::Tensor AddCustom(at::TensorList xs, const at::Tensor& y, double scale)
+{
+    at::Tensor out = at::empty_like(y);
+    EXEC_NPU_CMD(aclnnAddCustom, xs, y, scale, out);
+    return out;
+}
+
 TORCH_LIBRARY(example, m)
 {
     m.def("saxpy(float a, Tensor x, Tensor y) -> Tensor");
     m.def("add(Tensor x, Tensor y, Scalar alpha) -> Tensor");
+    m.def("add_custom(Tensor[] xs, Tensor y, float scale) -> Tensor");
 }
 TORCH_LIBRARY_IMPL(example, PrivateUse1, m)
 {
     m.impl("saxpy", Saxpy);
     m.impl("add", Add);
+    m.impl("add_custom", AddCustom);
 }

@@ -21,7 +21,8 @@ CORES = ("vector", "cube")
 _NAME_CLASH = re.compile(r"ambiguous|redefinition|redeclared|conflict", re.IGNORECASE)
 _ANY_COMPILERS_ERROR = re.compile(
     r"error: .*(was not declared|has not been declared|is not a member of|has no member named|does not name a type"
-    r"|no matching function|no match for|(cannot|could not) convert|too (few|many) arguments|static assertion|expected .[;)}])"
+    r"|no matching function|no match for|(cannot|could not) convert|too (few|many) arguments"
+    r"|static assertion|expected .[;)}])"
 )
 _BAD_INSTANCE = re.compile(f"{INSTANCES_FILE}:[\\d:]+ error")
 _QUALIFIER_CLASH = re.compile(r"error: .*(redefinition|cannot be overloaded|redeclared).*\n.*__(gm|ubuf|cbuf|c[abc])__")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import sys
 from typing import Any
 
 if importlib.util.find_spec("torch") is None:
@@ -13,7 +14,7 @@ import torch
 
 from ascendsim.toolchain.torch_package import PACKAGE_FOLDER
 from ascendsim.torch_npu import _distributed, _registration, npu
-from ascendsim.torch_npu._refusals import refusal
+from ascendsim.torch_npu._refusals import MissingPackages, refusal
 from ascendsim.torch_npu._shim import TOOLKIT
 
 __all__ = ["npu"]
@@ -23,10 +24,11 @@ __file__ = str(TOOLKIT / PACKAGE_FOLDER / "__init__.py")
 __path__.insert(0, str(TOOLKIT / PACKAGE_FOLDER))
 
 _SUBMODULES = ("profiler", "testing", "utils")
-_LAZY = ("._formats", "._operators", "._matmuls")
+_LAZY = ("._formats", "._operators", "._matmuls", "._experts")
 
 _registration.register()
 _distributed.register()
+sys.meta_path.append(MissingPackages())
 
 
 def __getattr__(name: str) -> Any:

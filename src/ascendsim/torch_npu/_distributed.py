@@ -21,6 +21,7 @@ from ascendsim.torch_npu import npu
 from ascendsim.torch_npu._operands import Tensor
 
 _REDUCTIONS = {"SUM": "sum", "AVG": "sum", "PRODUCT": "prod", "MAX": "max", "MIN": "min"}
+_by_name: dict[str, ProcessGroupHCCL] = {}  # those that have told their name
 
 
 class _Work(dist.Work):  # type: ignore[misc]
@@ -113,12 +114,17 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
 
     def get_hccl_comm_name(self, rank: int, init_comm: bool = True) -> str:
         """The name by which operators find the group. Every rank gets the same, so `rank` is ignored."""
-        return self._joined(None)[0].name if init_comm or "all" in self._communicators else ""
+        if not init_comm and "all" not in self._communicators:
+            return ""
+        _by_name[name := self._joined(None)[0].name] = self
+        return name
 
     def get_hccl_comm(self, rank: int) -> int:
         return self._joined(None)[0].handle
 
     def shutdown(self) -> None:
+        for name in [name for name, group in _by_name.items() if group is self]:
+            del _by_name[name]
         while self._communicators:
             communicator, stream = self._communicators.popitem()[1]
             stream.synchronize()
@@ -279,6 +285,12 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
         )
         tensors = [tensor for _, tensor, _ in batch]
         return self._queue([], tensors, lambda comm, stream: comm.batch_send_recv(sends, receives, stream))
+
+
+def group_named(name: str) -> ProcessGroupHCCL:
+    if name not in _by_name:
+        raise ValueError(f"{name!r} is not a name that get_hccl_comm_name has given")
+    return _by_name[name]
 
 
 def _batch_isend_irecv(p2p_op_list: Sequence[Any]) -> Any:

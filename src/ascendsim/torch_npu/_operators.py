@@ -45,7 +45,7 @@ def _to_int8(values: Tensor) -> Tensor:
     return values.nan_to_num(0).round().clamp(-128, 127).to(torch.int8)
 
 
-def _quantised_rows(values: Tensor) -> tuple[Tensor, Tensor]:
+def quantised_rows(values: Tensor) -> tuple[Tensor, Tensor]:
     scale = values.abs().amax(-1) / 127
     return _to_int8(values / scale.unsqueeze(-1)), scale
 
@@ -58,7 +58,7 @@ def npu_dynamic_quant(
     rows = x.float().reshape(-1, x.shape[-1])
     if smooth_scales is not None:
         rows = rows * for_each_row(smooth_scales, group_index, len(rows))
-    return _quantised_rows(rows.view(x.shape))
+    return quantised_rows(rows.view(x.shape))
 
 
 def npu_dequant_swiglu_quant(
@@ -90,7 +90,7 @@ def npu_dequant_swiglu_quant(
     require_defaults("npu_dequant_swiglu_quant", {"quant_offset": quant_offset})
     if quant_scale is not None:
         rows = rows * for_each_row(quant_scale, ends, len(rows))
-    return _quantised_rows(rows.view(*x.shape[:-1], -1))
+    return quantised_rows(rows.view(*x.shape[:-1], -1))
 
 
 def npu_dynamic_mx_quant(

@@ -1,8 +1,21 @@
 """Names of the vendor's package that ascendsim lacks."""
 
+import sys
+from importlib.abc import MetaPathFinder
+
 
 class Unsupported(NotImplementedError, AttributeError):
     """It is an AttributeError too, so that `hasattr` tells a program that the name is missing."""
+
+
+class MissingPackages(MetaPathFinder):
+    """Words the failure of an import. It is asked last, so it hides no package that is installed."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        is_vendors = name in ("torchair", "triton") or name.startswith("torch_npu.")
+        is_only_asked_about = sys._getframe(2).f_code.co_name == "find_spec"  # by importlib.util
+        if is_vendors and not is_only_asked_about:
+            raise ModuleNotFoundError(f"No module named {name!r}, and ascendsim does not support it", name=name)
 
 
 def refusal(module: str, name: str) -> AttributeError:

@@ -1,5 +1,6 @@
 """pytest runs these in a process of their own, where PyTorch has the device."""
 
+import importlib.util
 import math
 import threading
 
@@ -164,6 +165,14 @@ def test_the_devices_own_rules():
 def test_what_is_missing_refuses_by_name(use, name):
     with pytest.raises(NotImplementedError, match=name):
         use()
+
+
+@pytest.mark.parametrize("name", ["torchair", "triton", "torch_npu.dynamo"])
+def test_a_missing_package_refuses_by_name(name):
+    if importlib.util.find_spec(name) is not None:
+        pytest.skip("it is installed")
+    with pytest.raises(ModuleNotFoundError, match=f"{name}', and ascendsim does not support it"):
+        importlib.import_module(name)
 
 
 def test_the_tolerance_never_forgives_a_nan():

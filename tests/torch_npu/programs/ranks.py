@@ -8,7 +8,7 @@ import sys
 
 import torch
 import torch.distributed as dist
-import torch_npu  # noqa: F401
+import torch_npu
 
 from ascendsim.remote.calling import checked_call
 
@@ -66,6 +66,33 @@ def messages_and_groups(rank, size):
     assert name and set(names) == {name}
 
 
+def experts(rank, size):
+    """Each rank has two experts, and one token more than the rank before. Expert e multiplies by e + 1."""
+
+    def batch(of):
+        draw = torch.Generator().manual_seed(of)
+        chosen = torch.rand(3 + of, 2 * size, generator=draw).topk(3).indices.int()
+        return torch.randn(3 + of, 8, generator=draw), chosen, torch.rand(3 + of, 3, generator=draw)
+
+    x, chosen, weights = batch(rank)
+    arrivals = [
+        [row for of in range(size) for row, ids in zip(*batch(of)[:2], strict=True) if expert in ids]
+        for expert in (2 * rank, 2 * rank + 1)
+    ]
+    expected, counts = torch.stack(arrivals[0] + arrivals[1]), list(map(len, arrivals))
+    name = dist.group.WORLD._get_backend(torch.device("npu")).get_hccl_comm_name(rank)
+    group = {"group_ep": name, "ep_world_size": size, "ep_rank_id": rank, "moe_expert_num": 2 * size}
+    group["global_bs"] = (2 + size) * size
+    rows, _, assist, totals, sent, *_ = torch_npu.npu_moe_distribute_dispatch_v2(x.npu(), chosen.npu(), **group)
+    assert torch.equal(rows[: len(expected)].cpu(), expected) and totals.tolist() == counts
+    rows[: counts[0]] *= 2 * rank + 1
+    rows[counts[0] :] *= 2 * rank + 2
+    mixed = torch_npu.npu_moe_distribute_combine_v2(rows, chosen.npu(), assist, sent, weights.npu(), **group)
+    close(mixed.cpu(), x * ((chosen + 1) * weights).sum(1, keepdim=True))
+    rows, scales, *_ = torch_npu.npu_moe_distribute_dispatch_v2(x.npu(), chosen.npu(), quant_mode=2, **group)
+    close((rows * scales[:, None])[: len(expected)].cpu(), expected, rtol=0, atol=expected.abs().max() / 250)
+
+
 def a_rank_waits_for_another_ranks_host(rank, store):
     """Rank 0 queues work behind a collective that rank 1 joins only once rank 0 has gone on."""
     if rank != 0:
@@ -110,6 +137,7 @@ def main(rank, size, meeting_place):
     collectives(rank, size)
     messages_and_groups(rank, size)
     a_rank_waits_for_another_ranks_host(rank, dist.distributed_c10d._get_default_store())
+    experts(rank, size)
     training(rank, size)
     use_of_a_result(rank, waits=True)
     print(f"clean so far: {not checked_call('list findings')}")

@@ -64,6 +64,8 @@ class device:
         set_device(self.idx)
 
     def __exit__(self, *_: object) -> None:
+        if self.prev_idx != current_device() and self.prev_idx in _streams.used_devices():
+            set_device(self.prev_idx)
         shim.ShimSetDevice(self.prev_idx)
 
 
