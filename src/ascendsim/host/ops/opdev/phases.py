@@ -63,7 +63,7 @@ def _begin(
     for role, (text, *values) in ((Role.INPUT, inputs), (Role.OUTPUT, outputs)):
         names = [each.strip() for each in text.split(",")]
         for at, value in enumerate(values):
-            if isinstance(value, Tensor | TensorList):
+            if isinstance(value, Tensor | TensorList) and _host_values(value) is None:
                 label = names[at] if len(names) == len(values) else f"{role.value} {at}"
                 bind_operand(host, operands, Parameter(label, role, isinstance(value, TensorList)), value)
             described.append(_key(value))
@@ -90,9 +90,15 @@ def _end(host: HostThread) -> None:
     phases.leave(phases.open.pop().name)
 
 
+def _host_values(tensor: Tensor | TensorList) -> bytes | None:
+    """Of a tensor on the host, such as one from ConvertToTensor. It has no address on the device."""
+    storage = getattr(tensor, "storage", None)
+    return bytes(storage) if isinstance(storage, bytearray) else None
+
+
 def _key(value: Any) -> Hashable:
     if isinstance(value, Tensor):
-        return value.layout, bytes(storage) if isinstance(storage := getattr(value, "storage", 0), bytearray) else b""
+        return value.layout, _host_values(value)
     if isinstance(value, TensorList | ScalarList):
         return tuple(map(_key, value.members))
     if isinstance(value, Scalar):

@@ -17,8 +17,9 @@ aclnnStatus aclnnKeepAboveGetWorkspaceSize(const aclTensor* x, float limit, cons
                                            aclTensor* total, aclTensor* kept, uint64_t* workspaceSize,
                                            aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnKeepAbove, DFX_IN(x, limit, mistake), DFX_OUT(counts, total, kept));
     auto plan = CREATE_EXECUTOR();
+    const aclTensor* onHost = plan->ConvertToTensor(&limit, 1, op::DataType::DT_FLOAT);  // it has no device address
+    L2_DFX_PHASE_1(aclnnKeepAbove, DFX_IN(x, onHost, mistake), DFX_OUT(counts, total, kept));
     const aclnnStatus status = KeepAbove(x, limit, mistake, counts, total, kept, plan.get());
     if (status != ACLNN_SUCCESS) return status;
     *workspaceSize = plan->GetWorkspaceSize();
