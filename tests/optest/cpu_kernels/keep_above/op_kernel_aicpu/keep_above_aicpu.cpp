@@ -6,7 +6,7 @@
 #include "cust_cpu_utils.h"
 
 namespace aicpu {
-const char* const kKeepAbove = "KeepAbove";
+const char* const kKeepAbove{"KeepAbove"};
 
 class KeepAbove : public CpuKernel {
     uint32_t Compute(CpuKernelContext& ctx) override
