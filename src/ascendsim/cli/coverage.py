@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from ascendsim.executor.coverage.folder import VARIABLE, CoverageFolder
+from ascendsim.executor.coverage.folder import recording
 from ascendsim.report import coverage
 from ascendsim.support.options import OptionError
 
+coverage_option = click.option(
+    "--coverage",
+    type=click.Path(dir_okay=False, path_type=Path),
+    envvar="ASCENDSIM_COVERAGE",
+    metavar="FILE",
+    help="Write the kernel and tiling lines that ran, in lcov's format.",
+)
 
-def check_writable(path: Path, what: str) -> None:
+
+def check_writable(path: Path) -> None:
     """Refuses at the start a file that could not be written at the end."""
     if not os.access(path if path.exists() else path.absolute().parent, os.W_OK):
-        raise OptionError(f"can't write the {what} {path}: it is read-only, or its folder is missing")
+        raise OptionError(f"can't write the coverage file {path}: it is read-only, or its folder is missing")
 
 
 def write_coverage(path: Path, lines: coverage.Coverage) -> None:
@@ -34,13 +41,8 @@ def measuring(path: Path | None) -> Iterator[None]:
     if path is None:
         yield
         return
-    check_writable(path, "coverage file")
-    with tempfile.TemporaryDirectory(prefix="ascendsim-") as name:
-        os.environ[VARIABLE] = name
-        try:
-            yield
-        finally:
-            del os.environ[VARIABLE]
-        folder = CoverageFolder(Path(name))
+    check_writable(path)
+    with recording() as folder:
+        yield
         write_coverage(path, lines := folder.lines())
         click.echo(f"ascendsim: {coverage.summary(lines, folder.missed_keys())}", err=True)

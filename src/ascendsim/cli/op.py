@@ -10,12 +10,22 @@ from typing import Any
 
 import click
 
-from ascendsim.cli.op_options import build_options, operators_in, paths_argument, settings_of, test_options, user_errors
+from ascendsim.cli.op_options import (
+    COUNT,
+    build_options,
+    operators_in,
+    paths_argument,
+    settings_of,
+    test_options,
+    user_errors,
+)
 from ascendsim.optest.results import NOT_BUILT
-from ascendsim.optest.settings import TestKind
+from ascendsim.optest.settings import Budget, TestKind
 from ascendsim.support.compilers import BuildError
 from ascendsim.support.interrupts import allow_ctrl_c
 from ascendsim.toolchain.toolkit import ensure_toolkit
+
+_SWEEP_SECONDS = 60.0
 
 
 @click.group(short_help="Build and test operator folders as they stand.")
@@ -46,6 +56,38 @@ def test(context: click.Context, /, only: Sequence[str], **given: Any) -> None:
     from ascendsim.cli.op_runs import run_operators
 
     context.exit(run_operators(kinds=tuple(map(TestKind, only)) or tuple(TestKind), **given).status)
+
+
+@op.command(short_help="Run each operator on shapes that its cases lack.")
+@test_options
+@click.option("--cases", type=COUNT, metavar="N", help="Run this many generated cases for each operator.")
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, min_open=True),
+    metavar="N",
+    help="Search this long in each operator. Default: 60, unless --cases is given.",
+)
+@click.option(
+    "--save", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Add each failure to this CSV file."
+)
+@click.pass_context
+def sweep(context: click.Context, /, cases: int | None, seconds: float | None, save: Path | None, **given: Any) -> None:
+    """Vary the sizes, the types and the core count of each operator's CSV cases, with every check on.
+
+    Each failure is shrunk, and printed as a CSV row. The exit statuses are those of `ascendsim op test`.
+    """
+    from ascendsim.cli.op_runs import run_operators
+    from ascendsim.optest.sweep import rows
+
+    with user_errors():
+        if save:
+            rows.check_case_file(save)
+        budget = Budget(cases, seconds or (None if cases else _SWEEP_SECONDS))
+        results = run_operators(sweep=budget, kinds=(TestKind.CASES,), **given)
+        failures = [test.row for result in results.operators for test in result.tests if test.row]
+        if save and failures:
+            click.echo(f"ascendsim: new rows in {save}: {rows.append_rows(save, failures)}", err=True)
+    context.exit(results.status)
 
 
 @op.command(short_help="Make each operator's package.")

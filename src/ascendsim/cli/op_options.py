@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from ascendsim.cli.coverage import coverage_option
 from ascendsim.cli.shared_options import baseline_option, junit_option, report_option
 from ascendsim.machine.chips import UnknownChipError, chip_named
 from ascendsim.optest.folders import Operator, find_operators
@@ -70,6 +71,7 @@ test_options = _together(
     report_option,
     junit_option,
     baseline_option,
+    coverage_option,
 )
 
 

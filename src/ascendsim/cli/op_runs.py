@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from ascendsim.cli.coverage import check_writable, write_coverage
 from ascendsim.cli.op_options import operators_in, settings_of, user_errors
 from ascendsim.optest import reruns, summary
 from ascendsim.optest.cluster import cluster
@@ -25,6 +26,7 @@ from ascendsim.optest.progress import Progress
 from ascendsim.optest.results import OperatorResult, exit_status
 from ascendsim.optest.settings import Settings
 from ascendsim.optest.tasks import Finished, Message, Notice, Refused, Task, Tested
+from ascendsim.report.coverage import merge
 from ascendsim.report.outputs import Outputs
 from ascendsim.report.terminal import wants_colour
 from ascendsim.support.interrupts import allow_ctrl_c
@@ -48,13 +50,19 @@ def run_operators(
     scheduler: str | None,
     changed: bool,
     last_failed: bool,
+    coverage: Path | None,
     **given: Any,
 ) -> Results:
     """Takes `test_options`, and any other field of Settings. After Ctrl-C it returns too, with the results so far."""
     stop, messages = _Stop(), queue.SimpleQueue[Message]()
     with user_errors(), stop.listening():
-        settings, progress = settings_of(**given), Progress(Outputs(reports, junit, baseline))
+        settings, progress = (
+            settings_of(coverage=bool(coverage or given.get("sweep")), **given),
+            Progress(Outputs(reports, junit, baseline)),
+        )
         variables = _machine_variables()
+        if coverage:
+            check_writable(coverage)
         progress.save()  # an earlier run's report must never pass for this one's
         allow_ctrl_c()
         try:
@@ -76,6 +84,8 @@ def run_operators(
                 _follow(workers, messages, progress, stop)
         finally:
             progress.save(is_last=True)
+        if coverage:
+            write_coverage(coverage, merge(result.coverage for result in progress.results()))
         return _conclude(progress, settings, stop)
 
 

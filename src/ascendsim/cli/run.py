@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from ascendsim.cli.coverage import measuring
+from ascendsim.cli.coverage import coverage_option, measuring
 from ascendsim.cli.shared_options import baseline_option, junit_option, report_option
 from ascendsim.machine.chips import UnknownChipError, chip_named
 from ascendsim.remote.job_folders import JobError
@@ -60,13 +60,7 @@ class _RunCommand(click.Command):
 @junit_option
 @baseline_option
 @click.option("--trace", type=click.Path(path_type=Path), metavar="FILE", help="Write a .json timeline for Perfetto.")
-@click.option(
-    "--coverage",
-    type=click.Path(dir_okay=False, path_type=Path),
-    envvar="ASCENDSIM_COVERAGE",
-    metavar="FILE",
-    help="Write the kernel and tiling lines that ran, in lcov's format.",
-)
+@coverage_option
 @click.option("--seed", type=int, metavar="N", help="Pick another legal order of cores and pipes.")
 @click.option(
     "--fresh-memory",

@@ -69,12 +69,17 @@ def picked_cases(workspace: Workspace) -> tuple[list[NamedCase], list[TestResult
     return [(name, case) for name, case in cases if not case.error and not case.skipped], results
 
 
-def run_cases(builder: LibraryBuilder, cases: list[NamedCase]) -> Iterator[TestResult]:
-    """Each result as it comes. Only those of one batch are in order."""
+def batch_of(builder: LibraryBuilder) -> Batch:
+    """With no cases yet. It builds the operator's host code."""
     workspace, library = builder.workspace, builder.build(api=False)
     beside_cases = [path.parent for path in workspace.operator.case_files(workspace.chip)]
     folders = (*beside_cases, workspace.operator.folder / "tests" / "assets")
-    batch = Batch(library.path, library.operators, workspace.chip.name, folders, workspace.settings, [])
+    return Batch(library.path, library.operators, workspace.chip.name, folders, workspace.settings, [])
+
+
+def run_cases(builder: LibraryBuilder, cases: list[NamedCase]) -> Iterator[TestResult]:
+    """Each result as it comes. Only those of one batch are in order."""
+    workspace, batch = builder.workspace, batch_of(builder)
     results = queue.SimpleQueue[TestResult | None]()
 
     def run(start: int) -> None:
@@ -97,7 +102,7 @@ def _run_batch(batch: Batch, workspace: Workspace) -> Iterator[TestResult]:
     while waiting:
         events: list[Event] = []
         count, seen = len(waiting), 0
-        for each in _follow_worker(batch._replace(cases=waiting), workspace):
+        for each in follow_worker("ascendsim.optest.case_worker", batch._replace(cases=waiting), workspace):
             if isinstance(each, Run):
                 run = each
             elif "result" not in each:
@@ -115,8 +120,8 @@ def _run_batch(batch: Batch, workspace: Workspace) -> Iterator[TestResult]:
             yield with_events(result, events, own, workspace)
 
 
-def _follow_worker(batch: Batch, workspace: Workspace) -> Iterator[Event | Run]:
+def follow_worker(module: str, batch: Batch, workspace: Workspace) -> Iterator[Event | Run]:
     with tempfile.NamedTemporaryFile(prefix="ascendsim-") as file:
         pickle.dump(batch, file)
         file.flush()
-        yield from follow_program([sys.executable, "-P", "-m", "ascendsim.optest.case_worker", file.name], workspace)
+        yield from follow_program([sys.executable, "-P", "-m", module, file.name], workspace)

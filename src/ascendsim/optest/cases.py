@@ -52,6 +52,8 @@ class Case:
     computed_shapes: tuple[int, ...] = ()  # outputs that may turn out smaller
     tolerances: tuple[Any, ...] = ()  # (rtol, ptol) for each output
     absolute: Any = None
+    is_strict: bool = False  # one value that is undefined or far off fails it
+    cores: int | None = None  # the AI Cores that tiling may use
     skipped: str = ""  # why
     error: str = ""  # what is wrong with its row
 
@@ -66,18 +68,28 @@ class _BadCellError(ValueError):
     pass
 
 
+def find_heading(text: str) -> tuple[int, str] | None:
+    """Where the line with the headings starts, and its delimiter."""
+    heading = _HEADING.search(text)
+    return (heading.start(), max(",;\t", key=heading[0].count)) if heading else None
+
+
+def column_name(heading: str) -> str:
+    return heading.strip().lower().replace(" ", "_")
+
+
 def read_cases(path: Path, chip: Chip) -> list[Case]:
     """A row that can't be read is a case with an `error`. Lines above the headings are ignored."""
     csv.field_size_limit(_LONGEST_CELL)
     cases, names = [], set()
     try:
         text = path.read_text("utf-8-sig", errors="replace")
-        if not (heading := _HEADING.search(text)):
+        if not (heading := find_heading(text)):
             return [Case("file", skipped=f"{path.name} has no column op_name")]
-        delimiter = max(",;\t", key=heading[0].count)
-        reader = csv.reader(io.StringIO(text[heading.start() :]), delimiter=delimiter, skipinitialspace=True)
-        columns = [name.strip().lower().replace(" ", "_") for name in next(reader)]
-        for number, cells in enumerate(reader, text.count("\n", 0, heading.start()) + 2):
+        start, delimiter = heading
+        reader = csv.reader(io.StringIO(text[start:]), delimiter=delimiter, skipinitialspace=True)
+        columns = list(map(column_name, next(reader)))
+        for number, cells in enumerate(reader, text.count("\n", 0, start) + 2):
             if not any(cell.strip() for cell in cells) or cells[0].startswith("```"):  # pasted from Markdown
                 continue
             row = dict(zip(columns, map(str.strip, cells), strict=False))
@@ -115,6 +127,8 @@ class _Row:
             self._read("output_shape_unknown_indexes", _indexes) or (),
             self._read("precision_tolerances", _sequence) or (),
             self._read("absolute_precision", lambda value: value),
+            bool(self._read("strict_compare", bool)),
+            self._read("core_limit", lambda value: _core_limit(value, chip)),
         )
 
     def _reason_to_skip(self, chip: Chip) -> str:
@@ -226,6 +240,12 @@ def _ranges(value: Any) -> list[Any]:
 
 def _indexes(value: Any) -> tuple[int | None, ...]:
     return _leaves(value, int | None)
+
+
+def _core_limit(value: Any, chip: Chip) -> int | None:
+    if type(value) is not int or value < 1:
+        raise ValueError("it must be a whole number, from 1")
+    return value if value < chip.cube_cores else None
 
 
 def _dictionary(value: Any) -> dict[str, Any]:

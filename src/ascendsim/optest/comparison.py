@@ -20,6 +20,7 @@ _MIXED = {
     "float8_e4m3fn": (2**-2, 2**-4, 1.0),
     "float8_e5m2": (2**-1, 2**-3, 1e-1),
 }
+_FAR_SHARE = 0.1
 _RELATIVE = {"float16": 2**-10, "bfloat16": 2**-7, "float8_e4m3fn": 2**-3, "float8_e5m2": 2**-2}
 # cross_check compares with a GPU, which is not here.
 _SYNONYMS = {"mix_tolerance": "mixed", "cross_check": "mixed", "binary_equal": "binary", "isclose": "close"}
@@ -29,6 +30,7 @@ class Mismatch(NamedTuple):
     text: str
     first: int  # the flat index of the first wrong element
     wrong: Array  # for each element, in the output's shape
+    is_near: bool  # no wrong element is undefined or far off
 
 
 class _Pair(NamedTuple):
@@ -40,8 +42,11 @@ class _Pair(NamedTuple):
     dtype: np.dtype[Any]
 
 
-def compare(actual: Array, golden: Array, rule: Rule) -> Mismatch | None:
-    """The arrays have the same number of elements. Raises ValueError for an unknown standard."""
+def compare(actual: Array, golden: Array, rule: Rule, undefined: Array | bool | None = None) -> Mismatch | None:
+    """The arrays have the same number of elements. Raises ValueError for an unknown standard.
+
+    `undefined` marks elements, in flat order. With it, one wrong element fails if it is undefined or far off.
+    """
     shape, dtype = actual.shape, actual.dtype
     standard = _SYNONYMS.get(name := rule.get("standard", "mixed"), name)
     if standard not in (*_STANDARDS, "binary", "quant"):
@@ -64,7 +69,8 @@ def compare(actual: Array, golden: Array, rule: Rule) -> Mismatch | None:
             passed = not wrong.any()
         else:
             wrong, passed = _STANDARDS[standard](_Pair(left, right, error, dtype), rule)
-    if passed and not unlike.any():
+        gross = unlike if undefined is None else unlike | (wrong & (undefined | _far(right, error, dtype)))
+    if passed and not gross.any():
         return None
     first, worst = int(np.argmax(wrong | unlike)), int(np.argmax(np.where(wrong | unlike, error, -1)))
 
@@ -73,7 +79,14 @@ def compare(actual: Array, golden: Array, rule: Rule) -> Mismatch | None:
 
     count = f"{np.count_nonzero(wrong | unlike)} of {found.size} values are wrong, by the {standard} standard"
     text = f"{count}\nthe worst is at {element(worst)}\nthe first is at {element(first)}"
-    return Mismatch(text, first, (wrong | unlike).reshape(shape))
+    return Mismatch(text, first, (wrong | unlike).reshape(shape), not gross.any())
+
+
+def _far(expected: Array, error: Array, dtype: np.dtype[Any]) -> Array:
+    """Beside the value itself and the output's usual size, so that neither rounding nor cancellation explains it."""
+    size = np.abs(expected)
+    rtol, atol, _ = (0, 1, 0) if is_integer(dtype) else _MIXED.get(dtype.name, _MIXED["float32"])
+    return np.asarray(error > atol + max(_FAR_SHARE, 2 * rtol) * (size + size.sum() / max(size.size, 1)))
 
 
 def _bits(values: Array) -> Array:

@@ -34,12 +34,16 @@ class OperatorCall:
     ) -> None:
         self._operator, self._inputs, self._arrays, self._attributes = operator, inputs, arrays, attributes
         self._outputs, self._in_place = self._with_shapes(outputs), in_place
+        self.microseconds = 0.0  # that the kernel took, by the estimated clock
+        self.undefined: list[Array] = []  # for each output tensor, which of its elements are
 
     def run(self) -> list[Array]:
         """Every output tensor."""
         with self._planned() as (executor, placed):
             self._execute(executor)
-            return list(map(_read, placed))
+            found = list(map(_read, placed))
+            self.undefined = list(map(_undefined, placed, found))
+            return found
 
     def writer_of(self, output: int, element: int) -> str:
         """Runs it again, and says who last wrote one element. Watching every write would slow the cases that pass."""
@@ -52,8 +56,14 @@ class OperatorCall:
 
     def _execute(self, executor: aclnn.Executor) -> None:
         workspace = checked_call("allocate array", 0, executor.workspace_size)
+        start, end = (checked_call("aclrtCreateEvent") for _ in range(2))
+        checked_call("aclrtRecordEvent", start, 0)
         executor.run(workspace)
+        checked_call("aclrtRecordEvent", end, 0)
         checked_call("synchronize process")
+        self.microseconds = 1000 * checked_call("aclrtEventElapsedTime", start, end)
+        for event in (start, end):
+            checked_call("aclrtDestroyEvent", event)
         checked_call("aclrtFree", workspace)
 
     def _with_shapes(self, outputs: list[Any]) -> list[Any]:
@@ -134,6 +144,14 @@ def _read(placed: _Placed) -> Array:
     data = np.empty(device_bytes(tensor.dtype, shape), np.uint8)
     checked_call("read array", data.ctypes.data, placed.address, data.nbytes)
     return from_device(data, tensor.dtype, shape)
+
+
+def _undefined(placed: _Placed, values: Array) -> Array:
+    mask, bits = np.zeros(values.size, np.bool_), 4 * device_bytes(placed.tensor.dtype, (2,))
+    edges = checked_call("undefined ranges", placed.address) if values.size else []
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        mask[start * 8 // bits : -(-end * 8 // bits)] = True
+    return mask.reshape(values.shape)
 
 
 def _is_reordered(tensor: Tensor) -> bool:

@@ -12,6 +12,7 @@ from ascendsim.report import coverage, terminal
 
 _MOST_LINES = 40  # of one message
 _MOST_KERNELS = 4
+_GENERATED = "This shape was generated. If the operator does not mean to support it, its tiling should refuse it."
 
 
 def shown_path(folder: str) -> str:
@@ -24,6 +25,8 @@ def row(result: OperatorResult) -> list[str]:
     for kind in TestKind:
         tests = [test for test in result.tests if test.kind == kind and test.outcome != Outcome.SKIPPED]
         counts.append(f"{sum(not test.is_failure for test in tests)}/{len(tests)}" if tests else "-")
+    if sweep := result.sweep:
+        counts[list(TestKind).index(TestKind.CASES)] = f"{sweep['passed']}/{sweep['passed'] + sweep['failed']}"
     kernels = list(dict.fromkeys(kernel for test in result.tests for kernel in test.kernels))
     more = f" and {len(kernels) - _MOST_KERNELS} more" * (len(kernels) > _MOST_KERNELS)
     ran = result.note or " ".join(kernels[:_MOST_KERNELS]) + more
@@ -44,7 +47,10 @@ def render(results: Sequence[OperatorResult], settings: Settings, *, colour: boo
     notes = [f"skipped {count}: {reason}" for reason, count in reasons.most_common()]
     passed = [test for test in tests if test.kind == TestKind.CASES and test.outcome == Outcome.PASSED]
     if unchecked := sum(not test.compared for test in passed):
-        notes.append(f"no golden for {unchecked} of the cases that passed: their values were not compared")
+        which = "operators" if settings.sweep else "cases that passed"
+        notes.append(f"no golden for {unchecked} of the {which}: their values were not compared")
+    if generated := sum((Counter(result.sweep) for result in results), Counter[str]()):
+        notes.append(f"generated cases: {', '.join(f'{count} {name}' for name, count in generated.items())}")
     if reused := sum(test.reused for test in tests):
         notes.append(f"kept {reused} of the results from an earlier run: no edit could affect them")
     if any(result.coverage for result in results):
@@ -78,13 +84,20 @@ def _failures(result: OperatorResult, settings: Settings, colour: bool) -> Itera
             lines = test.message.splitlines()
             cut = [f"... {len(lines) - _MOST_LINES} more lines are in --report", lines[-1]]
             body += lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 1], *cut]
-        body = [*(body or ["as above"]), f"repeat: {_command(result, test, settings)}"]
+        body = body or ["as above"]
+        if test.row:
+            body += [_GENERATED, test.row.rstrip()]
+        body.append(
+            f"repeat{', with this row in a CSV file under tests' * bool(test.row)}: {_command(result, test, settings)}"
+        )
         title = f"{test.verdict.upper()}: {shown_path(result.folder)} {test.name}"
         yield "\n  ".join([title, *"\n".join(body).splitlines()])
 
 
 def _command(result: OperatorResult, test: TestResult, settings: Settings) -> str:
     words = ["ascendsim", "op", "test", shown_path(result.folder), "--only", test.kind, "-k", test.name]
+    if settings.sweep and not test.row:
+        words[2:] = ["sweep", shown_path(result.folder)]
     defaults = Settings()
     words += ["--soc", result.soc] if result.soc else []
     for name in ("opbase", "compare", "seed", "timeout"):

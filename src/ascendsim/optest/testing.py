@@ -1,8 +1,10 @@
 """Tests one operator: picks its chip, and runs each kind of test that it has."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
+from ascendsim.executor.coverage.folder import recording
 from ascendsim.host.ops.descriptions import DescriptionError
 from ascendsim.machine.chips import Chip, chip_named
 from ascendsim.optest.case_runs import picked_cases, run_cases
@@ -12,6 +14,7 @@ from ascendsim.optest.folders import Operator, is_graph_example
 from ascendsim.optest.library import LibraryBuilder
 from ascendsim.optest.results import OperatorResult, Outcome, TestResult
 from ascendsim.optest.settings import Settings, TestKind
+from ascendsim.optest.sweep.sweeping import sweep
 from ascendsim.optest.units import run_unit_tests, unit_test_files
 from ascendsim.optest.workspace import Workspace
 from ascendsim.support.compilers import BuildError
@@ -47,7 +50,23 @@ def run_tests(
     if chip is None:
         return OperatorResult(str(operator.folder), "", note=why_no_chip(operator, settings))
     result = OperatorResult(str(operator.folder), chip.name)
-    tests = _Tests(Workspace(operator, chip, settings, toolkit))
+    workspace = Workspace(operator, chip, settings, toolkit)
+    with recording() if settings.coverage else nullcontext() as folder:
+        (sweep if settings.sweep else _run_own_tests)(workspace, result, on_result)
+        if folder:
+            result.coverage = {file: lines for file, lines in folder.lines().items() if _is_own(Path(file), workspace)}
+            result.missed_keys = folder.missed_keys()
+    return result
+
+
+def _is_own(file: Path, workspace: Workspace) -> bool:
+    """A unit test's own lines don't count, nor do those of the vendor's library."""
+    others = [workspace.operator.folder / "tests", *filter(None, [workspace.opbase])]
+    return not any(file.is_relative_to(folder.resolve()) for folder in others)
+
+
+def _run_own_tests(workspace: Workspace, result: OperatorResult, on_result: Callable[[TestResult], None]) -> None:
+    tests, settings = _Tests(workspace), workspace.settings
     for test in tests.run():
         if settings.selection.wants(test.name):
             result.tests.append(test)
@@ -55,7 +74,6 @@ def run_tests(
     result.tests.sort(key=lambda test: (test.kind != TestKind.CASES, tests.order.get(test.name, 0)))
     if not result.tests:
         result.note = "no test was picked" if settings.patterns else f"it has no {' or '.join(settings.kinds)}"
-    return result
 
 
 class _Tests:

@@ -12,8 +12,8 @@ import re
 import struct
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ascendsim.report.coverage import Coverage
@@ -83,6 +83,17 @@ def current_folder() -> CoverageFolder | None:
     """None unless this process's job measures coverage."""
     name = os.environ.get(VARIABLE)
     return CoverageFolder(Path(name)) if name else None
+
+
+@contextmanager
+def recording() -> Iterator[CoverageFolder]:
+    """Measures the jobs that this process starts within it."""
+    with tempfile.TemporaryDirectory(prefix="ascendsim-") as name:
+        os.environ[VARIABLE] = name
+        try:
+            yield CoverageFolder(Path(name))
+        finally:
+            del os.environ[VARIABLE]
 
 
 def _write_probes(folder: Path, code: bytes, is_kernel: bool) -> None:
