@@ -71,3 +71,20 @@ def add(total: int) -> Work:
         np.add(x, y, out=z)
 
     return work
+
+
+def layer_norm(rows: int, columns: int) -> Work:
+    x, (gain, bias) = _values(rows, columns), _values(2, columns)
+    y = np.empty_like(x)
+
+    def work() -> None:
+        mean = x.mean(1, keepdims=True)
+        scale = 1 / np.sqrt(np.multiply(x, x, out=y).mean(1, keepdims=True) - mean * mean + 1e-5)
+        np.multiply(np.subtract(x, mean, out=y), scale, out=y)
+        np.add(np.multiply(y, gain, out=y), bias, out=y)
+
+    return work
+
+
+def embedding(rows: int, columns: int, table_rows: int) -> Work:
+    return permute(rows, columns, table_rows)

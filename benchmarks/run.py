@@ -15,7 +15,7 @@ from installs import NoSuchInstall, python_of
 RELEASE = "bbd0b9b"
 # Each section's title and parts. A part is a module beside this one.
 SECTIONS = {
-    "Kernels shaped like production ones": ["production", "peers"],
+    "Kernels shaped like production ones": ["production", "peers", "ascend950"],
     "Launches and builds": ["launches", "builds", "operators"],
     "Small kernels": ["kernels", "polls", "matmul", "registers", "simt"],
     "The rest of the stack": ["hccl", "aicpu", "executors", "pytorch"],
@@ -23,7 +23,7 @@ SECTIONS = {
     "Memory": ["memory"],
 }
 PARTS = [part for parts in SECTIONS.values() for part in parts]
-COMPARED = {"production", "launches", "builds", "kernels", "polls", "registers", "simt"}
+COMPARED = {"production", "ascend950", "launches", "builds", "kernels", "polls", "registers", "simt"}
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
