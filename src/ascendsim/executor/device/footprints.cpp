@@ -31,8 +31,10 @@ __attribute__((always_inline)) inline void Record(Call& call, Site& site, uint64
         } else {
             site.jumps = 0;
         }
+    } else {
+        site.jumps = 0;
     }
-    if (end < runs[index].end) return;
+    if (end <= runs[index].end) return;
     runs[index].end = end;
     call.runEnding[Mixed(end + site.number) % kEndings] = index;
 }
@@ -153,14 +155,17 @@ inline void BeforeWrite(Call& call, Site& site, uint64_t address, uint64_t size)
 
 // If the thread has just read an index, a later thread will read one further on, and then come here with that.
 // Unless it is inlined, g++ takes this for a function with no effect.
-__attribute__((always_inline)) inline void PrefetchGather(const Thread& thread, uint64_t address, uint64_t size)
+__attribute__((always_inline)) inline void PrefetchGather(const Thread& thread, const Site& site, uint64_t address,
+                                                          uint64_t size)
 {
     if (thread.lastReadSite == nullptr || !Holds(thread.lastReadSite->window, thread.lastRead, 4 * kLookAhead + 4))
         return;
     int32_t now, later;
     std::memcpy(&now, reinterpret_cast<const char*>(thread.lastRead), 4);
     std::memcpy(&later, reinterpret_cast<const char*>(thread.lastRead) + 4 * kLookAhead, 4);
-    __builtin_prefetch(reinterpret_cast<const void*>(address + (int64_t{later} - now) * size));
+    // A wrong guess at an address that is not mapped would cost a walk through the page tables.
+    uint64_t guess = address + (int64_t{later} - now) * size;
+    if (Holds(site.window, guess, size)) __builtin_prefetch(reinterpret_cast<const void*>(guess));
 }
 
 void ForgetLines(Call& call)
@@ -267,7 +272,7 @@ __attribute__((noinline)) static void PlainAccess(Call& call, Site& site, uint64
         BeforeWrite(call, site, address, size);
     } else {
         Watch(call, site, address, size);
-        if (site.jumps) PrefetchGather(thread, address, size);
+        if (site.jumps >= kJumpsOfAGather) PrefetchGather(thread, site, address, size);
     }
     bool own = call.checked && space.written && Written(call, site, address, address + size, write);
     if (!call.checked) {
@@ -285,6 +290,18 @@ __attribute__((noinline)) static void PlainAccess(Call& call, Site& site, uint64
         return Record(call, site, address, address + size);
     Run& run = site.runs.emplace_back();
     run.start = address, run.end = address + size;
+}
+
+// Likewise for a volatile store, which is how many operators write their results.
+__attribute__((noinline)) static void StoreInStep(Call& call, uint64_t address, uint64_t size, uint64_t pc)
+{
+    ++call.thread->accesses;
+    KeepStep(call);
+    if (call.pending.size) SettleWrite(call);
+    Site& site = SiteOf(call, address, size, kWrite | kVolatile, pc);  // its window may have closed meanwhile
+    BeforeWrite(call, site, address, size);
+    if (call.checked) CheckThread(call, site, address, size, Written(call, site, address, address + size, true));
+    Record(call, site, address, address + size);
 }
 
 __attribute__((noinline)) static void SuspectedPoll(Call& call, uint64_t address, uint64_t size, uint64_t flags,
@@ -305,6 +322,9 @@ void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, ui
             if (!(flags & kWrite) && thread->watch.address != address)
                 return PlainAccess<false>(call, *site, address, size);
         }
+    } else if (thread != nullptr && flags == (kWrite | kVolatile) && thread->accesses + 1 < kAccessesPerTurn) {
+        if (!thread->justFenced && !(address & (size - 1)) && KnownSite(call, address, size, flags, pc) != nullptr)
+            return StoreInStep(call, address, size, pc);
     }
     Access(call, address, size, flags, pc);
 }

@@ -72,11 +72,46 @@ template <typename Visit> inline void EachLane(uint32_t mask, Visit visit)
     for (; mask != 0; mask &= mask - 1) visit(__builtin_ctz(mask));
 }
 
-__attribute__((noinline)) void SetStackAside(Block& block, Waiter& waiter)
+inline void TakeLane(Call& call, uint32_t lane, bool fresh)
 {
-    waiter.stack.assign(static_cast<char*>(__builtin_frame_address(0)), block.stackBase);
-    SetMarksAside(current->variables, waiter.marks);
-    _longjmp(block.scheduler, 1);
+    Block& block = *call.block;
+    Warp& warp = block.warps[block.warp];
+    uint32_t index = block.warp * kWarpSize + lane;
+    warp.ready &= ~(1u << lane), warp.unstarted &= ~(1u << lane);
+    block.lane = (lane + 1) % kWarpSize;
+    call.thread = &block.threads[index];
+    ascendsim_thread_place[0] = block.indices[index];
+    if (fresh) *call.thread = block.unused, call.thread->index = index, block.depths[index] = 0;
+}
+
+// The lane of the running warp whose turn is next, or -1.
+inline int NextLane(const Block& block)
+{
+    const Warp& warp = block.warps[block.warp];
+    uint32_t lanes = warp.ready | warp.unstarted, later = lanes & (~0u << block.lane);
+    return lanes ? __builtin_ctz(later ? later : lanes) : -1;
+}
+
+// Returns only as the next lane, if that has waited just as deep in its stack. Lanes in step do, and a return is much
+// faster than a jump, after which the host mispredicts every return.
+__attribute__((noinline)) void SetStackAside(Call& call, Waiter& waiter)
+{
+    Block& block = *call.block;
+    char* stack = static_cast<char*>(__builtin_dwarf_cfa());
+    size_t size = block.stackBase - stack;
+    waiter.stack.resize(size);
+    std::memcpy(waiter.stack.data(), stack, size);
+    bool hasMarks = current->variables.markedTo != 0;
+    hasMarks ? SetMarksAside(current->variables, waiter.marks) : waiter.marks.marks.clear();
+    int lane = NextLane(block);
+    if (lane < 0 || block.warps[block.warp].unstarted >> lane & 1) _longjmp(block.scheduler, 1);
+    const Waiter& next = block.waiters[block.warp * kWarpSize + lane];
+    if (next.stack.size() != size) _longjmp(block.scheduler, 1);
+    if (call.pending.size) SettleWrite(call);
+    TakeLane(call, lane, false);
+    if (hasMarks) PutMarksBack(current->variables, next.marks);
+    std::memcpy(stack, next.stack.data(), size);
+    asm volatile("" : : : "memory");
 }
 
 __attribute__((noinline)) void Wait(Call& call, uint32_t Warp::* state, uint64_t pc = 0, uint64_t offer = 0)
@@ -88,7 +123,8 @@ __attribute__((noinline)) void Wait(Call& call, uint32_t Warp::* state, uint64_t
     call.thread->hasWaited = true;
     waiter.pc = pc, waiter.offer = offer, waiter.depth = block.depths[index];
     block.warps[index / kWarpSize].*state |= LaneBit(*call.thread);
-    if (_setjmp(waiter.registers) == 0) SetStackAside(block, waiter);
+    __builtin_unwind_init();  // puts the thread's registers on its stack
+    if (_setjmp(waiter.registers) == 0) SetStackAside(call, waiter);
 }
 
 // The deepest lanes go first: the others wait for them at the end of a branch or a loop.
@@ -187,28 +223,15 @@ void EndPass(Call& call)
     }
 }
 
-inline void TakeLane(Call& call, uint32_t lane, bool fresh)
-{
-    Block& block = *call.block;
-    Warp& warp = block.warps[block.warp];
-    uint32_t index = block.warp * kWarpSize + lane;
-    warp.ready &= ~(1u << lane), warp.unstarted &= ~(1u << lane);
-    block.lane = (lane + 1) % kWarpSize;
-    call.thread = &block.threads[index];
-    ascendsim_thread_place[0] = block.indices[index];
-    if (fresh) *call.thread = block.unused, call.thread->index = index, block.depths[index] = 0;
-}
-
 // Chooses the next thread, and says whether it has yet to start.
 bool Choose(Call& call)
 {
     Block& block = *call.block;
     for (;;) {
         Warp& warp = block.warps[block.warp];
-        if (uint32_t lanes = warp.ready | warp.unstarted) {
-            uint32_t later = lanes & (~0u << block.lane), bit = later ? later & -later : lanes & -lanes;
-            bool fresh = warp.unstarted & bit;
-            TakeLane(call, __builtin_ctz(bit), fresh);
+        if (int lane = NextLane(block); lane >= 0) {
+            bool fresh = warp.unstarted >> lane & 1;
+            TakeLane(call, lane, fresh);
             return fresh;
         }
         block.lane = 0;

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "elements.h"
 #include "register_link.h"
 #include "../include/ascendsim/register_layout.h"
 #include "tables.h"
 
 namespace ascendsim::lanes {
 
-constexpr int kBytes = 256, kBlock = 32;
 enum ControlBit {
     kFloatsOverflow = 48,
     kKeepNan = 50,

@@ -11,14 +11,15 @@ inline const uint8_t* Memory(uint64_t address) { return reinterpret_cast<const u
 inline uint64_t HomeOf(const Register* reg) { return reg->home ? reg->home : reinterpret_cast<uint64_t>(reg); }
 
 // `reg` has just been filled from `span` bytes, spread evenly over it. They are noted as its lanes are used.
-void Loaded(Step& step, Register* reg, int registers, uint64_t address, int span)
+void Loaded(Step& step, Register* reg, int registers, uint64_t address, int span, int unit = 1)
 {
     uint64_t end = BufferEnd(step, address, span), time = Tick();
     int inside = end <= address ? 0 : std::min<uint64_t>(span, end - address);
     NoteUndefined(step, address, span);
     for (int i = 0; i < registers; ++i) {
-        reg[i].after = time, reg[i].from = address - step.call.ub, reg[i].pc = step.pc;
-        reg[i].span = span, reg[i].inside = inside, reg[i].seen = 0, reg[i].good = inside * kBytes / span;
+        reg[i].after = time, reg[i].from = address - step.call.ub, reg[i].unit = unit, reg[i].pc = step.pc;
+        reg[i].span = span, reg[i].inside = inside, reg[i].seen = 0,
+        reg[i].good = inside == span ? kBytes : inside * kBytes / span;
     }
 }
 
@@ -81,16 +82,28 @@ void StoreHoldingBack(Step& step, Unaligned* held, uint64_t address, const uint8
     if (held->count) step.call.heldBackAt = step.pc;
 }
 
+struct Spread {
+    int span, unit;  // the bytes that a load reads, and those of one element
+};
+
 // Element i of `size` bytes goes to `copies` places from i * pitch, or else only every `skip`th is taken.
-template <typename T, int copies, int pitch, int skip = 1> int Distribute(Step& step, uint64_t address, Bytes& result)
+template <typename T, int copies, int pitch, int skip = 1>
+Spread Distribute(Step& step, uint64_t address, Bytes& result)
 {
-    constexpr int count = kBytes / sizeof(T) / pitch, span = count * skip * sizeof(T);
+    constexpr int size = sizeof(T), count = kBytes / size / pitch, span = count * skip * size;
     RequireInUb(step, address, span, std::min(span, kBlock));
-    for (int i = 0; i < count * pitch; ++i) {
-        reinterpret_cast<T*>(result.at)[i] =
-            i % pitch < copies ? reinterpret_cast<const T*>(address)[i / pitch * skip] : 0;
+    if constexpr (skip > 1) {
+        Unzip(result.at, Memory(address), size, 0);
+    } else if constexpr (copies == 1) {
+        Place(result.at, Memory(address), size, pitch, 0);
+    } else if constexpr (copies * size >= kBlock) {
+        for (int i = 0; i < count; ++i)
+            Repeat(result.at + i * copies * size, Memory(address) + i * size, size, copies * size);
+    } else {
+        for (int i = 0; i < count * pitch; ++i)
+            reinterpret_cast<T*>(result.at)[i] = reinterpret_cast<const T*>(address)[i / pitch];
     }
-    return span;
+    return {span, size};
 }
 
 }  // namespace
@@ -100,26 +113,26 @@ void Load(Step& step)
     Register* reg = step.Reg(0);
     uint64_t address = step.operands[1];
     Bytes result;
-    int span = 0;
+    Spread spread = {};
     if (step.shape.pair && step.first) return Report(step, kBadDistribution, address, 0);
     switch (LoadDist(step.first)) {
         case LoadDist::DIST_NORM:
             RequireInUb(step, address, step.shape.Bytes(), kBlock);
             Result(step, reg, step.shape, Memory(address));
             return Loaded(step, reg, 1 + step.shape.pair, address, step.shape.Bytes());
-        case LoadDist::DIST_BRC_B8: span = Distribute<uint8_t, 256, 256>(step, address, result); break;
-        case LoadDist::DIST_BRC_B16: span = Distribute<uint16_t, 128, 128>(step, address, result); break;
-        case LoadDist::DIST_BRC_B32: span = Distribute<uint32_t, 64, 64>(step, address, result); break;
-        case LoadDist::DIST_US_B8: span = Distribute<uint8_t, 2, 2>(step, address, result); break;
-        case LoadDist::DIST_US_B16: span = Distribute<uint16_t, 2, 2>(step, address, result); break;
-        case LoadDist::DIST_DS_B8: span = Distribute<uint8_t, 1, 1, 2>(step, address, result); break;
-        case LoadDist::DIST_DS_B16: span = Distribute<uint16_t, 1, 1, 2>(step, address, result); break;
-        case LoadDist::DIST_UNPACK_B8: span = Distribute<uint8_t, 1, 2>(step, address, result); break;
-        case LoadDist::DIST_UNPACK_B16: span = Distribute<uint16_t, 1, 2>(step, address, result); break;
-        case LoadDist::DIST_UNPACK_B32: span = Distribute<uint32_t, 1, 2>(step, address, result); break;
-        case LoadDist::DIST_UNPACK4_B8: span = Distribute<uint8_t, 1, 4>(step, address, result); break;
-        case LoadDist::DIST_E2B_B16: span = Distribute<uint16_t, 16, 16>(step, address, result); break;
-        case LoadDist::DIST_E2B_B32: span = Distribute<uint32_t, 8, 8>(step, address, result); break;
+        case LoadDist::DIST_BRC_B8: spread = Distribute<uint8_t, 256, 256>(step, address, result); break;
+        case LoadDist::DIST_BRC_B16: spread = Distribute<uint16_t, 128, 128>(step, address, result); break;
+        case LoadDist::DIST_BRC_B32: spread = Distribute<uint32_t, 64, 64>(step, address, result); break;
+        case LoadDist::DIST_US_B8: spread = Distribute<uint8_t, 2, 2>(step, address, result); break;
+        case LoadDist::DIST_US_B16: spread = Distribute<uint16_t, 2, 2>(step, address, result); break;
+        case LoadDist::DIST_DS_B8: spread = Distribute<uint8_t, 1, 1, 2>(step, address, result); break;
+        case LoadDist::DIST_DS_B16: spread = Distribute<uint16_t, 1, 1, 2>(step, address, result); break;
+        case LoadDist::DIST_UNPACK_B8: spread = Distribute<uint8_t, 1, 2>(step, address, result); break;
+        case LoadDist::DIST_UNPACK_B16: spread = Distribute<uint16_t, 1, 2>(step, address, result); break;
+        case LoadDist::DIST_UNPACK_B32: spread = Distribute<uint32_t, 1, 2>(step, address, result); break;
+        case LoadDist::DIST_UNPACK4_B8: spread = Distribute<uint8_t, 1, 4>(step, address, result); break;
+        case LoadDist::DIST_E2B_B16: spread = Distribute<uint16_t, 16, 16>(step, address, result); break;
+        case LoadDist::DIST_E2B_B32: spread = Distribute<uint32_t, 8, 8>(step, address, result); break;
         case LoadDist::DIST_BLK:
             Fetch(step, address, kBlock, kBlock, BufferEnd(step, address, kBlock), reg);
             for (int at = 0; at < kBytes; at += kBlock) std::memcpy(result.at + at, Memory(address), kBlock);
@@ -127,9 +140,9 @@ void Load(Step& step)
         default: return Report(step, kBadDistribution, address, 0);
     }
     Result(step, reg, step.shape, result.at);
-    if (span == 0) return;
-    Loaded(step, reg, 1, address, span);
-    if (span <= 4) reg->good = reg->inside ? kBytes : 0;
+    if (spread.span == 0) return;
+    Loaded(step, reg, 1, address, spread.span, spread.unit);
+    if (spread.span <= 4) reg->good = reg->inside ? kBytes : 0;
 }
 
 void LoadPair(Step& step)
@@ -142,7 +155,7 @@ void LoadPair(Step& step)
     RequireInUb(step, address, 2 * kBytes, kBlock);
     for (int half = 0; half < 2; ++half) {
         Bytes result;
-        for (int i = 0; i < kBytes / size; ++i) Put(result.at, size, i, Get(Memory(address), size, 2 * i + half));
+        Unzip(result.at, Memory(address), size, half);
         Result(step, step.Reg(half), step.shape, result.at);
         step.path += half;
         Loaded(step, step.Reg(half), 1, address, 2 * kBytes);
@@ -244,7 +257,7 @@ void Store(Step& step)
     Bytes scratch, packed;
     const uint8_t* bytes = Source(step, reg, shape, count * stride, scratch);
     if (width < stride) {
-        for (int i = 0; i < count; ++i) Put(packed.at, width, i, Get(bytes, stride, i));
+        Pick(packed.at, bytes, width, stride / width, 0);
         bytes = packed.at;
     }
     CheckStore(step, address, count * width, onlyFirst ? width : kBlock, end, count * stride < kBytes);
@@ -259,10 +272,8 @@ void StorePair(Step& step)
     if (step.shape.pair || (size == 4 && dist != StoreDist::DIST_INTLV_B32))
         return Report(step, kBadDistribution, address, 0);
     Bytes scratch, result;
-    for (int half = 0; half < 2; ++half) {
-        const uint8_t* bytes = Source(step, step.Reg(half), step.shape, kBytes, scratch);
-        for (int i = 0; i < kBytes / size; ++i) Put(result.at, size, 2 * i + half, Get(bytes, size, i));
-    }
+    const uint8_t* even = Source(step, step.Reg(0), step.shape, kBytes, scratch);
+    Zip(result.at, even, Source(step, step.Reg(1), step.shape, kBytes, scratch), size);
     CheckStore(step, address, 2 * kBytes, kBlock, BufferEnd(step, address, 2 * kBytes), false);
     StoreBytes(step, address, result.at, 2 * kBytes, HomeOf(step.Reg(0)));
 }

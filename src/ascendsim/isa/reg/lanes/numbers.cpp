@@ -24,10 +24,32 @@ inline uint16_t ToBfloat(float number)
 #ifdef __F16C__
 inline float FromHalf(uint16_t bits) { return _cvtsh_ss(bits); }
 inline uint16_t ToHalf(float number) { return _cvtss_sh(number, 0); }
+inline void FromEightHalves(const uint16_t* from, float* to)
+{
+    _mm256_storeu_ps(to, _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
+}
+inline void ToEightHalves(const float* from, uint16_t* to)
+{
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm256_cvtps_ph(_mm256_loadu_ps(from), 0));
+}
 #else
 inline float FromHalf(uint16_t bits) { return half::FromBits(bits); }
 inline uint16_t ToHalf(float number) { return half(number).bits_; }
+inline void FromEightHalves(const uint16_t* from, float* to) { std::transform(from, from + 8, to, FromHalf); }
+inline void ToEightHalves(const float* from, uint16_t* to) { std::transform(from, from + 8, to, ToHalf); }
 #endif
+
+using Halves = uint16_t __attribute__((vector_size(16), aligned(1)));
+inline void FromEightBfloats(const uint16_t* from, float* to)
+{
+    *reinterpret_cast<Words*>(to) = __builtin_convertvector(*reinterpret_cast<const Halves*>(from), Words) << 16;
+}
+inline void ToEightBfloats(const float* from, uint16_t* to)
+{
+    Words bits = *reinterpret_cast<const Words*>(from), isNan = Words((bits & 0x7fffffff) > 0x7f800000);
+    Words rounded = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+    *reinterpret_cast<Halves*>(to) = __builtin_convertvector((rounded & ~isNan) | (isNan & 0x7fff), Halves);
+}
 
 inline double Whole(double number, int mode)
 {
@@ -123,11 +145,135 @@ Conversion ConversionFor(const Step& step, int mode)
     return {step.shape, to, mode, saturates && to.type != kFloat32, isFp8 && step.Control(kKeepNan)};
 }
 
+// The loops below have fixed lengths, so that the compiler vectorises them.
+constexpr int kFloats = kBytes / 4;
+
+template <typename From, typename To> inline void ConvertEach(const void* __restrict from, void* __restrict to)
+{
+    for (int i = 0; i < kFloats; ++i) static_cast<To*>(to)[i] = To(static_cast<const From*>(from)[i]);
+}
+
+template <typename Change> inline void ChangeEach(float* numbers, Change change)
+{
+    for (int i = 0; i < kFloats; ++i) numbers[i] = change(numbers[i]);
+}
+
+inline bool IsNearest(int mode) { return mode <= kRint || mode > kHybrid; }
+
+bool WidenIntegers(Type type, const void* from, int32_t* to)
+{
+    switch (type) {
+        case kInt8: return ConvertEach<int8_t, int32_t>(from, to), true;
+        case kUint8: return ConvertEach<uint8_t, int32_t>(from, to), true;
+        case kInt16: return ConvertEach<int16_t, int32_t>(from, to), true;
+        case kUint16: return ConvertEach<uint16_t, int32_t>(from, to), true;
+        case kInt32: return CopyRegister(to, from), true;
+        default: return false;
+    }
+}
+
+bool RoundToIntegers(const Conversion& conversion, float* numbers, int32_t* whole)
+{
+    if (IsNearest(conversion.mode))
+        ChangeEach(numbers, [](float x) { return std::rint(x); });
+    else if (conversion.mode == kFloor)
+        ChangeEach(numbers, [](float x) { return std::floor(x); });
+    else if (conversion.mode == kCeil)
+        ChangeEach(numbers, [](float x) { return std::ceil(x); });
+    else if (conversion.mode == kRound)
+        ChangeEach(numbers, [](float x) { return x + std::copysign(0.49999997f, x); });
+    else if (conversion.mode != kTrunc)
+        return false;
+    float limit = conversion.saturates && conversion.to.size < 4 ? 0x1p20f : INFINITY;
+    ChangeEach(numbers, [limit](float x) { return x != x ? 0 : x > limit ? limit : x < -limit ? -limit : x; });
+    int tooLarge = 0;
+    for (int i = 0; i < kFloats; ++i) tooLarge |= std::fabs(numbers[i]) >= 0x1p31f;
+    if (!tooLarge) ConvertEach<float, int32_t>(numbers, whole);
+    return !tooLarge;
+}
+
+void NarrowIntegers(const Conversion& conversion, int32_t* whole, void* result)
+{
+    Shape to = conversion.to;
+    if (conversion.saturates || (conversion.from.IsInteger() && to.size > conversion.from.size)) {
+        int32_t high = to.size == 4 ? INT32_MAX : (1 << (8 * to.size - to.IsSigned())) - 1;
+        int32_t low = to.IsSigned() ? -high - 1 : 0;
+        for (int i = 0; i < kFloats; ++i) whole[i] = whole[i] > high ? high : whole[i] < low ? low : whole[i];
+    }
+    WithSize(to.size, [=](auto zero) { ConvertEach<int32_t, decltype(zero)>(whole, result); });
+}
+
+bool NarrowFloats(const Conversion& conversion, float* numbers, void* result)
+{
+    Type to = conversion.to.type;
+    bool nearest = IsNearest(conversion.mode);
+    if (to == kFloat32) return CopyRegister(result, numbers), true;
+    if ((to != kFloat16 && to != kBfloat16) || !(nearest || conversion.mode == kRound)) return false;
+    if (conversion.saturates) {
+        float most = kFormats[to].largest;
+        ChangeEach(numbers, [most](float x) { return x != x ? 0 : x > most ? most : x < -most ? -most : x; });
+    } else if (!nearest || conversion.from.type != kFloat32) {
+        ChangeEach(numbers, [](float x) { return x != x ? NAN : x; });
+    }
+    // The lowest bit moves a tie away from zero, and no other number across a tie.
+    if (!nearest) ChangeEach(numbers, [](float x) { return AsFloat(BitsOf(x) | (std::fabs(x) < INFINITY)); });
+    Narrow(to, numbers, result, kFloats);
+    return true;
+}
+
+// As `conversion` on each of kFloats elements. False if it is none of the common ones.
+bool ConvertTogether(const Conversion& conversion, const void* source, void* result)
+{
+    Shape from = conversion.from, to = conversion.to;
+    alignas(32) float numbers[kFloats];
+    alignas(32) int32_t whole[kFloats];
+    if (to.size > 4) return false;
+    if (from.type == kFloat32 || from.type == kFloat16 || from.type == kBfloat16) {
+        Widen(from.type, source, numbers, kFloats);
+        if (to.IsInteger() && !RoundToIntegers(conversion, numbers, whole)) return false;
+    } else if (!WidenIntegers(from.type, source, whole)) {
+        return false;
+    } else if (!to.IsInteger()) {
+        if (from.size == 4 && (to.type != kFloat32 || !IsNearest(conversion.mode))) return false;
+        ConvertEach<int32_t, float>(whole, numbers);
+    }
+    if (!to.IsInteger()) return NarrowFloats(conversion, numbers, result);
+    return NarrowIntegers(conversion, whole, result), true;
+}
+
+// For whole bytes in single registers. `together(source, result)` may convert kFloats elements in one go.
+template <typename Convert, typename Together>
+void ConvertWholeBytes(Step& step, const uint8_t* bytes, const Active& active, Convert convert, Together together)
+{
+    Shape from = step.shape, to = step.other;
+    int wide = std::max(from.size, to.size), count = std::min(from.lanes, to.lanes);
+    int fromRatio = wide >> __builtin_ctz(from.size), toRatio = wide >> __builtin_ctz(to.size);
+    int fromPlace = step.first & (fromRatio - 1), toPlace = step.first & (toRatio - 1);
+    Bytes picked, converted, placed;
+    if (fromRatio > 1) Pick(picked.at, bytes, from.size, fromRatio, fromPlace), bytes = picked.at;
+    int done = 0;
+    while (done + kFloats <= count && together(bytes + done * from.size, converted.at + done * to.size))
+        done += kFloats;
+    for (int i = done; i < count; ++i)
+        Put(converted.at, to.size, i, active[i * fromRatio + fromPlace] ? convert(Get(bytes, from.size, i)) : 0);
+    if (toRatio > 1) Place(placed.at, converted.at, to.size, toRatio, toPlace);
+    Mask written = {};
+    for (int i = 0; i < 4; ++i) {
+        uint64_t lanes = active.bits[i] >> fromPlace * from.size & FirstBits(wide);
+        written.bits[i] =
+            step.flags & kMerges ? lanes * ((1 << to.size) - 1) << toPlace * to.size : lanes * ((1 << wide) - 1);
+    }
+    Active chosen(step, &written, 1);
+    Result(step, step.Reg(0), to, toRatio > 1 ? placed.at : converted.at, &chosen);
+}
+
 // The wider type has every lane, and the narrower every `ratio`th from `step.first`. Nibbles go in pairs.
-template <typename Convert> void ConvertLanes(Step& step, const uint8_t* bytes, const Active& active, Convert convert)
+template <typename Convert, typename Together>
+void ConvertLanes(Step& step, const uint8_t* bytes, const Active& active, Convert convert, Together together)
 {
     Shape from = step.shape, to = step.other;
     int fromNibbles = BitsIn(from.type) == 4, toNibbles = BitsIn(to.type) == 4, unit = 1 + (fromNibbles | toNibbles);
+    if (unit == 1 && !from.pair && !to.pair) return ConvertWholeBytes(step, bytes, active, convert, together);
     int fromUnits = (from.lanes << fromNibbles) / unit, toUnits = (to.lanes << toNibbles) / unit,
         units = std::min(fromUnits, toUnits);
     int fromRatio = fromUnits / units, toRatio = toUnits / units, fromPlace = step.first % fromRatio,
@@ -157,9 +303,9 @@ void Widen(Type type, const void* from, float* to, int count)
     else if (type == kFloat32)
         std::memcpy(to, from, 4 * count);
     else if (type == kFloat16)
-        std::transform(halves, halves + count, to, [](uint16_t bits) { return FromHalf(bits); });
+        for (int i = 0; i < count; i += 8) FromEightHalves(halves + i, to + i);
     else
-        std::transform(halves, halves + count, to, [](uint32_t bits) { return AsFloat(bits << 16); });
+        for (int i = 0; i < count; i += 8) FromEightBfloats(halves + i, to + i);
 }
 
 void Narrow(Type type, const float* from, void* to, int count)
@@ -168,44 +314,42 @@ void Narrow(Type type, const float* from, void* to, int count)
     if (type == kFloat32)
         std::memcpy(to, from, 4 * count);
     else if (type == kFloat16)
-        std::transform(from, from + count, halves, [](float number) { return ToHalf(number); });
+        for (int i = 0; i < count; i += 8) ToEightHalves(from + i, halves + i);
     else
-        std::transform(from, from + count, halves, [](float number) { return ToBfloat(number); });
+        for (int i = 0; i < count; i += 8) ToEightBfloats(from + i, halves + i);
 }
 
 void FlushSubnormals(Type type, float* numbers, int count)
 {
     uint32_t least = BitsOf(type == kFloat16 ? 0x1p-14f - 0x1p-25f : 0x1p-126f);  // that rounds to a normal number
     auto* bits = reinterpret_cast<uint32_t*>(numbers);
-    for (int i = 0; i < count; ++i) bits[i] &= (bits[i] & 0x7fffffff) < least ? 0x80000000 : ~0u;
+    for (auto *words = reinterpret_cast<Words*>(bits), *end = words + count / 8; words < end; ++words)
+        *words &= Words((*words & 0x7fffffff) >= least) | 0x80000000;
 }
 
 void Cast(Step& step)
 {
-    Type from = step.shape.type, to = step.other.type;
     Active active(step, step.At<Mask>(1), step.shape.stride);
     Bytes scratch;
     const uint8_t* bytes = Source(step, step.Reg(2), step.shape, active.top, scratch);
     Conversion conversion = ConversionFor(step, step.second);
-    bool plain = from == kFloat32 && (step.second <= kRint || step.second > kHybrid) && !conversion.saturates;
-    if (from == kFloat16 && to == kFloat32)
-        ConvertLanes(step, bytes, active, [](uint64_t bits) -> uint64_t { return BitsOf(FromHalf(bits)); });
-    else if (from == kBfloat16 && to == kFloat32)
-        ConvertLanes(step, bytes, active, [](uint64_t bits) { return bits << 16; });
-    else if (plain && to == kFloat16)
-        ConvertLanes(step, bytes, active, [](uint64_t bits) -> uint64_t { return ToHalf(AsFloat(bits)); });
-    else if (plain && to == kBfloat16)
-        ConvertLanes(step, bytes, active, [](uint64_t bits) -> uint64_t { return ToBfloat(AsFloat(bits)); });
-    else
-        ConvertLanes(step, bytes, active, conversion);
+    ConvertLanes(step, bytes, active, conversion,
+                 [&](const void* source, void* result) { return ConvertTogether(conversion, source, result); });
 }
 
 void CastUndefined(Step& step)
 {
     Bytes scratch;
-    ConvertLanes(step, Source(step, step.Reg(2), step.shape, 0, scratch),
-                 Active(step, step.At<Mask>(1), step.shape.stride),
-                 [](uint64_t bits) { return bits ? ~uint64_t{0} : 0; });
+    auto together = [&](const void* source, void* result) {
+        int32_t any[kFloats];
+        WithSize(step.shape.size, [&](auto zero) { ConvertEach<decltype(zero), int32_t>(source, any); });
+        for (int32_t& each : any) each = each ? -1 : 0;
+        WithSize(step.other.size, [&](auto zero) { ConvertEach<int32_t, decltype(zero)>(any, result); });
+        return true;
+    };
+    ConvertLanes(
+        step, Source(step, step.Reg(2), step.shape, 0, scratch), Active(step, step.At<Mask>(1), step.shape.stride),
+        [](uint64_t bits) { return bits ? ~uint64_t{0} : 0; }, together);
 }
 
 void MulsCast(Step& step)
@@ -214,8 +358,10 @@ void MulsCast(Step& step)
     Bytes scratch;
     Conversion conversion = ConversionFor(step, kRound);
     float factor = AsFloat(step.operands[3]);
-    ConvertLanes(step, Source(step, step.Reg(2), kFloat32, active.top, scratch), active,
-                 [&](uint64_t bits) { return conversion.ToFloat(AsFloat(bits) * factor, bits); });
+    ConvertLanes(
+        step, Source(step, step.Reg(2), kFloat32, active.top, scratch), active,
+        [&](uint64_t bits) { return conversion.ToFloat(AsFloat(bits) * factor, bits); },
+        [](const void*, void*) { return false; });
 }
 
 void Truncate(Step& step)

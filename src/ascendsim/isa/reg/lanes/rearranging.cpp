@@ -133,9 +133,15 @@ void Interleave(Step& step)
     for (int i = 0; i < 2; ++i)
         std::memcpy(from + i * shape.Bytes(), Source(step, step.Reg(2 + i), shape, kBytes, scratch), shape.Bytes());
     step.good = kBytes;
-    for (int i = 0; i < 2 * shape.lanes; ++i) {
-        int apart = Apart(i, shape.lanes);
-        Put(to, shape.size, step.first ? apart : i, Get(from, shape.size, step.first ? i : apart));
+    if (shape.pair) {
+        for (int i = 0; i < 2 * shape.lanes; ++i) {
+            int apart = Apart(i, shape.lanes);
+            Put(to, shape.size, step.first ? apart : i, Get(from, shape.size, step.first ? i : apart));
+        }
+    } else if (step.first) {
+        for (int i = 0; i < 2; ++i) Unzip(to + i * kBytes, from, shape.size, i);
+    } else {
+        Zip(to, from, from + kBytes, shape.size);
     }
     for (int i = 0; i < 2; ++i) Result(step, step.Reg(i), shape, to + i * shape.Bytes());
 }

@@ -14,7 +14,8 @@ inline void Use(Step& step, Register& reg, int top)
     step.after = std::max(step.after, reg.after);
     if (reg.good < std::min(top, step.good)) step.good = reg.good, step.strayPc = reg.pc;
     if (reg.span == 0 || top <= reg.seen) return;
-    int start = reg.seen * reg.span / kBytes, end = std::min<int>((top * reg.span + kBytes - 1) / kBytes, reg.inside);
+    auto loadedFor = [&](int bytes) { return ((bytes * reg.span + kBytes - 1) / kBytes + reg.unit - 1) & -reg.unit; };
+    int start = loadedFor(reg.seen), end = std::min<int>(loadedFor(top), reg.inside);
     reg.seen = top;
     if (start < end) NoteLoad(step, step.call.ub + reg.from + start, end - start, reg.home, reg.after, reg.pc);
 }
@@ -24,13 +25,12 @@ void Write(Step& step, Register& reg, const uint8_t* bytes, const Active* active
     if (active == nullptr || active->All()) {
         CopyRegister(reg.bytes, bytes);
     } else {
-        uint64_t keeps = step.flags & kMerges ? ~0ull : 0;
+        uint32_t keeps = step.flags & kMerges ? ~0u : 0;
         if (keeps) Use(step, reg, active->TopOfRest());
-        for (int i = 0; i < kBytes / 8; ++i) {
-            uint64_t spread = (Get(active->bits, 1, i) * 0x0101010101010101 & 0x8040201008040201) + 0x7f7f7f7f7f7f7f7f;
-            uint64_t chosen = (spread >> 7 & 0x0101010101010101) * 255;
-            Put(reg.bytes, 8, i, (Get(bytes, 8, i) & chosen) | (Get(reg.bytes, 8, i) & ~chosen & keeps));
-        }
+        Words chosen[kBytes / kBlock], *old = reinterpret_cast<Words*>(reg.bytes);
+        BytesFromBits(active->bits, chosen);
+        for (int i = 0; i < kBytes / kBlock; ++i)
+            old[i] = (reinterpret_cast<const Words*>(bytes)[i] & chosen[i]) | (old[i] & ~chosen[i] & keeps);
     }
     reg.home = reinterpret_cast<uint64_t>(&reg), reg.after = step.after, reg.span = reg.undefined = 0;
     reg.good = step.good, reg.pc = step.strayPc;
@@ -99,8 +99,14 @@ void Apply(Step& step, const Formula& formula)
     }
     if (!formula.isTest) return Result(step, step.Reg(0), shape, result.at, &active);
     uint64_t bits[4] = {};
-    for (int i = 0; i < shape.lanes; ++i) SetBit(bits, i * shape.stride, Get(result.at, shape.size, i) != 0);
-    for (int i = 0; i < 4; ++i) bits[i] &= active.bits[i];
+    if (shape.pair) {
+        for (int i = 0; i < shape.lanes; ++i) SetBit(bits, i * shape.stride, Get(result.at, shape.size, i) != 0);
+    } else {
+        uint8_t passed[kBytes] = {};
+        MarkNonZero(passed, result.at, shape.size);
+        BitsFromBytes(passed, bits);
+    }
+    for (int i = 0; i < 4; ++i) bits[i] &= active.bits[i] & FirstBits(shape.stride);
     Result(step, step.At<Mask>(0), bits);
 }
 
@@ -123,8 +129,7 @@ const uint8_t* Source(Step& step, Register* reg, Shape shape, int top, Bytes& sc
     Use(step, reg[0], top);
     if (!shape.pair) return reg->bytes;
     Use(step, reg[1], top);
-    for (int i = 0; i < 2 * shape.lanes; ++i)
-        Put(scratch.at, shape.stride, i, Get(reg[i % 2].bytes, shape.stride, i / 2));
+    Zip(scratch.at, reg[0].bytes, reg[1].bytes, shape.stride);
     return scratch.at;
 }
 
@@ -132,8 +137,7 @@ void Result(Step& step, Register* reg, Shape shape, const void* elements, const 
 {
     if (!shape.pair) return Write(step, *reg, static_cast<const uint8_t*>(elements), active);
     Bytes halves;
-    for (int i = 0; i < 2 * shape.lanes; ++i)
-        Put(halves.at + i % 2 * kBytes, shape.stride, i / 2, Get(elements, shape.stride, i));
+    for (int i = 0; i < 2; ++i) Unzip(halves.at + i * kBytes, static_cast<const uint8_t*>(elements), shape.stride, i);
     for (int i = 0; i < 2; ++i) Write(step, reg[i], halves.at + i * kBytes, active);
 }
 
@@ -146,7 +150,8 @@ void Result(Step& step, Mask* mask, const uint64_t* bits)
 void Repeat(void* to, const void* pattern, int size, int bytes)
 {
     uint64_t word = Get(pattern, size, 0) * (size == 8 ? 1 : ~0ull / ((1ull << 8 * size) - 1));
-    for (int i = 0; i < bytes / 8; ++i) Put(to, 8, i, word);
+    using Piece = uint64_t __attribute__((vector_size(kBlock), aligned(1)));
+    for (int i = 0; i < bytes / kBlock; ++i) static_cast<Piece*>(to)[i] = Piece{} + word;
 }
 
 extern "C" __attribute__((visibility("default"))) void ascendsim_lanes_run(device::RegisterCall& call, uint64_t word,

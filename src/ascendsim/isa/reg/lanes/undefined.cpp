@@ -31,16 +31,17 @@ void Unfold(const Step& step, const Register* reg, Register& shadow)
     }
     const std::vector<Bits>& patterns = step.call.shadows->patterns;
     uint32_t index = (number ^ TagOf(step.call)) - 1;
-    std::memset(shadow.bytes, number == kNeverWritten ? 0xff : 0, kBytes);
-    for (int i = 0; i < kBytes && number != 0 && index < patterns.size(); ++i)
-        shadow.bytes[i] = -Bit(patterns[index].data(), i);
+    if (number != 0 && index < patterns.size())
+        BytesFromBits(patterns[index].data(), shadow.bytes);
+    else
+        std::memset(shadow.bytes, number == kNeverWritten ? 0xff : 0, kBytes);
     shadow.home = 1, shadow.after = shadow.span = shadow.undefined = 0, shadow.good = kBytes;
 }
 
 uint32_t Fold(const Step& step, const Register& shadow)
 {
-    Bits bits = {};
-    for (int i = 0; i < kBytes; ++i) bits[i / 32] |= uint32_t{shadow.bytes[i] != 0} << i % 32;
+    Bits bits;
+    BitsFromBytes(shadow.bytes, bits.data());
     Shadows& shadows = *step.call.shadows;
     if (bits == Bits{} || shadows.patterns.size() == kMostPatterns - 1) return 0;
     auto [known, isNew] = shadows.numbers.try_emplace(bits, shadows.patterns.size() + 1);
@@ -57,6 +58,10 @@ void ByElement(Step& step, Shape result, std::initializer_list<int> sources, std
     for (int source : sources) {
         if (step.Reg(source) == nullptr) continue;
         const uint8_t* bytes = Source(step, step.Reg(source), step.shape, 0, scratch);
+        if (step.shape.size == result.size && !result.pair && pitch == 1) {
+            MarkNonZero(undefined.at, bytes, result.size);
+            continue;
+        }
         for (int i = 0; i < result.lanes; ++i) {
             if (Get(bytes, step.shape.size, i * pitch + step.first % pitch)) Put(undefined.at, result.size, i, ~0ull);
         }
@@ -162,11 +167,10 @@ void NoteUndefined(Step& step, uint64_t address, uint64_t size)
     if (step.before == nullptr) return;
     const uint8_t* shadow = step.call.undefined + (address - step.call.ub);
     uint64_t any = 0;
-    if (size == kBytes) {
-        for (int i = 0; i < kBytes / 8; ++i) any |= Get(shadow, 8, i);
-    } else {
-        for (uint64_t i = 0; i < size; ++i) any |= shadow[i];
-    }
+    Words blocks = {};
+    for (; size >= kBlock; size -= kBlock, shadow += kBlock) blocks |= *reinterpret_cast<const Words*>(shadow);
+    for (int i = 0; i < kBlock / 4; ++i) any |= blocks[i];
+    for (uint64_t i = 0; i < size; ++i) any |= shadow[i];
     step.before->loadsUndefined |= any != 0;
 }
 
@@ -187,12 +191,13 @@ void FollowUndefined(const Step& real, int code)
     if (!*roles) return;
     bool hasScalar = code >= int(kFirstFormula) && real.flags & kScalar;
     if (hasScalar) operands[3] = 0;
+    int halves = 1 + (real.shape.pair || real.other.pair);
     for (int i = 0; roles[i]; ++i) {
         if (roles[i] == 'a') operands[i] += call.ub - real.call.ub;
         if (roles[i] == 'h') operands[i] = 0;
         if (roles[i] == 'i') operands[i] = reinterpret_cast<uint64_t>(before.indices);
         if (roles[i] != 'r' || operands[i] == 0) continue;
-        for (int half = 0; half < 2; ++half) Unfold(real, real.Reg(i) + half, shadows[i][half]);
+        for (int half = 0; half < halves; ++half) Unfold(real, real.Reg(i) + half, shadows[i][half]);
         operands[i] = reinterpret_cast<uint64_t>(shadows[i]);
     }
     Step step{call,       operands,   real.pc,    real.path,   real.shape,
@@ -220,7 +225,7 @@ void FollowUndefined(const Step& real, int code)
     else
         kRoutines[code](step);
     for (int i = 0; roles[i]; ++i) {
-        for (int half = 0; half < 2 && roles[i] == 'r' && operands[i] != 0; ++half) {
+        for (int half = 0; half < halves && roles[i] == 'r' && operands[i] != 0; ++half) {
             if (shadows[i][half].home != 1) real.Reg(i)[half].undefined = Fold(real, shadows[i][half]);
         }
     }

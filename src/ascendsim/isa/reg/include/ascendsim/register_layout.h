@@ -12,7 +12,8 @@ struct Register {
     uint64_t home = 0;  // where it was last written, which names it in copies; until then the rest means nothing
     uint64_t after;  // the time of the latest load that it depends on
     uint32_t undefined;  // names the pattern of its undefined bytes, or is 0
-    uint32_t from;  // its load's offset in UB; that footprint grows as lanes are used
+    uint32_t from : 24;  // its load's offset in UB; that footprint grows as lanes are used
+    uint32_t unit : 8;  // by this many bytes at least, which is an element of the load
     uint64_t pc;  // of that load
     uint16_t span, inside, seen;  // bytes that it loaded, or 0; those within their buffer; its own bytes used so far
     uint16_t good;  // from here on its bytes stem from the load at `pc`, past the end of a buffer
