@@ -51,11 +51,16 @@ def _program(source: Path, library: Library, headers: list[Path], workspace: Wor
         """An installed package has its headers under each of these names."""
         for place in ("", "aclnnop", "aclnn"):
             (folder / place).mkdir(exist_ok=True)
+            for name in lists:
+                (folder / place / name).write_bytes(b"".join(b'#include "%s"\n' % bytes(each) for each in headers))
             for header in headers:
                 (folder / place / header.name).write_bytes(b'#include "%s"\n' % bytes(header))
 
     toolkit = workspace.toolkit
-    folders = [cached_folder("operator-includes", content_key(*map(str, headers)), forward)]
+    lists = [
+        name for name in _INCLUDED.findall(source_text(source)) if name.startswith("aclnn_ops_")
+    ]  # of every header
+    folders = [cached_folder("operator-includes", content_key(*map(str, headers), *lists), forward)]
     folders += workspace.host_includes(workspace.operator.folder / "op_api" / source.name, "api")
     options = [*(f"-I{each}" for each in folders), *workspace.settings.cflags]
     compiled = compile_host(source, "program", options, toolkit, workspace.settings.timeout)

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ascendsim.optest.repository_headers import MISSING_HEADER, folder_with
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.toolkit import Toolkit
@@ -40,9 +41,17 @@ class HostObject(NamedTuple):
 
 
 def compile_host(
-    source: Path, role: str, options: Sequence[str], toolkit: Toolkit, seconds: float | None = None
+    source: Path,
+    role: str,
+    options: Sequence[str],
+    toolkit: Toolkit,
+    seconds: float | None = None,
+    root: Path | None = None,
 ) -> HostObject:
-    """`role` is a key of _PRECOMPILED. The compiler may take `seconds` of CPU time."""
+    """`role` is a key of _PRECOMPILED. The compiler may take `seconds` of CPU time.
+
+    A header that is on no search path is sought in the repository `root`.
+    """
     header, header_digest = _precompiled(role, toolkit)
     command = [
         toolkit.compiler.path,
@@ -56,13 +65,21 @@ def compile_host(
     ]
 
     def build(folder: Path) -> list[Path]:
-        output = folder / "source.o"
-        try:
-            run_limited([*command, "-include", header, "-o", output], source, seconds)
-        except BuildError as error:
-            if not _NAME_CLASH.search(str(error)):
-                raise
-            run_limited([*command, "-o", output], source, seconds)  # the header declares more than it asked for
+        output, prefix, searched = folder / "source.o", ["-include", str(header)], list[str]()
+        while True:
+            try:
+                run_limited([*command, *prefix, *searched, "-o", output], source, seconds)
+                break
+            except BuildError as error:
+                missing = MISSING_HEADER.search(str(error))
+                if missing and root and (place := folder_with(missing[1], source, root)):
+                    if (option := f"-I{place}") in searched:
+                        raise
+                    searched.append(option)
+                elif prefix and _NAME_CLASH.search(str(error)):
+                    prefix = []  # it declares more than the source asked for
+                else:
+                    raise
         read = [path.resolve() if ".." in path.parts else path for path in read_dependencies(folder / "source.d")]
         defined, undefined = symbols_of(output)
         facts = [content_key(output), sorted(defined), sorted(undefined), list(map(str, read))]

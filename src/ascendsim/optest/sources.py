@@ -110,7 +110,7 @@ class HostSources:
             includes.append(f"-I{self.generated}")
         defines = [*_DEFINES, *["-DOP_LOG_LIBOPAPI_ONLY"] * (role == "api")]  # which keeps opdev's logging macros
         options = [*defines, *includes, *workspace.settings.cflags]
-        return compile_host(path, role, options, workspace.toolkit, workspace.settings.timeout)
+        return compile_host(path, role, options, workspace.toolkit, workspace.settings.timeout, workspace.operator.root)
 
     def _host_sources(self, operator: Operator) -> list[Path]:
         return operator.host_sources(BuildFiles(operator, self._workspace.chip).arch_folders())
@@ -142,6 +142,7 @@ class HostSources:
         if root:
             read = {path: None for path in read if path.is_relative_to(root)}
             yield from sorted(root.glob("common/src/**/*.cpp"))
+            yield from sorted(workspace.operator.folder.parent.glob("common/src/**/*.cpp"))
             # A stub header declares the l0op function of the folder that it is named after.
             named = [workspace.siblings.get(path.stem) for path in read if path.is_relative_to(root / "common")]
             yield from (path for other in named if other for path in other.api_sources())

@@ -25,6 +25,7 @@ from ascendsim.toolchain.operators.first_use import LazyKernels, beside
 from ascendsim.toolchain.operators.templates import Instance
 
 _SUPPORT_FOLDERS = ("tests/ut/op_kernel", "tests/ut/framework_normal/op_kernel")  # of a repository
+_TILING_HELPERS = ("tiling_context_faker.cpp", "tiling_case_executor.cpp")  # in the folder `common` beside it
 _INCLUDES_KERNEL = re.compile(r'#\s*include\s*"[^"]*\.cpp"')
 _TEST = re.compile(r"^\s*TEST(?:_[FP])?\s*\(\s*(\w+)\s*,\s*(\w+)", re.MULTILINE)
 
@@ -95,6 +96,7 @@ def _program(builder: LibraryBuilder, source: Path) -> Path:
     operator, toolkit, support = workspace.operator, workspace.toolkit, _support_folder(workspace.operator)
     helpers = [path for path in sorted(support.glob("*.cpp")) if "main" not in path.stem] if support else []
     objects = [compile_host(path, "program", [], toolkit).path for path in helpers]
+    tiling = _tiling_inputs(builder, support) if support and "ExecuteTiling" in source_text(source) else []
     folders = [source.parent, *([support, support.parent / "common"] if support else [])]
     folders += [*workspace.kernel_includes(operator), *operator.folder.glob("op_kernel/arch*")]
     folders += workspace.host_includes(operator.folder / "op_host" / source.name, "host")
@@ -122,10 +124,20 @@ def _program(builder: LibraryBuilder, source: Path) -> Path:
             run_limited(command, path, workspace.settings.timeout)
             yield from read_dependencies(folder / "rule.d")
         libraries = ["-lgtest_main", "-lgtest", *library_options(toolkit)]
-        run_tool([driver, *options[:2], *outputs, *objects, *libraries, "-o", folder / source.stem])
+        run_tool([driver, *options[:2], *outputs, *objects, *tiling, *libraries, "-o", folder / source.stem])
 
-    key = content_key(*options, *map(str, sources), *objects, toolkit.key)
+    key = content_key(*options, *map(str, sources), *objects, *tiling, toolkit.key)
     return cached_folder("operator-programs", key, build) / source.stem
+
+
+def _tiling_inputs(builder: LibraryBuilder, support: Path) -> list[str]:
+    """What a test that runs the operator's tiling links: the repository's helpers, and the operator's library."""
+    workspace, library = builder.workspace, builder.build(api=False).path
+    options = [f"-DBUILD_SOC_VERSION={workspace.chip.units[0]}"]
+    helpers = [path for name in _TILING_HELPERS if (path := support.parent / "common" / name).is_file()]
+    objects = [compile_host(path, "host", options, workspace.toolkit, workspace.settings.timeout) for path in helpers]
+    search = ["-Xlinker", "-rpath", "-Xlinker", str(library.parent)]
+    return [*(str(each.path) for each in objects), "-Wl,--no-as-needed", str(library), *search]
 
 
 def _type_of(operator: Operator) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from ascendsim.machine.chips import Chip
 from ascendsim.optest.build_files import BuildFiles
 from ascendsim.optest.folders import Operator, siblings
+from ascendsim.optest.repository_headers import MISSING_HEADER
 from ascendsim.optest.settings import Settings
 from ascendsim.toolchain.toolkit import Toolkit
 
@@ -16,7 +17,6 @@ _COMMON_INCLUDES = {
     "host": ("{}", "{}/op_host", "{}/op_api", "{}/common", "stub/op_tiling"),
     "api": ("{}", "{}/op_api", "{}/external", "stub/op_api"),
 }
-_MISSING_HEADER = re.compile(r"fatal error: '?([\w/.]+)")
 _OF_OPBASE = re.compile(r"(.*/)?(op_common|atvoss|log|utils?|op_kernel|op_host)/.*|log\.h|status\.h")
 _OF_DEBIAN = {
     "nlohmann": "nlohmann-json3-dev",
@@ -87,7 +87,7 @@ class Workspace:
 
     def with_advice(self, error: str) -> str:
         """Adds what to install, if a build stopped at a header that is not the operator's or ours."""
-        if not (missing := _MISSING_HEADER.search(error)):
+        if not (missing := MISSING_HEADER.search(error)):
             return error
         if package := _OF_DEBIAN.get(missing[1].partition("/")[0]):
             return f"{error}\nhelp: install the library of {missing[1]}; on Debian and Ubuntu it is {package}"

@@ -54,6 +54,7 @@ _FORWARDS = {
     "opdev/fast_vector.h": "opdev/small_vector.h aclnn/opdev/fast_vector.h",
     "opdev/make_op_executor.h": "opdev/op_arg_def.h aclnn/opdev/make_op_executor.h",
     **{f"opdev/{name}.h": f"aclnn/opdev/{name}.h" for name in _OPDEV_HEADERS.split()},
+    "base/context_builder/op_tiling_context_builder.h": "op_tiling_context_builder.h",
     "base/dlog_pub.h": "dlog_pub.h alog_pub.h base/alog_pub.h toolchain/slog.h",
     "base/err_msg.h": "error_manager/error_manager.h",
     "platform/platform_info.h": "platform/platform_infos_def.h platform/platform_info_def.h",

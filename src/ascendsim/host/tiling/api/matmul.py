@@ -7,6 +7,7 @@ from typing import Any
 
 from ascendsim.host.tiling.matmul import SETTERS, MultiCoreMatmulTiling
 from ascendsim.host.tiling.platform import CoreMemType, PlatformAscendC
+from ascendsim.host.tiling.stated_platform import StatedPlatform
 from ascendsim.isa.tiling.cube import TCubeTiling
 from ascendsim.machine.chips import UnknownChipError, chip_named
 from ascendsim.runtime.c_types import Header
@@ -40,12 +41,13 @@ TILING_CALLS.struct("ascendsimMatmulPlan", "int32_t fields[64]; int32_t cores[3]
 @host_call("aclError ascendsimGetPlatform(const char* soc, ascendsimPlatform* platform)", TILING_CALLS)
 def get_platform(host: HostThread, soc: str | None) -> dict[str, Any]:
     platform = _platform(host, soc)
-    return {
+    facts = {
         "soc": platform.chip.name,
         "sizes": [platform.get_core_mem_size(kind) for kind in CoreMemType],
         "rates": [platform.get_core_mem_bw(kind) for kind in CoreMemType],
         **{name: fact(platform) for name, fact in PLATFORM_FACTS.items()},
     }
+    return host.process.state(StatedPlatform).applied(facts, platform.chip)
 
 
 @host_call("aclError ascendsimPlanMatmul(const char* soc, const char* calls, ascendsimMatmulPlan* plan)", TILING_CALLS)

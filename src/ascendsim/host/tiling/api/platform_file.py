@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ascendsim.host.tiling.api.matmul import TILING_CALLS
+from ascendsim.host.tiling.stated_platform import StatedPlatform
 from ascendsim.machine.chips import BufferKind, Chip
 from ascendsim.runtime.core_limits import limited_chip
 from ascendsim.runtime.host_calls import host_call
@@ -44,4 +45,12 @@ def platform_file(chip: Chip) -> dict[str, dict[str, object]]:
 def get_platform_file(host: HostThread) -> str:
     """A line for each entry: its section, key and value."""
     sections = platform_file(limited_chip(host)).items()
-    return "".join(f"{section} {key} {value}\n" for section, entries in sections for key, value in entries.items())
+    entries = {(section, key): value for section, own in sections for key, value in own.items()}
+    entries |= host.process.state(StatedPlatform).entries
+    return "".join(f"{section} {key} {value}\n" for (section, key), value in entries.items())
+
+
+@host_call("void ascendsimSetPlatformEntry(const char* section, const char* key, const char* value)", TILING_CALLS)
+def set_platform_entry(host: HostThread, section: str, key: str, value: str) -> None:
+    if len(value.split()) == 1:
+        host.process.state(StatedPlatform).entries[section, key] = value

@@ -44,6 +44,16 @@ public:
     {
         return GetPlatformRes(section, key, value);
     }
+    // Unit tests state a platform of their own. Tiling code in this process then sees it, through every record.
+    void SetPlatformRes(const std::string& section, const Section& entries)
+    {
+        for (const auto& entry : entries)
+            ascendsimSetPlatformEntry(section.c_str(), entry.first.c_str(), entry.second.c_str());
+    }
+    void SetCoreNumByCoreType(const std::string& type)
+    {
+        SetPlatformRes("SoCInfo", {{"core_num", std::to_string(GetCoreNumByType(type))}});
+    }
     TypeLists GetAICoreIntrinsicDtype() const
     {
         TypeLists lists;

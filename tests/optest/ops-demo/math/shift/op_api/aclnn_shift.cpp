@@ -1,3 +1,4 @@
+#include "shift_rules.h"
 #include "aclnn_shift.h"
 
 #include "opdev/make_op_executor.h"

@@ -61,6 +61,9 @@ protected:
 
 class TilingData {
 public:
+    static constexpr size_t kUsualCapacity = 1 << 17;
+    explicit TilingData(size_t capacity = kUsualCapacity) : bytes_(capacity) {}
+    static std::unique_ptr<TilingData> CreateCap(size_t capacity) { return std::make_unique<TilingData>(capacity); }
     size_t GetCapacity() const { return bytes_.size(); }
     size_t GetDataSize() const { return size_; }
     void SetDataSize(size_t size) { size_ = size; }
@@ -81,7 +84,7 @@ public:
     template <class T> TilingData& operator<<(const T& value) { return Append(value), *this; }
 
 private:
-    std::vector<char> bytes_ = std::vector<char>(1 << 17);
+    std::vector<char> bytes_;
     size_t size_ = 0;
 };
 

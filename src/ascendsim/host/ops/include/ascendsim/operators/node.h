@@ -1,5 +1,6 @@
 // One call of an operator: its tensors and attributes. It reads the words that host/ops/host_functions.py writes.
 #pragma once
+#include <memory>
 #include <vector>
 
 #include "ascendsim/operators/tensors.h"
@@ -8,6 +9,10 @@ namespace gert {
 
 // Its elements follow it.
 struct ContinuousVector {
+    template <class T> static std::unique_ptr<uint8_t[]> Create(size_t capacity)
+    {
+        return std::make_unique<uint8_t[]>(sizeof(ContinuousVector) + capacity * sizeof(T));
+    }
     size_t GetSize() const { return size_; }
     size_t GetCapacity() const { return size_; }
     const void* GetData() const { return this + 1; }
