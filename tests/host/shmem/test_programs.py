@@ -57,6 +57,10 @@ def test_the_typed_sized_and_simt_names():
     assert_right(run_job(2, Path(__file__).with_name("programs") / "forms.asc"), 2)
 
 
+def test_an_entry_is_filled_under_the_vendors_names():
+    assert_right(run_job(2, Path(__file__).with_name("programs") / "udma_fields.asc"), 2)
+
+
 def test_a_pe_that_leaves_without_finalising_is_named():
     outcome = run_job(2, Path(__file__).with_name("programs") / "endings.py", "return")
     assert (outcome.status, outcome.kinds) == (66, ["deadlock"]), outcome

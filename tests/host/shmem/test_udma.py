@@ -34,9 +34,9 @@ class Queue:
         self.ring, self.bell = (words(self.send, asc.uint64)[index] for index in (1, 5))
         self.completions, self.done_bell = (words(self.done, asc.uint64)[index] for index in (1, 5))
         self.depth = self.send[5]
-        peer = words(information[5] + 48 * self.pe)
-        self.route = [peer[index] for index in (3, 4, 5)]
-        endpoint = words(words(peer, asc.uint64)[5], asc.uint64)
+        peer = words(information[5] + 40 * self.pe)
+        self.route = [peer[index] for index in (1, 2, 3)]
+        endpoint = words(words(peer, asc.uint64)[4], asc.uint64)
         self.endpoint = endpoint[0], endpoint[1]
 
     def entry(self, opcode, remote, local, length, before=b"", after=b""):
@@ -125,7 +125,6 @@ def test_two_block_entries_and_library_calls_wrap_around_the_rings(monkeypatch):
 @pytest.mark.parametrize(
     ("byte", "flipped", "status", "cause"),
     [
-        (0, 0x01, 0x203, "block index"),
         (3, 0x80, 0x203, "owner bit"),
         (5, 0x40, 0x100, "no opcode"),
         (5, 0x03, 0x100, "does not support opcode 0"),

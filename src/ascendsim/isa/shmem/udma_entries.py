@@ -66,7 +66,6 @@ class Posted(NamedTuple):
     """An entry as it lies in the ring."""
 
     entry: WorkEntry
-    block: int
     owner: int
     route: Route
     token_enabled: bool
@@ -99,7 +98,7 @@ def decode(data: bytes) -> Posted:
         operands = struct.unpack_from("<II" if length == 4 else "<QQ", data, at + _SEGMENT.size)
     entry = WorkEntry(opcode, remote, local, length, operands, first >> 16 & 0xFF)
     route = Route(path & 0xFF_FFFF, segment & 0xF_FFFF, endpoint, token)
-    return Posted(entry, first & 0xFFFF, first >> 31, route, bool(first >> 28 & 1), path >> 24, second >> 22)
+    return Posted(entry, first >> 31, route, bool(first >> 28 & 1), path >> 24, second >> 22)
 
 
 def completion(entry: WorkEntry, index: int, owner: int, status: Status, queue: int, route: Route) -> bytes:

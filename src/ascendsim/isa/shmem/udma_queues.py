@@ -33,7 +33,7 @@ DEPTH = 32768  # of each ring
 _INFORMATION = struct.Struct("<I4x5Q")
 _SEND_CONTEXT = struct.Struct("<I4xQIIIII4xQIIQ")
 _COMPLETION_CONTEXT = struct.Struct("<I4xQIIIII4xQ")
-_PEER_MEMORY = struct.Struct("<?3xIB3xIIII4xQQ")
+_PEER_MEMORY = struct.Struct("<?BBxIIII4xQQ")
 _HEAD, _TAIL, _POSTED = 24, 28, 52  # in a context
 _LINE = 64
 _SEND_BELL, _COMPLETION_BELL = 0, _LINE
@@ -181,8 +181,6 @@ class QueuePair:
                 raise Rejected(
                     Status.MALFORMED, f"its owner bit is {posted.owner} on lap {self._taken // self._depth + 1}"
                 )
-            if posted.block % self._depth != self._taken % self._depth:
-                raise Rejected(Status.MALFORMED, f"its block index is {posted.block}")
             if self._taken + count > head:
                 raise Rejected(Status.MALFORMED, f"it takes {count} blocks, and the head moved by {head - self._taken}")
             work += work_of(posted, self.route, self._pe, self._peer, name)

@@ -16,6 +16,7 @@ namespace simt {
 #ifdef ASCENDSIM_DEVICE
 #include "ascendsim/generated/shmem.h"
 #include "ascendsim/generated/shmem_forms.h"
+#include "ascendsim/shmem_udma_steps.h"
 
 // The host's forms return a status.
 #define ASCENDSIM_SHMEM_SETTING(name, engine) \
