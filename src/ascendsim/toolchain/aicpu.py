@@ -8,7 +8,8 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from ascendsim.host.aicpu.image import pack_image
-from ascendsim.support.compilers import LINE_FLAGS, BuildError, read_dependencies, run_tool
+from ascendsim.support.compilers import BuildError, read_dependencies, run_tool
+from ascendsim.toolchain.aicpu_flags import LINK_FLAGS, compile_flags
 from ascendsim.toolchain.arguments import Arguments
 from ascendsim.toolchain.ascend_c import Compiled
 from ascendsim.toolchain.toolkit import Toolkit
@@ -17,17 +18,11 @@ from ascendsim.toolchain.translator.functions import find_functions
 from ascendsim.toolchain.translator.keywords import KEYWORD_PATTERN
 from ascendsim.toolchain.translator.tokens import Tokens
 
-# At higher levels the optimiser deletes polling loops and copies memory with no hook.
-_FLAGS = "-fsanitize=thread -fno-builtin -fPIC -fno-optimize-sibling-calls -fno-strict-aliasing -U_FORTIFY_SOURCE"
-_GCC_FLAGS = "-Og -fno-gnu-unique -fpermissive -Wno-tsan -funsigned-char"
-_CLANG_FLAGS = "-O0 -funsigned-char -mllvm -tsan-instrument-read-before-write=1"
-_LINK_FLAGS = "-shared -Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=memcmp -Wl,-Bsymbolic -pthread"
-
 
 def preprocessor_command(arguments: Arguments, toolkit: Toolkit) -> list[str | Path]:
     standard = arguments.standard if (arguments.standard or "").endswith(("20", "2a", "23", "2b")) else "gnu++17"
-    own = _CLANG_FLAGS if toolkit.compiler.is_clang else _GCC_FLAGS
-    flags = [f"-std={standard}", *_FLAGS.split(), *LINE_FLAGS, *own.split()]
+    is_clang = toolkit.compiler.is_clang
+    flags = [f"-std={standard}", *compile_flags(is_clang), *([] if is_clang else ["-fpermissive"])]
     includes: list[str | Path] = ["-isystem", toolkit.root / "include", "-include", "ascendsim/aicpu_entry.h"]
     return [toolkit.compiler.path, *flags, "-x", "c++", *includes, *arguments.preprocessor]
 
@@ -49,7 +44,7 @@ def build_aicpu_library(
     steps = [_compile(source, path, arguments, toolkit) for source, path in zip(sources, objects, strict=True)]
     # The scheduler has the vendor's own libraries built in.
     wanted = [flag for flag in arguments.aicpu_link if flag != "-laicpu_api"]
-    warnings = run_tool([toolkit.compiler.path, *_LINK_FLAGS.split(), *objects, *_findable(wanted), "-o", output])
+    warnings = run_tool([toolkit.compiler.path, "-shared", *LINK_FLAGS, *objects, *_findable(wanted), "-o", output])
     return Compiled([path for step in steps for path in step.read], "".join(step.warnings for step in steps) + warnings)
 
 

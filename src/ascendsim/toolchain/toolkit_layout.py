@@ -6,7 +6,7 @@ from ascendsim.machine.chips import ARCHS, CHIPS
 _MACHINES = ("x86_64", "aarch64")  # projects spell out the one of their own server
 # Projects link these by name. Each is libascendcl.so again, which has the calls of them all.
 _LIBRARIES = """acl_rt acl_rt_impl acl_mdl acl_op_executor acl_op_compiler acl_rtc acl_tdt_channel acl_tdt_queue
-    ascend_dump ascend_hal ascendalog ascendc_acl_stub ascendc_runtime c_sec ccl_kernel cpudebug error_manager exe_graph
+    ascend_dump ascend_hal ascendalog ascendc_acl_stub ascendc_runtime c_sec cpudebug error_manager exe_graph
     ge_common_base ge_runner gert graph graph_base hccl hcomm metadef mmpa msprofiler nnopbase npu_drv npu_drv_camodel
     pem_davinci platform profapi register rt2_registry runtime runtime_camodel shmem
     tikcpp_debug tikicpulib_cceprint tikicpulib_npuchk tikicpulib_stubreg tiling_api unified_dlog"""
@@ -33,6 +33,7 @@ def links() -> dict[str, str]:
             *("pkg_inc", "asc/include", "lib64/include", "tikcpp/tikcfw", "tools/cpudebug/include"),
             *(f"{component}/include" for component in ("acllib", "fwkacllib", "runtime", "compiler")),
         ],
+        "include/ccu": ["include/hcomm/ccu"],
         "lib64/cmake": ["tikcpp/ascendc_kernel_cmake", "tools/cpudebug/cmake"],
         "ccec_compiler": ["compiler/ccec_compiler", "tools/ccec_compiler", "tools/bisheng_compiler"],
         "tikcpp": ["compiler/tikcpp", "tools/tikcpp"],

@@ -16,7 +16,7 @@ from ascendsim.machine.chips import CHIPS, DEFAULT_ARCH
 from ascendsim.remote.codegen import client_library, operator_library
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import find_compiler
-from ascendsim.toolchain import toolkit_layout, torch_package
+from ascendsim.toolchain import aicpu_flags, toolkit_layout, torch_package
 from ascendsim.toolchain.headers import header_sets
 from ascendsim.toolchain.toolkit import PACKAGE, SEARCH_PATHS, toolkit_variables
 from ascendsim.toolchain.user_data import packages_folder
@@ -24,6 +24,7 @@ from ascendsim.toolchain.user_data import packages_folder
 _TOOLCHAIN = PACKAGE / "toolchain"
 _DRIVER_FILES = (
     "aicpu.py",
+    "aicpu_flags.py",
     "translator",
     "arguments.py",
     "ascend_c.py",
@@ -39,6 +40,7 @@ _LAUNCHER = """case " $* " in *" -DASCENDSIM_CPU_DEBUG="*) ;; *) exec "$@" ;; es
 while [ "${1#-}" = "$1" ]; do shift; done
 exec @ROOT@/bin/bisheng "$@"
 """
+_EMPTY_LIBRARY = "/* A linker script that adds nothing: the AI CPU scheduler has the calls of this library. */\n"
 
 
 def write_tree(folder: Path, root: Path) -> None:
@@ -58,8 +60,10 @@ def write_tree(folder: Path, root: Path) -> None:
     for copied in (folder / "lib64" / "cmake", folder / "lib64" / "cmake" / "languages"):
         copied.chmod(0o755)  # the install may be read-only
     settings = f"set(ASCENDSIM_ROOT [=[{root}]=])\nset(ASCENDSIM_CHIPS {' '.join(CHIPS)})\n"
+    settings += aicpu_flags.cmake_variables()
     (folder / "lib64" / "cmake" / "root.cmake").write_bytes(os.fsencode(settings))
     _write_scripts(folder, root)
+    (folder / "lib64" / "libccl_kernel.so").write_text(_EMPTY_LIBRARY)
     _link(folder / "opp", packages_folder(root.parent.parent))
     for alias, target in (toolkit_layout.links() | torch_package.links()).items():
         _link(folder / alias, Path(*[".."] * alias.count("/"), target))
@@ -121,6 +125,7 @@ def _write_scripts(folder: Path, root: Path) -> None:
         "bin/msprof": f'exec {python} -P -m ascendsim.toolchain.tools.msprof "$@"\n',
         **{f"bin/{name}": _REFUSAL.format(name=name) for name in ("op_build", "opc", "asc_opc")},
         "ccec_compiler/bin/ld.lld": 'exec "$(dirname "$0")/bisheng" --cce-aicore-only "$@"\n',
+        **aicpu_flags.cross_tools(find_compiler()),
     }
     for name, text in scripts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

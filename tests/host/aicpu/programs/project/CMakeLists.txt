@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.16)
+if(NOT PLAIN)
+    find_package(AICPU REQUIRED)
+endif()
+project(sum LANGUAGES C CXX)
+
+add_library(sum SHARED kernel.cc)
+target_include_directories(sum PRIVATE $ENV{ASCEND_HOME_PATH}/include)
+target_link_directories(sum PRIVATE $ENV{ASCEND_HOME_PATH}/devlib/device)
+target_link_libraries(sum PRIVATE ccl_kernel)
