@@ -54,6 +54,7 @@ class SqeType(Enum):
     CMO = (11, 15)
     DSA = (15, 19)
     HOST_DMA = (17, 10)
+    CCU = (63, 16)  # the first has no CCU
     COND = (20, 20)
 
     def number(self, arch: Arch) -> int:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ascendsim.machine.chips import DEFAULT_ARCH
 from ascendsim.support.cache import cache_root, cached_folder, content_key
 from ascendsim.support.compilers import Compiler, find_compiler
-from ascendsim.toolchain.user_data import packages_folder, point_link
+from ascendsim.toolchain.user_data import data_root, packages_folder, point_link
 
 PACKAGE = Path(__file__).resolve().parent.parent
 SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "CMAKE_PREFIX_PATH")
@@ -44,7 +44,8 @@ def toolkit_variables(root: Path) -> dict[str, str]:
     homes += ("ASCEND_HOME", "ASCEND_HOME_DIR")  # without these, scripts assume /usr/local/Ascend
     return dict.fromkeys(homes, str(root)) | {
         "TOOLCHAIN_HOME": str(root / "toolkit"),
-        "ASCEND_OPP_PATH": str(root / "opp"),
+        # Not `root / "opp"`, a link: installers copy a folder named opp over this one, which `cp` refuses for a link.
+        "ASCEND_OPP_PATH": str(data_root() / "opp"),
         "ASCENDC_CMAKE_DIR": str(root / "tikcpp" / "ascendc_kernel_cmake"),
         "PYASC_LINKER": str(root / "ccec_compiler" / "bin" / "ld.lld"),  # on PATH it would hide the real one
         "PATH": str(root / "bin"),

@@ -9,17 +9,16 @@ from functools import partial
 from typing import NamedTuple
 
 from ascendsim.host.hccl.groups import Member
-from ascendsim.host.hccl.headers import HCCL, Engine, MemoryType, Protocol, Result, require
+from ascendsim.host.hccl.headers import Engine, MemoryType, Protocol, Result, require
 from ascendsim.host.hccl.notifies import Notifies
 from ascendsim.host.hccl.transit import Span
-from ascendsim.machine.chips import Chip
+from ascendsim.machine.chips import Chip, lacking
 from ascendsim.machine.findings import Note
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.sites import Site
 from ascendsim.report.wording.ranks import ranks_text
 from ascendsim.runtime.errors import CallError
-from ascendsim.runtime.host_calls import not_supported
-from ascendsim.runtime.hosts import HostThread
+from ascendsim.runtime.hosts import HostThread, StateHolder
 from ascendsim.runtime.resources import Resource
 
 STAGING_TAG = "HcclBuffer"
@@ -31,11 +30,10 @@ def link_protocols(chip: Chip) -> tuple[Protocol, ...]:
     return (Protocol.UB_CTP, Protocol.UB_MEM) if chip.arch.unified_bus else (Protocol.HCCS,)
 
 
-def check_engine(engine: Engine) -> Engine:
+def check_engine(chip: Chip, engine: Engine) -> Engine:
     """The two AI CPU engines share their resources."""
     require(engine is not Engine.RESERVED, "the engine is COMM_ENGINE_RESERVED")
-    if engine is Engine.CCU:
-        raise not_supported("COMM_ENGINE_CCU", HCCL)
+    require(engine is not Engine.CCU or chip.arch.ccu, lacking("the CCU", "ccu", chip), Result.E_NOT_SUPPORT)
     return Engine.AICPU_TS if engine is Engine.AICPU else engine
 
 
@@ -62,14 +60,15 @@ class Registration(Owned):
         self.tag, self.kind, self.span = tag, kind, span
 
 
-class ChannelEnd(Owned):
+class ChannelEnd(Owned, StateHolder):
     """One rank's end."""
 
     noun = "channel"
 
-    def __init__(self, host: HostThread, member: Member, peer: int, notify_count: int) -> None:
-        super().__init__(host, member)
-        self.peer = peer
+    def __init__(self, host: HostThread, member: Member, engine: Engine, peer: int, notify_count: int) -> None:
+        Owned.__init__(self, host, member)
+        StateHolder.__init__(self)
+        self.engine, self.peer = engine, peer
         self.other: ChannelEnd | None = None
         self.notifies = Notifies(notify_count, f"the channel from rank {peer} to rank {member.rank}")
         self.shared: dict[str, Registration] = {}
@@ -164,7 +163,7 @@ class Endpoint:
 
     def _keys(self, engine: Engine, requests: Sequence[ChannelRequest]) -> list[_Key]:
         member, keys, seen = self._member, [], Counter[tuple[int, Protocol]]()
-        engine = check_engine(engine)
+        engine = check_engine(member.chip, engine)
         for request in requests:
             require(member.check_rank(request.peer, "remoteRank") != member.rank, "remoteRank is the caller's rank")
             require(request.notify_count <= _MOST_NOTIFIES, f"notifyNum is {request.notify_count}")
@@ -179,7 +178,7 @@ class Endpoint:
         member, channel = self._member, self._channels.get(key)
         is_new = channel is None
         if channel is None:
-            self._channels[key] = channel = ChannelEnd(host, member, key.peer, request.notify_count)
+            self._channels[key] = channel = ChannelEnd(host, member, key.engine, key.peer, request.notify_count)
         other = member.group.members[key.peer].state(Endpoint)._channels.get(key._replace(peer=member.rank))
         if is_new and other is not None and other.other is None:
             channel.other, other.other = other, channel

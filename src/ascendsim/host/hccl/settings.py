@@ -23,6 +23,7 @@ from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostProcess, HostThread
 
 CONFIG_START = struct.Struct("<8xI")  # where HcclCommConfigInit puts its magic word
+_CCU_MODES = {5: "CCU_MS", 6: "CCU_SCHED"}  # by hcclOpExpansionMode
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Settings:
     staging_bytes: int
     connect_timeout: float
     execution_timeout: float | None
+    expansion_mode: str  # as in HCCL_OP_EXPANSION_MODE; only the CCU's two have an effect
 
 
 def refuse_aloud(host: HostThread, code: Result, message: str) -> CallError:
@@ -63,6 +65,7 @@ def _variable(host: HostThread, name: str, default: float, least: float) -> floa
 def read_settings(host: HostThread, config: Record | None) -> Settings:
     name, megabytes = "", int(_variable(host, "HCCL_BUFFSIZE", DEFAULT_BUFFER_MEGABYTES, 1))
     execution = _variable(host, "HCCL_EXEC_TIMEOUT", 1836, 0)
+    mode = host.process.state(_environment).get("HCCL_OP_EXPANSION_MODE", "")
     if config is not None:
         is_prepared = CONFIG_START.unpack_from(bytes(config)) == (CONFIG_MAGIC_WORD,)
         require(is_prepared, "config was not prepared by HcclCommConfigInit")
@@ -71,5 +74,7 @@ def read_settings(host: HostThread, config: Record | None) -> Settings:
         name = config.hcclCommName.decode(errors="replace")
         megabytes = megabytes if config.hcclBufferSize == NOT_SET else config.hcclBufferSize
         execution = execution if config.hcclExecTimeOut < 0 else config.hcclExecTimeOut
+        mode = _CCU_MODES.get(config.hcclOpExpansionMode, "") if config.hcclOpExpansionMode else mode
+    connecting = _variable(host, "HCCL_CONNECT_TIMEOUT", 120, 1)
     # The buffer has one half for input and one for output.
-    return Settings(name, 2 * megabytes * MIB, _variable(host, "HCCL_CONNECT_TIMEOUT", 120, 1), execution or None)
+    return Settings(name, 2 * megabytes * MIB, connecting, execution or None, mode)

@@ -25,7 +25,7 @@ class Thread(Owned):
         self.notifies = Notifies(notify_count, f"{stream.label} of rank {member.rank}")
 
 
-class _Primitive(Command):
+class Primitive(Command):
     """No host waits for a thread's own stream, so a failure spreads through the communicator to those that do."""
 
     member: Member
@@ -45,7 +45,7 @@ class _Primitive(Command):
 
 @task_kind(SqeType.SDMA, "OQQQO")
 @dataclass
-class Transfer(_Primitive):
+class Transfer(Primitive):
     member: Member
     destination: int
     source: int
@@ -63,7 +63,7 @@ class Transfer(_Primitive):
 
 @task_kind(SqeType.NOTIFY_RECORD, "OO")
 @dataclass
-class Record(_Primitive):
+class Record(Primitive):
     member: Member
     notify: Notify
 
@@ -78,7 +78,7 @@ class Record(_Primitive):
 
 @task_kind(SqeType.NOTIFY_WAIT, "OOIO")
 @dataclass
-class Await(_Primitive):
+class Await(Primitive):
     member: Member
     notify: Notify
     timeout_seconds: int

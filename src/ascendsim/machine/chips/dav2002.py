@@ -147,13 +147,22 @@ ARCH = Arch(
     # Between devices
     unified_bus=False,
     udma=False,
+    ccu=False,
     sends_small_floats=False,
     reduces_uint64_and_float64=False,
     scatters_uneven_products=False,
 )
 
 # Names, cube cores, AI CPU cores, MHz, L2 in MiB, device memory in GiB, GM rate of a core.
-_FAMILY = Family("Ascend310P", ARCH, units=("ascend310p",), peer_access_always_on=False, kernel_hccl=None)
+_FAMILY = Family(
+    "Ascend310P",
+    ARCH,
+    units=("ascend310p",),
+    peer_access_always_on=False,
+    super_pods=False,
+    server_topology="310P",
+    kernel_hccl=None,
+)
 _MEMORY = 24e9 / GIB
 CHIPS = (
     *_FAMILY.chips(("Ascend310P1", 10, 8, 1060, 16, _MEMORY, 17), extra_vector_cores=8),

@@ -121,6 +121,7 @@ ARCH = Arch(
     # Between devices
     unified_bus=False,
     udma=False,
+    ccu=False,
     sends_small_floats=False,
     reduces_uint64_and_float64=False,
     scatters_uneven_products=False,
@@ -147,7 +148,15 @@ _A3_HCCL = KernelHccl(
 
 # Names, cube cores, AI CPU cores, MHz, L2 in MiB, device memory in GiB, GM rate of a core.
 CHIPS = (
-    *Family("Ascend910B", ARCH, units=("ascend910b",), peer_access_always_on=False, kernel_hccl=_A2_HCCL).chips(
+    *Family(
+        "Ascend910B",
+        ARCH,
+        units=("ascend910b",),
+        peer_access_always_on=False,
+        super_pods=False,
+        server_topology="1DMESH",
+        kernel_hccl=_A2_HCCL,
+    ).chips(
         ("Ascend910B1", 24, 6, 1850, 192, 64, 32),
         ("Ascend910B2", 24, 6, 1800, 192, 64, 32),
         ("Ascend910B2C", 24, 6, 1800, 192, 64, 32),  # HBM size unpublished; that of the B2
@@ -155,7 +164,15 @@ CHIPS = (
         ("Ascend910B4", 20, 6, 1500, 96, 32, 32),
         ("Ascend910B4-1", 20, 6, 1500, 168, 32, 32),
     ),
-    *Family("Ascend910_93", ARCH, units=("ascend910_93",), peer_access_always_on=True, kernel_hccl=_A3_HCCL).chips(
+    *Family(
+        "Ascend910_93",
+        ARCH,
+        units=("ascend910_93",),
+        peer_access_always_on=True,
+        super_pods=True,
+        server_topology="910_93",
+        kernel_hccl=_A3_HCCL,
+    ).chips(
         ("Ascend910_9362", 20, 6, 1500, 168, 64, 32),
         ("Ascend910_9363", 20, 6, 1500, 168, 32, 32),
         ("Ascend910_9372", 20, 6, 1800, 192, 64, 32),

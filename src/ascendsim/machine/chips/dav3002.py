@@ -154,6 +154,7 @@ ARCH = Arch(
     # Between devices
     unified_bus=False,
     udma=False,
+    ccu=False,
     sends_small_floats=False,
     reduces_uint64_and_float64=False,
     scatters_uneven_products=False,
@@ -162,7 +163,15 @@ ARCH = Arch(
 # Names, cube cores, AI CPU cores, MHz, L2 in MiB, device memory in GiB, GM rate of a core.
 # Only the B1's file gives a size of memory, which the others take too.
 CHIPS = (
-    *Family("Ascend310B", ARCH, units=("ascend310b",), peer_access_always_on=False, kernel_hccl=None).chips(
+    *Family(
+        "Ascend310B",
+        ARCH,
+        units=("ascend310b",),
+        peer_access_always_on=False,
+        super_pods=False,
+        server_topology="1DMESH",
+        kernel_hccl=None,
+    ).chips(
         ("Ascend310B1 Ascend310B2 Ascend310B3", 1, 4, 1224, 4, 32, 17),
         ("Ascend310B4", 1, 4, 500, 4, 32, 8),
     ),

@@ -122,6 +122,7 @@ ARCH = Arch(
     # Between devices
     unified_bus=True,
     udma=True,
+    ccu=True,
     sends_small_floats=True,
     reduces_uint64_and_float64=True,
     scatters_uneven_products=True,
@@ -140,7 +141,13 @@ _HCCL = KernelHccl(
 # Names, cube cores, AI CPU cores, MHz, L2 in MiB, device memory in GiB, GM rate of a core.
 CHIPS = (
     *Family(
-        "Ascend950", ARCH, units=("ascend950", "ascend910_95"), peer_access_always_on=False, kernel_hccl=_HCCL
+        "Ascend950",
+        ARCH,
+        units=("ascend950", "ascend910_95"),
+        peer_access_always_on=False,
+        super_pods=True,
+        server_topology="1DMESH",
+        kernel_hccl=_HCCL,
     ).chips(
         ("Ascend950PR_950z", 4, 5, 1650, 16, 24, 4),
         ("Ascend950PR_9579", 28, 7, 1650, 128, 128, 31),

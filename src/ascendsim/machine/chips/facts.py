@@ -171,6 +171,7 @@ class Arch:
     # Between devices
     unified_bus: bool  # else HCCS links them
     udma: bool
+    ccu: bool  # the engine for collectives
     sends_small_floats: bool
     reduces_uint64_and_float64: bool
     scatters_uneven_products: bool  # HcclReduceScatterV takes PROD
@@ -210,6 +211,8 @@ class Family:
     arch: Arch
     units: tuple[str, ...]  # its names in AddConfig and ASCEND_COMPUTE_UNIT
     peer_access_always_on: bool
+    super_pods: bool  # devices of different servers reach each other's memory, within a pod
+    server_topology: str  # of the links in one server, as HCCL names it after COMM_TOPO_
     kernel_hccl: KernelHccl | None
 
     def chips(self, *rows: tuple[str, int, int, int, int, float, int], extra_vector_cores: int = 0) -> Iterator[Chip]:
@@ -222,6 +225,8 @@ class Family:
                     family=self.name,
                     units=self.units,
                     peer_access_always_on=self.peer_access_always_on,
+                    super_pods=self.super_pods,
+                    server_topology=self.server_topology,
                     kernel_hccl=self.kernel_hccl,
                     cube_cores=cubes,
                     vector_cores=cubes if self.arch.coupled_cores else 2 * cubes,
@@ -243,6 +248,8 @@ class Chip:
     family: str
     units: tuple[str, ...]
     peer_access_always_on: bool
+    super_pods: bool
+    server_topology: str
     kernel_hccl: KernelHccl | None
     cube_cores: int
     vector_cores: int  # with coupled cores, these are the cube cores again

@@ -11,7 +11,7 @@ from ascendsim.host.hccl.api.communicators import member_named
 from ascendsim.host.hccl.channels import ChannelEnd
 from ascendsim.host.hccl.elements import DMA_REDUCIBLE, Reduction
 from ascendsim.host.hccl.groups import Member
-from ascendsim.host.hccl.headers import PRIMITIVES, DataType, ReduceOp, Result, require
+from ascendsim.host.hccl.headers import PRIMITIVES, DataType, Engine, ReduceOp, Result, require
 from ascendsim.host.hccl.threads import Await, Record, Thread, Transfer
 from ascendsim.machine.findings import Fault, Note
 from ascendsim.machine.problems.ranks import NotShared
@@ -108,8 +108,13 @@ def _transfer(caller: HostThread, thread: Thread, dst: int, src: int, size: int,
         _queue(caller, thread, Transfer(thread.member, dst, src, size, how))
 
 
-def _check_remote(caller: HostThread, thread: Thread, channel: ChannelEnd, name: str, address: int, size: int) -> None:
+def _check_channel(thread: Thread, channel: ChannelEnd) -> None:
     channel.check_owner(thread.member)
+    require(channel.engine is not Engine.CCU, "only a CCU kernel can use a channel of the CCU", Result.E_NOT_SUPPORT)
+
+
+def _check_remote(caller: HostThread, thread: Thread, channel: ChannelEnd, name: str, address: int, size: int) -> None:
+    _check_channel(thread, channel)
     reachable = [span for _, span in channel.remote_memory(caller.site).values()]
     if address and size and not any(span.address <= address <= span.address + span.size - size for span in reachable):
         raise Fault(NotShared(caller.call_name, name, size, channel.peer, channel.created_at))
@@ -177,7 +182,7 @@ def read(
 
 @_primitive("ChannelNotifyRecordOnThread", f"{_ON_CHANNEL}, uint32_t remoteNotifyIdx")
 def record_on_channel(caller: HostThread, thread: Thread, channel: ChannelEnd, remote_notify_idx: int) -> None:
-    channel.check_owner(thread.member)
+    _check_channel(thread, channel)
     _queue(caller, thread, Record(thread.member, channel.far_end.notifies[remote_notify_idx]))
 
 
@@ -186,7 +191,7 @@ def record_on_channel(caller: HostThread, thread: Thread, channel: ChannelEnd, r
 def wait_on_channel(
     caller: HostThread, thread: Thread, channel: ChannelEnd, local_notify_idx: int, time_out: int = _DEFAULT_TIMEOUT
 ) -> None:
-    channel.check_owner(thread.member)
+    _check_channel(thread, channel)
     _queue(caller, thread, Await(thread.member, channel.notifies[local_notify_idx], time_out, channel))
 
 
@@ -227,7 +232,7 @@ def wait_by_id(caller: HostThread, thread: Thread, notify_id: int, time_out: int
 def fence(caller: HostThread, thread: Thread | None, channel: ChannelEnd | None = None) -> None:
     """A thread finishes each task before it starts the next, which is all that a fence asks for."""
     if thread is not None and channel is not None:
-        channel.check_owner(thread.member)
+        _check_channel(thread, channel)
 
 
 # These are for the host's own network engine.

@@ -7,10 +7,11 @@ from typing import Any
 
 from ascendsim.host.hccl.channels import link_protocols
 from ascendsim.host.hccl.groups import Member
-from ascendsim.host.hccl.headers import ENDPOINT, HCCL, LINK, LINK_MAGIC_WORD, RANK_GRAPH, Protocol, require
+from ascendsim.host.hccl.headers import ENDPOINT, HCCL, LINK, LINK_MAGIC_WORD, RANK_GRAPH, Protocol, Result, require
 from ascendsim.host.hccl.tables import HostTables
-from ascendsim.runtime.c_types import build, declared_constants
-from ascendsim.runtime.host_calls import host_call, python_call, unsupported
+from ascendsim.machine.chips import lacking
+from ascendsim.runtime.c_types import Record, build, declared_constants
+from ascendsim.runtime.host_calls import host_call, python_call
 from ascendsim.runtime.hosts import HostThread
 
 _LAYER = "HcclComm comm, uint32_t netLayer"
@@ -125,8 +126,19 @@ def get_endpoints(host: HostThread, comm: Member, layer: int, topo_inst_id: int,
     return [build(ENDPOINT, _endpoint(comm, protocol)) for protocol in link_protocols(comm.chip)]
 
 
-unsupported(
-    RANK_GRAPH,
+@host_call(
     "HcclResult HcclRankGraphGetEndpointInfo(HcclComm comm, uint32_t rankId, const EndpointDesc* endpointDesc,"
     " EndpointAttr endpointAttr, uint32_t infoLen, void* info)",
+    RANK_GRAPH,
 )
+def get_endpoint_attribute(
+    host: HostThread, comm: Member, rank_id: int, endpoint_desc: Record, endpoint_attr: int, info_len: int
+) -> bytes:
+    """Every endpoint is one port, on die 0 of its device."""
+    require(comm.chip.arch.unified_bus, lacking("the call", "unified_bus", comm.chip), Result.E_NOT_SUPPORT)
+    owner, constants = comm.group.members[comm.check_rank(rank_id, "rankId")], declared_constants()
+    require(endpoint_desc.commAddr.id == owner.device, f"it is no endpoint of rank {rank_id}", Result.E_NOT_FOUND)
+    values = {"BW_COEFF": 1, "DIE_ID": 0, "LOCATION": constants["ENDPOINT_LOC_TYPE_DEVICE"]}
+    by_number = {constants[f"ENDPOINT_ATTR_{name}"]: value for name, value in values.items()}
+    require(endpoint_attr in by_number and info_len == 4, "endpointAttr is unknown, or infoLen is not 4")
+    return by_number[endpoint_attr].to_bytes(4, "little")

@@ -41,10 +41,11 @@ def get_staging(host: HostThread, comm: Member) -> Span:
 
 class _Contexts:
     def __init__(self, member: Member) -> None:
+        self._chip = member.chip
         self.by_tag: dict[tuple[str, Engine], Allocation] = {}
 
     def find(self, tag: str, engine: Engine) -> Allocation:
-        key = (tag, check_engine(engine))
+        key = (tag, check_engine(self._chip, engine))
         require(key in self.by_tag, f"the {engine.name} engine has no context {tag!r}", Result.E_NOT_FOUND)
         return self.by_tag[key]
 
@@ -54,11 +55,11 @@ class _Contexts:
     RESOURCES,
 )
 def create_context(host: HostThread, comm: Member, ctx_tag: str, engine: Engine, size: int) -> int:
-    contexts, key = comm.state(_Contexts).by_tag, (_check_tag(ctx_tag), check_engine(engine))
+    contexts, key = comm.state(_Contexts).by_tag, (_check_tag(ctx_tag), check_engine(comm.chip, engine))
     require(size, "the size is 0")
     require(key not in contexts, f"the {engine.name} engine already has a context {ctx_tag!r}")
     name = f"the context {ctx_tag} of rank {comm.rank}"
-    if engine in (Engine.CPU, Engine.CPU_TS):
+    if engine in (Engine.CPU, Engine.CPU_TS, Engine.CCU):
         contexts[key] = comm.state(HostTables).allocate(host, size, name)
     else:
         contexts[key] = comm.group.allocate(size, comm.device, host.site, name)
@@ -92,7 +93,7 @@ def copy_to_context(
 def destroy_context(host: HostThread, comm: Member, ctx_tag: str, engine: Engine) -> None:
     contexts = comm.state(_Contexts)
     comm.group.free(contexts.find(ctx_tag, engine), host.site)
-    del contexts.by_tag[ctx_tag, check_engine(engine)]
+    del contexts.by_tag[ctx_tag, check_engine(comm.chip, engine)]
 
 
 @host_call("HcclResult HcclGetHcclBufferCleared(HcclComm comm, void** buffer, uint64_t* size)", RESOURCES)

@@ -27,7 +27,7 @@ class _Threads:
         member.on_destroy.append(self._close)
 
     def acquire(self, host: HostThread, engine: Engine, notify_counts: list[int]) -> list[Thread]:
-        member, threads = self._member, self._by_engine[_scheduled(engine)]
+        member, threads = self._member, self._by_engine[_scheduled(self._member, engine)]
         require(max(notify_counts) <= _MOST_NOTIFIES, f"a thread cannot have {max(notify_counts)} notifies")
         require(host.device == member.device, f"the caller is on device {host.device}, its rank on {member.device}")
         while len(threads) < len(notify_counts):
@@ -47,10 +47,11 @@ class _Threads:
                 stream.close()
 
 
-def _scheduled(engine: Engine) -> Engine:
+def _scheduled(member: Member, engine: Engine) -> Engine:
     """The engine whose task scheduler runs the threads."""
-    require(check_engine(engine) is not Engine.AIV, "the AIV engine has no threads", Result.E_NOT_SUPPORT)
-    return Engine.CPU_TS if engine is Engine.CPU else check_engine(engine)
+    engine = check_engine(member.chip, engine)
+    require(engine is not Engine.AIV, "the AIV engine has no threads", Result.E_NOT_SUPPORT)
+    return Engine.CPU_TS if engine in (Engine.CPU, Engine.CCU) else engine
 
 
 def _check_count(count: int) -> int:
@@ -90,7 +91,8 @@ def acquire_configured(host: HostThread, comm: Member, engine: Engine, type: int
 def acquire_for_stream(
     host: HostThread, comm: Member, engine: Engine, stream: Stream | None, notify_num: int
 ) -> Thread:
-    require(_scheduled(engine) is Engine.CPU_TS, "a stream makes a thread of the CPU_TS engine", Result.E_NOT_SUPPORT)
+    is_possible = _scheduled(comm, engine) is Engine.CPU_TS
+    require(is_possible, "a stream makes a thread of the CPU_TS or the CCU engine", Result.E_NOT_SUPPORT)
     require(notify_num <= _MOST_NOTIFIES, f"a thread cannot have {notify_num} notifies")
     threads, checked = comm.state(_Threads).by_stream, comm.check_stream(stream)
     if checked not in threads:
@@ -108,7 +110,7 @@ def acquire_for_stream(
 def export(host: HostThread, comm: Member, threads: list[Thread], dst_comm_engine: Engine) -> list[Thread]:
     """One handle serves on the host and on the device."""
     _check_count(len(threads))
-    _scheduled(dst_comm_engine)
+    _scheduled(comm, dst_comm_engine)
     for thread in threads:
         thread.check_owner(comm)
     return threads

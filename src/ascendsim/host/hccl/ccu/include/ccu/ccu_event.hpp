@@ -1,0 +1,2 @@
+#pragma once
+#include "ccu/ccu_array.hpp"
