@@ -12,7 +12,8 @@ HOST = Program(PROJECT / "main.cc", marked=[PROJECT / "kernel.cc"])
 CROSS = '"$ASCEND_HOME_PATH/toolkit/toolchain/hcc/bin/aarch64-target-linux-gnu-'
 BUILDS = {
     "ccl_kernel": "cmake -S project -B . -DCMAKE_BUILD_TYPE=Release && make",
-    "cross compiler": f'cmake -S project -B . -DPLAIN=ON -DCMAKE_CXX_COMPILER={CROSS}g++" -DCMAKE_C_COMPILER={CROSS}gcc" && make',
+    "cross compiler": f'cmake -S project -B . -DPLAIN=ON -DCMAKE_CXX_COMPILER={CROSS}g++" '
+    f'-DCMAKE_C_COMPILER={CROSS}gcc" && make',
     "one step": f'{CROSS}g++" -shared -O2 project/kernel.cc -I"$ASCEND_HOME_PATH/include" -o libsum.so',
 }
 # An installer copies its tree onto the folder above ASCEND_OPP_PATH.

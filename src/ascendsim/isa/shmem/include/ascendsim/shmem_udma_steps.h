@@ -10,7 +10,8 @@ ASCENDSIM_INLINE void dcci_cachelines(uint8_t* addr, uint64_t length)
     for (uint64_t at = start; at < start + length; at = (at / LINE + 1) * LINE) {
         AscendC::GlobalTensor<uint8_t> line;
         line.SetGlobalBuffer(reinterpret_cast<uint8_t*>(at));
-        AscendC::DataCacheCleanAndInvalid<uint8_t, AscendC::CacheLine::SINGLE_CACHE_LINE, AscendC::DcciDst::CACHELINE_OUT>(line);
+        AscendC::DataCacheCleanAndInvalid<uint8_t, AscendC::CacheLine::SINGLE_CACHE_LINE,
+                                          AscendC::DcciDst::CACHELINE_OUT>(line);
     }
 }
 
@@ -23,7 +24,7 @@ ASCENDSIM_INLINE aclshmemi_udma_qp_table_t* aclshmemi_udma_active_table(aclshmem
 ASCENDSIM_INLINE uint32_t aclshmemi_udma_compute_slot(uint32_t pe, uint32_t = ~0u) { return pe; }
 
 ASCENDSIM_INLINE aclshmemi_udma_wq_ctx_t* aclshmemi_udma_get_qp_ctx(aclshmemi_aiv_udma_info_t* udma_info, uint32_t slot,
-                                                                   uint32_t qp_idx)
+                                                                    uint32_t qp_idx)
 {
     return reinterpret_cast<aclshmemi_udma_wq_ctx_t*>(udma_info->direct.sq_ptr) + slot * udma_info->qp_num + qp_idx;
 }
