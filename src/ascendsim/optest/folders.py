@@ -79,7 +79,7 @@ class Operator:
     def cpu_kernel_types(self) -> list[str]:
         """The operator types that op_kernel_aicpu registers. Each is named by a constant."""
         text = "".join(map(source_text, (*self.cpu_kernel_sources(), *self.folder.glob("op_kernel_aicpu/*.h"))))
-        constants = (re.search(rf'\b{name}\b\W*=\s*"(\w+)"', text) for name in _CPU_KERNEL.findall(text))
+        constants = (re.search(rf'\b{name}\b[\s\[\]={{(]+"(\w+)"', text) for name in _CPU_KERNEL.findall(text))
         return list(dict.fromkeys(found[1] for found in constants if found))
 
     def cpu_unit_tests(self) -> list[Path]:
