@@ -145,7 +145,8 @@ def list_operators(paths: Sequence[Path]) -> None:
             name = summary.shown_path(str(operator.folder))
             for chip in operator.chips():
                 cases = sum(len(read_cases(path, chip)) for path in operator.case_files(chip))
-                counts = (len(operator.examples(chip)), cases, len(unit_test_files(operator, chip)))
+                units = [*unit_test_files(operator, chip), *operator.cpu_unit_tests()]
+                counts = (len(operator.examples(chip)), cases, len(units))
                 rows.append([name, chip.name, *map(str, counts)])
             if not operator.chips():
                 rows.append([name, f"none ({', '.join(operator.units)})", "-", "-", "-"])

@@ -17,6 +17,7 @@ from ascendsim.optest.folders import Operator, arch_folder, source_text
 from ascendsim.support.compilers import BuildError
 
 _FILES = ("", "op_host", "op_kernel", "tests/ut/op_kernel")
+_CONFIGURATION = "scripts/kernel/binary_config/ascendc_config.json"
 _KEYWORD = re.compile(
     r"OPTYPE|ACLNNTYPE|DEPENDENCIES|COMPUTE_UNITS?|TILING_DIR|DISABLE_IN_OPP|HOSTCPU|HOSTNAME|MODE|DIR|KERNEL_\w+"
     r"|SIMPLIFIED_KEY|AUTO_SYNC|IMPL_MODE|OPTIONS|OP_NAME|OP_TYPE|OP_MC2_ENABLE|SOC_VERSION|OTHER_COMPILE_OPTIONS"
@@ -80,16 +81,19 @@ class BuildFiles:
 
     def kernel_options(self, operator_type: str) -> list[str]:
         entry = self._configuration(operator_type)
-        auto_sync = self._for_chip(entry.get("auto_sync"), True)
-        mode = self._for_chip(entry.get("impl_mode"), "high_performance")
-        options = list(self._for_chip(entry.get("compile_options"), []))
+        auto_sync = self._setting(entry, "auto_sync", True)
+        mode = self._setting(entry, "impl_mode", "high_performance")
+        options = list(self._setting(entry, "compile_options", []))
         for call in self._kernel_calls(operator_type):
             if call.name == "add_kernel_sources":
                 auto_sync = auto_sync and "false" not in map(str.lower, call.values("AUTO_SYNC"))
                 mode = next(iter(call.values("IMPL_MODE")), mode)
             options += call.values("OPTIONS")
         macros = [macro for name, macro in _MODE_MACROS.items() if mode.startswith(name)]
-        words = [word for option in options for word in shlex.split(option)]
+        try:
+            words = [word for option in options for word in shlex.split(option)]
+        except ValueError as error:
+            raise BuildError(f"can't read the kernel options of {self._operator.folder}: {error}") from None
         return [*macros, "-DDETERMINISTIC_MODE=0", *["--cce-auto-sync=off"] * (not auto_sync), *words]
 
     def _kernel_calls(self, operator_type: str) -> Iterator[Call]:
@@ -101,23 +105,32 @@ class BuildFiles:
                 yield call
 
     def _configuration(self, operator_type: str) -> dict[str, Any]:
-        entries = _configurations(self._operator.root) if self._operator.root else []
+        entries = configurations(self._operator.root) if self._operator.root else []
         own = [entry for entry in entries if entry.get("name") == operator_type]
-        return next((entry for entry in own if set(entry.get("compute_units", ())) & set(self._chip.units)), {})
+        units = set(self._chip.units)
+        return next((entry for entry in own if units & set(self._setting(entry, "compute_units", []))), {})
 
-    def _for_chip(self, value: Any, default: Any) -> Any:
-        if isinstance(value, dict):
+    def _setting(self, entry: dict[str, Any], name: str, default: Any) -> Any:
+        """It has the type of `default`, and may be given for each chip."""
+        if isinstance(value := entry.get(name), dict):
             value = next((value[unit] for unit in self._chip.units if unit in value), None)
-        return default if value is None else value
+        if value is None:
+            return default
+        if type(value) is not type(default) or (isinstance(value, list) and set(map(type, value)) - {str}):
+            raise BuildError(f"{name} of {entry['name']} has the wrong type, in {self._operator.root}/{_CONFIGURATION}")
+        return value
 
 
 @cache
-def _configurations(root: Path) -> list[dict[str, Any]]:
-    path = root / "scripts/kernel/binary_config/ascendc_config.json"
+def configurations(root: Path) -> list[dict[str, Any]]:
+    path = root / _CONFIGURATION
     try:
-        return list(json.loads(path.read_bytes())) if path.is_file() else []
-    except ValueError as error:
+        entries = json.loads(path.read_bytes()) if path.is_file() else []
+    except (ValueError, RecursionError) as error:
         raise BuildError(f"can't read {path}: {error}") from None
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise BuildError(f"{path} must hold a list of objects")
+    return entries
 
 
 def _read(path: Path, chip: Chip) -> list[Call]:
@@ -127,8 +140,10 @@ def _read(path: Path, chip: Chip) -> list[Call]:
     try:
         text = source_text(path).removeprefix("\xef\xbb\xbf")
         return list(_calls(parse_tree(text, skip_comments=True), Context(var=variables)))
-    except CMakeError as error:
+    except (CMakeError, re.error) as error:
         raise BuildError(f"can't read {path}: {error}") from None
+    except (IndexError, AttributeError, TypeError, ValueError, RecursionError):  # cmake_parser checks few operands
+        raise BuildError(f"can't read {path}: a command or a condition is incomplete, or nested too deeply") from None
 
 
 def _calls(nodes: Iterable[Any], context: Context) -> Iterator[Call]:

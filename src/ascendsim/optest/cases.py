@@ -19,7 +19,7 @@ _ALIASES |= {"bf16": "bfloat16", "half": "float16", "c32": "complex32", "c64": "
 _UNSUPPORTED = ("api_name", "manual_input_binaries", "manual_golden_binaries", "manual_xpu_binaries", "stc_inputs")
 _EMPTY = ("", "()", "[]", "{}", "None")
 _HEADING = re.compile(r"^.*\b(?:op|api)[_ ]name\b.*", re.MULTILINE | re.IGNORECASE)
-_LONGEST_CELL = 1 << 26
+_LARGEST_FILE = 64 << 20
 
 Shape = tuple[int, ...]
 
@@ -80,9 +80,11 @@ def column_name(heading: str) -> str:
 
 def read_cases(path: Path, chip: Chip) -> list[Case]:
     """A row that can't be read is a case with an `error`. Lines above the headings are ignored."""
-    csv.field_size_limit(_LONGEST_CELL)
+    csv.field_size_limit(_LARGEST_FILE)
     cases, names = [], set()
     try:
+        if path.stat().st_size > _LARGEST_FILE:
+            return [Case("file", error=f"{path} is larger than {_LARGEST_FILE >> 20} MiB; split it")]
         text = path.read_text("utf-8-sig", errors="replace")
         if not (heading := find_heading(text)):
             return [Case("file", skipped=f"{path.name} has no column op_name")]
@@ -187,7 +189,7 @@ def _pick(column: Sequence[Any] | None, counts: list[int], index: int, member: i
     if len(column) == sum(counts) != len(counts):
         index, member = sum(counts[:index]) + member, 0
     entry = column[min(index, len(column) - 1)]
-    return entry[min(member, len(entry) - 1)] if isinstance(entry, list) else entry
+    return (entry or [None])[min(member, len(entry) - 1)] if isinstance(entry, list) else entry
 
 
 def _sequence(value: Any) -> tuple[Any, ...]:
