@@ -155,3 +155,8 @@ def test_plugins_in_each_form(tmp_path):
     assert plugins.call(old.golden, given, {"factor": 4}, defaults) == 8
     assert plugins.call(new.golden, given, meta, defaults) == 10
     assert plugins.call(new.customize_inputs, given, meta, defaults) == -2
+
+
+def test_a_plugin_may_take_an_array_of_one_value_as_a_number():
+    given = {"axis": np.array([3]), "scale": np.array([[0.5]])}
+    assert plugins.call(lambda axis, scale: int(axis) * float(scale), given, {}, {}) == 1.5

@@ -64,6 +64,11 @@ def test_another_chip_takes_its_own_source_and_options(run_op):
     assert (outcome.status, tests["integers"]["kernels"]) == (0, ["Shift:20"]), outcome
 
 
+def test_a_kernel_may_declare_a_type_that_its_chip_lacks(run_op):
+    outcome, _ = run_op("-k", "integers", "--cflags=-DOWN_TYPE")
+    assert outcome.status == 0, outcome
+
+
 def test_automatic_sync_is_off_as_the_repository_says(shift, run_op):
     with edited(shift / BASE, "PipeBarrier<PIPE_V>();", ""):
         outcome, tests = run_op("-k", "floats", "-k", "inferred")

@@ -15,7 +15,8 @@ from ascendsim.optest.workspace import Workspace
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import run_tool
 
-_INCLUDED = re.compile(r'#\s*include\s*["<](?:aclnnop/|aclnn/)?(aclnn_\w+\.h)')
+_PLACES = ("", "aclnnop", "aclnnop/level2", "aclnn")
+_INCLUDED = re.compile(r'#\s*include\s*["<](?:aclnnop/(?:level2/)?|aclnn/)?(aclnn_\w+\.h)')
 
 
 def run_example(builder: LibraryBuilder, source: Path, name: str) -> TestResult:
@@ -49,7 +50,7 @@ def _borrowed_headers(builder: LibraryBuilder, source: Path) -> list[Path]:
 def _program(source: Path, library: Library, headers: list[Path], workspace: Workspace) -> Path:
     def forward(folder: Path) -> None:
         """An installed package has its headers under each of these names."""
-        for place in ("", "aclnnop", "aclnn"):
+        for place in _PLACES:
             (folder / place).mkdir(exist_ok=True)
             for name in lists:
                 (folder / place / name).write_bytes(b"".join(b'#include "%s"\n' % bytes(each) for each in headers))
@@ -60,7 +61,7 @@ def _program(source: Path, library: Library, headers: list[Path], workspace: Wor
     lists = [
         name for name in _INCLUDED.findall(source_text(source)) if name.startswith("aclnn_ops_")
     ]  # of every header
-    folders = [cached_folder("operator-includes", content_key(*map(str, headers), *lists), forward)]
+    folders = [cached_folder("operator-includes", content_key(*map(str, headers), *lists, *_PLACES), forward)]
     folders += workspace.host_includes(workspace.operator.folder / "op_api" / source.name, "api")
     options = [*(f"-I{each}" for each in folders), *workspace.settings.cflags]
     compiled = compile_host(source, "program", options, toolkit, workspace.settings.timeout)

@@ -11,6 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ascendsim.optest.folders import source_text
 
 _REGISTRIES = {"golden": "__golden__", "customize_inputs": "__input__"}
@@ -52,6 +54,7 @@ def call(function: Any, inputs: Mapping[str, Any], named: Mapping[str, Any], def
     """Calls a function, a class or a dotted name. It gets an attribute's default only if it has none of its own."""
     if isinstance(function, str):
         return _call_by_name(function, list(inputs.values()), {name: named[name] for name in defaults if name in named})
+    inputs = {name: _as_in_older_numpy(value) for name, value in inputs.items()}
     if inspect.isclass(function):
         pool = {**inputs, **named}
         instance: Any = function(**_accepted(function, pool, defaults))
@@ -67,6 +70,20 @@ def call(function: Any, inputs: Mapping[str, Any], named: Mapping[str, Any], def
         values.pop()
     keywords = _accepted(function, named, defaults)
     return function(*values, **{name: keywords[name] for name in keywords if name not in positional[: len(values)]})
+
+
+class _OneValue(np.ndarray[Any, Any]):
+    """Plug-ins call int() on an array of shape (1,), which NumPy allowed until release 2.4."""
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+
+def _as_in_older_numpy(value: Any) -> Any:
+    return value.view(_OneValue) if isinstance(value, np.ndarray) and value.size == 1 and value.ndim else value
 
 
 def _accepted(function: Callable[..., Any], named: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:

@@ -91,6 +91,7 @@ ARCH = Arch(
     flushes_subnormals=False,
     always_saturates=True,
     saturates_bfloat16=False,
+    undeclared_types=("bfloat16_t", "complex32", "complex64"),
     saturation_flags=False,
     scatter=True,
     sorts_pairs=False,

@@ -65,6 +65,7 @@ ARCH = Arch(
     flushes_subnormals=False,
     always_saturates=False,
     saturates_bfloat16=True,
+    undeclared_types=("complex32", "complex64"),
     saturation_flags=True,
     scatter=False,
     sorts_pairs=True,

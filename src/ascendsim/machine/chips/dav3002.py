@@ -98,6 +98,7 @@ ARCH = Arch(
     flushes_subnormals=False,
     always_saturates=True,
     saturates_bfloat16=True,
+    undeclared_types=("complex32", "complex64"),
     saturation_flags=False,
     scatter=True,
     sorts_pairs=True,

@@ -66,6 +66,7 @@ ARCH = Arch(
     flushes_subnormals=True,
     always_saturates=False,
     saturates_bfloat16=False,
+    undeclared_types=(),
     saturation_flags=False,
     scatter=True,
     sorts_pairs=True,

@@ -111,6 +111,7 @@ class Arch:
     flushes_subnormals: bool
     always_saturates: bool  # there is no mode in which a half overflows to infinity
     saturates_bfloat16: bool
+    undeclared_types: tuple[str, ...]  # C++ names that its headers leave free, so that a kernel may declare them
     saturation_flags: bool  # SetSaturationFlag
     scatter: bool
     sorts_pairs: bool  # of a score and an index

@@ -116,6 +116,13 @@ class KernelSource(NamedTuple):
     def _flags(self, row: Row) -> list[str]:
         return [*(option for option in self.options if not _HINTS.fullmatch(option)), *self.macros(row)]
 
+    def _own_types(self, text: str) -> Iterator[str]:
+        """Our headers declare every type on every chip. A kernel's own type of such a name gets another name."""
+        chip = [option for option in self.options if option.startswith("--npu-arch=")]
+        for name in parse_arguments(chip).required_arch.undeclared_types:
+            if re.search(rf"\busing\s+{name}\s*=(?!\s*ascendsim::)|\btypedef\s[\w\s]*\b{name}\s*;", text):
+                yield f'#include "kernel_operator.h"\n#define {name} own_{name}'
+
     def _wrapper(self, text: str, instances: Sequence[Instance]) -> str:
         """The user's kernel becomes a function, which an entry for each key calls."""
         name = self.function
@@ -139,6 +146,7 @@ class KernelSource(NamedTuple):
             f"#define TILING_KEY_VAR {instances[0].key}UL",
             '#include "ascendsim/operators/kernel.h"',
             *self.tiling_records(text, instances[0]),
+            *self._own_types(text),
             f'#undef __global__\n#define __global__\n#include "{self.path}"\n#undef __global__',
             '#include "kernel_operator.h"',
             *entries,

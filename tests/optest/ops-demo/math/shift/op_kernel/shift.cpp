@@ -1,6 +1,9 @@
 #include "../shift_common/shift_base.h"
 
 constexpr int FLOATS = 10;
+#ifdef OWN_TYPE
+using complex64 = uint64_t;  // this chip has no such type
+#endif
 
 extern "C" __global__ __aicore__ void shift(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling)
 {
