@@ -25,6 +25,8 @@ def run_example(builder: LibraryBuilder, source: Path, name: str) -> TestResult:
     workspace = builder.workspace
     borrowed = _borrowed_headers(builder, source)
     builder.sources.add([path for each in borrowed if (path := each.with_suffix(".cpp")).is_file()], needed=True)
+    if borrowed or workspace.build_files.aclnn_style() != "aclnn":
+        builder.sources.add_called(source)
     library = builder.build(api=True)
     run = run_program([_program(source, library, [*library.headers, *borrowed], workspace)], workspace)
     result = judge_program(TestKind.EXAMPLES, name, run, workspace)

@@ -60,6 +60,18 @@ class HostSources:
             sources = [path for other in replaced for path in other.api_sources()]
             self.add([path for path in sources if not path.name.startswith("aclnn")], needed=False)
 
+    def add_called(self, program: Path) -> None:
+        """The hand-written aclnn functions that a program calls, wherever the repository keeps them."""
+        workspace = self._workspace
+        own = [*workspace.operator.api_sources(), *self.objects]
+        generated = workspace.build_files.aclnn_style() == "aclnn"
+        for call in _GENERATED_CALL.finditer(_code(program)):
+            if _defining_source(call[0], own) or (generated and snake_case(call[1]) == workspace.operator.name):
+                continue
+            others = [path for other in workspace.siblings.values() for path in other.api_sources()]
+            if path := _defining_source(call[0], [path for path in others if call[0] in source_text(path)]):
+                self.add([path], needed=True)
+
     def add(self, paths: Iterable[Path], *, needed: bool) -> None:
         """Raises BuildError only if they are `needed`."""
         wanted = list(dict.fromkeys(paths))
