@@ -22,6 +22,7 @@ _HINTS = re.compile(
     r"--save-temp-files|--op_relocatable_kernel_binary.*|--kernel-template-input.*|-sanitizer|--oom|--tiling_key=.*"
     r"|--op_debug_config.*|--op_super_kernel_options.*"
 )
+_TYPE_HEADERS = '#include "kernel_operator.h"\n#include "ascendsim/operators/template_types.h"\n'
 _ATTRIBUTES = re.compile(r"__(?:vector|cube)__|__(?:mix|schedmode)__\s*\([^)]*\)")
 
 
@@ -77,7 +78,7 @@ class KernelSource(NamedTuple):
         """Writes a kernel binary with the entry `entry_KEY` for each instance, and returns the files that it read."""
         (wrapper := output.with_suffix(".cpp")).write_text(self._wrapper(scan.text, instances))
         words = [*self._flags(row), "-DASCENDC_TPL_KERNEL", "--cce-aicore-only", "-c", "-x", "asc", str(wrapper)]
-        arguments = parse_arguments(words)
+        arguments = parse_arguments([*words, *(f"-D{name}=library_{name}" for name in self._own_types(scan.text))])
         return compile_source(arguments.sources[0], output, arguments, toolkit).read
 
     def tiling_records(self, text: str, instance: Instance, *, by_key: bool = True) -> Iterator[str]:
@@ -116,12 +117,14 @@ class KernelSource(NamedTuple):
     def _flags(self, row: Row) -> list[str]:
         return [*(option for option in self.options if not _HINTS.fullmatch(option)), *self.macros(row)]
 
-    def _own_types(self, text: str) -> Iterator[str]:
-        """Our headers declare every type on every chip. A kernel's own type of such a name gets another name."""
+    def _own_types(self, text: str) -> list[str]:
+        """Our headers declare every type on every chip. If the kernel declares one too, ours is renamed."""
         chip = [option for option in self.options if option.startswith("--npu-arch=")]
-        for name in parse_arguments(chip).required_arch.undeclared_types:
-            if re.search(rf"\busing\s+{name}\s*=(?!\s*ascendsim::)|\btypedef\s[\w\s]*\b{name}\s*;", text):
-                yield f'#include "kernel_operator.h"\n#define {name} own_{name}'
+        return [
+            name
+            for name in parse_arguments(chip).required_arch.undeclared_types
+            if re.search(rf"\busing\s+{name}\s*=(?!\s*ascendsim::)|\btypedef\s[\w\s]*\b{name}\s*;", text)
+        ]
 
     def _wrapper(self, text: str, instances: Sequence[Instance]) -> str:
         """The user's kernel becomes a function, which an entry for each key calls."""
@@ -146,7 +149,7 @@ class KernelSource(NamedTuple):
             f"#define TILING_KEY_VAR {instances[0].key}UL",
             '#include "ascendsim/operators/kernel.h"',
             *self.tiling_records(text, instances[0]),
-            *self._own_types(text),
+            *(f"{_TYPE_HEADERS}#undef {name}" for name in self._own_types(text)),
             f'#undef __global__\n#define __global__\n#include "{self.path}"\n#undef __global__',
             '#include "kernel_operator.h"',
             *entries,
