@@ -7,6 +7,7 @@ import os
 import subprocess
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from ascendsim.executor.binary import BinaryError, load_binary
@@ -67,11 +68,15 @@ class KernelStore:
     def _follow(self, recipe: Recipe, row: Row | list[Row], key: int | None) -> bytes:
         """The kernel binary. For several rows and no key, the list of keys, as JSON."""
         try:
-            done = subprocess.run(
-                recipe.command, input=json.dumps([recipe.source, row, key]).encode(), capture_output=True
-            )
-            require(not done.returncode, done.stderr.decode(errors="replace").strip(), Status.INNER_FIND_KERNEL_ERROR)
-            return Path(os.fsdecode(done.stdout)).read_bytes()
+            return _made(tuple(recipe.command), json.dumps([recipe.source, row, key]))
         except OSError as error:
             message = f"can't compile the kernel of {self._name}: {error}; build the package again"
             raise CallError(Status.INNER_FIND_KERNEL_ERROR, message) from None
+
+
+@cache
+def _made(command: tuple[str, ...], request: str) -> bytes:
+    """Once for all the processes of a job, since even a cached kernel costs the start of a program."""
+    done = subprocess.run(command, input=request.encode(), capture_output=True)
+    require(not done.returncode, done.stderr.decode(errors="replace").strip(), Status.INNER_FIND_KERNEL_ERROR)
+    return Path(os.fsdecode(done.stdout)).read_bytes()

@@ -17,6 +17,7 @@ from ascendsim.optest.sweep.trials import Refusal, Trial, Trials
 
 CUT_SHORT = "cut short"  # a cause
 _LAUNCH_MICROSECONDS = 5
+_BLOCK_COST = 6  # of starting one
 
 
 class Verdict(NamedTuple):
@@ -68,7 +69,9 @@ class Bench:
             self._child.end()
         if trial.result.outcome is Outcome.SKIPPED:
             return Refusal(trial.result.message)
-        cost = max(trial.microseconds - _LAUNCH_MICROSECONDS, 1) * blocks if trial.microseconds else None
+        cost = (
+            (max(trial.microseconds - _LAUNCH_MICROSECONDS, 0) + _BLOCK_COST) * blocks if trial.microseconds else None
+        )
         result = replace(trial.result, row=row)
         return Verdict(
             point, self.cores, result, _cause(trial), tiling.key if tiling else None, cost, trial.lacks_kernel

@@ -31,6 +31,9 @@ class Refusal(NamedTuple):
     reason: str
 
 
+TOO_LARGE = Refusal("a tensor would be larger than --max-elements, or empty")
+
+
 class Trial(NamedTuple):
     result: TestResult
     microseconds: float = 0.0  # estimated
@@ -75,7 +78,7 @@ class Trials:
             return Refusal(str(error))
         sizes = [size for tensor in _flat(case.outputs) for size in tensor.shape or ()]
         if min(sizes, default=1) < 1 or case.elements > self._most:
-            return Refusal("an output would be empty, or larger than --max-elements")
+            return TOO_LARGE
         return case
 
     def tile(self, case: Case) -> Tiling | Refusal | None:

@@ -24,13 +24,13 @@ from ascendsim.optest.sweep.child import Child
 from ascendsim.optest.sweep.search import MOST_COST, Search
 from ascendsim.optest.sweep.shrinking import shrunk
 from ascendsim.optest.sweep.templates import Point, Template, distinct
-from ascendsim.optest.sweep.trials import Refusal, Trials
+from ascendsim.optest.sweep.trials import TOO_LARGE, Refusal, Trials
 from ascendsim.report import document
 
 _SUMMARY_NAME = "sweep"  # of the test that stands for all the cases that passed
 _SIDES = ("input", "output")
 _MOST_ELEMENTS = 1 << 21
-_STEPS_IN_A_ROUND = 30
+_SHORTEST_ROUND, _LONGEST_ROUND = 12, 30  # steps with one count of cores; a small budget should vary it too
 _MOST_IDLE_STEPS = 200  # in which no case ran
 _MOST_FAILURES = 20  # then the rest of the budget would go to the same fault
 _MOST_CAUSES = 4
@@ -91,12 +91,13 @@ class Sweep:
         return distinct(templates)
 
     def _explore(self, budget: Budget) -> None:
-        deadline, steps, idle = time.monotonic() + (budget.seconds or math.inf), 0, 0
+        deadline, steps, idle, round_end = time.monotonic() + (budget.seconds or math.inf), 0, 0, 0
         while idle < _MOST_IDLE_STEPS and self._counts["failed"] < _MOST_FAILURES:
             ran = self._counts.total() - self._counts["refused"]
             if ran >= (budget.cases or math.inf) or (ran and time.monotonic() > deadline):
                 return
-            if steps % _STEPS_IN_A_ROUND == 0:
+            if steps == round_end:
+                round_end += min(max(steps, _SHORTEST_ROUND), _LONGEST_ROUND)
                 self._bench.limit_cores(self._search.next_round())
                 append_event({"result": None, "counts": self._counts})
             steps, idle = steps + 1, idle + 1
@@ -119,7 +120,7 @@ class Sweep:
         return tiling
 
     def _refuse(self, refusal: Refusal) -> None:
-        self._counts["refused"] += 1
+        self._counts["refused"] += refusal != TOO_LARGE
         self._refusals[refusal.reason] += 1
 
     def _try(self, point: Point) -> Verdict | None:
@@ -185,8 +186,9 @@ class Sweep:
 
     def _summarise(self, seconds: float) -> None:
         summary = replace(self._summary, seconds=seconds)
+        reason = max(self._refusals, key=self._refusals.__getitem__, default="each took too long")
+        summary.message = f"the most common refusal: {reason}" * bool(self._counts["refused"])
         if not self._counts["passed"] and not self._counts["failed"]:
-            reason = max(self._refusals, key=self._refusals.__getitem__, default="each took too long")
             summary = replace(summary, outcome=Outcome.FAILED, message=f"no generated case could run: {reason}")
         append_event({"result": None, "counts": self._counts})
         if self._counts["passed"] or summary.is_failure:
