@@ -138,6 +138,12 @@ def test_large_integers_compare_exactly():
     assert compare(np.array([2**60 + 1]), np.array([2**60]), {}).text.startswith("1 of 1 values")
 
 
+def test_a_markdown_fence_is_not_a_row(tmp_path):
+    text = """```csv\nop_name,input_shapes,input_dtypes,output_dtypes\nneg,"((2,),)","'int8'","'int8'"\n```\n"""
+    (path := tmp_path / "cases.csv").write_text(text)
+    assert [(case.operator, case.error) for case in read_cases(path, default_chip())] == [("neg", "")]
+
+
 def test_plugins_in_each_form(tmp_path):
     (tmp_path / "golden.py").write_text(
         '__golden__ = {"kernel": {"old": "scale"}}\n'
