@@ -1,4 +1,4 @@
-"""Compiles the modules that every instruction passes through. pyproject.toml has the rest of the build.
+"""Compiles the modules that every instruction passes through, and the C extensions. pyproject.toml has the rest.
 
 If that fails, as it does with no C compiler or no Python headers, the install still works and runs the sources.
 """
@@ -16,7 +16,12 @@ BUILDING = {"bdist_wheel", "editable_wheel", "build", "build_ext"}  # pip also r
 # Other packages' types stay out of it, so that a new NumPy cannot break an install.
 MYPY_FLAGS = ["--config-file=", "--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent"]
 compiled = runpy.run_path(str(PACKAGE / "_compiled/__init__.py"))
-DIGEST = compiled["sources_digest"]()
+DIGESTS = {  # by the file that says what was compiled
+    compiled["STAMP"]: compiled["digest"](compiled["sources"]()),
+    compiled["EXTENSIONS_STAMP"]: compiled["digest"](compiled["extension_sources"]()),
+}
+# The loops must round each operation by itself, as NumPy does.
+C_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 
 
 def give_up(error: BaseException) -> list[Extension]:
@@ -27,17 +32,29 @@ def give_up(error: BaseException) -> list[Extension]:
 class BuildCompiled(build_ext):
     def run(self) -> None:
         folder = PACKAGE if self.editable_mode or self.inplace else Path(self.build_lib, "ascendsim")
-        stamp = folder / "_compiled" / compiled["STAMP"]
-        stamp.unlink(missing_ok=True)
+        for stamp in DIGESTS:
+            (folder / "_compiled" / stamp).unlink(missing_ok=True)
         for name in compiled["MODULES"]:
-            stamp.parent.joinpath(*name.split(".")[:-1]).mkdir(parents=True, exist_ok=True)
+            folder.joinpath("_compiled", *name.split(".")[:-1]).mkdir(parents=True, exist_ok=True)
         self.parallel = os.cpu_count()
         try:
             super().run()
         except Exception as error:
             self.extensions = give_up(error)
         if self.extensions:
-            stamp.write_text(DIGEST)
+            for stamp, digest in DIGESTS.items():
+                (folder / "_compiled" / stamp).write_text(digest)
+
+
+def c_extensions() -> list[Extension]:
+    import numpy
+
+    files = [os.path.relpath(file) for file in compiled["extension_sources"]()]
+    options = {"include_dirs": [numpy.get_include()], "extra_compile_args": C_FLAGS, "depends": files}
+    return [
+        Extension(f"ascendsim._compiled.{name}", [str(PACKAGE / source)], **options)
+        for name, source in compiled["EXTENSIONS"].items()
+    ]
 
 
 def extensions() -> list[Extension]:
@@ -47,14 +64,15 @@ def extensions() -> list[Extension]:
 
     arguments = [*MYPY_FLAGS, "--cache-dir=build/mypy", *map(str, compiled["sources"]())]
     try:
-        built = mypycify(arguments, opt_level="1", debug_level="0", group_name="ascendsim._compiled.all")
+        built = mypycify(arguments, opt_level="2", debug_level="0", group_name="ascendsim._compiled.all")
     except (Exception, SystemExit) as error:
         return give_up(error)
     # Not beside their sources, where Python would prefer them even after an edit.
     for extension in built:
+        extension.extra_compile_args = [*extension.extra_compile_args, "-fvisibility=hidden"]  # so calls are inlined
         if not extension.name.startswith("ascendsim._compiled."):
             extension.name = extension.name.replace("ascendsim.", "ascendsim._compiled.", 1)
-    return built
+    return built + c_extensions()
 
 
 setup(ext_modules=extensions(), cmdclass={"build_ext": BuildCompiled})

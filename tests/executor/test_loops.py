@@ -1,4 +1,4 @@
-"""Skipping through a steady loop changes neither results nor findings. A seeded run never skips."""
+"""Replaying a loop's plans changes neither results nor findings. A seeded run never takes the quick path."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ def test_case(case):
 
 
 @pytest.mark.parametrize("case", ["other_core", "hole"])
-def test_findings_are_those_of_a_run_turn_by_turn(case):
-    skipping, stepping = (PROGRAM.run(case, *options).findings for options in ([], ["--seed=1"]))
-    assert [(each["kind"], each["count"]) for each in skipping] == [(each["kind"], each["count"]) for each in stepping]
-    assert case != "hole" or "256 undefined bytes" in skipping[0]["message"]
+def test_findings_are_those_of_a_run_in_random_order(case):
+    replayed, shuffled = (PROGRAM.run(case, *options).findings for options in ([], ["--seed=1"]))
+    assert [(each["kind"], each["count"]) for each in replayed] == [(each["kind"], each["count"]) for each in shuffled]
+    assert case != "hole" or "256 undefined bytes" in replayed[0]["message"]

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from helpers import engines
 from helpers.programs import Program
 
 import ascendsim
@@ -41,6 +42,7 @@ def expecting(file, case, *, allow=(), **options):
         if not any(severity == "error" for severity, _ in expected):
             raise AssertionError(f"the kernel failed: {machine.findings}") from None
     findings = machine.findings
+    engines.found.append(findings)
     for (severity, kind), lines in expected.items():
         named = [finding for finding in findings if (finding.severity, finding.kind) == (severity, kind)]
         assert len(named) == 1, f"expected one {severity}[{kind}] in {findings}"

@@ -27,6 +27,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from helpers import engines
+
 ASCENDSIM = [sys.executable, "-m", "ascendsim"]
 ERRORS_FOUND = 66
 SECONDS = 180  # generous: a first run builds the toolkit, perhaps on a loaded machine
@@ -128,6 +130,9 @@ class Program:
         """Run a case and compare. `allow` names kinds that may follow from the bug; `clean` sets its marks aside."""
         outcome = self.run(case, *options, arguments=arguments, env=env)
         assert outcome.findings is not None, f"no report\n{outcome}"
+        if engines.compares:
+            reference = self.run(case, *options, arguments=arguments, env={**(env or {}), **engines.REFERENCE})
+            assert _results(reference) == _results(outcome), f"the engines differ\n{outcome}\n{reference}"
         expected = {} if clean else self._expected.get(str(case), {})
         for (severity, kind), lines in expected.items():
             named = [_lines(f) for f in outcome.findings if (f["severity"], f["kind"]) == (severity, kind)]
@@ -150,6 +155,11 @@ class Program:
                     assert mark, f"{file}:{number}: expected `CASE[, CASE]: [warning] KIND`, not {text!r}"
                     for case in mark[1].split(","):
                         self._expected[case.strip()][mark[2] or "error", mark[3]].add((file.name, number))
+
+
+def _results(outcome):
+    """The processes of a job print in any order."""
+    return outcome.status, sorted(outcome.out.splitlines()), outcome.findings
 
 
 def _lines(finding):

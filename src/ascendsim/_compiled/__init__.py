@@ -1,4 +1,6 @@
-"""The hot modules as mypyc compiled them at install. They stand in for their sources only while those are unchanged.
+"""What was compiled at install: the hot modules, by mypyc, and three small C extensions.
+
+Each of the two parts is used only while its sources are unchanged.
 
 setup.py and the Makefile run this file by itself, so it imports nothing of ascendsim.
 """
@@ -11,25 +13,34 @@ import zlib
 from collections.abc import Sequence
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec
-from importlib.util import spec_from_file_location
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 INTERPRETED = "ASCENDSIM_INTERPRETED"
 STAMP = f"digest{EXTENSION_SUFFIXES[0]}.txt"
+EXTENSIONS_STAMP = f"extensions-{STAMP}"
 _BY_PACKAGE = {
     "support": "ranges",
-    "machine": "agents buffers core costs instructions loops memory modes "
-    "observer pipes python_sites regions scheduler system",
+    "machine": "agents buffers core costs instructions memory modes "
+    "observer pipes plans python_sites regions scheduler steps system",
     "machine.polls": "cores parking turns waits writes",
-    "check": "accesses caches checker clocks footprint_index memory_history onchip_history polls races rules undefined",
-    "isa": "prepared tensors",
+    "check": "accesses caches checker clocks footprint_index journals memory_history "
+    "onchip_history polls races replays rules undefined",
+    "isa": "actions prepared tensors",
     "isa.basic.copy": "grids moves",
-    "isa.basic.sync": "event_ids inner slots",
+    "isa.basic.sync": "event_ids flags inner slots",
     "asc": "_dispatch",
-    "executor": "lookahead loops program raw_access records",
+    "executor": "lookahead program raw_access records",
 }
 MODULES = [f"{package}.{name}" for package, names in _BY_PACKAGE.items() for name in names.split()]
+EXTENSIONS = {  # by name, each with its one C file
+    "record_table": "executor/record_table.c",
+    "step_runner": "machine/step_runner.c",
+    "loops": "isa/numbers/loops.c",
+}
+_HEADERS = ["machine/native_loop.h"]
 _HERE = Path(__file__).parent
 
 
@@ -37,20 +48,48 @@ def sources() -> list[Path]:
     return [_HERE.parent / f"{name.replace('.', '/')}.py" for name in MODULES]
 
 
-def sources_digest() -> str:
-    return str(zlib.crc32(b"".join(source.read_bytes() for source in sources())))
+def extension_sources() -> list[Path]:
+    return [_HERE.parent / name for name in (*EXTENSIONS.values(), *_HEADERS)]
+
+
+def digest(files: list[Path]) -> str:
+    return str(zlib.crc32(b"".join(file.read_bytes() for file in files)))
 
 
 @cache
 def why_interpreted() -> str | None:
     """None if the compiled modules are in use."""
+    return _why_not(STAMP, sources()) or _why_no_extensions()
+
+
+@cache
+def extension(name: str) -> Any:
+    """One of EXTENSIONS, or None if they are not in use."""
+    if _why_no_extensions():
+        return None
+    spec = _spec(f"ascendsim._compiled.{name}", name)
+    assert spec is not None
+    return module_from_spec(spec)
+
+
+@cache
+def _why_no_extensions() -> str | None:
+    return _why_not(EXTENSIONS_STAMP, extension_sources())
+
+
+def _why_not(stamp: str, files: list[Path]) -> str | None:
     if os.environ.get(INTERPRETED):
         return f"{INTERPRETED} is set"
-    if not (_HERE / STAMP).exists():
+    if not (_HERE / stamp).exists():
         return "the install had no C compiler, or no headers for this Python"
-    if (_HERE / STAMP).read_text() != sources_digest():
+    if (_HERE / stamp).read_text() != digest(files):
         return "their sources have changed since the install"
     return None
+
+
+def _spec(name: str, module: str) -> ModuleSpec | None:
+    file = str(_HERE / f"{module.replace('.', '/')}{EXTENSION_SUFFIXES[0]}")
+    return spec_from_file_location(name, file, loader=ExtensionFileLoader(name, file))
 
 
 class _Finder:
@@ -58,8 +97,7 @@ class _Finder:
         package, _, module = name.partition(".")
         if package != "ascendsim" or module not in MODULES or why_interpreted():
             return None
-        file = str(_HERE / f"{module.replace('.', '/')}{EXTENSION_SUFFIXES[0]}")
-        return spec_from_file_location(name, file, loader=ExtensionFileLoader(name, file))
+        return _spec(name, module)
 
 
 def prefer_compiled() -> None:
@@ -67,4 +105,4 @@ def prefer_compiled() -> None:
 
 
 if __name__ == "__main__":
-    print(*map(os.path.relpath, sources()))
+    print(*map(os.path.relpath, sources() + extension_sources()))

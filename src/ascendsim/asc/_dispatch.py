@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ascendsim.isa.declare import Operation
-from ascendsim.isa.prepared import Call, InstructionCall, run_first
+from ascendsim.isa.prepared import MOST_CALLS, AddressCall, Call, InstructionCall, NumberCall, call_of, run_once
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer
 
 
@@ -41,25 +41,37 @@ class Dispatcher:
 
 def _run(core: Any, binding: Binding, given: list[Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     operation, varying = binding.operation, binding.varying
+    if not binding.reusable and varying is None:
+        values = binding.values(args, kwargs)
+        return run_once(core, operation, values) if operation.admit(core, values) else None
+    parts = [*[_identity(value) for value in given], binding, core.site]
+    argument: Any = None
+    if varying is not None:
+        index = varying if isinstance(varying, int) else len(args) + list(kwargs).index(str(varying))
+        argument = given[index]
+        parts[index] = argument.dtype if isinstance(argument, (GlobalTensor, Pointer)) else None
+    key = tuple(parts)
     calls: dict[Hashable, Call] = core.storage.prepared
-    exact: Hashable = None
-    pattern: Hashable = None
-    if binding.reusable or varying is not None:
-        key = [*[_identity(value) for value in given], binding, core.site]
-        exact = tuple(key) if binding.reusable else None
-        known = calls.get(exact)
-        if known is not None:
-            return known.run(core)
-        if varying is not None:
-            index = varying if isinstance(varying, int) else len(args) + list(kwargs).index(str(varying))
-            argument = given[index]
-            key[index] = (argument.dtype if isinstance(argument, (GlobalTensor, Pointer)) else None,)
-            pattern = tuple(key)
-            alike = calls.get(pattern)
-            if isinstance(alike, InstructionCall):
-                return alike.run_with(core, argument.item() if isinstance(argument, np.generic) else argument)
-    values = binding.values(args, kwargs)
-    return run_first(core, operation, values, exact, pattern) if operation.admit(core, values) else None
+    call = calls.get(key)
+    if call is None:
+        values = binding.values(args, kwargs)
+        if not operation.admit(core, values):
+            return None
+        if varying is None and operation.varying >= 0:  # that argument has its default
+            call = InstructionCall(core.site, operation, values)
+        else:
+            call = call_of(core, operation, values)
+        if len(calls) > MOST_CALLS:
+            calls.clear()
+        calls[key] = call
+    if isinstance(call, AddressCall):
+        call.run_at(core, argument.address, argument.limit if isinstance(argument, GlobalTensor) else 0)
+    elif isinstance(call, NumberCall):
+        number = argument.item() if isinstance(argument, np.generic) else argument
+        call.run_with(core, number, _identity(number))
+    else:
+        return call.run(core)
+    return None
 
 
 def _identity(value: object) -> Hashable:

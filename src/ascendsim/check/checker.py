@@ -9,9 +9,11 @@ from ascendsim.check.accesses import Access
 from ascendsim.check.caches import Caches
 from ascendsim.check.clocks import Clock, Component, Group, Shared, VectorClock, joined, merged, pruned, start_group
 from ascendsim.check.counters import Counters
-from ascendsim.check.extents import check_extents, is_within_extents
+from ascendsim.check.extents import check_extents
+from ascendsim.check.journals import access_of
 from ascendsim.check.polls import Polls
 from ascendsim.check.races import Races
+from ascendsim.check.replays import Replays
 from ascendsim.check.rules import complete, with_stores
 from ascendsim.check.undefined import Undefined
 from ascendsim.machine.agents import Agent
@@ -20,6 +22,7 @@ from ascendsim.machine.findings import Findings
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.observer import CounterSet, Observer
+from ascendsim.machine.plans import Plan, Transfer
 from ascendsim.machine.polls.waits import Polled
 from ascendsim.machine.polls.writes import Write
 from ascendsim.machine.regions import Region, Space
@@ -41,6 +44,7 @@ class Checker(Observer):
         self._caches = Caches(findings)
         self._races = Races(findings, self._polls, self._caches)
         self._undefined = Undefined(findings)
+        self._replays = Replays(self._races, self._undefined, self._caches)
         self._busy: dict[_QueueClock, None] = {}
         self._learned: dict[Task, Shared] = {}  # by its agents that have ended
         self._host: Agent
@@ -59,13 +63,8 @@ class Checker(Observer):
     def accessed(self, agent: Agent) -> None:
         self._races.accessed(agent)
 
-    def backdate(self, agent: Agent, instruction: Instruction, region: Region, write: bool, ago: int) -> None:
-        self._races.backdate(agent.clock, instruction, region, write, ago)
-
-    def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:
-        if agent.core is not None and agent.core.launch.extents and not is_within_extents(agent.core, instruction):
-            return False
-        return self._undefined.is_defined(instruction.reads) and self._races.is_quiet(agent, instruction)
+    def accepts(self, agent: Agent, plan: Plan, transfer: Transfer | None) -> bool:
+        return self._replays.accept(agent, plan, transfer)
 
     def signal(self, agent: Agent) -> VectorClock:
         clock: Clock = agent.clock
@@ -118,6 +117,9 @@ class Checker(Observer):
 
     def write_logged(self, write: Write, whole: Region) -> None:
         self._races.write_logged(write, whole)
+
+    def transfer_logged(self, write: Write, transfer: Transfer) -> None:
+        write.access = access_of(transfer)
 
     def poll_start(self, agent: Agent, polled: Polled) -> None:
         self._polls.start(agent, polled)
@@ -188,7 +190,7 @@ class Checker(Observer):
             clock.shared = pruned(
                 merged(clock.shared, self._learned.pop(task, {})) | {queue.component: clock.group.task_tick}
             )
-            clock.local, clock.tick, clock.store_tick = [0, 0], 0, 0  # the queue's tick says it all
+            clock.restart()  # the queue's tick says it all
         self._races.reports.judge(task)
         self._counters.task_end(task)
 
@@ -206,6 +208,8 @@ class Checker(Observer):
             self._caches.write_back(clock, None)
             complete(clock)
             self._polls.written_back(clock.group, None, clock.signal)
+        if agents[0].core is not None:
+            self._races.core_end(agents[0].core)
         # Not yet into the task's clock: a later wave of blocks must not seem ordered after this one.
         learned = self._learned.get(task, {})
         for agent in agents:

@@ -10,7 +10,7 @@ Definitions
 
 - A *component* is one sequence of ticks: a pipe's accesses, a scalar unit's stores, another agent's accesses, or the
   tasks of a queue.
-- A *group* is the components of one core, or of one other agent. A clock keeps its own group in a short list, `local`.
+- A *group* is the components of one core, or of one other agent. A clock has a field for each of its own group.
   It keeps all other components in a dict, `shared`, which is never changed in place, so many clocks can hold the same.
 - A pipe is not ordered after its own earlier accesses, since it overlaps them. So `Clock.tick`, the latest access, may
   be ahead of the clock's own component. A barrier makes them equal.
@@ -26,7 +26,9 @@ Limits
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, final
+
+from mypy_extensions import i64
 
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.instructions import PipeId
@@ -38,15 +40,19 @@ if TYPE_CHECKING:
     from ascendsim.machine.tasks import Task
 
 
+@final
 class Component:
     """One sequence of ticks: an agent's accesses, a scalar unit's stores, or a queue's tasks."""
 
     __slots__ = ("group", "index", "label", "pipe")
 
-    def __init__(self, group: Group, index: int, label: str, pipe: PipeId | None = None) -> None:
-        self.group, self.index, self.label, self.pipe = group, index, label, pipe
+    def __init__(self, group: Group, index: i64, label: str, pipe: PipeId | None = None) -> None:
+        self.group: Final = group
+        self.index: Final[i64] = index  # its pipe's number, or STORES. Any other agent counts as a scalar unit.
+        self.label, self.pipe = label, pipe
 
 
+@final
 class Group:
     """The components of a core, or of one other agent. The last is for the first agent's stores."""
 
@@ -65,95 +71,155 @@ class Group:
 
 Shared = dict[Component, int]
 NEVER: Final = 1 << 61  # later than any tick
+STORES: Final = 7
+_NO_GROUP: Final = Group(None, None, 0)  # of a signal that is no one agent's
 
 
 class VectorClock:
-    """The value of a clock at one moment, as a signal carries it."""
+    """The value of a clock at one moment, as a signal carries it.
 
-    __slots__ = ("group", "local", "shared")
+    The ticks of its own group are fields, which compiled code keeps unboxed. They are in the order of PipeId.
+    """
 
-    def __init__(self, group: Group | None, local: list[int], shared: Shared) -> None:
-        self.group, self.local, self.shared = group, local, shared
+    __slots__ = ("fix", "group", "m", "mte1", "mte2", "mte3", "s", "shared", "stores", "v")
 
-    def covers(self, component: Component, tick: int) -> bool:
-        return _tick_of(self.group, self.local, self.shared, component) >= tick
+    def __init__(self, group: Group, shared: Shared) -> None:
+        self.group: Final = group
+        self.shared = shared
+        self.s: i64 = 0
+        self.v: i64 = 0
+        self.m: i64 = 0
+        self.mte1: i64 = 0
+        self.mte2: i64 = 0
+        self.mte3: i64 = 0
+        self.fix: i64 = 0
+        self.stores: i64 = 0
 
-    def tick_of(self, component: Component) -> int:
-        return _tick_of(self.group, self.local, self.shared, component)
+    def local(self, index: i64) -> i64:
+        """The tick of a component of its own group."""
+        if index == 1:
+            return self.v
+        if index == 4:
+            return self.mte2
+        if index == 5:
+            return self.mte3
+        if index == 0:
+            return self.s
+        if index == 2:
+            return self.m
+        if index == 3:
+            return self.mte1
+        return self.fix if index == 6 else self.stores
+
+    def set_local(self, index: i64, tick: i64) -> None:
+        if index == 1:
+            self.v = tick
+        elif index == 4:
+            self.mte2 = tick
+        elif index == 5:
+            self.mte3 = tick
+        elif index == 0:
+            self.s = tick
+        elif index == 2:
+            self.m = tick
+        elif index == 3:
+            self.mte1 = tick
+        elif index == 6:
+            self.fix = tick
+        else:
+            self.stores = tick
+
+    def covers(self, component: Component, tick: i64) -> bool:
+        return self.tick_of(component) >= tick
+
+    def tick_of(self, component: Component) -> i64:
+        if component.group is self.group:
+            return self.local(component.index)
+        queue = component.group.queue
+        if queue is not None and self.shared.get(queue, 0) >= component.group.task_tick:
+            return NEVER
+        return self.shared.get(component, 0)
+
+    def copy(self) -> VectorClock:
+        copy = VectorClock(self.group, self.shared)
+        copy.s, copy.v, copy.m, copy.mte1 = self.s, self.v, self.m, self.mte1
+        copy.mte2, copy.mte3, copy.fix, copy.stores = self.mte2, self.mte3, self.fix, self.stores
+        return copy
+
+    def own_ticks(self) -> Shared:
+        ticks: Shared = {}
+        for component in self.group.components:
+            if tick := self.local(component.index):
+                ticks[component] = tick
+        return ticks
 
     def flattened(self) -> Shared:
-        if self.group is None or not any(self.local):
-            return self.shared
-        return self.shared | {
-            component: tick for component, tick in zip(self.group.components, self.local, strict=True) if tick
-        }
+        ticks = self.own_ticks()
+        return self.shared | ticks if ticks else self.shared
 
 
-class Clock:
-    """The running clock of one agent."""
+@final
+class Clock(VectorClock):
+    """The running clock of one agent. Its value is what the agent's next access comes after."""
 
-    __slots__ = ("component", "group", "local", "shared", "store_tick", "tick")
+    __slots__ = ("component", "store_tick", "tick")
 
     def __init__(self, component: Component, shared: Shared) -> None:
-        self.component, self.group = component, component.group
-        self.local = [0] * len(component.group.components)  # replaced, never changed
-        self.shared = shared
-        self.tick = 0  # of its latest access, complete or not
-        self.store_tick = 0
+        super().__init__(component.group, shared)
+        self.component: Final = component
+        self.tick: i64 = 0  # of its latest access, complete or not
+        self.store_tick: i64 = 0
 
     def now(self) -> VectorClock:
-        """What its next access comes after."""
-        return VectorClock(self.group, self.local, self.shared)
-
-    def covers(self, component: Component, tick: int) -> bool:
-        """As `now().covers`, with nothing made."""
-        return _tick_of(self.group, self.local, self.shared, component) >= tick
+        return self.copy()
 
     def signal(self) -> VectorClock:
-        """That, and all its own accesses."""
-        local, index = self.local, self.component.index
-        if local[index] != self.tick:
-            local = local.copy()
-            local[index] = self.tick
-        return VectorClock(self.group, local, self.shared)
+        """Its value, and all its own accesses."""
+        signal = self.copy()
+        signal.set_local(self.component.index, self.tick)
+        return signal
 
     def learn(self, other: VectorClock) -> None:
-        if other.group is self.group:
-            ours, theirs = self.local, other.local
-            for index, tick in enumerate(theirs):
-                if tick > ours[index]:
-                    if ours is self.local:
-                        ours = ours.copy()
-                    ours[index] = tick
-            self.local = ours
-            if other.shared is not self.shared:
-                self.shared = merged(self.shared, other.shared)
+        if other.group is not self.group:
+            self._learn_from_outside(other.flattened())
             return
-        shared = other.flattened()
+        if other.s > self.s:
+            self.s = other.s
+        if other.v > self.v:
+            self.v = other.v
+        if other.m > self.m:
+            self.m = other.m
+        if other.mte1 > self.mte1:
+            self.mte1 = other.mte1
+        if other.mte2 > self.mte2:
+            self.mte2 = other.mte2
+        if other.mte3 > self.mte3:
+            self.mte3 = other.mte3
+        if other.fix > self.fix:
+            self.fix = other.fix
+        if other.stores > self.stores:
+            self.stores = other.stores
+        if other.shared is not self.shared:
+            self.shared = merged(self.shared, other.shared)
+
+    def raise_to(self, index: i64, tick: i64) -> None:
+        if self.local(index) < tick:
+            self.set_local(index, tick)
+
+    def restart(self) -> None:
+        """Forget the ticks of its own group."""
+        self.s = self.v = self.m = self.mte1 = self.mte2 = self.mte3 = self.fix = self.stores = 0
+        self.tick = self.store_tick = 0
+
+    def _learn_from_outside(self, shared: Shared) -> None:
         self.shared = merged(self.shared, shared)
-        self.local = [
-            max(tick, shared.get(component, 0))
-            for component, tick in zip(self.group.components, self.local, strict=True)
-        ]
-
-    def raise_to(self, index: int, tick: int) -> None:
-        if self.local[index] < tick:
-            self.local = local = self.local.copy()
-            local[index] = tick
-
-
-def _tick_of(own: Group | None, local: list[int], shared: Shared, component: Component) -> int:
-    group = component.group
-    if group is own:
-        return local[component.index]
-    if group.queue is not None and shared.get(group.queue, 0) >= group.task_tick:
-        return NEVER
-    return shared.get(component, 0)
+        for component in self.group.components:
+            self.raise_to(component.index, shared.get(component, 0))
 
 
 def start_group(group: Group, agents: Sequence[Agent], shared: Shared) -> None:
     group.components = [Component(group, index, agent.label, agent.pipe) for index, agent in enumerate(agents)]
-    group.components.append(Component(group, len(agents), agents[0].label, agents[0].pipe))
+    group.components.append(Component(group, STORES, agents[0].label, agents[0].pipe))
     for agent, component in zip(agents, group.components, strict=False):
         agent.clock = Clock(component, shared)
 
@@ -172,14 +238,14 @@ def joined(signals: Iterable[VectorClock]) -> VectorClock:
     shared: Shared = {}
     seen = set()
     for signal in signals:
-        ticks = list(zip(signal.group.components, signal.local, strict=True)) if signal.group else []
+        ticks = list(signal.own_ticks().items())
         if id(signal.shared) not in seen:
             seen.add(id(signal.shared))
             ticks += signal.shared.items()
         for component, tick in ticks:
             if shared.get(component, 0) < tick:
                 shared[component] = tick
-    return VectorClock(None, [], shared)
+    return VectorClock(_NO_GROUP, shared)
 
 
 def pruned(shared: Shared) -> Shared:

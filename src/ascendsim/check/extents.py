@@ -56,6 +56,12 @@ class _LaunchExtents:
         self._extents = run.launch.extents
         self._tables: dict[Space, _Table | None] = {}
 
+    def table(self, space: Space) -> _Table | None:
+        if space not in self._tables:
+            inside = extents_in(space, self._extents)
+            self._tables[space] = _Table(inside) if inside else None
+        return self._tables[space]
+
     def suspects(self, instruction: Instruction) -> Iterator[tuple[_Table, Region, bool]]:
         """The regions that no single extent holds."""
         for regions, write in ((instruction.reads, False), (instruction.writes, True)):
@@ -63,10 +69,7 @@ class _LaunchExtents:
                 space = region.space
                 if space.on_chip or not region.width:
                     continue
-                if space not in self._tables:
-                    inside = extents_in(space, self._extents)
-                    self._tables[space] = _Table(inside) if inside else None
-                table = self._tables[space]
+                table = self.table(space)
                 if table and not table.holds(space.address + region.start, space.address + region.end, write):
                     yield table, region, write
 
@@ -84,8 +87,13 @@ class _LaunchExtents:
         return np.setdiff1d(np.concatenate([np.zeros(0, np.int64), *words]), [each.address for each in self._extents])
 
 
-def is_within_extents(core: Core, instruction: Instruction) -> bool:
-    return next(core.block.run.state(_LaunchExtents).suspects(instruction), None) is None
+def allowed_around(core: Core, space: Space, offset: int) -> tuple[int, int]:
+    """Bounds in `space`, near `offset`, between which every access is within the launch's extents. May be empty."""
+    table = core.block.run.state(_LaunchExtents).table(space) if core.launch.extents else None
+    if table is None:
+        return 0, space.size
+    extent = table.at(space.address + offset)
+    return (0, 0) if extent is None else (extent.address - space.address, extent.end - space.address)
 
 
 def check_extents(agent: Agent, core: Core, instruction: Instruction) -> None:

@@ -135,7 +135,8 @@ def _assume_repaired(agent: Agent, earlier: Access, cause: Hashable) -> None:
         return
     told = with_stores(agent.core.pipes[earlier.component.pipe].clock)
     assumed = {}
-    for component, known, tick in zip(group.components, clock.local, told.local, strict=True):
+    for component in group.components:
+        known, tick = clock.local(component.index), told.local(component.index)
         stand_in, _ = group.assumed.get(component) or (Component(group, component.index, component.label), None)
         tick = max(tick, told.shared.get(stand_in, 0))
         if tick > max(known, clock.shared.get(stand_in, 0)):

@@ -28,7 +28,7 @@ Limits
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,12 +36,14 @@ from numpy.typing import NDArray
 from ascendsim.check.accesses import Access
 from ascendsim.check.caches import LINE, Caches, cache_of
 from ascendsim.check.clocks import Clock, Component, VectorClock
-from ascendsim.check.memory_history import Log, MemoryHistory, candidates
+from ascendsim.check.journals import Journal, Journals
+from ascendsim.check.memory_history import Log, candidates
 from ascendsim.check.onchip_history import Cell, Mark, OnChipHistory
 from ascendsim.check.polls import Polls
 from ascendsim.check.race_reports import RaceReports
 from ascendsim.check.rules import is_ordered, with_stores
 from ascendsim.machine.agents import Agent
+from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Findings
 from ascendsim.machine.instructions import SCALAR, Instruction
 from ascendsim.machine.memory import Allocation
@@ -61,6 +63,7 @@ class _Undecided(NamedTuple):
     previous: NDArray[np.uint8] | None
 
 
+@final
 class Races:
     def __init__(self, findings: Findings, polls: Polls, caches: Caches) -> None:
         self._findings, self._polls, self._caches = findings, polls, caches
@@ -69,6 +72,7 @@ class Races:
         self._written: list[Access] = []  # to device memory, by the latest instruction
         self._other_cores_writes: list[Access] = []  # that the on-chip write being checked is not ordered after
         self._touched: dict[Component, set[Space]] = {}  # allocations with a history, by queue
+        self._emptied: dict[Space, tuple[object, OnChipHistory]] = {}  # each buffer's last history, with its kernel
 
     def access(self, agent: Agent, instruction: Instruction) -> None:
         clock: Clock = agent.clock
@@ -101,37 +105,45 @@ class Races:
             self._judge_conflicts(agent, *self._undecided.pop())
 
     def write_logged(self, logged: Write, whole: Region) -> None:
-        write = logged.access = next(each for each in self._written if each.region is whole)
-        if logged.previous:
-            write.logged = [*(write.logged or []), logged.region]
+        for write in self._written:
+            if write.region is whole:
+                logged.access = write
+                if logged.previous:
+                    write.logged = [*(write.logged or []), logged.region]
+                return
 
-    def backdate(self, clock: Clock, instruction: Instruction, region: Region, write: bool, ago: int) -> None:
-        """The history keeps one access for each footprint and component, so this replaces the one that was checked."""
-        history: MemoryHistory = region.space.notes[self]
-        access = Access(clock.component, clock.tick - ago, instruction, region, write)
-        access.release = clock.signal() if write else None
-        self._record(history.writes if write else history.reads, clock, access)
+    def on_chip_history(self, agent: Agent, space: Space) -> OnChipHistory:
+        history: OnChipHistory | None = space.notes.get(self)
+        if history is None:
+            kernel, history = self._emptied.pop(space, (None, None))
+            if history is None or agent.core is None or kernel is not agent.core.launch.kernel.program:
+                history = OnChipHistory()
+            space.notes[self] = history
+        return history
 
-    def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:
-        """Of device memory: no unordered access conflicts with these, and no cache holds bytes near them."""
-        now = agent.clock.now()
-        for region in (*instruction.reads, *instruction.writes):
-            history = None if region.space.on_chip else region.space.notes.get(self)
-            if history is None:
-                continue
-            if self._caches in region.space.notes:
-                return False
-            conflicts = [history.writes, history.atomics] + [history.reads] * (region in instruction.writes)
-            for logs in conflicts:
-                for other in candidates(logs, region.start - LINE, region.end + LINE, now.shared):
-                    if other.cached or (not now.covers(other.component, other.tick) and other.region.overlaps(region)):
-                        return False
-        return True
+    def core_end(self, core: Core) -> None:
+        for buffer in core.storage.buffers.values():
+            history: OnChipHistory | None = buffer.notes.pop(self, None)
+            if history is not None and history.empty():
+                self._emptied[buffer] = (core.launch.kernel.program, history)
+
+    def journals(self, space: Space) -> Journals:
+        journals: Journals | None = space.notes.get(self)
+        if journals is None:
+            journals = space.notes[self] = Journals()
+        return journals
+
+    def journal(self, space: Space, clock: Clock, *, write: bool) -> Journal:
+        """The one that takes the transfers of a core's task."""
+        journals, queue, task_tick = self.journals(space), clock.group.queue, clock.group.task_tick
+        assert queue is not None
+        self._touched.setdefault(queue, set()).add(space)
+        return journals.of_task(queue, task_tick, write=write)
 
     def free(self, host: Agent, allocation: Allocation, site: Site) -> None:
-        history: MemoryHistory | None = allocation.notes.get(self)
+        journals: Journals | None = allocation.notes.get(self)
         now = host.clock.signal()
-        for access in history.unsettled(now.shared) if history else ():
+        for access in journals.unsettled(now.shared) if journals else ():
             if not now.covers(access.component, access.tick):
                 self._findings.report(FreedInUse(allocation, access.side(), site), causes=[site.place])
         for spaces in self._touched.values():
@@ -148,20 +160,17 @@ class Races:
                 del self._touched[queue]
 
     def _on_chip(self, agent: Agent, mark: Mark, region: Region, write: bool) -> None:
-        history: OnChipHistory | None = region.space.notes.get(self)
-        if history is None:
-            history = region.space.notes[self] = OnChipHistory()
-        cell = history.cell_of(region)
+        cell = self.on_chip_history(agent, region.space).cell_of(region)
         clock: Clock = agent.clock
         group = clock.group
         for other in cell.overlapping:
-            if write and other.reads:  # first, as they came after the write
-                for read in other.reads:
-                    if read.component.group is not group or clock.local[read.component.index] < read.tick:
+            if write and other.first_read is not None:  # first, as they came after the write
+                for read in other.reads():
+                    if read.component.group is not group or clock.local(read.component.index) < read.tick:
                         self._weigh(agent, read, other, False, mark, cell, write)
             last = other.write
             if last is not None and (
-                last.component.group is not group or clock.local[last.component.index] < last.tick
+                last.component.group is not group or clock.local(last.component.index) < last.tick
             ):
                 self._weigh(agent, last, other, True, mark, cell, write)
         if write:
@@ -183,11 +192,13 @@ class Races:
     def _read(self, agent: Agent, read: Access, instruction: Instruction) -> None:
         clock: Clock = agent.clock
         region = read.region
-        history: MemoryHistory = region.space.notes.get(self) or self._start_history(region.space)
+        journals = self.journals(region.space)
+        history = journals.history
         fills = self._caches.touch(clock, region) if read.cached and agent.core is not None else _NO_FILLS
         if self._caches in region.space.notes:
             self._caches.check_abandoned(agent, read, is_flag=self._polls.is_poll(read))
         horizon = _horizon(clock, fills) if fills else clock.shared
+        journals.before_read(region.start, region.end, horizon)
         near = candidates(history.writes, region.start, region.end, horizon, region) if history.writes else []
         if history.atomics:
             near += candidates(history.atomics, region.start, region.end, horizon, region)
@@ -209,7 +220,9 @@ class Races:
     def _write(self, agent: Agent, write: Access, instruction: Instruction) -> None:
         clock: Clock = agent.clock
         region, atomic = write.region, instruction.atomic
-        history: MemoryHistory = region.space.notes.get(self) or self._start_history(region.space)
+        journals = self.journals(region.space)
+        history = journals.history
+        journals.before_write(region.start, region.end, clock.shared)
         if write.fetches:
             self._polls.acquire_atomics(agent, region)
         fills = self._caches.touch(clock, region) if write.cached and agent.core is not None else _NO_FILLS
@@ -271,10 +284,6 @@ class Races:
         for other in conflicts:
             if not other.write or changed is None or (changed & other.region.covered(region.start, region.end)).any():
                 self.reports.race(agent, other, write)
-
-    def _start_history(self, space: Space) -> MemoryHistory:
-        history = space.notes[self] = MemoryHistory()
-        return history
 
     def _record(self, logs: dict[Component, Log], clock: Clock, access: Access) -> None:
         group = clock.group

@@ -17,7 +17,7 @@ def is_ordered(agent: Agent, later: Instruction, component: Component, tick: int
     if component.group is not clock.group:
         return clock.covers(component, tick)
     core, pipe = agent.core, agent.pipe
-    if core is None or clock.local[component.index] >= tick:
+    if core is None or clock.local(component.index) >= tick:
         return True
     automatic = core.auto_sync and tensors and later.tensors
     if component.pipe is pipe:
@@ -40,9 +40,9 @@ def is_ordered(agent: Agent, later: Instruction, component: Component, tick: int
 def complete(clock: Clock) -> None:
     """A barrier: the agent's accesses so far, and its stores, come before its later ones and its signals."""
     clock.raise_to(clock.component.index, clock.tick)
-    if clock.store_tick > clock.local[-1]:
+    if clock.store_tick > clock.stores:
         clock.store_tick += 1
-        clock.raise_to(-1, clock.store_tick)
+        clock.stores = clock.store_tick
         if clock.group.cache is not None:
             clock.group.cache.fences.append(clock.store_tick)
 
@@ -50,4 +50,5 @@ def complete(clock: Clock) -> None:
 def with_stores(clock: Clock) -> VectorClock:
     """A scalar unit's signal through memory: it follows the earlier stores, complete or not."""
     signal = clock.signal()
-    return VectorClock(signal.group, [*signal.local[:-1], clock.store_tick], signal.shared)
+    signal.stores = clock.store_tick
+    return signal

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, final
 
 import numpy as np
+from mypy_extensions import i64
 
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Findings
@@ -56,15 +57,23 @@ class _Shadow(RangeSet):
         self.assign(region.start, mask)
 
 
+@final
 class Undefined:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
+        self.taints: i64 = 0  # how often bytes on chip have become undefined: until it changes, defined ones stay so
 
     def track(self, space: Space, *, defined: bool = False) -> None:
         space.notes[self] = _Shadow(0 if defined else len(space.array))
 
+    def undefined_in(self, space: Space) -> RangeSet | None:
+        """It stays up to date while the space lives. None if that is not followed."""
+        shadow: _Shadow | None = space.notes.get(self)
+        return shadow
+
     def define(self, region: Region) -> None:
-        if (shadow := region.space.notes.get(self)) is not None:
+        shadow: _Shadow | None = region.space.notes.get(self)
+        if shadow is not None and shadow.intersects(region.start, region.end):
             shadow.define(region)
 
     def edges(self, space: Space) -> Sequence[int]:
@@ -72,8 +81,13 @@ class Undefined:
         return () if shadow is None else shadow.exact_edges()
 
     def is_defined(self, regions: Sequence[Region]) -> bool:
-        shadows = ((region, region.space.notes.get(self)) for region in regions)
-        return not any(shadow and shadow.intersects(r.start, r.end) and shadow.of(r).any() for r, shadow in shadows)
+        for region in regions:
+            shadow: _Shadow | None = region.space.notes.get(self)
+            if shadow is None or not shadow.intersects(region.start, region.end):
+                continue
+            if region.dense or shadow.of(region).any():
+                return False
+        return True
 
     def access(self, agent: Agent, instruction: Instruction) -> None:
         tainted = None
@@ -116,6 +130,7 @@ class Undefined:
             for start, end in ranges:
                 shadow.add(start - source.start + target.start, end - source.start + target.start)
             shadow.origins.appendleft((target, origin))
+            self.taints += target.space.on_chip
 
     def _shadow(self, space: Space) -> _Shadow | None:
         """A library's scratch space is neither allocated nor a core's buffer, and starts defined."""
@@ -136,6 +151,7 @@ class Undefined:
         if undefined.any():
             shadow.set(region, undefined.reshape(-1))
             shadow.origins.appendleft((region, origin))
+            self.taints += region.space.on_chip
         else:
             shadow.define(region)
 

@@ -9,10 +9,9 @@ from typing import Final
 from ascendsim.executor.fiber import Fiber, Reason
 from ascendsim.executor.fiber import device_library as device_library
 from ascendsim.executor.lookahead import Lookahead
-from ascendsim.executor.loops import execute_with_loops
 from ascendsim.executor.module import NativeModule, load_module
 from ascendsim.executor.raw_access import RawAccesses
-from ascendsim.executor.records import answer, crash, report_division
+from ascendsim.executor.records import answer, crash, execute, report_division
 from ascendsim.executor.variables import report_variable
 from ascendsim.executor.vector_functions import NativeFunctions, outside_threads
 from ascendsim.isa.basic.allocation import Allocations
@@ -76,7 +75,7 @@ def _drive(core: Core, module: NativeModule, fiber: Fiber, functions: NativeFunc
         raw.settle(stalled=reason == _STALLED and not used)
         batch = fiber.words[: used * 8].tobytes() if used else b""
         stop = lookahead.note(reason, batch)
-        result = stop.result = execute_with_loops(core, module, batch, call_function) if used else None
+        result = stop.result = execute(core, module, batch, call_function) if used else None
         if reason == _MISS:
             core.count_step()
             raw.grant()

@@ -13,7 +13,8 @@ returns them, after the result if there is one. `renames` lets the two names dif
 
 An `instruction` returns work for a pipe, or None for no work, and leaves issuing it to the front end, which reuses it
 when the arguments repeat. So it must have no effect of its own, and read the core's state only through `core.state`,
-which turns the reuse off, and `core.modes`, which limits it to the same modes.
+which turns the reuse off, and `core.modes`, which limits it to the same modes. If its work is `Steps`, it is reused for
+other addresses in device memory too, and for other values of a number that it got through `Steps.take_number`.
 A `scalar_call` does as it likes: it may issue, wait and return numbers.
 """
 
@@ -27,6 +28,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
 from ascendsim.isa import dtypes
+from ascendsim.isa.actions import Action
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.groups import GROUPS, group_of, load_group
 from ascendsim.isa.idle_operands import check_addresses
@@ -98,7 +100,7 @@ class Operation:
     renames: Mapping[str, str] = field(default_factory=dict)  # Python name to C++ name
     namespace: str = "AscendC"  # "ascendsim" for what only our own headers call
     constant: bool = False  # no arguments, and one answer for the whole life of a core
-    orders_only: bool = False  # it orders one core's pipes, and does nothing else
+    binds: Callable[..., Action] | None = None  # of the same arguments: the same call, quicker to repeat on that core
     cpp: bool = True  # False for an overload that only Python has
     by_hand: bool = False  # a hand-written header has its C++ form, which never reaches the function
 
@@ -198,7 +200,7 @@ class Operation:
 
     def prepare(self, core: Core, values: Sequence[Any]) -> Instruction | None:
         """The work of an admitted instruction."""
-        core.consulted, core.located = False, 0
+        core.consulted = False
         core.modes.read = {}
         work: Instruction | None = self.function(core, *values)
         if work is None or not (work.reads or work.writes or work.late):

@@ -1,192 +1,235 @@
 """Calls as both front ends keep them, so that one which repeats costs little.
 
-Most calls repeat exactly. Many others differ only in one address in device memory, or in one number: the instruction
-that was prepared for the first is then moved to the new address, or given the new number.
+An instruction is prepared once, as a plan. If its work is `Steps`, the plan also serves calls that differ in the
+address of their one tensor in device memory, or in their one number.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Final
+from typing import Any, Final, final
 
+from mypy_extensions import i64
+
+from ascendsim.isa.actions import Action
 from ascendsim.isa.declare import Operation
 from ascendsim.isa.tensors import GlobalTensor, Pointer, past_declared_size
+from ascendsim.machine.buffers import Bound
 from ascendsim.machine.core import Core, scalar_unit
-from ascendsim.machine.instructions import Instruction, Movable, WithNumber
-from ascendsim.machine.memory import Allocation
-from ascendsim.machine.regions import Region
+from ascendsim.machine.instructions import Instruction
+from ascendsim.machine.lowering import lower
+from ascendsim.machine.plans import NO_WORK, Plan
 from ascendsim.machine.sites import Site
+from ascendsim.machine.steps import Steps
 
-_MOST_KEPT: Final = 8192
-_MOST_FORMS: Final = 4
+MOST_CALLS: Final = 8192  # that a front end keeps for one set of buffers
+_MOST_PLANS: Final = 8  # of one call, each for other modes
+_MOST_NUMBERS: Final = 256  # of one call whose work has its number built in
 
 
-class Call:
+class Call(Bound):
     """One that does nothing: it is for the other kind of core."""
 
     def __init__(self, site: Site) -> None:
-        self.site = site
+        self.site: Final = site
 
-    def run(self, core: Any) -> Any:
+    def run(self, core: object) -> object:
         """`core` may be a thread that stands in for one."""
         return 0
 
 
+@final
 class ScalarCall(Call):
     def __init__(self, site: Site, function: Callable[..., Any], values: Sequence[Any]) -> None:
-        self.site = site
+        super().__init__(site)
         self._function, self._values = function, tuple(values)
 
-    def run(self, core: Any) -> Any:
-        values = self._values
-        if len(values) == 3:  # as for every queue; spreading the arguments would double its cost
-            return self._function(core, values[0], values[1], values[2])
-        return self._function(core, *values)
+    def run(self, core: object) -> object:
+        return self._function(core, *self._values)
 
 
-class _Form:
-    """The work of a call under one setting of the modes that it depends on."""
+@final
+class ActionCall(Call):
+    def __init__(self, site: Site, bind: Callable[..., Action], values: Sequence[Any]) -> None:
+        super().__init__(site)
+        self._bind, self._values = bind, tuple(values)
+        self._action: Action | None = None
 
-    def __init__(self, core: Core, work: Instruction | None, argument: object) -> None:
-        self.work = work
-        self._setting = [(name, default, core.modes.peek(name, default)) for name, default in core.modes.read.items()]
-        self._alignment = core.located
-        self._start = 0  # of the argument, in its allocation
-        if self._alignment:
-            address = _address_of(argument)
-            self._start = address - core.system.memory.locate(address).address
+    def run(self, core: object) -> object:
+        own, action = scalar_unit(core), self._action
+        if action is None:
+            action = self._action = self._bind(own, *self._values)
+            own.storage.bound.append(self)
+        return action.run(own)
 
-    def suits(self, core: Core) -> bool:
-        for name, default, value in self._setting:  # noqa: SIM110
-            if core.modes.peek(name, default) != value:
-                return False
-        return True
-
-    def with_argument(self, core: Core, argument: object) -> Instruction | None:
-        """None if the checks of a fresh preparation might have something to say."""
-        work = self.work
-        assert work is not None
-        run = work.run
-        if isinstance(run, WithNumber):
-            changed = work.copy()
-            changed.run = run.given(argument)
-            return changed
-        assert isinstance(run, Movable)
-        address = _address_of(argument)
-        allocation = core.system.memory.find(address)
-        if allocation is None or allocation.freed_at is not None or address % self._alignment:
-            return None
-        distance = address - allocation.address - self._start
-        reads, writes = _moved(work.reads, allocation, distance), _moved(work.writes, allocation, distance)
-        if reads is None or writes is None:
-            return None
-        if isinstance(argument, GlobalTensor) and argument.limit:
-            for region in writes:
-                if region.space is allocation and allocation.address + region.end > argument.limit:
-                    past_declared_size(core, allocation.address + region.end - argument.limit)
-        changed = work.copy()
-        changed.reads, changed.writes, changed.run = reads, writes, Movable(run.work, reads, writes)
-        return changed
+    def unbind(self) -> None:
+        self._action = None
 
 
 class InstructionCall(Call):
-    def __init__(self, site: Site, operation: Operation, values: Sequence[Any], *, varies: bool = False) -> None:
-        self.site = site
+    def __init__(self, site: Site, operation: Operation, values: Sequence[Any]) -> None:
+        super().__init__(site)
         self._operation, self._values = operation, list(values)
-        self._varying: int = operation.varying if varies else -1
-        self._forms: list[_Form] = []
+        self._plans: list[Plan] = []
 
-    def run(self, core: Any) -> None:
+    def run(self, core: object) -> object:
         own = scalar_unit(core)
-        for form in self._forms:
-            if form.suits(own):
-                _issue(own, form.work)
+        plan = self._plan_for(own)
+        if plan is not None:
+            own.replay(plan)
+        else:
+            self._adopt(own, self._prepare(own))
+        return None
+
+    def _plan_for(self, core: Core) -> Plan | None:
+        for plan in self._plans:
+            if plan.suits(core.modes):
+                return plan
+        return None
+
+    def _prepare(self, core: Core) -> Instruction:
+        work: Instruction | None = self._operation.prepare(core, self._values)
+        return NO_WORK if work is None else work
+
+    def _adopt(self, core: Core, work: Instruction) -> None:
+        """Issue work that was just prepared, and keep it if it serves again."""
+        if core.consulted or _regions_outside(work):
+            _issue(core, work)
+        else:
+            core.replay(self._keep(core, work, 0))
+
+    def _keep(self, core: Core, work: Instruction, address: int) -> Plan:
+        if isinstance(work.run, Steps) and core.system.replays:
+            lower(work.run)
+        plan = Plan(work, core.modes, address)
+        self._plans = [plan, *[other for other in self._plans if not other.suits(core.modes)][: _MOST_PLANS - 1]]
+        return plan
+
+
+@final
+class AddressCall(InstructionCall):
+    """Its operation's varying argument is a global tensor or a pointer."""
+
+    def run_at(self, core: object, address: int, limit: int) -> None:
+        """`limit` is the tensor's declared end, or 0."""
+        own = scalar_unit(core)
+        plan = self._plan_for(own)
+        if plan is None or address >= _NO_ADDRESS or not plan.move_to(address, own.system.memory):
+            self._prepare_at(own, address, limit)
+            return
+        if limit and plan.writes_outside and plan.end_address > limit:
+            _check_limit(own, plan, limit)
+        own.replay(plan)
+
+    def _prepare_at(self, core: Core, address: int, limit: int) -> None:
+        index = self._operation.varying
+        argument = self._values[index]
+        is_tensor = isinstance(argument, GlobalTensor)
+        self._values[index] = (
+            GlobalTensor.at(argument.dtype, address, limit) if is_tensor else Pointer(argument.dtype, address)
+        )
+        work = self._prepare(core)
+        if not core.consulted and _is_movable(core, work, address):
+            plan = self._keep(core, work, address)
+            if plan.move_to(address, core.system.memory):
+                core.replay(plan)
                 return
-        _issue(own, self.prepare(own))
+        _issue(core, work)
 
-    def run_with(self, core: Any, argument: object) -> None:
-        """As `run`, with another value for the operation's varying argument."""
+
+@final
+class NumberCall(InstructionCall):
+    """Its operation's varying argument is a number."""
+
+    def __init__(self, site: Site, operation: Operation, values: Sequence[Any]) -> None:
+        super().__init__(site, operation, values)
+        self._by_number: dict[Hashable, InstructionCall] = {}  # where the work has its number built in
+
+    def run_bits(self, core: object, type_code: int, bits: int) -> bool:
+        """With a number as a record has it. False, with nothing done, if it must be decoded."""
         own = scalar_unit(core)
-        for form in self._forms:
-            if form.suits(own):
-                work = form.with_argument(own, argument)
-                if work is not None:
-                    own.issue(work)
-                    return
-        self._values[self._varying] = argument
-        _issue(own, self.prepare(own))
-
-    def prepare(self, core: Core) -> Instruction | None:
-        work = self._operation.prepare(core, self._values)
-        self.keep(core, work)
-        return work
-
-    def keep(self, core: Core, work: Instruction | None) -> bool:
-        """Call it just after preparing `work`. False if that cannot be used again."""
-        argument = self._values[self._varying] if self._varying >= 0 else None
-        if core.consulted or not (_can_vary(core, work, argument) if self._varying >= 0 else not core.located):
+        plan = self._plan_for(own)
+        if plan is None:
+            call = self._by_number.get(bits)
+            if call is not None:
+                call.run(own)
+            return call is not None
+        if type_code == plan.number_code:
+            plan.number, plan.number_key = bits, None
+        elif plan.number_key != bits:
             return False
-        others = [form for form in self._forms if not form.suits(core)]
-        self._forms = [_Form(core, work, argument), *others[: _MOST_FORMS - 1]]
+        own.replay(plan)
         return True
 
+    def run_with(self, core: object, number: object, key: Hashable) -> None:
+        """`key` is equal for equal numbers."""
+        own = scalar_unit(core)
+        plan = self._plan_for(own)
+        if plan is not None:
+            if plan.number_key != key:
+                assert plan.steps is not None and plan.steps.number_type is not None
+                plan.number, plan.number_key = plan.steps.number_type.to_bits(number), key
+            own.replay(plan)
+        elif key in self._by_number:
+            self._by_number[key].run(own)
+        else:
+            self._prepare_with(own, number, key)
 
-def run_first(core: Any, operation: Operation, values: list[Any], exact: Hashable, pattern: Hashable) -> Any:
-    """Run an admitted call, and keep it: under `exact`, and under `pattern` for other values of its varying argument.
+    def _prepare_with(self, core: Core, number: object, key: Hashable) -> None:
+        self._values[self._operation.varying] = number
+        work = self._prepare(core)
+        if isinstance(work.run, Steps) and work.run.number_type is not None:
+            self._adopt(core, work)
+            return
+        if len(self._by_number) == _MOST_NUMBERS:
+            self._by_number.clear()
+        call = self._by_number[key] = InstructionCall(self.site, self._operation, self._values)
+        call._adopt(core, work)
 
-    Either key may be None. `values` must stay as they are.
-    """
+
+_NO_ADDRESS: Final[i64] = 1 << 61
+
+
+def call_of(core: Any, operation: Operation, values: list[Any]) -> Call:
+    """An admitted call that is yet to run. It is an AddressCall or a NumberCall if it has such an argument."""
+    site: Site = core.site
     if not operation.is_instruction:
-        call = ScalarCall(core.site, operation.function, values)
-        keep(core, exact, call)
-        return call.run(core)
+        bind = operation.binds
+        return ScalarCall(site, operation.function, values) if bind is None else ActionCall(site, bind, values)
+    if operation.varying < 0:
+        return InstructionCall(site, operation, values)
+    if operation.arguments[operation.varying].codec.fixed:
+        return NumberCall(site, operation, values)
+    return AddressCall(site, operation, values)
+
+
+def run_once(core: Any, operation: Operation, values: list[Any]) -> object:
+    """An admitted call that is not kept."""
+    if not operation.is_instruction:
+        return operation.function(core, *values)
     own = scalar_unit(core)
-    same = InstructionCall(own.site, operation, values)
-    work = same.prepare(own)
-    keep(own, exact, same)
-    if pattern is not None:
-        alike = InstructionCall(own.site, operation, values, varies=True)
-        # Even where the work must be prepared anew, an address is all that has to be read.
-        if alike.keep(own, work) or exact is None:
-            keep(own, pattern, alike)
-    _issue(own, work)
+    _issue(own, operation.prepare(own, values) or NO_WORK)
     return None
 
 
-def keep(core: Any, key: Hashable, call: Call) -> None:
-    if key is not None:
-        calls: dict[Hashable, Call] = core.storage.prepared
-        if len(calls) > _MOST_KEPT:
-            calls.clear()
-        calls[key] = call
-
-
-def _issue(core: Core, work: Instruction | None) -> None:
-    if work is not None:
+def _issue(core: Core, work: Instruction) -> None:
+    if work is not NO_WORK:
         core.issue(work)
 
 
-def _address_of(argument: object) -> int:
-    assert isinstance(argument, (GlobalTensor, Pointer))
-    return argument.address
+def _regions_outside(work: Instruction) -> bool:
+    return any(not region.space.on_chip for region in work.reads + work.writes)
 
 
-def _can_vary(core: Core, work: Instruction | None, argument: object) -> bool:
-    if work is None or bool(core.located) != isinstance(argument, (GlobalTensor, Pointer)):
+def _is_movable(core: Core, work: Instruction, address: int) -> bool:
+    if not isinstance(work.run, Steps) or not work.run.is_movable:
         return False
-    if not core.located:
-        return isinstance(work.run, WithNumber)
-    outside = [region for region in (*work.reads, *work.writes) if not region.space.on_chip]
-    return isinstance(work.run, Movable) and all(region.offsets is None for region in outside)
+    space = core.system.memory.find(address)
+    outside = [region for region in work.reads + work.writes if not region.space.on_chip]
+    return bool(outside) and all(each.space is space and each.alignment and each.offsets is None for each in outside)
 
 
-def _moved(regions: tuple[Region, ...], allocation: Allocation, distance: int) -> tuple[Region, ...] | None:
-    """None if one would leave the allocation."""
-    moved = []
-    for region in regions:
-        if not region.space.on_chip:
-            region = region.moved(allocation, distance)
-            if region.start < 0 or region.end > allocation.size:
-                return None
-        moved.append(region)
-    return tuple(moved)
+def _check_limit(core: Core, plan: Plan, limit: int) -> None:
+    for region in plan.instruction.writes:
+        if not region.space.on_chip and (excess := region.space.address + region.end + plan.shift - limit) > 0:
+            past_declared_size(core, excess)

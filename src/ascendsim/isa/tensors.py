@@ -37,7 +37,6 @@ class Accessor(Protocol):
     task: Task
     site: Site
     consulted: bool
-    located: int
 
     def buffer(self, kind: BufferKind) -> Buffer: ...
 
@@ -169,6 +168,7 @@ class GlobalTensor(Tensor):
         allocation = self._aligned_allocation(core, align)
         start = self.address + offset - allocation.address
         region = Region.strided(allocation, start, width, *dims) if dims else Region(allocation, start, width)
+        region.alignment = align or self.dtype.itemsize
         if region.start < 0 or region.end > allocation.size:
             return check_overrun(core, allocation, region, write=write)
         if write and self.limit and allocation.address + region.end > self.limit:
@@ -183,7 +183,6 @@ class GlobalTensor(Tensor):
         return check_overrun(core, allocation, region, write=write)
 
     def _aligned_allocation(self, core: Accessor, align: int) -> Allocation:
-        core.located = max(core.located, align or self.dtype.itemsize)
         allocation = core.system.memory.locate(self.address)
         if self.address % (align or self.dtype.itemsize):
             raise Fault(

@@ -35,14 +35,28 @@ class Buffer(Space):
         return region
 
 
+class Bound:
+    """Something prepared that has looked up state of the running core."""
+
+    def unbind(self) -> None:
+        """Forget that state."""
+
+
 class Storage:
     """The buffers of one running core."""
 
     def __init__(self, chip: Chip, base: int, kinds: tuple[BufferKind, ...]) -> None:
         self.base = base
         self.buffers = {kind: Buffer(kind, base + (kind << KIND_SHIFT), chip.buffer_bytes[kind]) for kind in kinds}
-        # Front ends keep instructions here that they have prepared against these very buffers.
+        # Front ends keep calls here that they have prepared against these very buffers.
         self.prepared: dict[Hashable, Any] = {}
+        self.bound: list[Bound] = []
+
+    def unbind(self) -> None:
+        """The running core has ended, or has replaced some of its state."""
+        for each in self.bound:
+            each.unbind()
+        self.bound.clear()
 
     def reset(self, fresh_byte: int) -> None:
         for buffer in self.buffers.values():
@@ -64,6 +78,7 @@ class _Pool:
         return storage
 
     def release(self, chip: Chip, storage: Storage) -> None:
+        storage.unbind()
         for buffer in storage.buffers.values():
             buffer.notes.clear()
         with self._lock:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Final, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Final, Protocol, TypeVar, final
+
+from mypy_extensions import i64
 
 from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.buffers import KIND_SHIFT, Buffer, Storage
@@ -14,6 +16,7 @@ from ascendsim.machine.findings import Fault, InvalidArgument, Problem
 from ascendsim.machine.instructions import SCALAR, Instruction, PipeId
 from ascendsim.machine.modes import Modes
 from ascendsim.machine.pipes import Pipe, Semaphore, Step
+from ascendsim.machine.plans import NO_WORK, Plan
 from ascendsim.machine.polls.cores import CorePolls
 from ascendsim.machine.polls.turns import Turn
 from ascendsim.machine.problems.operands import MissingBuffer
@@ -56,6 +59,7 @@ class Program(Protocol):
         """
 
 
+@final
 class Core:
     def __init__(self, block: Block, physical: PhysicalCore, sub_block: int, storage: Storage, start: float) -> None:
         self.block = block
@@ -75,6 +79,7 @@ class Core:
         self.auto_sync = self.launch.kernel.auto_sync and self.kind is CoreKind.VECTOR
         self.vector_in_order = self.arch.vector_in_order
         self.shuffled = self.scheduler.random is not None
+        self._replays = self.system.replays and not self.shuffled
         self.pipes = [Pipe(self, pipe) for pipe in _PIPES]
         for pipe in self.pipes:
             pipe.time = start
@@ -90,11 +95,10 @@ class Core:
         self.at_exit: list[Callable[[], None]] = []  # called once the program has ended and its pipes are drained
         # Set when preparing an instruction used more than its arguments, so that it must not be reused.
         self.consulted = False
-        self.located = 0  # the alignment that it then asked of an address in device memory, if it used one
-        self.recording: list[Instruction] | None = None  # takes what is issued, while a loop is being copied
         self._states: dict[object, Any] = {}
-        self._issued_after: Stamp | None = None
-        self._steps = _STEPS_BETWEEN_LOOKS
+        self._moves: i64 = 0  # how often the scalar unit has accessed memory or waited
+        self._issued_after: Stamp | None = None  # its state since then, once a pipe has asked
+        self._steps: i64 = _STEPS_BETWEEN_LOOKS
         self._looks = 0
 
     @property
@@ -152,33 +156,38 @@ class Core:
 
     def issue(self, instruction: Instruction) -> None:
         """Hand an instruction, whose site is set, to its pipe."""
-        inner = instruction.inner
-        if inner is not None:
-            for step in inner.before:
-                step(self)
-        if self.recording is not None:
-            self.recording.append(instruction)
-        if instruction.modes:
-            for name, value in instruction.modes.items():
-                self.modes.values[name], self.modes.sites[name] = value, instruction.site
+        self._begin_call(instruction)
         if instruction.pipe is SCALAR:
             self.access(instruction)
             return
         self.polls.issued(instruction)
         pipe = self.pipes[instruction.pipe]
-        pipe.unsettled = True
-        if pipe.issued_after is not self._issued_after or pipe.issued_after is None:
-            self._pipe_for_work(instruction.pipe)
-        if pipe.backlog or self.shuffled:
+        self._catch_up(pipe)
+        if pipe.is_backlogged or self.shuffled:
             self._defer(pipe, instruction)
         else:
             pipe.perform(instruction)
-        if inner is not None:
-            for step in inner.after:
-                step(self)
-        self._steps -= 1
-        if self._steps <= 0:
-            self.count_step()
+        self._end_call(instruction)
+
+    def replay(self, plan: Plan) -> None:
+        """As `issue` of the plan's current instruction. Each stage has a quick way, which may hand over to that."""
+        prepared, pipe = plan.instruction, plan.pipe
+        if pipe is None:
+            pipe = plan.pipe = self.pipes[prepared.pipe]
+            self.storage.bound.append(plan)
+        if not (plan.is_plain and self._replays):
+            if prepared is not NO_WORK:
+                self.issue(plan.current())
+            return
+        self._begin_call(prepared)
+        if not self.polls.note_plan(plan):
+            self.polls.issued(plan.current())
+        self._catch_up(pipe)
+        if pipe.is_backlogged:
+            self._defer(pipe, plan.current())
+        elif not pipe.replay(plan):
+            pipe.perform(plan.current())
+        self._end_call(prepared)
 
     def access(self, instruction: Instruction) -> None:
         """A load or store by the scalar unit itself."""
@@ -187,14 +196,14 @@ class Core:
             self.await_conflicts(instruction)
         self.polls.issued(instruction)
         self.scalar.perform(instruction)
-        self._issued_after = None
+        self.scalar_moved()
         if not made:
             self.count_step()
 
     def await_conflicts(self, access: Instruction) -> None:
         """The wait that automatic synchronisation puts before a scalar access to what a pipe has yet to use."""
         for pipe in (self.pipes[pipe] for pipe in AUTO_SYNCED_PIPES if self.auto_sync):
-            if pipe.backlog and any(_conflict(step, access) for step, _ in pipe.backlog):
+            if pipe.is_backlogged and any(_conflict(step, access) for step, _ in pipe.backlog):
                 self.drain(pipe)
 
     def post(self, pipe_id: PipeId, step: Step) -> None:
@@ -202,54 +211,69 @@ class Core:
         if pipe_id is SCALAR:
             while step(self.scalar) is False:
                 self._await_pipes()
-            self._issued_after = None
+            self.scalar_moved()
             return
-        pipe = self._pipe_for_work(pipe_id)
-        if pipe.backlog or self.shuffled:
+        pipe = self.pipes[pipe_id]
+        self._catch_up(pipe)
+        if pipe.is_backlogged or self.shuffled:
             self._defer(pipe, step)
         elif step(pipe) is False:
-            pipe.backlog.append((step, self.site))
+            pipe.hold(step, self.site)
 
     def give(self, pipe_id: PipeId, semaphore: Semaphore) -> None:
         """Signal once the pipe's earlier work is complete."""
-        pipe = self.pipes[pipe_id]
-        if pipe_id and pipe.issued_after is self._issued_after is not None and not pipe.backlog:
-            pipe.unsettled = True
-            semaphore.stamps.append((pipe.time, self.observer.signal(pipe), pipe.latest))
-            if semaphore.waiters:
-                semaphore.notify()
-        elif pipe_id is SCALAR:
+        self.give_on(self.pipes[pipe_id], semaphore)
+
+    def give_on(self, pipe: Pipe, semaphore: Semaphore) -> None:
+        if pipe is self.scalar:
             self.fence()
-            semaphore.give(pipe.signal())
+        elif pipe.is_backlogged or (self.shuffled and pipe.caught_up != self._moves):
+            self._post_give(pipe, semaphore)
+            return
         else:
-            self.post(pipe_id, lambda pipe: semaphore.give(pipe.signal()))
+            self._catch_up(pipe)
+        semaphore.give(pipe.signal())
 
     def take(self, pipe_id: PipeId, semaphore: Semaphore) -> None:
         """Hold the pipe's later work until the semaphore is given."""
-        pipe = self.pipes[pipe_id]
-        if pipe_id and semaphore.stamps and not pipe.backlog:
-            pipe.unsettled = True
-            pipe.wait(semaphore.stamps.popleft())
+        self.take_on(self.pipes[pipe_id], semaphore)
+
+    def take_on(self, pipe: Pipe, semaphore: Semaphore) -> None:
+        if pipe.is_backlogged or not semaphore.count:
+            self._post_take(pipe, semaphore)
+            return
+        pipe.wait(semaphore.take())
+        if pipe is self.scalar:
+            self.scalar_moved()
         else:
-            site = self.site
-            self.post(pipe_id, lambda pipe: pipe.take(semaphore, site))
+            pipe.unsettled = True
 
     def barrier(self, pipe_id: PipeId) -> None:
-        self.post(pipe_id, self.observer.barrier)
+        self.barrier_on(self.pipes[pipe_id])
+
+    def barrier_on(self, pipe: Pipe) -> None:
+        if pipe is self.scalar:
+            self.fence()
+        elif pipe.is_backlogged or self.shuffled:
+            self.post(pipe.id, self.observer.barrier)
+        else:
+            self._catch_up(pipe)
+            self.observer.barrier(pipe)
 
     def fence(self) -> None:
         """Complete the scalar unit's stores and write-backs."""
-        self.barrier(PipeId.S)
+        self.observer.barrier(self.scalar)
+        self.scalar_moved()
 
     def drain(self, *pipes: Pipe) -> None:
         """Hold the scalar unit until the pipes, by default all, have finished their work."""
         for pipe in pipes or self.pipes[1:]:
-            while pipe.backlog:
+            while pipe.is_backlogged:
                 self._await_pipes()
             if pipe.unsettled:
                 pipe.unsettled = False
                 self.scalar.wait(pipe.signal())
-        self._issued_after = None
+        self.scalar_moved()
 
     def settle(self) -> None:
         """Let the pipes catch up as far as they can, without ordering anything."""
@@ -257,10 +281,11 @@ class Core:
             self.scheduler.pause()
 
     def scalar_moved(self) -> None:
-        """The scalar unit has waited for something by other means than these."""
+        """The scalar unit has accessed memory or waited for something, so later work comes after that."""
+        self._moves += 1
         self._issued_after = None
 
-    def count_step(self, steps: int = 1) -> None:
+    def count_step(self, steps: i64 = 1) -> None:
         """Keeps a long-running core from holding up the others, and the hosts."""
         self._steps -= steps
         if self._steps > 0:
@@ -280,19 +305,45 @@ class Core:
         self.pipes_moved.waiters.append(self.process)
         self.scheduler.block(None)
 
-    def _pipe_for_work(self, pipe_id: PipeId) -> Pipe:
-        pipe = self.pipes[pipe_id]
+    def _begin_call(self, instruction: Instruction) -> None:
+        if instruction.inner is not None:
+            for step in instruction.inner.before:
+                step(self)
+        if instruction.modes is not None:
+            self.modes.apply(instruction.modes, instruction.site)
+
+    def _end_call(self, instruction: Instruction) -> None:
+        if instruction.inner is not None:
+            for step in instruction.inner.after:
+                step(self)
+        self._steps -= 1
+        if self._steps <= 0:
+            self.count_step()
+
+    def _catch_up(self, pipe: Pipe) -> None:
+        """The pipe gets more work, which comes after what the scalar unit has done."""
         pipe.unsettled = True
-        stamp = self._issued_after
-        if stamp is None:
-            stamp = self._issued_after = (self.scalar.time, self.observer.issue(self), None)
-        if pipe.issued_after is not stamp:
-            pipe.issued_after = stamp
-            if pipe.backlog:
-                pipe.defer(lambda pipe: pipe.wait(stamp), self.site)
-            else:
-                pipe.wait(stamp)
-        return pipe
+        if pipe.caught_up == self._moves:
+            return
+        pipe.caught_up = self._moves
+        if self._issued_after is None:
+            self._issued_after = (self.scalar.time, self.observer.issue(self), None)
+        if pipe.is_backlogged:
+            self._post_wait(pipe, self._issued_after)
+        else:
+            pipe.wait(self._issued_after)
+
+    # These three stand apart since compiled code sets up a function's closures at its start.
+
+    def _post_wait(self, pipe: Pipe, stamp: Stamp) -> None:
+        pipe.defer(lambda pipe: pipe.wait(stamp), self.site)
+
+    def _post_give(self, pipe: Pipe, semaphore: Semaphore) -> None:
+        self.post(pipe.id, lambda pipe: semaphore.give(pipe.signal()))
+
+    def _post_take(self, pipe: Pipe, semaphore: Semaphore) -> None:
+        site = self.site
+        self.post(pipe.id, lambda pipe: pipe.take(semaphore, site))
 
     def _defer(self, pipe: Pipe, step: Step | Instruction) -> None:
         pipe.defer(step, self.site)

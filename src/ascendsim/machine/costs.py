@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import Final
 
 from ascendsim.machine.chips import Chip
 from ascendsim.machine.instructions import SCALAR, VECTOR, Instruction, PipeId
-from ascendsim.machine.regions import Region, Space
+from ascendsim.machine.regions import Space
 
 # Fitted to published times; cycles unless named otherwise.
 LAUNCH_NANOSECONDS: Final = 5000.0
-_READ_LATENCY, _WRITE_LATENCY = 275, 170
-_REQUEST_BYTES = 600  # of memory bandwidth, that a transfer costs whatever its size
+_READ_LATENCY: Final = 275
+_WRITE_LATENCY: Final = 170
+_REQUEST_BYTES: Final = 600  # of memory bandwidth, that a transfer costs whatever its size
 _ON_CHIP_LATENCY: Final = 22
 _SCALAR_CYCLES_PER_BYTE: Final = 4
 
 # From the vendor's tables, in bytes a cycle.
-_READ_RATE, _WRITE_RATE = 110, 64
+_READ_RATE: Final = 110
+_WRITE_RATE: Final = 64
 _RATES = {PipeId.V: 256.0, PipeId.M: 256.0, PipeId.MTE1: 256.0}
 _OTHER_RATE: Final = 128.0
 _SLOW_VECTOR_NAMES = frozenset(("Div", "Exp", "Ln", "Sqrt", "Rsqrt", "Reciprocal"))
@@ -57,17 +58,17 @@ class MemoryShare:
         self._cycle = 1000 / chip.megahertz
         self._cores = cores
         self._nanoseconds_per_byte = cores / _bandwidth(chip)
-        self._moved: dict[Space, int] = defaultdict(int)
+        self._moved: dict[Space, int] = {}
         self.used_until = start
 
-    def end_of(self, region: Region, start: float, *, write: bool) -> float:
-        size = region.size
+    def end_of(self, space: Space, size: int, start: float, *, write: bool) -> float:
         end = (
             start + (_WRITE_LATENCY + size / _WRITE_RATE if write else _READ_LATENCY + size / _READ_RATE) * self._cycle
         )
         # Beyond its part of an allocation a core is going over the same bytes again, which L2 serves.
-        if self._moved[region.space] * self._cores < region.space.size:
-            self._moved[region.space] += size
+        moved = self._moved.get(space, 0)
+        if moved * self._cores < space.size:
+            self._moved[space] = moved + size
             self.used_until += (size + _REQUEST_BYTES) * self._nanoseconds_per_byte
         return end if end > self.used_until else self.used_until
 

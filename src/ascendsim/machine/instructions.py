@@ -15,8 +15,6 @@ from ascendsim.machine.sites import UNKNOWN_SITE, Site
 ByteMask: TypeAlias = NDArray[np.bool_]
 # Given which bytes of each read are undefined, in the region's order, says which bytes of each write become so.
 Spread = Callable[[Sequence[ByteMask]], Sequence[ByteMask]]
-RegionWork = Callable[[tuple[Region, ...], tuple[Region, ...]], object]  # of the reads and the writes
-Convert = Callable[[Any], object]
 CoreStep = Callable[[Any], None]  # of the core
 
 
@@ -97,28 +95,3 @@ class Instruction:
         for name, value in changes.items():
             setattr(copy, name, tuple(value) if name in ("reads", "writes") else value)
         return copy
-
-
-class Movable:
-    """A `run` that goes by where its regions are now, so it serves for the same shapes at other addresses."""
-
-    def __init__(self, work: RegionWork, reads: tuple[Region, ...], writes: tuple[Region, ...]) -> None:
-        self.work, self._reads, self._writes = work, reads, writes
-
-    def __call__(self) -> None:
-        self.work(self._reads, self._writes)
-
-
-class WithNumber:
-    """A `run` that is `function(*arguments)`. The one at `index` is the call's one number, as `convert` gives it."""
-
-    def __init__(self, function: Callable[..., object], arguments: list[Any], index: int, convert: Convert) -> None:
-        self._function, self._arguments, self._index, self._convert = function, arguments, index, convert
-
-    def __call__(self) -> None:
-        self._function(*self._arguments)
-
-    def given(self, number: object) -> WithNumber:
-        arguments = self._arguments.copy()
-        arguments[self._index] = self._convert(number)
-        return WithNumber(self._function, arguments, self._index, self._convert)

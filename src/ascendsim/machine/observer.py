@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ascendsim.machine.core import Core
     from ascendsim.machine.instructions import Instruction
     from ascendsim.machine.memory import Allocation
+    from ascendsim.machine.plans import Plan, Transfer
     from ascendsim.machine.polls.waits import Polled
     from ascendsim.machine.polls.writes import Write
     from ascendsim.machine.regions import Region, Space
@@ -62,8 +63,11 @@ class Observer:
         """Whether `write` has yet to be written back."""
         return False
 
-    def is_quiet(self, agent: Agent, instruction: Instruction) -> bool:
-        """Whether these accesses, if made now, would certainly be of no interest."""
+    def accepts(self, agent: Agent, plan: Plan, transfer: Transfer | None) -> bool:
+        """Whether a pipe's plan, if run now, is certainly of no interest. `transfer` is its access to device memory.
+
+        True stands for the events `access` and `accessed`. After False, those come as for any instruction.
+        """
         return True
 
     def undefined_edges(self, space: Space) -> Sequence[int]:
@@ -78,11 +82,11 @@ class Observer:
     def write_logged(self, write: Write, whole: Region) -> None:
         """The machine has logged that instruction's write of `whole`, or a part of it."""
 
+    def transfer_logged(self, write: Write, transfer: Transfer) -> None:
+        """The log has made a write of a transfer that was accepted earlier."""
+
     def accessed(self, agent: Agent) -> None:
         """`agent` has executed the instruction."""
-
-    def backdate(self, agent: Agent, instruction: Instruction, region: Region, write: bool, ago: int) -> None:
-        """`agent`'s access to `region` of device memory counts as made that many instructions `ago`."""
 
     def wait(self, agent: Agent, signal: Any) -> None:
         """Whatever `agent` does from now on comes after `signal`."""

@@ -4,39 +4,57 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final, final
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.findings import Fault, Note, Problem
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.plans import Plan, Transfer
 from ascendsim.machine.scheduler import Condition, Wait
 from ascendsim.machine.sites import Site
 
 if TYPE_CHECKING:
     from ascendsim.machine.core import Core
 
+_NO_STAMP: Final[Stamp] = (0.0, None, None)
+
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Semaphore(Condition):
     """Signals given and not yet taken. Events, queue slots, locks and cross-core flags are built on it."""
 
-    __slots__ = ("causes", "givers", "help", "internal", "name", "stamps")
+    __slots__ = ("_later", "_oldest", "causes", "count", "givers", "help", "internal", "name")
 
     def __init__(self, name: str, *, internal: bool = True, help: str = "") -> None:
         super().__init__()
         self.name = name  # completes "waits for ..."
         self.internal = internal
         self.help = help
-        self.stamps: deque[Stamp] = deque()
+        self.count: i64 = 0  # of the signals
+        self._oldest = _NO_STAMP
+        self._later: deque[Stamp] | None = None  # most never hold two
         self.givers: Callable[[], Sequence[Note]] | None = None
         self.causes: Callable[[], Sequence[Problem]] | None = None
 
     def give(self, stamp: Stamp) -> None:
-        self.stamps.append(stamp)
+        if not self.count:
+            self._oldest = stamp
+        elif self._later is None:
+            self._later = deque([stamp])
+        else:
+            self._later.append(stamp)
+        self.count += 1
         if self.waiters:
             self.notify()
+
+    def take(self) -> Stamp:
+        """The oldest signal. There must be one."""
+        stamp = self._oldest
+        self.count -= 1
+        self._oldest = self._later.popleft() if self.count and self._later is not None else _NO_STAMP
+        return stamp
 
     def wait_of(self, agent: Agent, site: Site) -> Wait:
         return Wait(agent, site, f"for {self.name}", self.internal, self.givers, self.help, self.causes)
@@ -46,31 +64,69 @@ class Semaphore(Condition):
 Step = Callable[["Pipe"], bool | None]
 
 
+@final
 class Pipe(Agent):
-    __slots__ = ("backlog", "issued_after", "owner", "queued", "unsettled")
+    __slots__ = ("backlog", "caught_up", "id", "is_backlogged", "owner", "queued", "unsettled")
 
     def __init__(self, core: Core, pipe: PipeId) -> None:
         super().__init__(core.system, "the scalar unit" if pipe is PipeId.S else pipe.name, core.task)
         self.core = self.owner = core
-        self.pipe = pipe
+        self.pipe = self.id = pipe
         self.backlog: deque[tuple[Step | Instruction, Site]] = deque()
-        self.issued_after: Stamp | None = None  # the scalar unit's state that it last caught up with
+        self.is_backlogged = False
+        self.caught_up: i64 = -1  # with the scalar unit, after that many of its moves
         self.unsettled = False  # it has had work since the scalar unit last drained it
         self.queued = False
 
     def take(self, semaphore: Semaphore, site: Site) -> bool:
-        if not semaphore.stamps:
+        if not semaphore.count:
             self.block(semaphore, semaphore.wait_of(self, site))
             return False
-        self.wait(semaphore.stamps.popleft())
+        self.wait(semaphore.take())
+        return True
+
+    def replay(self, plan: Plan) -> bool:
+        """Execute a plain plan now, as `perform` would its instruction. False if the observer must see that."""
+        space, system = plan.space, self.system
+        start = self.time
+        if space is None:
+            if not self.observer.accepts(self, plan, None):
+                return False
+            plan.run()
+            self.time = self._end_of(plan.instruction)
+        else:
+            write, log = plan.writes_outside, system.write_log
+            if not space.ready:
+                if space.watcher is not None:
+                    return False
+                space.prepare(plan.start, plan.end, overwritten=write and plan.is_dense)
+            transfer = Transfer(plan, space, self.task, self.serial)
+            # A read that the observer accepts comes after every write to its bytes, so none is held back from it.
+            if (write and log.is_watched(space)) or not self.observer.accepts(self, plan, transfer):
+                return False
+            if write and log.is_on:
+                log.run_transfer(transfer)
+            else:
+                plan.run()
+            if plan.instruction.cycles:
+                self.time = self._end_of(plan.instruction)
+            else:
+                self.time = self.owner.memory_share.end_of(space, plan.size, start, write=write)
+        system.replayed += 1
+        if system.timeline is not None:
+            system.timeline.add(self, start, plan.instruction.name, plan.instruction.site)
         return True
 
     def block(self, condition: Condition, wait: Wait) -> None:
         condition.waiters.append(self)
         self.system.scheduler.waits[self] = wait
 
-    def defer(self, step: Step | Instruction, site: Site) -> None:
+    def hold(self, step: Step | Instruction, site: Site) -> None:
         self.backlog.append((step, site))
+        self.is_backlogged = True
+
+    def defer(self, step: Step | Instruction, site: Site) -> None:
+        self.hold(step, site)
         if len(self.backlog) == 1:
             self.wake()
 
@@ -93,6 +149,7 @@ class Pipe(Agent):
                 self.owner.fail_with(fault, site, self)
                 return
             self.backlog.popleft()
+            self.is_backlogged = bool(self.backlog)
             if self.owner.shuffled and self.backlog:
                 self.wake()
                 break
@@ -100,4 +157,5 @@ class Pipe(Agent):
 
     def abandon(self) -> None:
         self.backlog.clear()
+        self.is_backlogged = False
         self.system.scheduler.waits.pop(self, None)

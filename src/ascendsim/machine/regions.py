@@ -18,7 +18,7 @@ POISON: Final = 0xFF  # fresh memory: a NaN in every float type that has one
 class Space:
     """An allocation of device memory, or one core's on-chip buffer."""
 
-    __slots__ = ("address", "array", "bytes", "name", "notes", "on_chip", "ready", "size", "watcher")
+    __slots__ = ("address", "array", "bytes", "name", "notes", "on_chip", "ready", "scratch", "size", "watcher")
 
     def __init__(self, name: str, address: int, size: int, capacity: int, *, on_chip: bool) -> None:
         self.name = name
@@ -29,6 +29,7 @@ class Space:
         self.bytes = self.array.data  # the same, and quicker to slice
         self.ready = True  # if not, `prepare` must come before each access
         self.notes: dict[object, Any] = {}  # for observers, each under a key of its own
+        self.scratch: NDArray[np.uint8] | None = None  # for the temporary arrays of instructions
         self.watcher: Callable[[Any, Any], None] | None = None
 
     def hold(self, array: NDArray[np.uint8]) -> None:
@@ -49,7 +50,7 @@ class Region:
     Offsets count from the start of the space; `start` and `end` bound all the pieces. Making a region checks nothing.
     """
 
-    __slots__ = ("_sorted", "dims", "end", "key", "offsets", "origin", "space", "start", "width")
+    __slots__ = ("_sorted", "alignment", "dims", "end", "key", "offsets", "origin", "space", "start", "width")
 
     def __init__(self, space: Space, start: int, size: int) -> None:
         self.space = space
@@ -59,6 +60,7 @@ class Region:
         self.dims: tuple[tuple[int, int], ...] = ()
         self.offsets: NDArray[np.int64] | None = None
         self.key: Hashable = (start, size)  # equal for regions of a space that have the same pieces
+        self.alignment = 0  # that was asked of its tensor's address, if that is in device memory
         self._sorted: NDArray[np.int64] | None = None
 
     @classmethod

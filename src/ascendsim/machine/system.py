@@ -9,6 +9,7 @@ from ascendsim.machine.chips import Chip
 from ascendsim.machine.core import Core
 from ascendsim.machine.devices import Device
 from ascendsim.machine.findings import Findings
+from ascendsim.machine.lowering import STEP_RUNNER
 from ascendsim.machine.memory import Memory
 from ascendsim.machine.observer import Observer
 from ascendsim.machine.polls.writes import WriteLog
@@ -17,6 +18,7 @@ from ascendsim.machine.scheduler import Scheduler
 from ascendsim.machine.timeline import Timeline
 
 MOST_DEVICES = 1024
+REPLAYS = STEP_RUNNER is not None  # whether plans take the quick path; the other is the reference
 
 
 class System:
@@ -35,6 +37,8 @@ class System:
         self.chip = chip
         self.fresh_byte = fresh_byte  # what device memory and on-chip buffers hold until they are written
         self.cycle_time = 1000 / chip.megahertz  # nanoseconds
+        self.replays = REPLAYS
+        self.replayed = 0  # how many plans have taken the quick path
         self.findings = Findings()
         self.timeline: Timeline | None = None  # set it before any work, to have one
         self.observer = observer(self.findings) if observer else Observer()
@@ -56,4 +60,5 @@ class System:
         self.scheduler.close()
         self.observer.finish()
         self.findings.flush()
+        self.write_log.close()
         self.memory.close()

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ascendsim.isa.basic.sync import locks
 from ascendsim.isa.basic.sync.event_ids import EVENT_IDS, EventIds, IdPool
 from ascendsim.isa.basic.sync.events import HardEvent, pipes_of, set_flag, wait_flag
+from ascendsim.isa.basic.sync.flags import PickId
 from ascendsim.isa.basic.sync.pipes import drain_all
 from ascendsim.isa.basic.sync.slots import Slots, has_no_buffer, route
 from ascendsim.isa.basic.vector.saturation import reset_modes
@@ -227,13 +228,13 @@ def require_room(core: Core, needed: int, available: int) -> None:
         raise InvalidArgument(f"{needed} bytes are asked of a buffer or pool that has {available}")
 
 
-@scalar_call("int8_t PickEventId(AscendC::HardEvent event, bool keep)", **_OURS)
+def _pick_id(core: Core, event: HardEvent, keep: bool) -> PickId:
+    return PickId(_ids_of(core, event), bool(keep))
+
+
+@scalar_call("int8_t PickEventId(AscendC::HardEvent event, bool keep)", binds=_pick_id, **_OURS)
 def pick_event_id(core: Core, event: HardEvent, keep: bool) -> int:
-    ids = _ids_of(core, event)
-    bit = ids.lowest_free(core)
-    if keep:
-        ids.taken |= bit
-    return bit.bit_length() - 1 if bit else EVENT_IDS - 1
+    return _pick_id(core, event, keep).run(core)
 
 
 @scalar_call("void ReleaseEventId(AscendC::HardEvent event, int8_t id)", **_OURS)

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from ascendsim.isa.dtypes import DataType, complex32, float16
 from ascendsim.isa.numbers import halves
 from ascendsim.isa.numbers.formats import decode, encode
+from ascendsim.isa.numbers.native import as_loops, looking_up, loop
+from ascendsim.machine.lowering import Lowered, Lowering
+from ascendsim.machine.steps import copy_items
 
 Array = NDArray[Any]
 Formula = Callable[..., object]
@@ -42,9 +45,7 @@ def unary(function: Formula) -> Formulas:
             function(np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float64), exact)
             return exact.astype(np.float16)
 
-    def look_up(source: Array, result: Array) -> None:
-        table().take(source.view(np.uint16), out=result, mode="wrap")
-
+    look_up = looking_up(table)
     return lambda dtype: look_up if dtype is float16 else function
 
 
@@ -54,10 +55,14 @@ def bitwise(function: Formula) -> Formulas:
     def on_bits(*arrays: Array) -> None:
         function(*(array.view(f"u{array.itemsize}") for array in arrays))
 
-    return lambda dtype: function if dtype.is_int() else on_bits
+    def expand(lowering: Lowering, *arrays: Array) -> bool:
+        return lowering.add_loop(function, *(array.view(f"u{array.itemsize}") for array in arrays))
+
+    lowered = Lowered(on_bits, expand)
+    return lambda dtype: function if dtype.is_int() else lowered
 
 
-def _extreme(choose: np.ufunc, join_signs: np.ufunc) -> Formula:
+def _extreme(choose: np.ufunc, join_signs: np.ufunc, join_zeros: object) -> Formula:
     """+0 is above -0, but NumPy gives either. Equal numbers differ at most in the sign, so their bits are joined."""
 
     def compute(first: Array, second: Array, result: Array) -> None:
@@ -69,7 +74,17 @@ def _extreme(choose: np.ufunc, join_signs: np.ufunc) -> Formula:
         choose(first, second, out=result)
         np.copyto(result.view(word), joined, where=equal)
 
-    return compute
+    def expand(lowering: Lowering, first: Array, second: Array, result: Array) -> bool:
+        if result.dtype != np.float32:
+            return result.dtype.kind in "iu" and lowering.add_loop(choose, first, second, result)
+        chosen = lowering.scratch(result.size, np.float32)
+        return (
+            lowering.add_loop(choose, first, second, chosen)
+            and lowering.add_loop(join_zeros, chosen, first, chosen)
+            and lowering.add_loop(join_zeros, chosen, second, result)
+        )
+
+    return Lowered(compute, expand)
 
 
 def _may_be_opposite_zeros(first: Array, second: Array) -> bool:
@@ -97,6 +112,21 @@ def _rsqrt(source: Array, result: Array) -> None:
 
 def _relu(source: Array, result: Array) -> None:
     np.maximum(source, source.dtype.type(0), out=result)
+
+
+def _expand_relu(lowering: Lowering, source: Array, result: Array) -> bool:
+    return lowering.add_loop(np.maximum, source, source.dtype.type(0), result)
+
+
+def _nearest(function: np.ufunc) -> Formula:
+    """NumPy's float32 forms may miss the nearest result, which registers give."""
+    stages = (loop("widen_float"), np.float64), (function, np.float64), (loop("narrow_to_float"), np.float32)
+    return as_loops(lambda source, result: function(source, result, dtype=np.float64), np.float32, *stages)
+
+
+def _running_sum(values: Array, result: Array) -> None:
+    """One value after another, as an accumulator adds. It keeps halves as float32."""
+    result[...] = np.add.accumulate(values, 0, np.float32 if values.dtype == np.float16 else values.dtype)[-1:]
 
 
 def _leaky_relu(source: Array, slope: Array, result: Array) -> None:
@@ -132,15 +162,13 @@ def reciprocal(dtype: DataType) -> Formula:
     return _float_reciprocal(dtype)
 
 
-def fill(value: Array, result: Array) -> None:
-    result[...] = value
-
-
+fill = copy_items
+running_sum = as_loops(_running_sum, np.float32, (loop("running_sum"), np.float32))
 add = binary(np.add, halves.add)
 subtract = binary(np.subtract)
 multiply = binary(np.multiply, halves.multiply)
-maximum = binary(_extreme(np.maximum, np.bitwise_and))
-minimum = binary(_extreme(np.minimum, np.bitwise_or))
+maximum = binary(_extreme(np.maximum, np.bitwise_and, loop("larger_zero")))
+minimum = binary(_extreme(np.minimum, np.bitwise_or, loop("smaller_zero")))
 leaky_relu = binary(_leaky_relu)
 prelu = binary(_prelu)
 shift_left = binary(_shift_left)
@@ -150,13 +178,12 @@ bitwise_or = bitwise(np.bitwise_or)
 bitwise_not = bitwise(np.invert)
 absolute = unary(np.absolute)
 negative = unary(np.negative)
-relu = unary(_relu)
+relu = unary(Lowered(_relu, _expand_relu))
 exp = unary(np.exp)
 log = unary(np.log)
-# NumPy's float32 forms may miss the nearest result, which registers give.
-nearest_exp = unary(lambda source, result: np.exp(source, result, dtype=np.float64))
-nearest_log = unary(lambda source, result: np.log(source, result, dtype=np.float64))
+nearest_exp = unary(_nearest(np.exp))
+nearest_log = unary(_nearest(np.log))
 sqrt = unary(np.sqrt)
-rsqrt = unary(_rsqrt)
+rsqrt = unary(as_loops(_rsqrt, np.float32, (loop("reciprocal_root"), np.float32)))
 _float_reciprocal = unary(np.reciprocal)
 _float_divide = binary(np.divide)

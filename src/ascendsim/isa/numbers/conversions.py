@@ -18,6 +18,7 @@ from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.dtypes import DataType, bfloat16, complex32, complex64, float16, float32, hifloat8
 from ascendsim.isa.numbers import halves
 from ascendsim.isa.numbers.formats import decode, encode
+from ascendsim.isa.numbers.native import as_loops, looking_up, loop
 
 Array = NDArray[Any]
 
@@ -56,6 +57,18 @@ FORMATS = {
 }
 _COMPONENTS = {complex32: float16, complex64: float32}
 _NEAREST_EVEN = (RoundMode.CAST_NONE, RoundMode.CAST_RINT)
+_NATIVE_ROUNDINGS = {
+    **dict.fromkeys(_NEAREST_EVEN, np.rint),
+    RoundMode.CAST_FLOOR: np.floor,
+    RoundMode.CAST_CEIL: np.ceil,
+    RoundMode.CAST_TRUNC: np.trunc,
+    RoundMode.CAST_ROUND: loop("round_away"),
+}
+_NUMPY_CASTS = {  # with the native loop that gives the same
+    (float32, bfloat16): "narrow_to_bfloat",
+    (bfloat16, float32): "widen_bfloat",
+    (dtypes.int32, float32): "int32_to_float",
+}
 
 
 def round_to_integers(numbers: Array, mode: RoundMode) -> Array:
@@ -102,22 +115,28 @@ def converter(source: DataType, target: DataType, mode: RoundMode, saturate: boo
     def exactly(stored: Array, result: Array) -> None:
         result[...] = _convert_exactly(stored, source, target, mode, saturate)
 
+    def natively(formula: Callable[[Array, Array], object], native: object) -> Callable[[Array, Array], object]:
+        return as_loops(formula, source.numpy, (native, target.numpy))
+
     if source is float16 and target is float32:
-        return lambda stored, result: np.copyto(result, halves.widen(stored))
+        return natively(lambda stored, result: np.copyto(result, halves.widen(stored)), halves.WIDEN)
     if not saturate and mode in _NEAREST_EVEN:
         if source is float32 and target is float16:
-            return lambda stored, result: halves.narrow(_apart(stored, result), result)
-        if (source, target) in ((float32, bfloat16), (bfloat16, float32), (dtypes.int32, float32)):
-            return lambda stored, result: np.copyto(result, _apart(stored, result), "unsafe")
+            return natively(lambda stored, result: halves.narrow(_apart(stored, result), result), halves.NARROW)
+        if (source, target) in _NUMPY_CASTS:
+            native = loop(_NUMPY_CASTS[source, target])
+            return natively(lambda stored, result: np.copyto(result, _apart(stored, result), "unsafe"), native)
     if source is float32 and target in (float16, bfloat16) and not saturate and mode != RoundMode.CAST_HYBRID:
         return partial(_correct_nearest, target, mode)
     if source is float32 and target.is_int() and target.bits >= 8:
-        return partial(_whole_if_in_range, mode, exactly)
+        formula = partial(_whole_if_in_range, mode, exactly)
+        stages = (_NATIVE_ROUNDINGS.get(mode), np.float32), (loop(f"saturate_to_{target.name}"), target.numpy)
+        return as_loops(formula, np.float32, *stages) if saturate else formula
     if source.bits in (8, 16) and target.bits >= 8:
         codes = np.arange(1 << source.bits).astype(f"u{source.itemsize}")
         with np.errstate(all="ignore"):
             table = _convert_exactly(codes.view(source.numpy), source, target, mode, saturate)
-        return lambda stored, result: table.take(stored.view(codes.dtype), out=result, mode="wrap")
+        return looking_up(lambda: table)
     return exactly
 
 

@@ -34,7 +34,7 @@ class RunningThread(ABC):
 
     def __init__(self, core: Core, shape: BlockShape) -> None:
         self._core, self.shape = core, shape
-        self.consulted, self.located = False, 0
+        self.consulted = False
         self.system, self.chip, self.arch, self.device = core.system, core.chip, core.arch, core.device
         self.task, self.launch, self.block, self.block_index = core.task, core.launch, core.block, core.block_index
         self.kind, self.name, self.sub_block, self.sub_blocks = core.kind, core.name, core.sub_block, core.sub_blocks

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, final
+
+from mypy_extensions import i64
 
 from ascendsim.machine.instructions import SCALAR, Instruction
+from ascendsim.machine.memory import Allocation
+from ascendsim.machine.plans import Plan, moved
 from ascendsim.machine.polls.parking import Parking, snapshot
 from ascendsim.machine.polls.turns import Turn, add_used, on_chip_state, target_of
-from ascendsim.machine.polls.waits import Polled, Read, Waits, key_of, whole
+from ascendsim.machine.polls.waits import Polled, Read, Waits, flags_in, key_of, whole
 from ascendsim.machine.polls.writes import FLAG_BYTES, POLL_BYTES, Write, ranges_of
 from ascendsim.machine.regions import Region, any_overlap
 from ascendsim.machine.sites import Site
@@ -42,6 +46,15 @@ class _Read:
         self.tested: RangeSet | None = None
 
 
+@final
+class _PlannedRead:
+    """A plan's read that cannot be a turn of a poll. Most are forgotten before they are needed as a `_Read`."""
+
+    def __init__(self, plan: Plan, space: Allocation, step: i64, position: i64) -> None:
+        self.plan, self.space, self.shift = plan, space, plan.shift
+        self.step, self.position = step, position
+
+
 class _Loop:
     """A loop that is spinning."""
 
@@ -65,6 +78,7 @@ class _Copy:
         self.polled, self.source, self.target = polled, source, target
 
 
+@final
 class CorePolls:
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -72,14 +86,16 @@ class CorePolls:
         self._parking = Parking(core.scalar)
         self.waits = Waits(core.scalar)
         self._reads: dict[Hashable, _Read] = {}  # since the last sign of progress, oldest first
-        self._work: list[Instruction] = []  # likewise, less the first `_dropped`
-        self._writes: dict[Hashable, Region] = {}  # small ones that it has made before
+        self._planned_reads: list[_PlannedRead] = []  # later ones
+        self._is_reading = False  # it has reads of either kind
+        self._work: list[Instruction] = []  # since then too, less the first `_dropped`
+        self._writes: set[Hashable] = set()  # small ones that it has made before
         self._copies: dict[Hashable, _Copy] = {}
         self._loop: _Loop | None = None
         self._step = self._dropped = self._compared_at = 0
         # The steps at which it last did each of these.
         self._new_at = self._looked_at = self._invalidated_at = self._wrote_at = self._timed_at = self._changed_at = 0
-        self._cached_repeats = self._doubtful_turns = self._free_turns = 0
+        self._forgot_at = self._cached_repeats = self._doubtful_turns = self._free_turns = 0
 
     def issued(self, instruction: Instruction) -> None:
         """Called before an instruction is issued. Blocks if it starts another turn of a poll."""
@@ -87,17 +103,40 @@ class CorePolls:
             self._follow_copies(instruction)
         for region in instruction.writes:
             if not region.space.on_chip and not (instruction.atomic and instruction.pipe is SCALAR):
-                if self._reads:
+                if self._is_reading:
                     self._wrote(region, instruction)
                 return
         for region in instruction.reads:
             if region.space.on_chip:
                 if instruction.pipe is SCALAR:
                     self._looked_at = self._step
-            elif region.width <= POLL_BYTES or self._reads:
+            elif region.width <= POLL_BYTES or self._is_reading:
                 self._read(region, instruction.site, instruction, instruction.cached)
-        if self._reads:
+        if self._is_reading:
             self._note(instruction)
+
+    def note_plan(self, plan: Plan) -> bool:
+        """As `issued`, for a plain plan. False, with nothing done, unless that is sure to be no part of a poll."""
+        if self._loop is not None or self.waits.polled:
+            return False
+        space = plan.space
+        if space is not None:
+            if plan.writes_outside:
+                return not self._is_reading or self._note_planned_write(plan)
+            if plan.size > POLL_BYTES:
+                self.progress()
+                return True
+            # A read that repeats matters only if the scalar unit has looked at something in between.
+            if self._looked_at > self._forgot_at or flags_in(space) is not None:
+                return False
+            if len(self._reads) + len(self._planned_reads) > _LONGEST_TURN:
+                return False
+            self._step += 1
+            self._planned_reads.append(_PlannedRead(plan, space, self._step, self._dropped + len(self._work)))
+            self._is_reading = True
+        if self._is_reading:
+            self._note(plan.instruction)  # only its regions on chip are looked at
+        return True
 
     def read(self, region: Region, site: Site, *, cached: bool) -> None:
         """The scalar unit is about to read device memory, with no instruction."""
@@ -105,6 +144,7 @@ class CorePolls:
 
     def stalled(self, site: Site) -> None:
         """Native code has repeated its cached reads for a long time."""
+        self._take_in_planned_reads()
         reads = [read for read in self._reads.values() if not read.is_made]
         if reads:
             self._doubt(next((read for read in reversed(reads) if read.site is site), reads[-1]), _LOOKS_AT_CACHED_LOOP)
@@ -139,7 +179,7 @@ class CorePolls:
 
     def progress(self) -> None:
         """It has done something that no turn of a poll does."""
-        if self._reads:
+        if self._is_reading:
             self._leave()
             self._forget()
 
@@ -151,7 +191,10 @@ class CorePolls:
             self._loop = None
 
     def _forget(self) -> None:
-        self._reads.clear()
+        if self._reads:
+            self._reads.clear()
+        self._planned_reads.clear()
+        self._is_reading, self._forgot_at = False, self._step
         self._work.clear()
         self._dropped = self._doubtful_turns = 0
 
@@ -172,21 +215,51 @@ class CorePolls:
         if len(self._work) > _LONGEST_TURN:
             self.progress()
 
+    def _take_in_planned_reads(self) -> None:
+        for each in self._planned_reads:
+            instruction, prepared = each.plan.instruction, each.plan.outside
+            assert prepared is not None
+            region = moved(prepared, each.space, each.shift)
+            key = key_of(instruction.site, region)
+            read = self._reads.pop(key, None)
+            if read is None:
+                read = _Read(instruction.site, region, instruction)
+                self._new_at, self._doubtful_turns = each.step, 0
+            read.instruction, read.step, read.position = instruction, each.step, each.position
+            read.is_made, self._reads[key] = False, read
+        self._planned_reads.clear()
+
+    def _note_planned_write(self, plan: Plan) -> bool:
+        if plan.width <= FLAG_BYTES:
+            key = _key_of_small(plan.end_address - plan.size, plan.size)
+            if not plan.is_dense or key in self._writes:
+                return False
+            self._wrote_anew(key)
+        else:
+            self._wrote_anew(None)
+        return True
+
     def _wrote(self, region: Region, instruction: Instruction) -> None:
-        key = (region.space, region.key)
+        is_small = region.width <= FLAG_BYTES
+        key = _key_of_small(region.address, region.width) if is_small and region.dense else (region.space, region.key)
         if key in self._writes and (self._loop is None or self._loop.writes):
             self._wrote_at = self._step
             if instruction.atomic:
                 self._changed_at = self._step
             self._note(instruction)
             return
+        self._wrote_anew(key if is_small else None)
+
+    def _wrote_anew(self, key: Hashable) -> None:
         if len(self._writes) > _LONGEST_TURN:
             self._writes.clear()
-        if region.width <= FLAG_BYTES:
-            self._writes[key] = region
+        if key is not None:
+            self._writes.add(key)
         self.progress()
 
     def _read(self, region: Region, site: Site, instruction: Instruction | None, cached: bool) -> None:
+        if self._planned_reads and region.size <= POLL_BYTES:
+            self._take_in_planned_reads()
         if region.size > POLL_BYTES or len(self._reads) > _LONGEST_TURN:
             self.progress()
             return
@@ -208,7 +281,7 @@ class CorePolls:
             self._reads.pop(key, None)
         self._step += 1
         read.instruction, read.step, read.position = instruction, self._step, self._dropped + len(self._work)
-        read.is_made, self._reads[key] = is_made, read
+        read.is_made, self._reads[key], self._is_reading = is_made, read, True
         if instruction is None or instruction.pipe is SCALAR:
             self._looked_at = self._step
         if self.waits.polled:
@@ -426,6 +499,11 @@ class CorePolls:
             if key in self._copies and len(self._copies) > _TURNS_COMPARED:
                 del self._copies[key]  # too many to follow, so all of it counts as used
                 add_used(copy.polled.used, copy.source, target, _UNKNOWN_WORK)
+
+
+def _key_of_small(address: int, size: int) -> int:
+    """Of a dense write. A number is quicker to look up than a tuple."""
+    return address * (FLAG_BYTES + 1) + size
 
 
 def _share(read: _Read, write: Write) -> bool:

@@ -45,7 +45,8 @@ class Parking:
 
     def restart(self) -> None:
         """What the loop reads has changed."""
-        self._states.clear()
+        if self._states:
+            self._states.clear()
 
     def wait_for_change(self, regions: Sequence[Region], site: Site, polled: Region, who: str = "") -> Wait:
         """The wait of a loop that polls `regions`, as a deadlock tells it."""

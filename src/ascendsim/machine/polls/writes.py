@@ -1,6 +1,7 @@
 """The log of small writes to device memory, which lets a reader get the bytes from before a write.
 
 A write stays in the log until every agent is ordered after it. The index is built only when an unordered reader comes.
+The write of a plan is kept as its `Transfer`, and becomes a `Write` only then too.
 """
 
 from __future__ import annotations
@@ -11,15 +12,19 @@ from typing import TYPE_CHECKING, Any, Final
 import numpy as np
 
 from ascendsim.machine.instructions import Instruction
+from ascendsim.machine.lowering import STEP_RUNNER
 from ascendsim.machine.observer import Observer
+from ascendsim.machine.plans import Transfer
 from ascendsim.machine.regions import Region, Space
 from ascendsim.support.ranges import RangeSet
 
 if TYPE_CHECKING:
     from ascendsim.machine.agents import Agent
+    from ascendsim.machine.tasks import Task
 
 FLAG_BYTES: Final = 512  # the largest write that is always logged
 POLL_BYTES: Final = 16384  # the largest read that writes are held back from
+_BYTES_AT: Final[Any] = STEP_RUNNER and STEP_RUNNER.bytes_at
 _BUCKET_SHIFT: Final = 9
 _EVERYONE: Final = -1
 # A loop that is not seen to spin must still get the write in the end. Its race is reported either way.
@@ -27,14 +32,17 @@ _MOST_REFUSALS: Final = 1 << 14
 
 
 class Write:
-    def __init__(self, agent: Agent, instruction: Instruction, region: Region, previous: bytes, number: int) -> None:
+    def __init__(
+        self, task: Task | None, writer: int, instruction: Instruction, region: Region, previous: bytes, number: int
+    ) -> None:
+        """`writer` is its agent's serial."""
         self.region, self.number = region, number
         self.previous = previous  # empty for a large write, which only ends the history of its bytes
         self.value = b""
-        self.site, self.task = instruction.site, agent.task
+        self.site, self.task = instruction.site, task
         self.atomic, self.adds = instruction.atomic, instruction.adds
         # One writer's writes to the same bytes. Each of a host's stands alone, as each is a task of its own.
-        self.series: Hashable = (region.key, -number if agent.task is None else agent.serial)
+        self.series: Hashable = (region.key, -number if task is None else writer)
         self.access: Any = None  # for the observer
 
     def changes(self, wanted: RangeSet) -> bool:
@@ -94,6 +102,7 @@ class _History:
 
     def __init__(self) -> None:
         self.writes: list[Write] = []
+        self.transfers: list[Transfer] = []  # later writes, which only the bounds know of yet
         self.newest: dict[object, Write] = {}  # by queue
         self.start, self.end = 1 << 62, 0
         self.shown: dict[tuple[Hashable, int], int] = {}  # by series and reader: seen with no order, up to this number
@@ -108,6 +117,11 @@ class _History:
         if write.previous:
             self.newest[None if write.task is None else write.task.queue] = write
             self.start, self.end = min(self.start, write.region.start), max(self.end, write.region.end)
+
+    def add_transfer(self, transfer: Transfer) -> None:
+        self.transfers.append(transfer)
+        if transfer.previous:
+            self.start, self.end = min(self.start, transfer.start), max(self.end, transfer.end)
 
     def refuse(self, write: Write, reader: str) -> None:
         count = self.refusals[write.number, reader] = self.refusals.get((write.number, reader), 0) + 1
@@ -203,6 +217,27 @@ class WriteLog:
                     logging.held_back.append(held_back)
         return logging
 
+    def is_watched(self, space: Space) -> bool:
+        return bool(self._watched) and space in self._watched
+
+    def run_transfer(self, transfer: Transfer) -> None:
+        """Run a plan that writes to an allocation which is not watched, and log that as `begin` would."""
+        plan, space = transfer.plan, transfer.space
+        history = self._histories.get(space)
+        if plan.size <= FLAG_BYTES:
+            transfer.previous = _bytes_moved(transfer)
+            plan.run()
+            transfer.value = _bytes_moved(transfer)
+            if history is None:
+                history = self._histories[space] = _History()
+        else:
+            plan.run()
+            if history is None or transfer.end <= history.start or history.end <= transfer.start:
+                return
+        self._count += 1
+        transfer.number = self._count
+        history.add_transfer(transfer)
+
     def hold_back(self, reader: Agent, region: Region, *, counts: bool = True) -> HeldBack | None:
         """Undo the writes to `region` that `reader` need not see yet. That `counts` as a refusal."""
         views = self._views(reader, region)
@@ -263,12 +298,16 @@ class WriteLog:
         """Stop holding back the writes to `space` so far, although nothing orders them."""
         history = self._histories.get(space)
         if history is not None:
+            self._take_in(history)
             history.shown.update({(write.series, _EVERYONE): write.number for write in history.writes})
 
     def newest(self, region: Region) -> list[Write]:
         """Each writer's newest write to `region`, newest first."""
         history = self._histories.get(region.space)
-        cells = [] if history is None else history.cells(region)
+        if history is None:
+            return []
+        self._take_in(history)
+        cells = history.cells(region)
         return sorted((writes[-1] for cell in cells for writes in cell.series.values()), key=_number, reverse=True)
 
     def watch(self, loop: object, regions: Sequence[Region]) -> None:
@@ -288,19 +327,40 @@ class WriteLog:
             return
         self._count_at_pruning = self._count
         for space, history in list(self._histories.items()):
-            if not self._observer.has_ended_for(None, history.writes[0]):
+            first = history.writes[0] if history.writes else self._write_of(history.transfers[0])
+            if not self._observer.has_ended_for(None, first):
                 continue
-            kept, ended = _History(), True
-            task = history.writes[0].task
+            kept, ended, task = _History(), True, first.task
             for write in history.writes:
                 if write.task is not task or task is None:
                     task, ended = write.task, self._observer.has_ended_for(None, write)
                 if not ended and (write.previous or kept.writes):
                     kept.add(write)
-            if kept.writes:
+            for transfer in history.transfers:
+                if transfer.task is not task:
+                    task, ended = transfer.task, self._observer.has_ended_for(None, self._write_of(transfer))
+                if not ended and (transfer.previous or kept.writes or kept.transfers):
+                    kept.add_transfer(transfer)
+            if kept.writes or kept.transfers:
                 kept.shown, self._histories[space] = history.shown, kept
             else:
                 del self._histories[space]
+
+    def close(self) -> None:
+        self._histories.clear()
+
+    def _take_in(self, history: _History) -> None:
+        if history.transfers:
+            for transfer in history.transfers:
+                history.add(self._write_of(transfer))
+            history.transfers = []
+
+    def _write_of(self, transfer: Transfer) -> Write:
+        work, region = transfer.plan.instruction, transfer.region()
+        write = Write(transfer.task, transfer.agent_serial, work, region, transfer.previous, transfer.number)
+        write.value = transfer.value
+        self._observer.transfer_logged(write, transfer)
+        return write
 
     def _log(self, agent: Agent, instruction: Instruction, region: Region) -> list[Write]:
         if region.width <= FLAG_BYTES and region.size <= FLAG_BYTES:
@@ -325,10 +385,11 @@ class WriteLog:
 
     def _add(self, agent: Agent, instruction: Instruction, whole: Region, part: Region, previous: bytes) -> Write:
         self._count += 1
-        write = Write(agent, instruction, part, previous, self._count)
+        write = Write(agent.task, agent.serial, instruction, part, previous, self._count)
         history = self._histories.get(part.space)
         if history is None:
             history = self._histories[part.space] = _History()
+        self._take_in(history)
         history.add(write)
         self._observer.write_logged(write, whole)
         return write
@@ -337,6 +398,7 @@ class WriteLog:
         history = self._histories.get(region.space)
         if history is None or region.end <= history.start or history.end <= region.start:
             return []
+        self._take_in(history)
         for write in history.newest.values():
             if not self._observer.has_ended_for(reader, write):
                 break
@@ -395,6 +457,13 @@ def bytes_of(region: Region) -> bytes:
     return region.space.bytes[region.start : region.end].tobytes() if region.dense else region.load().tobytes()
 
 
+def _bytes_moved(transfer: Transfer) -> bytes:
+    if not transfer.plan.is_dense:
+        return bytes_of(transfer.region())
+    value: bytes = _BYTES_AT(transfer.space.address + transfer.start, transfer.plan.size)
+    return value
+
+
 def ranges_of(region: Region) -> list[tuple[int, int]]:
     if region.dense:
         return [(region.start, region.end)]
@@ -403,7 +472,11 @@ def ranges_of(region: Region) -> list[tuple[int, int]]:
 
 def is_updated(instruction: Instruction, read: Region) -> bool:
     """Whether `read` is the first half of an atomic update."""
-    return instruction.atomic and any(each.space is read.space and each.key == read.key for each in instruction.writes)
+    if instruction.atomic:
+        for each in instruction.writes:
+            if each.space is read.space and each.key == read.key:
+                return True
+    return False
 
 
 def _store(region: Region, value: bytes) -> None:

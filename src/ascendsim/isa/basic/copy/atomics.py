@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ascendsim.isa.declare import Types, scalar_call
 from ascendsim.isa.dtypes import DataType, bfloat16, float16, float32, int8, int16, int32
@@ -14,9 +12,10 @@ from ascendsim.isa.spreading import undefined_elements
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction
+from ascendsim.machine.steps import Steps
 
 ATOMIC_MODE, ATOMIC_TYPE = "atomic mode", "atomic type"
-_COMBINE: dict[str, Callable[..., NDArray[Any]]] = {"add": np.add, "max": np.maximum, "min": np.minimum}
+_COMBINE: dict[str, np.ufunc] = {"add": np.add, "max": np.maximum, "min": np.minimum}
 _TYPES = Types([int8, int16, float16, bfloat16, int32, float32])
 
 
@@ -32,16 +31,23 @@ def combined(write: Instruction, mode: str, dtype: DataType) -> Instruction:
     if target.width % dtype.itemsize:
         raise InvalidArgument(f"an atomic {mode} of {dtype} on pieces of {target.width} bytes")
 
-    def run() -> None:
-        before = target.load(dtype.numpy).copy()
-        overwrite()
-        target.store(_COMBINE[mode](before, target.load(dtype.numpy)))
+    if isinstance(overwrite, Steps):
+        steps = overwrite
+    else:
+        steps = Steps(target.space)
+        steps.add(overwrite)
+        steps.is_movable = False
+    writing, steps.steps = steps.steps, []
+    before = steps.scratch(target.size // dtype.itemsize, dtype.numpy)
+    steps.copy(steps.load(target, dtype.numpy), before)
+    steps.steps += writing
+    steps.compute(_COMBINE[mode], [before, steps.load(target, dtype.numpy)], target, dtype.numpy)
 
     def spread_both(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
         mask = undefined[-1] | spread(undefined[:-1])[0] if spread else undefined[-1]
         return [np.repeat(undefined_elements(mask, dtype.itemsize), dtype.itemsize)]
 
-    write.reads, write.run, write.spread, write.atomic = (*write.reads, target), run, spread_both, True
+    write.reads, write.run, write.spread, write.atomic = (*write.reads, target), steps, spread_both, True
     write.adds = dtype.numpy if mode == "add" else None
     return write
 

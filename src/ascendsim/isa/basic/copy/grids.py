@@ -11,9 +11,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.core import Core
-from ascendsim.machine.instructions import ByteMask, Instruction, Movable, PipeId, Spread
+from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, Spread
 from ascendsim.machine.problems.operands import GridPastTensor
-from ascendsim.machine.regions import Region
+from ascendsim.machine.steps import Steps, array_in
 from ascendsim.support.mapping import round_up
 
 Array: TypeAlias = NDArray[Any]
@@ -55,11 +55,11 @@ class Grid:
             core.report(GridPastTensor(self.region, write, self.region.end - tensor.limit))
 
     def view(self) -> Array:
-        return self.view_at(self.region)
+        return np.ndarray(self.shape, self.dtype, self.region.space.array, self.region.origin, self.strides)
 
-    def view_at(self, region: Region) -> Array:
-        """Of its own region, or of one that was moved from there."""
-        return np.ndarray(self.shape, self.dtype, region.space.array, region.origin, self.strides)
+    def operand(self) -> Any:
+        """Its view, for a step."""
+        return array_in(self.region.space, self.region.origin, self.shape, self.strides, self.dtype)
 
     def shadow(self, mask: ByteMask | None = None) -> tuple[NDArray[np.uint8], Array]:
         """Scratch bytes between the region's bounds, UNDEFINED where `mask` says so, and this grid's view of them."""
@@ -74,28 +74,18 @@ def on_grids(
     name: str, pipe: PipeId, targets: Sequence[Grid], sources: Sequence[Grid], work: Work, on_shadows: Work
 ) -> Instruction:
     """`on_shadows` does to marks what `work` does to data: it leaves undefined bytes non-zero. Targets start as 0."""
-    target_views, source_views = [grid.view() for grid in targets], [grid.view() for grid in sources]
-    return Instruction(
-        name,
-        [grid.region for grid in sources],
-        [grid.region for grid in targets],
-        lambda: work(target_views, source_views),
-        pipe,
-        _spread(targets, sources, on_shadows) if sources else None,
-    )
+    count = len(targets)
+    steps = _steps_near(targets, sources)
+    steps.add(lambda *views: work(views[:count], views[count:]), *[grid.operand() for grid in [*targets, *sources]])
+    return _instruction(name, pipe, targets, sources, steps, on_shadows)
 
 
 def transfer(name: str, pipe: PipeId, targets: Sequence[Grid], sources: Sequence[Grid]) -> Instruction:
     """Each source to the target at its index, item for item. Further targets are filled with zeros."""
-    instruction = on_grids(name, pipe, targets, sources, _assign, _assign)
-    if all(region.space.on_chip for region in (*instruction.reads, *instruction.writes)):
-        return instruction
-
-    def work(reads: tuple[Region, ...], writes: tuple[Region, ...]) -> None:
-        _assign(_views_at(targets, writes), _views_at(sources, reads))
-
-    instruction.run = Movable(work, instruction.reads, instruction.writes)
-    return instruction
+    steps = _steps_near(targets, sources)
+    for index, target in enumerate(targets):
+        steps.copy(sources[index].operand() if index < len(sources) else np.zeros((), target.dtype), target.operand())
+    return _instruction(name, pipe, targets, sources, steps, _assign)
 
 
 def marked(shadow: Array) -> NDArray[np.bool_]:
@@ -108,8 +98,15 @@ def mark(shadow: Array, undefined: NDArray[np.bool_]) -> None:
     bits[...] = undefined * bits.dtype.type(np.iinfo(bits.dtype).max)
 
 
-def _views_at(grids: Sequence[Grid], regions: tuple[Region, ...]) -> list[Array]:
-    return [grid.view_at(regions[index]) for index, grid in enumerate(grids)]
+def _steps_near(targets: Sequence[Grid], sources: Sequence[Grid]) -> Steps:
+    return Steps([*sources, *targets][0].region.space)
+
+
+def _instruction(
+    name: str, pipe: PipeId, targets: Sequence[Grid], sources: Sequence[Grid], steps: Steps, on_shadows: Work
+) -> Instruction:
+    spread = _spread(targets, sources, on_shadows) if sources else None
+    return Instruction(name, [grid.region for grid in sources], [grid.region for grid in targets], steps, pipe, spread)
 
 
 def _assign(targets: Sequence[Array], sources: Sequence[Array]) -> None:

@@ -13,12 +13,12 @@ from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, InvalidArgument
-from ascendsim.machine.instructions import ByteMask, Instruction, Movable, PipeId, RegionWork, Spread, copied
+from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, Spread, copied
 from ascendsim.machine.regions import Region
+from ascendsim.machine.steps import BYTE, Steps
 
 BLOCK = 32
 Dims = tuple[tuple[int, int], ...]
-Regions = tuple[Region, ...]
 # Builds a target's bytes from a source's. It also runs on masks of undefined bytes, where filler comes out False.
 Arrange = Callable[[NDArray[Any]], NDArray[Any]]
 
@@ -73,26 +73,26 @@ def goes_out(core: Core, name: str, dst: Tensor, src: LocalTensor) -> bool:
 
 def move(name: str, pipe: PipeId, target: Region, source: Region) -> Instruction:
     """The source's bytes, in order, to the target's."""
-    return movable(name, pipe, (source,), (target,), _move_bytes, copied)
+    steps = steps_between(target, source)
+    steps.move(source, target)
+    return Instruction(name, (source,), (target,), steps, pipe, copied)
 
 
 def rearrange(name: str, pipe: PipeId, target: Region, source: Region, arrange: Arrange) -> Instruction:
+    def formula(values: NDArray[Any], result: NDArray[Any]) -> None:
+        result[...] = np.ascontiguousarray(arrange(values)).reshape(-1).view(np.uint8)
+
+    steps = steps_between(target, source)
+    steps.compute(formula, [steps.load(source)], target, BYTE)
+    return Instruction(name, (source,), (target,), steps, pipe, arranged(arrange))
+
+
+def arranged(arrange: Arrange) -> Spread:
     def spread(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
         return [np.ascontiguousarray(arrange(undefined[0])).reshape(-1)]
 
-    def work(reads: Regions, writes: Regions) -> None:
-        writes[0].store(arrange(reads[0].load()))
-
-    return movable(name, pipe, (source,), (target,), work, spread)
+    return spread
 
 
-def movable(name: str, pipe: PipeId, reads: Regions, writes: Regions, work: RegionWork, spread: Spread) -> Instruction:
-    return Instruction(name, reads, writes, Movable(work, reads, writes), pipe, spread)
-
-
-def _move_bytes(reads: Regions, writes: Regions) -> None:
-    source, target = reads[0], writes[0]
-    if source.dense and target.dense:
-        target.space.bytes[target.start : target.end] = source.space.bytes[source.start : source.end]
-    else:
-        target.put(target.space.array, source.load())
+def steps_between(target: Region, source: Region) -> Steps:
+    return Steps(target.space if target.space.on_chip else source.space)

@@ -13,11 +13,11 @@ from ascendsim.isa.basic.copy.loops import loops, loops_into
 from ascendsim.isa.basic.copy.moves import (
     BLOCK,
     Arrange,
+    arranged,
     comes_in,
     goes_out,
     move,
     no_path,
-    rearrange,
     require,
     require_multiple,
 )
@@ -37,7 +37,8 @@ from ascendsim.machine.chips import BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
-from ascendsim.machine.regions import POISON
+from ascendsim.machine.regions import POISON, Region
+from ascendsim.machine.steps import Array, Steps, bytes_in, shape_of
 from ascendsim.support.mapping import round_up
 
 _HEAD = "template <typename T, PaddingMode mode = PaddingMode::Normal> void DataCopyPad"
@@ -79,12 +80,26 @@ def copy_padded_in(
     target = dst.region(core, width, *dst_loops, (count, width + dst_gap * BLOCK), write=True)
     if width == length:
         return move("DataCopyPad", PipeId.MTE2, target, source)
+    steps = Steps(target.space)
+    rows = target.load() if target.dense else steps.scratch(target.size)
+    rows = rows.reshape(-1, width)
+    _load_rows(steps, source, rows[:, left : left + length])
     if left or right or mode == PaddingMode.Compact:
         filler = _filler(core, dst.dtype, pad_params)
-        copy = rearrange("DataCopyPad", PipeId.MTE2, target, source, _padded(left, length, width, filler))
-        copy.leaves_undefined = filler is None
-        return copy
-    return rearrange("DataCopyPad", PipeId.MTE2, target, source, _first_element_repeated(length, width, size))
+        row = np.resize(np.frombuffer(filler or bytes([POISON]), np.uint8), width)
+        for side in (slice(left), slice(left + length, width)):
+            if len(row[side]):
+                steps.copy(np.broadcast_to(row[side], rows[:, side].shape), rows[:, side])
+        arrange, is_unspecified = _padded(left, length, width, filler is None), filler is None
+    else:
+        first, padding = steps.scratch(len(rows) * size).reshape(-1, size), rows[:, length:].view(f"u{size}")
+        steps.copy(rows[:, :size], first)
+        steps.copy(np.broadcast_to(first.view(padding.dtype), padding.shape), padding)
+        arrange, is_unspecified = _first_element_repeated(length, width, size), False
+    if not target.dense:
+        steps.store(rows, target)
+    spread = arranged(arrange)
+    return Instruction("DataCopyPad", [source], [target], steps, PipeId.MTE2, spread, leaves_undefined=is_unspecified)
 
 
 @instruction(f"{_HEAD}({OUTWARD}, const DataCopyExtParams& dataCopyParams)", python="data_copy_pad")
@@ -172,12 +187,18 @@ def _filler(core: Core, dtype: DataType, params: DataCopyPadExtParams | DataCopy
     return element_bytes(dtype, params.padding_value)
 
 
-def _padded(left: int, length: int, width: int, filler: bytes | None) -> Arrange:
-    row = np.resize(np.frombuffer(filler or bytes([POISON]), np.uint8), width)
+def _load_rows(steps: Steps, source: Region, rows: Array) -> None:
+    if source.dense or shape_of(source) == rows.shape:
+        steps.copy(bytes_in(source, rows.shape), rows)
+    else:
+        steps.copy(steps.load(source).reshape(rows.shape), rows)
+
+
+def _padded(left: int, length: int, width: int, is_unspecified: bool) -> Arrange:
+    """For a mask of undefined bytes."""
 
     def arrange(source: NDArray[Any]) -> NDArray[Any]:
-        rows = np.empty((len(source) // length, width), source.dtype)
-        rows[:] = filler is None if source.dtype == np.bool_ else row
+        rows = np.full((len(source) // length, width), is_unspecified)
         rows[:, left : left + length] = source.reshape(-1, length)
         return rows
 

@@ -87,7 +87,7 @@ class _Flags:
 
     def _report_leftovers(self) -> None:
         for rendezvous in self._rendezvous_table.values():
-            if any(rendezvous.arrivals.values()) or any(inbox.stamps for inbox in rendezvous.inboxes):
+            if any(rendezvous.arrivals.values()) or any(inbox.count for inbox in rendezvous.inboxes):
                 self._run.task.system.findings.report(LeftoverSets(rendezvous.site), agent=self._run.task.agent)
 
 

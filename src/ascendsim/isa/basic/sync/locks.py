@@ -44,7 +44,6 @@ class _Locks:
 
 @scalar_call(
     "void get_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)",
-    orders_only=True,
     namespace="",
     python="lock",
     needs="buffer_locks",
@@ -63,7 +62,6 @@ def lock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> None:
 
 @scalar_call(
     "void rls_buf(pipe_t pipe, uint8_t id, bool nonBlocking = false)",
-    orders_only=True,
     namespace="",
     python="unlock",
     needs="buffer_locks",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from enum import IntEnum
 
+from ascendsim.isa.basic.sync.flags import Barrier
 from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
 from ascendsim.machine.core import Core
@@ -44,17 +45,17 @@ def single_pipe(pipe: PipeID) -> PipeId:
 
 
 def drain_all(core: Core) -> None:
-    core.drain()
-    core.fence()
+    Barrier(core, None).run(core)
 
 
-@scalar_call("template <pipe_t pipe> void PipeBarrier()", orders_only=True, python="pipe_barrier")
-@scalar_call("void pipe_barrier(pipe_t pipe)", orders_only=True, namespace="")
+def _barrier(core: Core, pipe: PipeID) -> Barrier:
+    return Barrier(core, None if pipe is PipeID.PIPE_ALL else single_pipe(pipe))
+
+
+@scalar_call("template <pipe_t pipe> void PipeBarrier()", binds=_barrier, python="pipe_barrier")
+@scalar_call("void pipe_barrier(pipe_t pipe)", binds=_barrier, namespace="")
 def pipe_barrier(core: Core, pipe: PipeID) -> None:
-    if pipe is PipeID.PIPE_ALL:
-        drain_all(core)
-    else:
-        core.barrier(single_pipe(pipe))
+    _barrier(core, pipe).run(core)
 
 
 @scalar_call("template <MemDsbT arg0> void DataSyncBarrier()", python="data_sync_barrier")

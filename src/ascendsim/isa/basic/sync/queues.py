@@ -26,10 +26,10 @@ class QueueMisuse(IntEnum):
     FOREIGN = 4
 
 
-alloc = scalar_call(f"void QueueAlloc({_ENDS}, uint32_t slot)", orders_only=True, **_OURS)(slots.alloc)
-put = scalar_call(f"void QueuePut({_ENDS}, uint32_t slot)", orders_only=True, **_OURS)(slots.put)
-take = scalar_call(f"void QueueTake({_ENDS}, uint32_t slot)", orders_only=True, **_OURS)(slots.take)
-free = scalar_call(f"void QueueFree({_ENDS}, uint32_t slot)", orders_only=True, **_OURS)(slots.free)
+alloc = scalar_call(f"void QueueAlloc({_ENDS}, uint32_t slot)", binds=slots.Alloc, **_OURS)(slots.alloc)
+put = scalar_call(f"void QueuePut({_ENDS}, uint32_t slot)", binds=slots.Put, **_OURS)(slots.put)
+take = scalar_call(f"void QueueTake({_ENDS}, uint32_t slot)", binds=slots.Take, **_OURS)(slots.take)
+free = scalar_call(f"void QueueFree({_ENDS}, uint32_t slot)", binds=slots.Free, **_OURS)(slots.free)
 
 
 @scalar_call(f"void QueuePlaced({_ENDS}, uint32_t slot, bool inPlace, bool staticIds)", **_OURS)

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import NamedTuple
+from typing import Final, NamedTuple, final
 
+from mypy_extensions import i64
+
+from ascendsim.isa.actions import Action
 from ascendsim.isa.basic.sync.event_ids import EventIds, IdPool
 from ascendsim.isa.positions import BUFFER_OF, TPosition, placed
 from ascendsim.machine.chips import Arch, BufferKind, CoreKind
@@ -64,23 +67,27 @@ def route(src: TPosition, dst: TPosition, arch: Arch) -> Route:
     return Route(dst, producer, _READER.get(target, PipeId.M))
 
 
+@final
 class _Slot:
     """One buffer. EnQue and FreeTensor each hold an event id until the matching DeQue or AllocTensor."""
 
-    def __init__(self, way: Route, ids: EventIds | None) -> None:
-        self.position, self.producer, self.consumer = way
+    def __init__(self, core: Core, way: Route, ids: EventIds | None) -> None:
+        self.position = way.position
+        self.producer: Final = core.pipes[way.producer]
+        self.consumer: Final = core.pipes[way.consumer]
         self.filled = Semaphore(f"{way.producer.name} to fill a queue's buffer")
         self.freed = Semaphore(f"{way.consumer.name} to finish with a queue's buffer")
-        self.frees = 0
+        self.frees: i64 = 0
         # None if it takes no id as it goes.
         self.forward: IdPool | None = ids.of(way.producer, way.consumer) if ids else None
         self.back: IdPool | None = ids.of(way.consumer, way.producer) if ids else None
-        self.forward_ids = self.back_ids = 0
+        self.forward_ids: i64 = 0
+        self.back_ids: i64 = 0
 
     def await_frees(self, core: Core) -> None:
         while self.frees:
             self.frees -= 1
-            core.take(self.producer, self.freed)
+            core.take_on(self.producer, self.freed)
         if self.back is not None:
             self.back.release(self.back_ids)
             self.back_ids = 0
@@ -98,7 +105,8 @@ class Slots:
         if found is None:
             way = route(src, dst, self._core.arch)
             by_events = not self.uses_locks and way.producer is not way.consumer and way.position is not TPosition.TSCM
-            found = self._slots[src, dst, slot] = _Slot(way, self._core.state(EventIds) if by_events else None)
+            ids = self._core.state(EventIds) if by_events else None
+            found = self._slots[src, dst, slot] = _Slot(self._core, way, ids)
         return found
 
     def await_frees(self, kind: BufferKind | None = None, start: int = 0, end: int = 0) -> None:
@@ -110,6 +118,7 @@ class Slots:
     def clear(self) -> None:
         self._report_still_queued()
         self._slots.clear()
+        self._core.storage.unbind()
 
     def _report_still_queued(self) -> None:
         for state in self._slots.values():
@@ -118,33 +127,66 @@ class Slots:
                 self._core.system.findings.report(problem, agent=self._core.scalar)
 
 
+class _OnSlot(Action):
+    def __init__(self, core: Core, src: TPosition, dst: TPosition, slot: int) -> None:
+        self.slot: Final = core.state(Slots).get(src, dst, slot)
+
+
+@final
+class Alloc(_OnSlot):
+    def run(self, core: Core) -> object:
+        self.slot.await_frees(core)
+        return None
+
+
+@final
+class Put(_OnSlot):
+    def run(self, core: Core) -> object:
+        slot = self.slot
+        if slot.forward is not None:
+            slot.forward_ids |= slot.forward.hold(core)
+        core.give_on(slot.producer, slot.filled)
+        return None
+
+
+@final
+class Take(_OnSlot):
+    def run(self, core: Core) -> object:
+        slot = self.slot
+        if slot.forward is not None:
+            lowest = slot.forward_ids & -slot.forward_ids
+            slot.forward.release(lowest)
+            slot.forward_ids ^= lowest
+        core.take_on(slot.consumer, slot.filled)
+        return None
+
+
+@final
+class Free(_OnSlot):
+    def run(self, core: Core) -> object:
+        slot = self.slot
+        slot.frees += 1
+        if slot.back is not None:
+            slot.back_ids |= slot.back.hold(core)
+        core.give_on(slot.consumer, slot.freed)
+        return None
+
+
 def alloc(core: object, src: TPosition, dst: TPosition, slot: int) -> None:
     own = scalar_unit(core)
-    own.state(Slots).get(src, dst, slot).await_frees(own)
+    Alloc(own, src, dst, slot).run(own)
 
 
 def put(core: object, src: TPosition, dst: TPosition, slot: int) -> None:
     own = scalar_unit(core)
-    state = own.state(Slots).get(src, dst, slot)
-    if state.forward is not None:
-        state.forward_ids |= state.forward.hold(own)
-    own.give(state.producer, state.filled)
+    Put(own, src, dst, slot).run(own)
 
 
 def take(core: object, src: TPosition, dst: TPosition, slot: int) -> None:
     own = scalar_unit(core)
-    state = own.state(Slots).get(src, dst, slot)
-    if state.forward is not None:
-        lowest = state.forward_ids & -state.forward_ids
-        state.forward.release(lowest)
-        state.forward_ids ^= lowest
-    own.take(state.consumer, state.filled)
+    Take(own, src, dst, slot).run(own)
 
 
 def free(core: object, src: TPosition, dst: TPosition, slot: int) -> None:
     own = scalar_unit(core)
-    state = own.state(Slots).get(src, dst, slot)
-    state.frees += 1
-    if state.back is not None:
-        state.back_ids |= state.back.hold(own)
-    own.give(state.consumer, state.freed)
+    Free(own, src, dst, slot).run(own)

@@ -13,13 +13,16 @@ from ascendsim.isa.basic.vector.operands import Operand, UnaryRepeatParams, elem
 from ascendsim.isa.cpp_types import Cpp, record
 from ascendsim.isa.declare import Types, scalar_call
 from ascendsim.isa.dtypes import float16, int8, int16, int32, uint8, uint64
+from ascendsim.isa.numbers import halves
 from ascendsim.isa.numbers.conversions import Array
+from ascendsim.isa.numbers.native import loop
 from ascendsim.isa.positions import TPosition
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.lowering import Lowered, Lowering
 from ascendsim.machine.problems.undefined import UnsetScale
 
 DEQ_SCALE = "dequantisation scale"
@@ -76,8 +79,19 @@ def half_scale(core: Core) -> np.float64:
     return np.float64(float16.from_bits(_register(core) & 0xFFFF))
 
 
-def dequantise(source: Array, scale: Any, result: Array) -> None:
+def _dequantise(source: Array, scale: Any, result: Array) -> None:
     result[...] = source * scale
+
+
+def _expand_dequantise(lowering: Lowering, source: Array, scale: Any, result: Array) -> bool:
+    if halves.NARROW is None or source.dtype != np.int32 or result.dtype != np.float16:
+        return False
+    odd = lowering.scratch(result.size, np.float32)
+    is_scaled = lowering.add_loop(loop("scale_to_odd_float"), source, scale, odd)
+    return is_scaled and lowering.add_loop(halves.NARROW, odd, result)
+
+
+dequantise = Lowered(_dequantise, _expand_dequantise)
 
 
 def _to_bytes(core: Core, lanes: Lanes, dst: Operand, src: Operand, per_lane: bool, high_half: bool) -> Instruction:

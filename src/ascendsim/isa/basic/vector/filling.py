@@ -9,7 +9,7 @@ import numpy as np
 
 from ascendsim.isa.basic.vector.forms import SET_MASK, tensors, vector_instruction
 from ascendsim.isa.basic.vector.masks import BLOCK_BYTES, Lanes, Mask, counted, lanes_in_repeat, masked
-from ascendsim.isa.basic.vector.operands import Operand, Single, elementwise, idle, undefined_elements
+from ascendsim.isa.basic.vector.operands import Number, Operand, Single, elementwise, idle, undefined_elements
 from ascendsim.isa.basic.vector.type_sets import ARITHMETIC, COMPLEX, FLOAT4S, FLOAT8S, REALS, WORDS
 from ascendsim.isa.cpp_types import U16, record
 from ascendsim.isa.declare import Types
@@ -18,6 +18,7 @@ from ascendsim.isa.numbers.arithmetic import fill
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.steps import Steps
 
 _ANY = (bool8, *REALS, *FLOAT8S, *FLOAT4S, *COMPLEX)
 
@@ -28,7 +29,7 @@ _ANY = (bool8, *REALS, *FLOAT8S, *FLOAT4S, *COMPLEX)
     types=Types(WORDS, _ANY),
 )
 def duplicate(core: Core, dst: LocalTensor, scalar: Scalar, count: int) -> Instruction:
-    return _fill_leading(core, dst, dst.dtype.convert(scalar), count)
+    return _fill_leading(core, dst, Number(scalar, dst.dtype), count)
 
 
 @vector_instruction(
@@ -64,7 +65,7 @@ def duplicate_masked(
 ) -> Instruction:
     lanes = masked(core, lanes_in_repeat(dst.dtype), mask, repeat_times, is_set_mask)
     result = Operand(dst, dst_block_stride, dst_repeat_stride)
-    return elementwise(core, "Duplicate", lanes, fill, result, dst.dtype.convert(scalar))
+    return elementwise(core, "Duplicate", lanes, fill, result, Number(scalar, dst.dtype))
 
 
 def _count_up(core: Core, lanes: Lanes, dst: Operand, first: Scalar) -> Instruction:
@@ -127,11 +128,15 @@ def broadcast_blocks(
     read = src0.elements(core, 8 * repeat_times)
     result = Operand(dst, repeat_params.dst_blk_stride, repeat_params.dst_rep_stride)
     written = result.region(core, Lanes.repeated(width, repeat_times), write=True)
+    steps, values = Steps(written.space), read.load(f"u{size}")
+    blocks = steps.scratch(written.size // size, values.dtype)
+    steps.copy(np.broadcast_to(values[:, None], (len(values), BLOCK_BYTES // size)), blocks.reshape(len(values), -1))
+    steps.store(blocks, written)
     return Instruction(
         "Brcb",
         (read,),
         (written,),
-        lambda: written.store(np.repeat(read.load(f"u{size}"), BLOCK_BYTES // size)),
+        steps,
         PipeId.V,
         lambda undefined: [np.repeat(undefined_elements(undefined[0], size), BLOCK_BYTES)],
     )

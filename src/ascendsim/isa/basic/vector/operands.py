@@ -17,9 +17,10 @@ from ascendsim.isa.dtypes import DataType, Scalar
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import BadArgument, InvalidArgument
-from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, Spread, WithNumber
+from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, Spread
 from ascendsim.machine.problems.inner import Overlap, Overlapping
 from ascendsim.machine.regions import Region
+from ascendsim.machine.steps import Steps
 
 # Called with an array or a number for each source, then the array to fill. That array may be one of the sources.
 Formula = Callable[..., object]
@@ -122,8 +123,6 @@ def elementwise(core: Core, name: str, lanes: Lanes, formula: Formula, dst: Oper
     written = dst.region(core, lanes, write=True)
     regions = [source.region(core, lanes) if isinstance(source, Operand | Single) else None for source in sources]
     streamed = [region for region, source in zip(regions, sources, strict=True) if region and type(source) is Operand]
-    loads = [loader(source, region) for source, region in zip(sources, regions, strict=True)]
-    result_type = dst.tensor.dtype.numpy
     singles = [region for region, source in zip(regions, sources, strict=True) if region and type(source) is Single]
     require_apart(core, name, [written], singles if streamed else [])
     chained = lanes.repeats > 1 and _chained(core, name, lanes, dst, written, streamed)
@@ -132,18 +131,10 @@ def elementwise(core: Core, name: str, lanes: Lanes, formula: Formula, dst: Oper
     run: Callable[[], object]
     if chained:
         run = _repeat_by_repeat(lanes, formula, dst, written, sources, regions)
-    elif written.dense and all(region.dense for region in streamed):
-        arrays = [*[load() for load in loads], written.load(result_type)]
-        numbers = [(index, each.dtype.convert) for index, each in enumerate(sources) if isinstance(each, Number)]
-        run = WithNumber(formula, arrays, *numbers[0]) if numbers else partial(formula, *arrays)
     else:
-        length = written.size // result_type.itemsize
-
-        def run() -> None:
-            result = np.empty(length, result_type)
-            formula(*[load() for load in loads], result)
-            written.store(result)
-
+        run = steps = Steps(written.space)
+        arrays = [_operand(steps, source, region) for source, region in zip(sources, regions, strict=True)]
+        steps.compute(formula, arrays, written, dst.tensor.dtype.numpy)
     reads = [region for region in regions if region is not None]
     spread = lane_spread(written.size, lanes.total, [source for source in sources if type(source) in (Operand, Single)])
     return Instruction(name, reads, (written,), run, PipeId.V, spread if reads else None, modes=lanes.modes)
@@ -170,6 +161,12 @@ def loader(source: Any, region: Region | None) -> Callable[[], Any]:
     if isinstance(source, Number):
         source = source.dtype.convert(source.value)
     return (lambda: source) if region is None else partial(region.load, source.tensor.dtype.numpy)
+
+
+def _operand(steps: Steps, source: Any, region: Region | None) -> Any:
+    if isinstance(source, Number):
+        return steps.take_number(source.value, source.dtype)
+    return source if region is None else steps.load(region, source.tensor.dtype.numpy)
 
 
 def _require_pairs(lanes: Lanes) -> None:

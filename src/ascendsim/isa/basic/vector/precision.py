@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from ascendsim.isa.basic.vector.operands import Formula
 from ascendsim.isa.cpp_types import enumeration, record
 from ascendsim.isa.dtypes import DataType, float16, float32
+from ascendsim.isa.numbers.native import loop
 from ascendsim.machine.core import Core
+from ascendsim.machine.lowering import Lowered, Lowering
 
 _BASIC = ("INTRINSIC", "PRECISION_1ULP_FTZ_TRUE", "PRECISION_1ULP_FTZ_FALSE")
 _ROOTS = ("INTRINSIC", "FAST_INVERSE", "PRECISION_1ULP_FTZ_TRUE", "PRECISION_0ULP_FTZ_FALSE", _BASIC[2])
@@ -60,4 +62,12 @@ def flushing(core: Core, config: Any, dtype: DataType, formula: Formula) -> Form
         if (cleaned := flushed(result)) is not result:
             result[...] = cleaned
 
-    return compute
+    def expand(lowering: Lowering, *arrays: NDArray[Any]) -> bool:
+        flush, (*sources, result) = loop("flush_half" if dtype is float16 else "flush_float"), arrays
+        cleaned = [lowering.scratch(source.size, source.dtype) for source in sources]
+        for source, clean in zip(sources, cleaned, strict=True):
+            lowering.add_loop(flush, source, clean)
+        lowering.add(formula, *cleaned, result)
+        return lowering.add_loop(flush, result, result)
+
+    return Lowered(compute, expand)

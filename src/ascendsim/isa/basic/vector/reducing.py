@@ -23,6 +23,8 @@ from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
+from ascendsim.machine.regions import Region
+from ascendsim.machine.steps import Steps
 
 MOST_REPEATS = 255
 EXTREME = "a reduction to a maximum or minimum"
@@ -76,20 +78,31 @@ def tree_sums(values: Array, group: int, add: Formula) -> Array:
     return values
 
 
-def tree_adder(load: Callable[[], Array], group: int, add: Formula, *, live: bool) -> Callable[[], Array]:
-    """`tree_sums` of what `load` gives. If that is always one `live` view, every level's arrays are made once."""
-    if not live or group == 1:
-        return lambda: tree_sums(load(), group, add)
-    levels, values = [], load()
-    for _ in range(group.bit_length() - 1):
-        levels.append((values[0::2], values[1::2], values := np.empty(len(values) // 2, values.dtype)))
+def add_as_tree(steps: Steps, values: Array, group: int, add: Formula) -> Array:
+    """`tree_sums`, as steps."""
+    while group > 1:
+        sums = steps.scratch(len(values) // 2, values.dtype)
+        steps.add(add, values[0::2], values[1::2], sums)
+        values, group = sums, group // 2
+    return values
 
-    def sums() -> Array:
-        for evens, odds, results in levels:
-            add(evens, odds, results)
-        return values
 
-    return sums
+def load_repeats(steps: Steps, lanes: Lanes, read: Region, dtype: DataType, filler: float) -> Array:
+    """`all_lanes`, as steps."""
+    active = steps.load(read, dtype.numpy)
+    if lanes.total == lanes.repeats * lanes.width:
+        return active
+    whole = steps.scratch(lanes.repeats * lanes.width, active.dtype)
+    if lanes.is_dense:
+        steps.copy(active, whole[: lanes.total])
+        steps.copy(np.full((), filler, active.dtype), whole[lanes.total :])
+    elif lanes.is_prefix and lanes.is_uniform:
+        rows = whole.reshape(lanes.repeats, lanes.width)
+        steps.copy(active.reshape(lanes.repeats, -1), rows[:, : lanes.per_repeat])
+        steps.copy(np.full((), filler, active.dtype), rows[:, lanes.per_repeat :])
+    else:
+        steps.add(lambda: np.copyto(whole, all_lanes(lanes, active, filler)))
+    return whole
 
 
 def extreme_indices(kind: ReduceType, values: Array, group: int) -> Array:
@@ -140,13 +153,10 @@ def reduce_groups(
         written = dst.scattered(core, offsets, size, write=True, align=align)
     else:
         written = dst.region(core, per_repeat * size, (lanes.repeats, pitch), write=True, align=align)
-    filler, add = neutral(kind, dtype), adder(core, dst.dtype)
+    steps = Steps(read.space)
+    values = load_repeats(steps, lanes, read, dtype, neutral(kind, dtype))
 
-    def run() -> None:
-        values = all_lanes(lanes, read.load(dtype.numpy), filler)
-        if kind == ReduceType.SUM:
-            written.store(tree_sums(values.astype(dst.dtype.numpy, copy=False), group, add)[kept])
-            return
+    def keep_extremes() -> None:
         indices = extreme_indices(kind, values, group)
         places = indices + np.arange(0, len(values), group)
         best = values[places]
@@ -154,11 +164,23 @@ def reduce_groups(
             registers_beside(read.space).results[EXTREME] = partial(_overall, kind, best, places)
         written.store(with_indices(best, indices, order)[kept])
 
+    if kind != ReduceType.SUM:
+        steps.add(keep_extremes)
+    else:
+        if dst.dtype is not dtype:
+            narrow, values = values, steps.scratch(len(values), dst.dtype.numpy)
+            steps.copy(narrow, values)
+        sums = add_as_tree(steps, values, group, adder(core, dst.dtype))
+        if isinstance(kept, slice):
+            steps.store(sums, written)
+        else:
+            steps.add(lambda: written.store(sums[kept]))
+
     def spread(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
         by_lane = all_lanes(lanes, undefined_elements(undefined[0], dtype.itemsize), False)
         return [np.repeat(np.asarray(by_lane.reshape(-1, group).any(axis=1))[kept], size)]
 
-    return Instruction(name, (read,), (written,), run, PipeId.V, spread, modes=lanes.modes)
+    return Instruction(name, (read,), (written,), steps, PipeId.V, spread, modes=lanes.modes)
 
 
 def _overall(kind: ReduceType, best: Array, places: Array) -> tuple[Array, int]:

@@ -86,9 +86,8 @@ def noting_overflows(core: Core, source: DataType, target: DataType, conversion:
 
 
 def control_register(core: Core) -> int:
-    """Few kernels touch it. Until one does, reading it leaves instructions reusable."""
     at_start = _AT_START if overflow_status(core) is None and not core.arch.always_saturates else _RESET
-    return core.modes.get(_MODE, at_start) if _MODE in core.modes.values else at_start
+    return core.modes.own(_MODE, at_start)
 
 
 def reset_modes(core: Core) -> None:
@@ -101,8 +100,6 @@ def reset_modes(core: Core) -> None:
 
 def _set_bits(core: Core, first: int, last: int, value: int) -> None:
     field = (2 << last) - (1 << first)
-    if _MODE not in core.modes.values:
-        core.storage.prepared.clear()
     core.modes.set(_MODE, control_register(core) & ~field | value << first & field)
 
 

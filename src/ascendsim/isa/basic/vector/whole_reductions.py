@@ -14,17 +14,18 @@ from ascendsim.isa.basic.vector.operands import Operand, idle
 from ascendsim.isa.basic.vector.reducing import (
     EXTREME,
     ReduceType,
+    add_as_tree,
     adder,
     all_lanes,
     extreme_indices,
+    load_repeats,
     neutral,
-    tree_adder,
-    tree_sums,
 )
 from ascendsim.isa.basic.vector.registers import registers_beside, result_of
 from ascendsim.isa.basic.vector.type_sets import FLOATS, LONGS, SIGNED, UNSIGNED
 from ascendsim.isa.declare import Types, scalar_call
-from ascendsim.isa.dtypes import DataType, Scalar, float16, int32, uint32
+from ascendsim.isa.dtypes import DataType, Scalar, int32, uint32
+from ascendsim.isa.numbers.arithmetic import running_sum
 from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.spreading import everywhere
 from ascendsim.isa.tensors import LocalTensor
@@ -32,7 +33,8 @@ from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
-from ascendsim.machine.regions import Region
+from ascendsim.machine.regions import Region, Space
+from ascendsim.machine.steps import Steps
 from ascendsim.support.mapping import round_up
 
 _SUM = "ReduceSum with a count"
@@ -59,6 +61,10 @@ def _lane_loader(lanes: Lanes, read: Region, dtype: DataType, filler: float) -> 
     return lambda: all_lanes(lanes, read.load(dtype.numpy), filler)
 
 
+def _keep_sum(ub: Space, result: Array) -> None:
+    registers_beside(ub).results[_SUM] = result.tobytes()
+
+
 def sum_lanes(core: Core, lanes: Lanes, dst: LocalTensor, src: Operand, work: LocalTensor | None) -> Instruction:
     """Repeats' sums are added as a tree through `work`, or with none, in turn by the accumulator."""
     if not lanes.total:
@@ -68,24 +74,21 @@ def sum_lanes(core: Core, lanes: Lanes, dst: LocalTensor, src: Operand, work: Lo
     written = dst.elements(core, 1, write=True, align=dtype.itemsize)
     in_registers = core.arch.register_vectors and lanes.repeats == 1
     partials = [] if work is None or in_registers else [work.elements(core, lanes.repeats, write=True)]
-    padded = 1 << (lanes.repeats - 1).bit_length()
-    load, result = _lane_loader(lanes, read, dtype, 0), written.load(dtype.numpy)
-    sums_of_repeats = tree_adder(load, lanes.width, add, live=_is_whole(lanes, read))
-    running = np.empty(lanes.repeats, np.float32 if dtype is float16 else dtype.numpy)
-
-    def run() -> None:
-        sums = sums_of_repeats()
-        if partials:
-            partials[0].store(sums)
-            total = tree_sums(np.concatenate([sums, np.zeros(padded - len(sums), sums.dtype)]), padded, add)
-        else:
-            total = np.add.accumulate(sums, 0, running.dtype, running)[-1:].astype(sums.dtype)
-        result[...] = total
-        registers_beside(read.space).results[_SUM] = total
-
+    steps, result = Steps(read.space), written.load(dtype.numpy)
+    sums = add_as_tree(steps, load_repeats(steps, lanes, read, dtype, 0), lanes.width, add)
+    if partials:
+        padded = steps.scratch(1 << (lanes.repeats - 1).bit_length(), sums.dtype)
+        steps.copy(sums, padded[: len(sums)])
+        if len(padded) > len(sums):
+            steps.copy(np.zeros((), sums.dtype), padded[len(sums) :])
+        steps.store(sums, partials[0])
+        steps.copy(add_as_tree(steps, padded, len(padded), add), result)
+    else:
+        steps.add(running_sum, sums, result)
+    steps.add(_keep_sum, read.space, result)
     writes = [*partials, written]
     spread = everywhere(*(region.size for region in writes))
-    return Instruction("ReduceSum", (read,), writes, run, PipeId.V, spread, modes=lanes.modes)
+    return Instruction("ReduceSum", (read,), writes, steps, PipeId.V, spread, modes=lanes.modes)
 
 
 @vector_instruction(
@@ -214,7 +217,7 @@ _declare_extreme(ReduceType.MIN)
 @scalar_call("template <typename T> T GetAccVal()", python="get_acc_val", on=CoreKind.VECTOR)
 @scalar_call("template <typename T> T GetReduceRepeatSumSpr()", python="get_reduce_repeat_sum_spr", on=CoreKind.VECTOR)
 def last_sum(core: Core, dtype: DataType) -> Scalar:
-    return dtype.from_bits(int.from_bytes(result_of(core, _SUM).tobytes(), "little"))
+    return dtype.from_bits(int.from_bytes(result_of(core, _SUM), "little"))
 
 
 def last_extreme(core: Core, dtype: DataType) -> tuple[Scalar, Scalar]:

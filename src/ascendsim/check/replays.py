@@ -1,0 +1,232 @@
+"""The checks' quick path, for plans. It only proves innocence, and never reports.
+
+Method
+
+A plan is accepted if the exact checks would certainly find nothing in it, and would learn nothing from it but the
+accesses themselves. Those are then recorded where the exact checks look: in the cells of the on-chip history, in the
+sets of undefined bytes, and in a journal for device memory. On any doubt nothing is changed, and the machine shows the
+same instruction to the exact checks.
+
+A plan is in doubt if any of these holds:
+
+- A conflicting access is not before it by the clocks, nor by its own pipe's order.
+- It reads an undefined byte.
+- Its bytes of device memory are not within one extent of the launch.
+- A scalar unit has stored near those bytes, or the allocation has stores that were dropped or may be lost.
+"""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ascendsim.check.caches import LINE, Caches
+from ascendsim.check.clocks import STORES, Clock
+from ascendsim.check.extents import allowed_around
+from ascendsim.check.journals import Journal, Journals
+from ascendsim.check.memory_history import Logs, candidates
+from ascendsim.check.onchip_history import Cell, Mark
+from ascendsim.check.races import Races
+from ascendsim.check.undefined import Undefined
+from ascendsim.machine.agents import Agent
+from ascendsim.machine.core import Core
+from ascendsim.machine.instructions import VECTOR
+from ascendsim.machine.plans import Plan, Transfer
+from ascendsim.machine.regions import Space
+from ascendsim.support.ranges import RangeSet
+
+
+@final
+class _Target:
+    """What the checks keep of the allocation that a plan has last used."""
+
+    def __init__(self, space: Space, journals: Journals, undefined: RangeSet | None) -> None:
+        self.space: Final = space
+        self.journals: Final = journals
+        self.undefined: Final = undefined
+        self.journal: Journal | None = None
+        self.allowed_start: i64 = 0  # by the launch's extents
+        self.allowed_end: i64 = 0
+
+
+@final
+class _Binding:
+    """A plan's notes, for one core."""
+
+    def __init__(self, core: Core, clock: Clock, plan: Plan, reads: list[Cell], writes: list[Cell]) -> None:
+        work = plan.instruction
+        self.core: Final = core
+        self.clock: Final = clock
+        self.reads: Final = reads
+        self.writes: Final = writes
+        self.mark: Final = Mark(clock.component, 0, work)
+        self.defined_at: i64 = -1  # `Undefined.taints` when its cells were last known to be defined
+        self.target: _Target | None = None
+        # As in rules.py, for earlier work on its own pipe.
+        self.in_order: Final = work.in_order
+        self.waits_for_all: Final = work.pipe is VECTOR and core.vector_in_order
+        self.waits_for_tensors: Final = work.pipe is VECTOR and core.auto_sync and work.tensors
+        self.has_waited = False
+
+    def follows(self, mark: Mark) -> bool:
+        if self.clock.covers(mark.component, mark.tick):
+            return True
+        if mark.component is not self.mark.component:
+            return False
+        if self.waits_for_all or (self.waits_for_tensors and mark.instruction.tensors):
+            self.has_waited = True
+            return True
+        return self.in_order
+
+    def follows_read(self, cell: Cell, mark: Mark) -> bool:
+        if self.clock.covers(mark.component, mark.tick):
+            return True
+        # The exact check records an instruction's reads first, and each replaces its pipe's last read of that cell.
+        return (mark.component is self.mark.component and cell in self.reads) or self.follows(mark)
+
+    def follows_conflicts(self) -> bool:
+        self.has_waited = False
+        for cell in self.reads:
+            if cell.is_forgotten:
+                return False
+            for other in cell.overlapping:
+                if other.write is not None and not self.follows(other.write):
+                    return False
+        for cell in self.writes:
+            if cell.is_forgotten:
+                return False
+            for other in cell.overlapping:
+                if other.write is not None and not self.follows(other.write):
+                    return False
+                if other.first_read is not None:
+                    if not self.follows_read(other, other.first_read):
+                        return False
+                    if other.more_reads is not None:
+                        for mark in other.more_reads:
+                            if not self.follows_read(other, mark):
+                                return False
+        return True
+
+    def record(self) -> None:
+        clock, mark = self.clock, self.mark
+        if self.has_waited:
+            clock.raise_to(clock.component.index, clock.tick)
+        clock.tick += 1
+        mark.tick = clock.tick
+        for cell in self.reads:
+            cell.read(mark)
+        for cell in self.writes:
+            cell.written(mark)
+
+
+@final
+class Replays:
+    def __init__(self, races: Races, undefined: Undefined, caches: Caches) -> None:
+        self._races: Final = races
+        self._undefined: Final = undefined
+        self._caches: Final = caches
+
+    def accept(self, agent: Agent, plan: Plan, transfer: Transfer | None) -> bool:
+        binding: _Binding | None = plan.notes
+        if binding is None:
+            binding = plan.notes = self._bind(agent, plan)
+        if not binding.follows_conflicts():
+            plan.notes = None if _has_forgotten_cells(binding) else binding
+            return False
+        is_known_defined = binding.defined_at == self._undefined.taints
+        if not is_known_defined and not self._undefined.is_defined([cell.region for cell in binding.reads]):
+            return False
+        target = None
+        if transfer is not None:
+            target = self._target(binding, transfer.space)
+            if not self._is_innocent(binding, target, transfer):
+                return False
+
+        binding.record()
+        if not is_known_defined:
+            for cell in binding.writes:
+                self._undefined.define(cell.region)
+            binding.defined_at = self._undefined.taints
+        if transfer is not None and target is not None:
+            self._record(binding.clock, target, transfer)
+        return True
+
+    def _bind(self, agent: Agent, plan: Plan) -> _Binding:
+        reads: list[Cell] = []
+        writes: list[Cell] = []
+        for cells, regions in ((reads, plan.instruction.reads), (writes, plan.instruction.writes)):
+            for region in regions:
+                if region.space.on_chip:
+                    cells.append(self._races.on_chip_history(agent, region.space).cell_of(region))
+        assert agent.core is not None
+        return _Binding(agent.core, agent.clock, plan, reads, writes)
+
+    def _target(self, binding: _Binding, space: Space) -> _Target:
+        target = binding.target
+        if target is None or target.space is not space:
+            target = binding.target = _Target(space, self._races.journals(space), self._undefined.undefined_in(space))
+        return target
+
+    def _is_innocent(self, binding: _Binding, target: _Target, transfer: Transfer) -> bool:
+        start, end, space, clock = transfer.start, transfer.end, target.space, binding.clock
+        write, journals = transfer.plan.writes_outside, target.journals
+        if start < target.allowed_start or end > target.allowed_end:
+            target.allowed_start, target.allowed_end = allowed_around(binding.core, space, start)
+            if start < target.allowed_start or end > target.allowed_end:
+                return False
+        if not write and target.undefined is not None and target.undefined.intersects(start, end):
+            return False
+        lost = self._caches.lost_writes.unread
+        if self._caches in space.notes or (lost and space in lost):
+            return False
+        for journal in journals.writes:
+            if not journal.precedes(transfer, clock):
+                return False
+        history = journals.history
+        if history.writes and not _precede(history.writes, transfer, clock):
+            return False
+        if history.atomics and not _precede(history.atomics, transfer, clock):
+            return False
+        if write:
+            for journal in journals.reads:
+                if not journal.precedes(transfer, clock):
+                    return False
+            if history.reads and not _precede(history.reads, transfer, clock):
+                return False
+        return True
+
+    def _record(self, clock: Clock, target: _Target, transfer: Transfer) -> None:
+        write, journal = transfer.plan.writes_outside, target.journal
+        transfer.component, transfer.tick = clock.component, clock.tick
+        if write:
+            transfer.release = clock.signal()
+            undefined = target.undefined
+            if undefined is not None and undefined.intersects(transfer.start, transfer.end):
+                if transfer.plan.is_dense:
+                    undefined.remove(transfer.start, transfer.end)
+                else:
+                    self._undefined.define(transfer.region())
+        if journal is None or not journal.is_open:
+            journal = target.journal = self._races.journal(target.space, clock, write=write)
+        journal.add(transfer)
+        if journal.is_full(target.space.size):
+            target.journals.write_out(write=write)
+
+
+def _has_forgotten_cells(binding: _Binding) -> bool:
+    return any(cell.is_forgotten for cell in binding.reads + binding.writes)
+
+
+def _precede(logs: Logs, transfer: Transfer, clock: Clock) -> bool:
+    """Whether the history's accesses near a transfer are of no interest to it."""
+    start, end = transfer.start // LINE * LINE, (transfer.end + LINE - 1) // LINE * LINE
+    region = None if transfer.plan.is_dense else transfer.region()
+    for other in candidates(logs, start, end, clock.shared, region):
+        if other.write and (other.cached or other.component.index == STORES):
+            return False
+        if not clock.covers(other.component, other.tick):
+            region = region or transfer.region()
+            if other.region.overlaps(region):
+                return False
+    return True

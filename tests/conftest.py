@@ -1,0 +1,17 @@
+import pytest
+from helpers import engines
+
+
+def pytest_addoption(parser):
+    parser.addoption("--both-engines", action="store_true", help="run every marked program with the reference too")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    engines.compares = engines.HAS_TWO and (item.config.getoption("--both-engines") or engines.is_sampled(item.nodeid))
+    engines.found.clear()
+    result = yield
+    if engines.compares and engines.found:
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            engines.run_again_as_reference(item.runtest, monkeypatch)
+    return result
