@@ -49,6 +49,7 @@ def wait_event(host: HostThread, releases: Sequence[Release], event: int, stream
 def query_stream(host: HostThread, stream: int) -> bool:
     queue = Stream.from_handle(host, stream)
     if is_idle := host.poll(queue, lambda: queue.is_idle):
+        host.follow(queue.queue.finished)
         queue.order_hosts()
     return is_idle
 

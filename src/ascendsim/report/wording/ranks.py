@@ -16,7 +16,7 @@ _MOST_LISTED = 8
 def ranks_text(ranks: Iterable[int]) -> str:
     """Such as "rank 2", or "ranks 0, 1 and 4 to 7"."""
     runs: list[list[int]] = []
-    for rank in sorted(ranks):
+    for rank in sorted(set(ranks)):
         if runs and runs[-1][-1] == rank - 1:
             runs[-1].append(rank)
         else:

@@ -89,5 +89,5 @@ def context_of(host: HostThread, member: Member) -> RankContext:
     made = member.state(_contexts)
     if not made:
         made.append(RankContext(host, member))
-    member.latest_call = Note(host.site, "launch of a communication operator")
+    member.latest_call = Note(host.site, "use of its context")
     return made[0]
