@@ -20,5 +20,7 @@ struct alignas(8) Mc2CcTiling {
 }  // namespace tiling
 }  // namespace AscendC
 
-using AscendC::tiling::Mc2CcTiling, AscendC::tiling::Mc2InitTiling, AscendC::tiling::TCubeTiling;
+using AscendC::tiling::Mc2CcTiling;
+using AscendC::tiling::Mc2InitTiling;
+using AscendC::tiling::TCubeTiling;
 #include "ascendsim/generated/library_tilings.h"

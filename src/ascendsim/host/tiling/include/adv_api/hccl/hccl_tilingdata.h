@@ -5,7 +5,8 @@
 
 namespace optiling {
 
-using ::Mc2CcTiling, ::Mc2InitTiling;
+using ::Mc2CcTiling;
+using ::Mc2InitTiling;
 
 // The vendor has deprecated these two.
 BEGIN_TILING_DATA_DEF(Mc2ServerCfg)
