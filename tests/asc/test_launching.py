@@ -1,6 +1,8 @@
 """What a Python kernel may take and do, and how it fails."""
 
+import runpy
 import sys
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -158,3 +160,12 @@ def test_python_kernels_need_no_compiler(tmp_path):
     )
     outcome = finish(start([sys.executable, script], env={"PATH": tmp_path, "ASCENDSIM_CACHE_DIR": tmp_path / "cache"}))
     assert (outcome.status, outcome.out) == (0, "1 cores\n"), outcome
+
+
+def test_arrays_of_several_huge_pages_go_there_and_back():
+    add = runpy.run_path(str(Path(__file__).parents[2] / "examples/add.py"))["add"]
+    x = np.arange(150 * 8192, dtype=np.float32)
+    y, z = x[::-1] * 2, np.zeros_like(x)
+    with expecting(__file__, "clean"):
+        add[8](x, y, z, z.size, 8192)
+    assert np.array_equal(z, x + y)

@@ -47,9 +47,8 @@ class LentArrays:
         dtype = from_numpy(array.dtype)
         key = (array.ctypes.data, array.shape, array.strides, array.itemsize)
         if key not in self._copies:
-            self._copies[key] = (array, call("allocate array", self._device, array.nbytes))
             packed = np.ascontiguousarray(array)
-            call("write array", self._copies[key][1], packed.ctypes.data, packed.nbytes)
+            self._copies[key] = (array, call("lend array", self._device, packed.ctypes.data, packed.nbytes))
         return GlobalAddress(self._copies[key][1], dtype)
 
     def copy_back(self) -> None:

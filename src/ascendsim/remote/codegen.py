@@ -19,7 +19,7 @@ from ascendsim.runtime.binding import Slot
 from ascendsim.runtime.c_types import Header
 from ascendsim.runtime.host_calls import HostCall
 from ascendsim.support.build_format import BUILD_FORMAT
-from ascendsim.support.compilers import build_shared_library
+from ascendsim.support.compilers import as_one_unit, build_shared_library
 from ascendsim.support.templates import render
 
 _CLIENT = Path(__file__).with_name("libascendcl")
@@ -47,8 +47,13 @@ def client_library() -> Path:
     calls = [call for call in host_calls() if call.library is not OPAPI]
     return build_shared_library(
         "libascendcl.so",
-        [*sorted(_CLIENT.glob("*.cpp")), _PROBES],
-        generated={**included, "wire_kinds.h": _wire_kinds(), "stubs.cpp": _stubs(calls)},
+        [_PROBES],
+        generated={
+            **included,
+            "wire_kinds.h": _wire_kinds(),
+            "client.cpp": as_one_unit(_CLIENT),
+            "stubs.cpp": _stubs(calls),
+        },
         flags=["-O1", *_FLAGS],
         link_flags=["-pthread", "-Wl,-z,nodelete", "-ldl"],
     )
@@ -116,6 +121,7 @@ constexpr const char* PYTHON = "{python}";
 def _stubs(calls: list[HostCall]) -> str:
     lines = [
         _NOTICE,
+        '#pragma GCC optimize("O0")',  # optimising these would only delay the first run
         *(f'#include "{header.path}"' for header in headers()),
         '#include "client.h"\n\nnamespace client = ascendsim::client;\n',
         *map(_stub, calls),

@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ascendsim.host.libraries import ACL_PACKAGE, host_calls
+from ascendsim.isa.groups import load_group
 from ascendsim.machine.chips import UnknownChipError
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.remote import job_folders, jobs, processes
@@ -259,6 +260,8 @@ def main(arguments: Sequence[str]) -> NoReturn:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: server.stop(interrupted=True))
     host_calls(ACL_PACKAGE)  # imported while the program is still being built
+    if not select.select([listener], [], [], 0)[0]:
+        load_group("basic")  # likewise, or else at the first launch
     gc.freeze()  # or every full collection would go over the modules
     server.run()
 

@@ -12,9 +12,7 @@ from ascendsim.machine.sites import Site
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.runtime import Runtime
-from ascendsim.support.mapping import PAGE, round_up
-
-HUGE_PAGE = 2 << 20
+from ascendsim.support.mapping import HUGE_PAGE, PAGE, round_up
 
 
 class Allocations:

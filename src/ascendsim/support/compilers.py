@@ -123,6 +123,11 @@ def build_shared_library(
     return cached_folder("libraries", key, build) / name
 
 
+def as_one_unit(folder: Path) -> str:
+    """A source that includes each one in the folder. Headers are then read once, and more calls inlined."""
+    return "".join(f'#include "{source}"\n' for source in sorted(folder.glob("*.cpp")))
+
+
 def _cached_object(compiler: Compiler, flags: Sequence[str], unit: Path, rule: Path) -> Path:
     """Keyed by its preprocessed text, so that an upgrade, or another install, compiles only the units that differ."""
     language = {".c": ["-x", "c"], ".S": []}.get(unit.suffix, ["-std=c++17"])

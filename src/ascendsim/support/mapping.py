@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 PAGE = mmap.PAGESIZE
+HUGE_PAGE = 2 << 20
+_MADV_COLLAPSE = 25
 _MAP_NORESERVE = 0x4000
 _MAP_FIXED, _MAP_FIXED_NOREPLACE = 0x10, 0x100000
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -41,6 +43,18 @@ def release_pages(address: int, size: int) -> None:
     start, end = round_up(address, PAGE), (address + size) // PAGE * PAGE
     if start < end:
         _libc.madvise(start, end - start, mmap.MADV_REMOVE)
+
+
+def use_huge_pages(address: int, size: int) -> None:
+    """For a range that is about to be filled. Linux makes and frees a huge page ten times faster than its small ones.
+
+    It has done so for shared memory since release 6.1. If it refuses, small pages serve.
+    """
+    start, end = round_up(address, HUGE_PAGE), (address + size) // HUGE_PAGE * HUGE_PAGE
+    for page in range(start, end, HUGE_PAGE):
+        ctypes.string_at(page, 1)  # it passes over a range with no page at all
+    if start < end:
+        _libc.madvise(start, end - start, _MADV_COLLAPSE)
 
 
 def array_at(address: int, size: int) -> NDArray[np.uint8]:

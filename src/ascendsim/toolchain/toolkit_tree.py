@@ -45,16 +45,17 @@ _EMPTY_LIBRARY = "/* A linker script that adds nothing: the AI CPU scheduler has
 
 def write_tree(folder: Path, root: Path) -> None:
     """Fill `folder`, which users will know as `root`."""
-    texts = header_sets()
+    with ThreadPoolExecutor(1) as pool:
+        device = pool.submit(device_library)  # the longest step, and it needs none of the others
+        texts = header_sets()
+        client = client_library()
+        libraries = [client, operator_library(client), device.result()]
     parts = [_store(part) for part in texts]
     for part in parts:
         for path in _files(part):
             if not (link := folder / path.relative_to(part)).exists():
                 _link(link, path)
-    with ThreadPoolExecutor(1) as pool:
-        device = pool.submit(device_library)
-        client = client_library()
-    for library in (device.result(), client, operator_library(client)):
+    for library in libraries:
         _link(folder / "lib64" / library.name, library)
     shutil.copytree(_TOOLCHAIN / "cmake", folder / "lib64" / "cmake", copy_function=shutil.copyfile)
     for copied in (folder / "lib64" / "cmake", folder / "lib64" / "cmake" / "languages"):

@@ -335,12 +335,15 @@ def elements(stored, dtype):
     return unpack_nibbles(stored) if dtype.bits == 4 else stored.view(f"u{dtype.itemsize}")
 
 
-def cast(source, target, mode, place, saturates):
+def cast(source, target, mode, place, saturates, merges=False):
     """Checked against rounding by its definition, which shares no code with the product."""
-    c = Case(f"Cast to {target} {mode.name} at {place}{' saturating' * saturates}", source, control=2)
+    c = Case(
+        f"Cast to {target} {mode.name} at {place}{' saturating' * saturates}{' merging' * merges}", source, control=2
+    )
     if source in (F, H, B):
         c.x[:] = RANDOM.normal(size=c.lanes) * 2.0 ** RANDOM.integers(-8, 9, c.lanes)
         c.x[:48] = np.repeat([np.inf, -60000, 2.5, -0.5, 1.0625, 1e-7, 464, -0.0, np.nan, -np.inf, 3e38, 1e-40], 4)
+        c.x[48:60] = np.repeat([1 + 2**-11, -1 - 2**-8, 65520], 4)  # ties
     elif source.is_int():
         c.x[::3] >>= 8 * source.itemsize - 4
         c.x[:8] = np.repeat([np.iinfo(c.x.dtype).min, np.iinfo(c.x.dtype).max], 4)
@@ -354,9 +357,14 @@ def cast(source, target, mode, place, saturates):
     converted = np.array(codes, f"u{target.itemsize}").reshape(-1, unit) * active[:, None]
     result = np.zeros((len(converted), 1 if widens else ratio, unit), converted.dtype)
     result[:, 0 if widens else place] = converted
+    if merges:
+        kept = c.x.view(result.dtype).reshape(result.shape).copy()
+        kept[active, 0 if widens else place] = converted[active]
+        result = kept
     result = pack_nibbles(result.reshape(-1)) if target.bits == 4 else result.reshape(-1).view(target.numpy)
-    trait = f"RegLayout({place}), SatMode({int(saturates)}), MaskMergeMode::ZEROING, RoundMode::{mode.name}"
+    trait = f"RegLayout({place}), SatMode({int(saturates)}), MaskMergeMode({2 - merges}), RoundMode::{mode.name}"
     code = f"static constexpr CastTrait trait = {{{trait}}}; RegTensor<{target.cpp}> r; "
+    code += "Move((RegTensor<T>&)r, a); " * merges
     code += f"Cast<{target.cpp}, T, trait>(r, a, m)"
     return c.gives(f"{code}; Put(r)", result)
 
@@ -371,6 +379,13 @@ def casts():
             yield cast(source, target, mode.get(target, directed[(index + 2) % 5]), index + 1, saturates=True)
     for target, mode in ((H, "RINT"), (H, "ODD"), (B, "RINT"), (dt.hifloat8, "HYBRID")):
         yield cast(F, target, RoundMode[f"CAST_{mode}"], 0, saturates=False)
+    for target in (H, B):
+        yield cast(F, target, RoundMode.CAST_ROUND, 0, saturates=False)
+        yield cast(F, target, RoundMode.CAST_ROUND, 1, saturates=True, merges=True)
+        yield cast(F, target, RoundMode.CAST_RINT, 1, saturates=True)
+        yield cast(target, F, RoundMode.CAST_RINT, 1, saturates=False, merges=True)
+    for mode in directed:
+        yield cast(H, dt.int8, mode, 0, saturates=True)
     yield cast(H, dt.hifloat8, RoundMode.CAST_HYBRID, 1, saturates=False)
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from ascendsim.machine.memory import Allocation
-from ascendsim.runtime.allocations import HUGE_PAGE, Allocations
+from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.c_types import Record
 from ascendsim.runtime.contexts import synchronize_device
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import RT, LocationType
 from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.hosts import HostThread
-from ascendsim.support.mapping import PAGE, round_up
+from ascendsim.support.mapping import HUGE_PAGE, PAGE, round_up
 
 _READ_ONLY = 0x100000
 _DDR_ATTRIBUTES = (0, 2, 3, 6, 7)

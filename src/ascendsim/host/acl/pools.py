@@ -12,7 +12,7 @@ from enum import IntEnum
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.regions import Region
-from ascendsim.runtime.allocations import HUGE_PAGE, Allocations
+from ascendsim.runtime.allocations import Allocations
 from ascendsim.runtime.c_types import Header, Record
 from ascendsim.runtime.errors import ACL, AclCode, RtCode, require
 from ascendsim.runtime.headers import RT, LocationType
@@ -22,7 +22,7 @@ from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.sqe import Command, SqeType, task_kind
 from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.task_runs import TaskRun
-from ascendsim.support.mapping import round_up
+from ascendsim.support.mapping import HUGE_PAGE, round_up
 
 POOLS = Header("acl/acl_rt_memory_soma.h", ACL, (RT.path,))
 POOLS.handles("aclrtMemPool")

@@ -15,6 +15,7 @@ from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.transfers import Rows, copy_now
+from ascendsim.support.mapping import use_huge_pages
 
 
 def _context_of(host: HostThread, device: int) -> Context:
@@ -35,6 +36,15 @@ def allocate_array(host: HostThread, device: int, size: int) -> int:
     allocations = host.process.state(Allocations)
     address = allocations.on_device(host, max(size, 1), device=host.check_device(device)).address
     allocations.machine_owned.add(address)
+    return address
+
+
+@python_call("lend array")
+def lend_array(host: HostThread, device: int, source: int, size: int) -> int:
+    """A new array with a copy of the host's bytes."""
+    address = allocate_array(host, device, size)
+    use_huge_pages(address, size)
+    copy_array(host, address, source, size)
     return address
 
 

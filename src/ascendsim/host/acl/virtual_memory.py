@@ -9,7 +9,6 @@ from ascendsim.machine.findings import Fault
 from ascendsim.machine.memory import Allocation, Memory
 from ascendsim.machine.problems.memory import UnmappedAccess
 from ascendsim.machine.sites import Site
-from ascendsim.runtime.allocations import HUGE_PAGE
 from ascendsim.runtime.c_types import Record, plain_data
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.headers import RT, LocationType
@@ -17,7 +16,7 @@ from ascendsim.runtime.host_calls import host_call, not_supported
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.resources import Resource
 from ascendsim.runtime.sharing import Exports
-from ascendsim.support.mapping import map_at, round_up, unmap
+from ascendsim.support.mapping import HUGE_PAGE, map_at, round_up, unmap
 
 _NO_ACCESS, _READ, _READ_WRITE = 0, 1, 3
 _POISONED_BYTES = 64 << 20  # of each physical block; the rest stays sparse

@@ -21,11 +21,11 @@ from ascendsim.machine.agents import Stamp
 from ascendsim.machine.findings import Fault, Kind
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.problems.shmem import HostWithoutShmem
-from ascendsim.runtime.allocations import HUGE_PAGE, Allocations, Orphans
+from ascendsim.runtime.allocations import Allocations, Orphans
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.streams import Stream
-from ascendsim.support.mapping import PAGE, round_up
+from ascendsim.support.mapping import HUGE_PAGE, PAGE, round_up
 
 _SETTINGS = {Engine.MTE: "mte", Engine.SDMA: "sdma", Engine.ROCE: "rdma", Engine.UDMA: "udma"}
 _STAGING_START = 188 * 1024

@@ -16,7 +16,7 @@ from ascendsim.isa.numbers.conversions import FORMATS
 from ascendsim.isa.numbers.formats import decode
 from ascendsim.isa.reg import table
 from ascendsim.isa.reg.table import Formula
-from ascendsim.support.compilers import build_shared_library
+from ascendsim.support.compilers import as_one_unit, build_shared_library
 
 _FLAGS = "-fvisibility=hidden -fwrapv -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math"
 _EXTENSIONS = ("avx2", "f16c", "fma")
@@ -25,10 +25,8 @@ _COMPUTED_AS = dict.fromkeys(table.FLOATS, "float") | dict.fromkeys(table.COMPLE
 
 def entry_points() -> tuple[int, ...]:
     """The addresses of `run` and `noteScalar` of lanes/register_link.h."""
-    sources = sorted(Path(__file__).with_name("lanes").glob("*.cpp"))
-    # As one unit, the library compiles fastest and its small functions are inlined.
-    unit = "".join(f'#include "{source}"\n' for source in sources)
-    generated = {"tables.h": _tables(), "lanes.cpp": unit, "formulas.cpp": _formulas(sources[0].parent)}
+    folder = Path(__file__).with_name("lanes")
+    generated = {"tables.h": _tables(), "lanes.cpp": as_one_unit(folder), "formulas.cpp": _formulas(folder)}
     flags = [*_FLAGS.split(), *_processor_flags()]
     library = ctypes.CDLL(str(build_shared_library("libascendsim_lanes.so", [], generated=generated, flags=flags)))
     functions = library.ascendsim_lanes_run, library.ascendsim_lanes_scalar
