@@ -11,7 +11,7 @@ import ascendsim
 from ascendsim import aclnn
 
 BATCH = 500  # fits a stream's queue, so that no call waits for the device
-REUSES = 100_000
+WARM_UP, REUSES = 100_000, 1_000_000
 
 
 def measure() -> Iterator[Figure]:
@@ -49,10 +49,12 @@ def measure() -> Iterator[Figure]:
         yield ratio("A reused executor, with three new addresses", seconds, baseline, 1 / 3, "x an uncached call")
         yield ratio("The same, if the uncached call keeps its tensors", seconds, bare, None, "x its two phases")
         sizes = [resident_megabytes()]
-        for _ in range(2):  # the first lets Python's allocator reach its high-water mark
-            for _ in range(REUSES // BATCH):
+        for count in (WARM_UP, REUSES - WARM_UP):  # the first let Python's allocator reach its high-water mark
+            for _ in range(count // BATCH):
                 batch(reused)
             sizes.append(resident_megabytes())
-        first = f"{sizes[1] - sizes[0]:.1f} MB over the first {REUSES:,}"
-        yield Figure(f"Growth over a second {REUSES:,} reuses", sizes[2] - sizes[1], 1, "MB", first)
+        first = f"{sizes[1] - sizes[0]:.1f} MB over the first {WARM_UP:,}"
+        yield Figure(
+            f"Growth over the last {REUSES - WARM_UP:,} of a million reuses", sizes[2] - sizes[1], 1, "MB", first
+        )
         executor.destroy()

@@ -1,17 +1,20 @@
-"""The same add in Triton's interpreter and in Pallas's interpret mode, where installed: `pip install '.[peers]'`."""
+"""production.py's Python add in Triton's interpreter: the same arrays, the same tiles and the same baseline."""
 
 import importlib.util
 import os
+from collections.abc import Iterator
 
 import baselines
 import numpy as np
-from harness import best_of, durations, launches
+from harness import Figure, best_of, durations, launches
+from production import TILE, TOTAL
 
-TOTAL, TILE = 4 << 20, 8192
 os.environ["TRITON_INTERPRET"] = "1"
 
 
-def triton_seconds(x, y):
+def measure() -> Iterator[Figure]:
+    if not (importlib.util.find_spec("triton") and importlib.util.find_spec("torch")):
+        return
     global tl  # Triton looks for its language among a kernel's globals
     import torch
     import triton
@@ -22,39 +25,9 @@ def triton_seconds(x, y):
         offsets = tl.program_id(0) * tile + tl.arange(0, tile)
         tl.store(z + offsets, tl.load(x + offsets) + tl.load(y + offsets))
 
-    z = np.zeros_like(x)
-    seconds = durations(lambda: add[(TOTAL // TILE,)](*map(torch.from_numpy, (x, y, z)), TILE), 2)
-    assert np.array_equal(z, x + y)
-    return seconds
-
-
-def pallas_seconds(x, y):
-    import jax
-    from jax.experimental import pallas
-    from jax.experimental.pallas import tpu
-
-    def add(x, y, z):
-        z[...] = x[...] + y[...]
-
-    x, y = x.reshape(-1, 128), y.reshape(-1, 128)
-    tile = pallas.BlockSpec((TILE // 128, 128), lambda index: (index, 0))
-    call = pallas.pallas_call(
-        add,
-        jax.ShapeDtypeStruct(x.shape, x.dtype),
-        grid=(TOTAL // TILE,),
-        in_specs=[tile, tile],
-        out_specs=tile,
-        interpret=tpu.InterpretParams(detect_races=True),
-    )
-    assert np.array_equal(call(x, y), x + y)
-    return durations(lambda: call(x, y).block_until_ready(), 1)
-
-
-def measure():
     x, y = np.random.default_rng(0).normal(size=(2, TOTAL)).astype(np.float32)
-    for module, name, seconds in (
-        ("triton", "Triton's interpreter, which checks nothing", triton_seconds),
-        ("jax", "Pallas's interpret mode, with races on", pallas_seconds),
-    ):
-        if importlib.util.find_spec(module):
-            yield launches(f"The same in {name}", seconds(x, y), best_of(baselines.add(TOTAL), 20), None)
+    z = np.zeros_like(x)
+    rounds = durations(lambda: add[(TOTAL // TILE,)](*map(torch.from_numpy, (x, y, z)), TILE), 7)
+    assert np.array_equal(z, x + y)
+    work = f"The same in the interpreter of Triton {triton.__version__}, which checks nothing"
+    yield launches(work, rounds, best_of(baselines.add(TOTAL), 20), None)
