@@ -62,9 +62,10 @@ class Machine:
         seed: int | None = None,
         check: bool | None = None,
         fresh_memory: str | None = None,
+        servers: int | None = None,
     ) -> None:
         given: dict[str, Any] = {"soc": soc, "devices": devices, "seed": seed, "check": check}
-        given["fresh_memory"] = fresh_memory
+        given |= {"fresh_memory": fresh_memory, "servers": servers}
         chosen = {name: value for name, value in given.items() if value is not None}
         self._options = replace(Options.from_environment(), report=None, **chosen)
         self._reports_to_run = True

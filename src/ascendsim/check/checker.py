@@ -11,6 +11,7 @@ from ascendsim.check.clocks import Clock, Component, Group, Shared, VectorClock,
 from ascendsim.check.counters import Counters
 from ascendsim.check.extents import check_extents
 from ascendsim.check.journals import access_of
+from ascendsim.check.links import check_links, is_out_of_reach
 from ascendsim.check.polls import Polls
 from ascendsim.check.races import Races
 from ascendsim.check.replays import Replays
@@ -56,6 +57,8 @@ class Checker(Observer):
             self._caches.lost_writes.access(agent, instruction)
         if agent.core is not None and agent.core.launch.extents:
             check_extents(agent, agent.core, instruction)
+        if agent.system.network.is_split:
+            check_links(agent, instruction)
         if agent is self._host:
             clock = agent.clock
             clock.shared = clock.shared | {clock.component: clock.tick}
@@ -64,6 +67,8 @@ class Checker(Observer):
         self._races.accessed(agent)
 
     def accepts(self, agent: Agent, plan: Plan, transfer: Transfer | None) -> bool:
+        if transfer is not None and agent.system.network.is_split and is_out_of_reach(agent, transfer.space):
+            return False
         return self._replays.accept(agent, plan, transfer)
 
     def signal(self, agent: Agent) -> VectorClock:

@@ -47,7 +47,8 @@ class _RunCommand(click.Command):
 @click.command(cls=_RunCommand, short_help="Build and run a program, and report its bugs.")
 @click.argument("targets", nargs=-1, metavar="TARGET... [-- ARGS]", type=click.Path(path_type=Path))
 @click.option("--soc", metavar="NAME", help="The chip. Default: Ascend910B1, or one that suits the program.")
-@click.option("--devices", type=int, metavar="N", help="How many devices the machine has. Default: 8.")
+@click.option("--devices", type=int, metavar="N", help="How many devices a server has. Default: 8.")
+@click.option("--servers", type=int, metavar="N", help="How many servers the ranks are shared out over. Default: 1.")
 @click.option("-n", "ranks", type=int, metavar="N", help="Start N processes, with RANK, LOCAL_RANK and WORLD_SIZE set.")
 @click.option("--cflags", metavar="FLAGS", multiple=True, help="Compiler flags, as in --cflags='-DTILES=4 -Iinc'.")
 @click.option(

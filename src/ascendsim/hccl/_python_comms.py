@@ -33,7 +33,6 @@ from ascendsim.host.hccl.headers import (
     ROOT_INFO_BYTES,
     Engine,
     MemoryType,
-    Protocol,
     Result,
 )
 from ascendsim.host.hccl.settings import CONFIG_START
@@ -301,8 +300,13 @@ class Communicator:
         memory = {"type": MemoryType.DEVICE, "addr": address_of(buffer), "size": size}
         self._registered[tag] = call("HcclCommMemReg", self.handle, tag, memory)
 
+    def layers(self) -> dict[int, list[int]]:
+        """For each layer of the rank graph, the ranks in this rank's part of it. Layer 0 is its server."""
+        layers: dict[int, list[int]] = call("list layers", self.handle)
+        return layers
+
     def links(self, peer: int, layer: int = 0) -> list[str]:
-        """The protocols of the rank graph's links to `peer`, such as "HCCS". One server has only layer 0."""
+        """The protocols of the rank graph's links to `peer`, such as "HCCS"."""
         return [protocol.name for protocol in call("list links", self.handle, natural(layer, "a layer"), peer)]
 
     def connect(
@@ -320,10 +324,8 @@ class Communicator:
             raise ValueError(f"no memory is registered as {unknown[0]!r}")
         if not others:
             return {}
-        links = self.links(others[0]) or [Protocol.RESERVED.name]
-        protocol = Protocol[links[-1 if engine == "aiv" else 0]]
         handles = [self._registered[tag] for tag in tags]
-        ends = call("connect to ranks", self.handle, _engine(engine), others, protocol, notifies, handles)
+        ends = call("connect to ranks", self.handle, _engine(engine), others, notifies, handles)
         return {
             peer: Channel(handle, peer, Buffer(*memory.pop(STAGING_TAG)), {tag: Buffer(*memory[tag]) for tag in memory})
             for peer, (handle, memory) in zip(others, ends, strict=True)

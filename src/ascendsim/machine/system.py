@@ -11,6 +11,7 @@ from ascendsim.machine.devices import Device
 from ascendsim.machine.findings import Findings
 from ascendsim.machine.lowering import STEP_RUNNER
 from ascendsim.machine.memory import Memory
+from ascendsim.machine.network import Network
 from ascendsim.machine.observer import Observer
 from ascendsim.machine.polls.writes import WriteLog
 from ascendsim.machine.regions import POISON
@@ -31,6 +32,7 @@ class System:
         seed: int | None = None,
         observer: Callable[[Findings], Observer] | None = None,
         fresh_byte: int = POISON,
+        servers: int = 1,  # among which the devices are shared out
     ) -> None:
         if not 1 <= device_count <= MOST_DEVICES:
             raise ValueError(f"a machine has 1 to {MOST_DEVICES} devices, not {device_count}")
@@ -45,6 +47,7 @@ class System:
         self.write_log = WriteLog(self.observer)
         self.scheduler = Scheduler(seed)
         self.devices = [Device(self, index) for index in range(device_count)]
+        self.network = Network(chip, device_count, servers)
         self.memory = Memory(self)
         # One agent for all hosts: they order themselves in ways that the machine cannot see.
         self.host = Agent(self, "the host")

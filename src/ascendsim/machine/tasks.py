@@ -63,6 +63,7 @@ class Task:
         self.submitted = (submitter or self.system.host).signal()
         self.process: Process | None = None
         self.has_started = False
+        self.uses_network = False  # it moves data as RDMA does, so it reaches the memory of every server
         self.system.observer.task_submit(self)
 
     @contextmanager

@@ -45,7 +45,8 @@ def _overlook_what_an_interrupt_causes(findings: Findings, sign: Path) -> None:
 class Assembly:
     def __init__(self, options: Options, chip: Chip, report: Path | None, show: Show = show_on_standard_error) -> None:
         fresh_byte = 0 if options.fresh_memory == "zero" else POISON
-        self.system = System(chip, options.devices, options.seed, Checker if options.check else None, fresh_byte)
+        devices, checker = options.servers * options.devices, Checker if options.check else None
+        self.system = System(chip, devices, options.seed, checker, fresh_byte, options.servers)
         folder = jobs.run_folder()
         self.reporter = Reporter(
             self.system.findings, report, show, folder / job_folders.UNSAVED_NAME if folder else None

@@ -18,6 +18,7 @@ from ascendsim.remote.wire import Disconnected, Message, MessageKind, MessageSoc
 from ascendsim.report import document, terminal
 from ascendsim.report.outputs import Outputs
 from ascendsim.support.options import Options
+from ascendsim.support.ranks import ranks_per_server
 from ascendsim.support.signals import signal_name
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -133,8 +134,10 @@ class Job:
     ) -> subprocess.Popen[bytes]:
         variables = {**os.environ, **environment}
         if self._options.ranks is not None:
-            size = str(self._options.ranks)
-            variables |= {"RANK": str(rank), "LOCAL_RANK": str(rank), "WORLD_SIZE": size, "LOCAL_WORLD_SIZE": size}
+            size, most = self._options.ranks, ranks_per_server(self._options.ranks, self._options.servers)
+            numbers = {"RANK": rank, "LOCAL_RANK": rank % most, "WORLD_SIZE": size}
+            numbers["LOCAL_WORLD_SIZE"] = min(most, size - rank // most * most)
+            variables |= {name: str(number) for name, number in numbers.items()}
         has_terminal = rank == 0 and not self._options.gdb
         try:
             return subprocess.Popen(

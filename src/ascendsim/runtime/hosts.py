@@ -17,6 +17,7 @@ from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.host_memory import HostMemory
 from ascendsim.runtime.turns import Usage
 from ascendsim.runtime.wakeup import Wakeup
+from ascendsim.support.ranks import server_of
 
 if TYPE_CHECKING:
     from ascendsim.runtime.contexts import Context
@@ -79,13 +80,24 @@ class HostProcess(StateHolder):
     @cached_property
     def visible_devices(self) -> list[int]:
         """The machine's devices, in the order in which the process numbers them. The list ends at a bad entry."""
-        devices, listed = range(len(self.runtime.system.devices)), self.environment.get("ASCEND_RT_VISIBLE_DEVICES")
+        devices, listed = self._server_devices(), self.environment.get("ASCEND_RT_VISIBLE_DEVICES")
         visible: list[int] = []
-        for entry in listed.split(",") if listed else map(str, devices):
-            if not entry.strip().isdecimal() or int(entry) not in devices or int(entry) in visible:
+        for entry in listed.split(",") if listed else map(str, range(len(devices))):
+            if not entry.strip().isdecimal() or int(entry) >= len(devices) or devices[int(entry)] in visible:
                 break
-            visible.append(int(entry))
+            visible.append(devices[int(entry)])
         return visible
+
+    def _server_devices(self) -> range:
+        """A process that is no rank sees every server's, so that its threads can be the ranks."""
+        system = self.runtime.system
+        try:
+            server = server_of(self.environment, system.network.servers)
+        except ValueError as error:
+            self.output(f"ascendsim: {error}\n", error=True)
+            return range(0)
+        count = system.network.devices_per_server
+        return range(len(system.devices)) if server is None else range(server * count, (server + 1) * count)
 
     def number_of(self, device: int) -> int:
         """What the process calls a device of the machine."""
@@ -142,7 +154,9 @@ class HostThread(StateHolder):
         """The machine's device that the program means by this number."""
         visible = self.process.visible_devices
         if not 0 <= device < len(visible):
-            hidden = "" if len(visible) == len(self.system.devices) else ", after ASCEND_RT_VISIBLE_DEVICES"
+            hidden = ", after ASCEND_RT_VISIBLE_DEVICES" * bool(
+                self.process.environment.get("ASCEND_RT_VISIBLE_DEVICES")
+            )
             raise CallError(RtCode.INVALID_DEVICEID, f"there is no device {device}: there are {len(visible)}{hidden}")
         return visible[device]
 

@@ -27,7 +27,8 @@ class Options:
 
     Attributes:
         soc: The chip's name (`ASCENDSIM_SOC`). None picks the default for the architecture the program was built for.
-        devices: How many devices the machine has (`ASCENDSIM_DEVICES`).
+        devices: How many devices each server has (`ASCENDSIM_DEVICES`).
+        servers: How many servers the machine stands for (`ASCENDSIM_SERVERS`).
         ranks: How many processes `ascendsim run` starts (`-n`, `ASCENDSIM_N`). None starts one, with no rank.
         cflags: Further compiler flags, quoted as in a shell (`ASCENDSIM_CFLAGS`).
         report: Where the report is written, however the program ends (`ASCENDSIM_REPORT`).
@@ -41,6 +42,7 @@ class Options:
 
     soc: str | None = None
     devices: int = 8
+    servers: int = 1
     ranks: int | None = None
     cflags: str = ""
     report: Path | None = None
@@ -52,11 +54,15 @@ class Options:
     log: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("devices", "ranks", "seed"):
+        for name in ("devices", "servers", "ranks", "seed"):
             if not isinstance(value := getattr(self, name), Integral | None):
                 raise OptionError(f"{name} must be a whole number, not {value!r}")
         if not 1 <= self.devices <= MOST_DEVICES:
             raise OptionError(f"the number of devices must be from 1 to {MOST_DEVICES}, not {self.devices}")
+        if not 1 <= self.servers <= (most := MOST_DEVICES // self.devices):
+            raise OptionError(
+                f"the number of servers of {self.devices} devices must be 1 to {most}, not {self.servers}"
+            )
         if self.ranks is not None and not 1 <= self.ranks <= MOST_RANKS:
             raise OptionError(f"the number of processes must be from 1 to {MOST_RANKS}, not {self.ranks}")
         if self.seed is not None and self.seed < 0:
@@ -67,10 +73,11 @@ class Options:
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Options:
         """Read the variables. One that is unset or empty leaves its default."""
-        devices = _number(environment, "ASCENDSIM_DEVICES")
+        devices, servers = _number(environment, "ASCENDSIM_DEVICES"), _number(environment, "ASCENDSIM_SERVERS")
         return cls(
             soc=environment.get("ASCENDSIM_SOC") or None,
             devices=cls.devices if devices is None else devices,
+            servers=cls.servers if servers is None else servers,
             ranks=_number(environment, "ASCENDSIM_N"),
             cflags=environment.get("ASCENDSIM_CFLAGS", ""),
             report=_path(environment, "ASCENDSIM_REPORT"),
@@ -96,6 +103,7 @@ class Options:
         return {
             "ASCENDSIM_SOC": self.soc or "",
             "ASCENDSIM_DEVICES": str(self.devices),
+            "ASCENDSIM_SERVERS": str(self.servers),
             "ASCENDSIM_N": str(self.ranks or ""),
             "ASCENDSIM_CFLAGS": self.cflags,
             "ASCENDSIM_REPORT": str(self.report or ""),

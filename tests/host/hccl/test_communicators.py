@@ -145,14 +145,14 @@ DEVICE, LEVEL = "server_list[0].device[1]", "rank_list[1].level_list[0]"
         ("1.0", f"{DEVICE}.rank_id", "3", f"{DEVICE}.rank_id is 3"),
         ("1.0", f"{DEVICE}.device_id", "-1", f"{DEVICE}.device_id must be"),
         ("1.0", f"{DEVICE}.device_id", "2", f"{DEVICE}.device_id is 2 again"),
-        ("1.0", f"{DEVICE}.device_id", "8", "the machine has 8 devices"),
+        ("1.0", f"{DEVICE}.device_id", "8", "a server has 8 devices"),
         ("1.0", f"{DEVICE}.device_id", "5", "device_id of rank 1 is 5, but it has set device 0"),
         ("1.0", f"{DEVICE}.device_ip", "1.2.3", f"{DEVICE}.device_ip must be"),
         ("1.2", "super_pod_list[0].super_pod_id", None, "lacks the field super_pod_id"),
         ("2.0", "rank_count", 4, "rank_count is 4"),
         ("2.0", f"{LEVEL}.net_layer", 8, f"{LEVEL}.net_layer is 8"),
         ("2.0", f"{LEVEL}.rank_addr_list[0].addr_type", "MAC", "addr_type must be"),
-        ("2.0", f"{LEVEL}.net_instance_id", "b", "names 2 hosts"),
+        ("2.0", f"{LEVEL}.net_instance_id", "b", "has no layer in which all ranks"),
     ],
 )
 def test_a_malformed_rank_table_names_the_field(machine, tmp_path, capsys, version, path, value, said):
@@ -177,7 +177,8 @@ def test_a_rank_table_with_any_odd_field_is_read_or_refused(tmp_path):
         fields = with_an_odd_field(chance, table(chance.choice(["1.0", "1.2", "2.0"])))
         (tmp_path / "table.json").write_text(json.dumps(fields))
         try:
-            assert len(set(devices := read_rank_table(tmp_path / "table.json", 8))) == len(devices)
+            ranks = read_rank_table(tmp_path / "table.json", 8)
+            assert len({(each.device, each.location[0]) for each in ranks}) == len(ranks)
         except CallError:
             refused += 1
     assert refused > 100
@@ -191,12 +192,17 @@ def test_a_rank_table_as_people_save_it(tmp_path, encoding):
         with pytest.raises(CallError, match=r"line \d+: save it as UTF-8"):
             read_rank_table(tmp_path / "表.json", 8)
     else:
-        assert list(read_rank_table(tmp_path / "表.json", 8)) == DEVICES
+        assert [each.device for each in read_rank_table(tmp_path / "表.json", 8)] == DEVICES
 
 
 def test_files_that_are_no_rank_table(machine, tmp_path):
     two_servers = table("1.0") | {"server_count": "2", "server_list": table("1.0")["server_list"] * 2}
-    contents = {"{": "not JSON", "[]": "a JSON object", "[" * 10**5: "not JSON", json.dumps(two_servers): "2 hosts"}
+    contents = {
+        "{": "not JSON",
+        "[]": "a JSON object",
+        "[" * 10**5: "not JSON",
+        json.dumps(two_servers): "an id of its own",
+    }
     for content, said in contents.items():
         (tmp_path / "table.json").write_text(content)
         with pytest.raises(hccl.HcclError, match=said):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.headers import Engine, MemoryType, Protocol, Result, require
 from ascendsim.host.hccl.notifies import Notifies
+from ascendsim.host.hccl.topology import Topology
 from ascendsim.host.hccl.transit import Span
 from ascendsim.machine.chips import Chip, lacking
 from ascendsim.machine.findings import Note
@@ -23,11 +24,6 @@ from ascendsim.runtime.resources import Resource
 
 STAGING_TAG = "HcclBuffer"
 _MOST_NOTIFIES = 65535
-
-
-def link_protocols(chip: Chip) -> tuple[Protocol, ...]:
-    """The links between any two devices of the server."""
-    return (Protocol.UB_CTP, Protocol.UB_MEM) if chip.arch.unified_bus else (Protocol.HCCS,)
 
 
 def check_engine(chip: Chip, engine: Engine) -> Engine:
@@ -167,9 +163,10 @@ class Endpoint:
         for request in requests:
             require(member.check_rank(request.peer, "remoteRank") != member.rank, "remoteRank is the caller's rank")
             require(request.notify_count <= _MOST_NOTIFIES, f"notifyNum is {request.notify_count}")
+            require(engine is not Engine.CCU or not request.memory, "a channel of the CCU takes no memHandles")
             for memory in request.memory:
                 memory.check_owner(member)
-            route = (request.peer, _check_protocol(member.chip, engine, request.protocol))
+            route = (request.peer, _check_protocol(member, engine, request))
             keys.append(_Key(engine, *route, seen[route]))
             seen[route] += 1
         return keys
@@ -190,11 +187,19 @@ class Endpoint:
         return channel
 
 
-def _check_protocol(chip: Chip, engine: Engine, number: int) -> Protocol:
-    protocol = next((each for each in Protocol if each == number), Protocol.RESERVED)
-    usable = [each for each in link_protocols(chip) if engine is Engine.AIV or each is not Protocol.UB_MEM]
+def usable_protocols(member: Member, engine: Engine, peer: int) -> list[Protocol]:
+    """Those of the links to `peer` that the engine can use, from the lowest layer up."""
+    links = member.group.state(Topology).links(member.rank, peer)
+    lacked = {Engine.AIV: (), Engine.CCU: (Protocol.UB_MEM, Protocol.ROCE)}.get(engine, (Protocol.UB_MEM,))
+    return list(dict.fromkeys(each for protocols in links.values() for each in protocols if each not in lacked))
+
+
+def _check_protocol(member: Member, engine: Engine, request: ChannelRequest) -> Protocol:
+    protocol = next((each for each in Protocol if each == request.protocol), Protocol.RESERVED)
+    usable = usable_protocols(member, engine, request.peer)
     if protocol is Protocol.HCCS_ONLY:
         protocol = Protocol.HCCS
-    problem = f"on {chip.name} the {engine.name} engine has {' and '.join(each.name for each in usable)} links"
+    names = " and ".join(each.name for each in usable) or "no"
+    problem = f"on {member.chip.name} the {engine.name} engine has {names} links to rank {request.peer}"
     require(protocol in usable, f"channelProtocol is {protocol.name}, but {problem}", Result.E_NOT_SUPPORT)
     return protocol

@@ -6,9 +6,10 @@ import ipaddress
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ascendsim.host.hccl.headers import Result
+from ascendsim.machine.network import POD_LAYER, SERVER_LAYER, Location, share_layer
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.host_files import read_json_object
 
@@ -68,70 +69,85 @@ class _Field:
         return items
 
 
-def read_rank_table(path: Path, device_count: int) -> tuple[int, ...]:
-    """The device of each rank."""
+class TableRank(NamedTuple):
+    device: int  # within its server
+    location: Location
+
+
+def read_rank_table(path: Path, devices_per_server: int, *, has_pods: bool = False) -> list[TableRank]:
+    """In the order of the ranks."""
     table = _Field(read_json_object(path, Result.E_OPEN_FILE_FAILURE, Result.E_PARA))
     version = table["version"].text(*_VERSIONS)
     if (status := table.get("status") if version == "2.0" else table["status"]) is not None:
         status.text("completed")
-    entries = list(_listed_ranks(table) if version == "2.0" else _server_devices(table))
-    devices: dict[int, int] = {}
-    for entry in entries:
+    entries = list(_listed_ranks(table) if version == "2.0" else _server_devices(table, has_pods))
+    ranks: dict[int, TableRank] = {}
+    taken: set[tuple[str, int]] = set()
+    for entry, location in entries:
         rank, device = entry["rank_id"], entry["device_id"]
-        if rank.number() >= len(entries) or rank.number() in devices:
+        if rank.number() >= len(entries) or rank.number() in ranks:
             raise rank.error(f"is {rank.number()}, but ranks must run from 0 to {len(entries) - 1}, each once")
-        if device.number() in devices.values():
-            raise device.error(f"is {device.number()} again: each rank needs a device of its own, on one host")
-        if device.number() >= device_count:
-            raise device.error(f"is {device.number()}, but the machine has {device_count} devices: give --devices")
-        devices[rank.number()] = device.number()
-    return tuple(devices[rank] for rank in range(len(entries)))
+        if (location[SERVER_LAYER], device.number()) in taken:
+            raise device.error(f"is {device.number()} again: each rank of a server needs a device of its own")
+        if device.number() >= devices_per_server:
+            raise device.error(f"is {device.number()}, but a server has {devices_per_server} devices: give --devices")
+        taken.add((location[SERVER_LAYER], device.number()))
+        ranks[rank.number()] = TableRank(device.number(), location)
+    first = ranks[0].location
+    if not any(all(share_layer(first, each.location, layer) for each in ranks.values()) for layer in first):
+        raise table.error("has no layer in which all ranks have the same net_instance_id, so some cannot meet")
+    return [ranks[rank] for rank in range(len(entries))]
 
 
-def _several_hosts(field: _Field, count: int) -> CallError:
-    return field.error(f"names {count} hosts, and ascendsim runs all ranks on one", Result.E_NOT_SUPPORT)
+def _server_devices(table: _Field, has_pods: bool) -> Iterator[tuple[_Field, Location]]:
+    servers, names = table.counted("server_list", "server_count"), []
+    for server in servers:
+        if (name := server["server_id"].text()) in names:
+            raise server["server_id"].error(f"is {json.dumps(name)} again: each server needs an id of its own")
+        names.append(name)
+    pods = _pods(table, names)
+    for server, name in zip(servers, names, strict=True):
+        if (host := server.get("host_ip")) is not None and host.value != "":
+            host.check_address()
+        # RoCE links all servers. Where there are pods it lies above them, and a server in none is a pod by itself.
+        above = {POD_LAYER: pods.get(name, f"server {name}"), POD_LAYER + 1: ""} if has_pods else {POD_LAYER: ""}
+        for device in server["device"].items():
+            for field in ("device_ip", "backup_device_ip"):
+                if (address := device.get(field)) is not None and address.value != "":
+                    address.check_address()
+            _check_numbers(device, "super_device_id", "device_port", "host_port", "backup_device_port")
+            yield device, {SERVER_LAYER: name, **above}
 
 
-def _server_devices(table: _Field) -> Iterator[_Field]:
-    servers = table.counted("server_list", "server_count")
-    if len(servers) > 1:
-        raise _several_hosts(table["server_list"], len(servers))
-    servers[0]["server_id"].text()
-    if (host := servers[0].get("host_ip")) is not None and host.value != "":
-        host.check_address()
-    for device in servers[0]["device"].items():
-        for name in ("device_ip", "backup_device_ip"):
-            if (address := device.get(name)) is not None and address.value != "":
-                address.check_address()
-        _check_numbers(device, "super_device_id", "device_port", "host_port", "backup_device_port")
-        yield device
-    if (pods := table.get("super_pod_list")) is not None and pods.value != []:
-        for pod in pods.items():
-            pod["super_pod_id"].text()
+def _pods(table: _Field, servers: list[str]) -> dict[str, str]:
+    """The pod of each server that is in one."""
+    pods, listed = dict[str, str](), table.get("super_pod_list")
+    for pod in listed.items() if listed is not None and listed.value != [] else ():
+        name = f"pod {pod['super_pod_id'].text()}"
+        for server in (each["server_id"] for each in pod["server_list"].items()):
+            if server.text() not in servers or server.text() in pods:
+                raise server.wrong("a server of server_list that is in no other pod")
+            pods[server.text()] = name
+    return pods
 
 
-def _listed_ranks(table: _Field) -> list[_Field]:
-    ranks, instances = table.counted("rank_list", "rank_count"), set()
-    for rank in ranks:
+def _listed_ranks(table: _Field) -> Iterator[tuple[_Field, Location]]:
+    for rank in table.counted("rank_list", "rank_count"):
         rank["local_id"].number()
         _check_numbers(rank, "device_port", "host_port")
-        below = -1
+        location: dict[int, str] = {}
         for level in rank["level_list"].items():
             layer = level["net_layer"]
-            if not below < layer.number() < _MOST_LAYERS:
+            if not (max(location) < layer.number() < _MOST_LAYERS if location else layer.number() == SERVER_LAYER):
                 raise layer.error(f"is {layer.number()}, but layers must ascend from 0 to at most {_MOST_LAYERS - 1}")
-            below, instance = layer.number(), level["net_instance_id"].text()
+            location[layer.number()] = level["net_instance_id"].text()
             level["net_type"].text()
-            if below == 0:
-                instances.add(instance)
             for entry in level["rank_addr_list"].items():
                 if entry["addr_type"].text("IPV4", "IPV6", "EID") == "EID":
                     entry["addr"].text()
                 else:
                     entry["addr"].check_address()
-    if len(instances) > 1:
-        raise _several_hosts(_Field(None, "net_instance_id of layer 0"), len(instances))
-    return ranks
+        yield rank, location
 
 
 def _check_numbers(entry: _Field, *names: str) -> None:

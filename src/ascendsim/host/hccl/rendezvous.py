@@ -107,8 +107,8 @@ class RendezvousTable:
         devices = len(host.system.devices)
         require(0 <= request.rank < request.size, f"rank is {request.rank}, but there are {request.size} ranks")
         if request.size > devices:
-            message = f"{request.size} ranks need a device each, and the machine has {devices}: give --devices"
-            raise refuse_aloud(host, Result.E_PARA, message)
+            message = f"{request.size} ranks need a device each, and the machine has {devices}"
+            raise refuse_aloud(host, Result.E_PARA, f"{message}: give --devices, or --servers")
         if key not in self._open:
             parent = next(iter(expected.values())).group if expected else None
             self._open[key] = Rendezvous(Group(self._runtime, name, request.size, parent), expected or {})

@@ -43,7 +43,7 @@ class Primitive(Command):
             raise
 
 
-@task_kind(SqeType.SDMA, "OQQQO")
+@task_kind(SqeType.SDMA, "OQQQO?")
 @dataclass
 class Transfer(Primitive):
     member: Member
@@ -51,9 +51,10 @@ class Transfer(Primitive):
     source: int
     size: int
     reduction: Reduction | None
+    on_channel: bool
 
     def work(self, run: TaskRun) -> None:
-        how = self.reduction
+        how, run.task.uses_network = self.reduction, self.on_channel
         source = Span(self.source, self.size).region(run, how=how)
         destination = Span(self.destination, self.size).region(run, write=True, how=how)
         instruction = moving(run.task.name, run.site, destination, source, how)

@@ -9,7 +9,7 @@ from ascendsim.machine.findings import Kind, Problem
 from ascendsim.machine.sites import Site
 
 if TYPE_CHECKING:
-    pass
+    from ascendsim.machine.memory import Allocation
 
 Account = tuple[int, Site, str]  # a rank, where it stands, and what it does there
 
@@ -29,6 +29,15 @@ class NotShared(Problem):
     size: int
     peer: int
     acquired_at: Site
+
+
+class OutOfReach(Problem):
+    kind = Kind.OUT_OF_BOUNDS
+    access: str
+    device: int
+    allocation: Allocation
+    write: bool
+    has_pods: bool
 
 
 class NotifyRecordedTwice(Problem):

@@ -56,6 +56,17 @@ def not_shared(it: ranks.NotShared) -> Words:
 
 
 @wording
+def out_of_reach(it: ranks.OutOfReach) -> Words:
+    return Words(
+        f"{it.access} on device {it.device} {'writes' if it.write else 'reads'} {it.allocation.name}, "
+        f"which is on device {it.allocation.device}, in another {'pod' if it.has_pods else 'server'}",
+        Note(it.allocation.site, "allocated here"),
+        help="only RoCE links the two devices: move the data through a channel, with HcommWriteOnThread or "
+        "HcommReadOnThread, or with a built-in call",
+    )
+
+
+@wording
 def notify_recorded_twice(it: ranks.NotifyRecordedTwice) -> Words:
     return Words(
         f"{it.notify} is recorded twice with no wait between, and holds only one record",
@@ -90,7 +101,8 @@ def messages_differ(it: ranks.MessagesDiffer) -> Words:
 
 @wording
 def requests_conflict(it: ranks.RequestsConflict) -> Words:
-    return Words(it.conflict, *notes_by_rank(it.requests), help="each rank needs a number and a device of its own")
+    advice = "each rank needs a number and a device of its own. If the ranks belong on several servers, give --servers"
+    return Words(it.conflict, *notes_by_rank(it.requests), help=advice)
 
 
 @wording

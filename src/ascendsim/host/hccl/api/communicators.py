@@ -8,6 +8,7 @@ from ascendsim.host.hccl.headers import COMM, CONFIG, HCCL, NOT_SET, Result, req
 from ascendsim.host.hccl.rank_tables import read_rank_table
 from ascendsim.host.hccl.rendezvous import RendezvousTable, Request
 from ascendsim.host.hccl.settings import read_settings, refuse_aloud
+from ascendsim.machine.network import SERVER_LAYER
 from ascendsim.machine.problems.ranks import DestroyedWhileBusy
 from ascendsim.runtime import contexts
 from ascendsim.runtime.c_types import Record, declared_constants
@@ -15,6 +16,7 @@ from ascendsim.runtime.errors import CallError, RtCode
 from ascendsim.runtime.host_calls import host_call, python_call, unsupported
 from ascendsim.runtime.host_files import host_path
 from ascendsim.runtime.hosts import HostProcess, HostThread
+from ascendsim.support.ranks import ranks_per_server
 
 
 def _complete(host: HostThread, member: Member) -> Member:
@@ -53,9 +55,10 @@ def init_from_root_info(
 @python_call("join the job's ranks", HCCL)
 def join_job(host: HostThread, size: int, rank: int, config: bytes) -> int:
     """The machine is the job's, so its ranks need no root info."""
-    device = rank % len(host.system.devices) if host.current_context is None else host.device
-    host.current_context = host.current_context or contexts.open_device(host, device)
-    request, settings = Request(rank, device, size), read_settings(host, CONFIG.from_buffer_copy(config))
+    visible, servers = host.process.visible_devices, host.system.network.servers
+    local = rank % ranks_per_server(max(size, 1), servers) if len(visible) < len(host.system.devices) else rank
+    host.current_context = host.current_context or contexts.open_device(host, local % max(len(visible), 1))
+    request, settings = Request(rank, host.device, size), read_settings(host, CONFIG.from_buffer_copy(config))
     return _complete(
         host, host.runtime.state(RendezvousTable).join(host, "job", "hccl_world_group", request, settings)
     ).handle
@@ -69,16 +72,24 @@ def join_job(host: HostThread, size: int, rank: int, config: bytes) -> int:
 )
 def init_from_table(host: HostThread, cluster_info: str, rank: int, config: Record | None = None) -> Member:
     device, settings = host.device, read_settings(host, config)
-    path = host_path(host, cluster_info)
+    path, network = host_path(host, cluster_info), host.system.network
     try:
-        devices = read_rank_table(path, len(host.system.devices))
-        require(rank < len(devices), f"it has {len(devices)} ranks, so there is no rank {rank}")
-        require(devices[rank] == device, f"device_id of rank {rank} is {devices[rank]}, but it has set device {device}")
+        ranks = read_rank_table(path, network.devices_per_server, has_pods=host.system.chip.super_pods)
+        require(rank < len(ranks), f"it has {len(ranks)} ranks, so there is no rank {rank}")
+        servers, wanted = len({each.location[SERVER_LAYER] for each in ranks}), ranks[rank].device
+        advice = f"give --servers {servers}"
+        require(len(ranks) <= len(host.system.devices), f"the machine has too few devices for its ranks: {advice}")
+        # On a machine of one server, the device_id of a later server names no device, so any will do.
+        if servers == 1 or network.servers > 1:
+            own = device % network.devices_per_server
+            require(own == wanted, f"device_id of rank {rank} is {wanted}, but it has set device {own}")
     except CallError as error:
         which = "" if str(path) in error.message else f" {cluster_info}"
         raise refuse_aloud(host, Result(error.code), f"rank table{which}: {error.message}") from None
-    request = Request(rank, device, len(devices))
-    key = ("table", settings.name, devices)
+    if servers > 1:
+        network.move(device, ranks[rank].location)
+    request = Request(rank, device, len(ranks))
+    key = ("table", settings.name, tuple((each.device, *each.location.items()) for each in ranks))
     return _complete(host, host.runtime.state(RendezvousTable).join(host, key, "hccl_world_group", request, settings))
 
 
@@ -90,10 +101,10 @@ def init_from_table(host: HostThread, cluster_info: str, rank: int, config: Reco
 def init_all(host: HostThread, devices: list[int]) -> list[Member]:
     require(devices and len(set(devices)) == len(devices), f"devices must be one or more, each once, not {devices}")
     for device in devices:
-        require(0 <= device < len(host.system.devices), f"there is no device {device}")
+        require(0 <= device < len(host.process.visible_devices), f"there is no device {device}")
     rendezvous_table, settings = host.runtime.state(RendezvousTable), read_settings(host, None)
     number = rendezvous_table.new_number()
-    requests = [Request(rank, device, len(devices)) for rank, device in enumerate(devices)]
+    requests = [Request(rank, host.check_device(device), len(devices)) for rank, device in enumerate(devices)]
     members = [rendezvous_table.join(host, number, f"hccl_group_{number}", request, settings) for request in requests]
     return [rendezvous_table.wait_for_all(host, member) for member in members]
 

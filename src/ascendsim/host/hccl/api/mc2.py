@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ascendsim.host.hccl.api.communicators import member_named
-from ascendsim.host.hccl.api.rank_graph import get_layer_size, get_layers_or_instances
+from ascendsim.host.hccl.api.rank_graph import get_layer_size, get_layers
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.headers import COMM, HCCL, Result, require
 from ascendsim.runtime.c_types import Header
@@ -31,8 +31,8 @@ def get_group_rank(host: HostThread, group: str) -> int:
 
 
 @host_call("HcclResult CommGetNetLayers(HcclComm comm, uint32_t** netLayers, uint32_t* netLayerNum)", _HCOM)
-def get_layers(host: HostThread, comm: Member) -> tuple[int, int]:
-    return get_layers_or_instances(host, comm)
+def get_net_layers(host: HostThread, comm: Member) -> tuple[int, int]:
+    return get_layers(host, comm)
 
 
 @host_call("HcclResult CommGetInstSizeByNetLayer(HcclComm comm, uint32_t netLayer, uint32_t* rankNum)", _HCOM)

@@ -101,11 +101,13 @@ def _sized(count: int, data_type: DataType | None, op: ReduceOp) -> tuple[int, R
     return count * how.element_size, how
 
 
-def _transfer(caller: HostThread, thread: Thread, dst: int, src: int, size: int, how: Reduction | None) -> None:
+def _transfer(
+    caller: HostThread, thread: Thread, dst: int, src: int, size: int, how: Reduction | None, *, on_channel: bool
+) -> None:
     require(dst and src, "dst or src is null", Result.E_PTR)
     require(size < 2**63, f"it cannot move {size} bytes")
     if size:
-        _queue(caller, thread, Transfer(thread.member, dst, src, size, how))
+        _queue(caller, thread, Transfer(thread.member, dst, src, size, how, on_channel))
 
 
 def _check_channel(thread: Thread, channel: ChannelEnd) -> None:
@@ -132,7 +134,7 @@ def move_locally(
     data_type: DataType | None = None,
     reduce_op: ReduceOp = ReduceOp.SUM,
 ) -> None:
-    _transfer(caller, thread, dst, src, *_sized(len or count, data_type, reduce_op))
+    _transfer(caller, thread, dst, src, *_sized(len or count, data_type, reduce_op), on_channel=False)
 
 
 @_primitive("WriteOnThread", f"{_ON_CHANNEL}, {_BYTES}")
@@ -156,7 +158,7 @@ def write(
     size, how = _sized(len or count, data_type, reduce_op)
     _check_remote(caller, thread, channel, "dst", dst, size)
     notify = None if remote_notify_idx < 0 else channel.far_end.notifies[remote_notify_idx]
-    _transfer(caller, thread, dst, src, size, how)
+    _transfer(caller, thread, dst, src, size, how, on_channel=True)
     if notify is not None:
         _queue(caller, thread, Record(thread.member, notify))
 
@@ -177,7 +179,7 @@ def read(
 ) -> None:
     size, how = _sized(len or count, data_type, reduce_op)
     _check_remote(caller, thread, channel, "src", src, size)
-    _transfer(caller, thread, dst, src, size, how)
+    _transfer(caller, thread, dst, src, size, how, on_channel=True)
 
 
 @_primitive("ChannelNotifyRecordOnThread", f"{_ON_CHANNEL}, uint32_t remoteNotifyIdx")

@@ -5,7 +5,15 @@ from __future__ import annotations
 import ctypes
 import os
 
-from ascendsim.host.hccl.channels import STAGING_TAG, ChannelEnd, ChannelRequest, Endpoint, Registration, check_engine
+from ascendsim.host.hccl.channels import (
+    STAGING_TAG,
+    ChannelEnd,
+    ChannelRequest,
+    Endpoint,
+    Registration,
+    check_engine,
+    usable_protocols,
+)
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.headers import (
     CHANNEL_MAGIC_WORD,
@@ -17,6 +25,7 @@ from ascendsim.host.hccl.headers import (
     RESOURCES,
     Engine,
     MemoryType,
+    Protocol,
     Result,
     require,
 )
@@ -144,11 +153,17 @@ def find_channels(host: HostThread, comm: Member, engine: Engine, channel_descs:
 
 @python_call("connect to ranks", HCCL)
 def connect(
-    host: HostThread, comm: int, engine: Engine, peers: list[int], protocol: int, notifies: int, handles: list[int]
+    host: HostThread, comm: int, engine: Engine, peers: list[int], notifies: int, handles: list[int]
 ) -> list[tuple[int, dict[str, Span]]]:
     memory = [Registration.from_handle(host, handle) for handle in handles]
-    requests = [ChannelRequest(peer, protocol, notifies, memory) for peer in peers]
-    channels = Member.from_handle(host, comm).state(Endpoint).acquire(host, engine, requests)
+    member = Member.from_handle(host, comm)
+
+    def protocol(peer: int) -> Protocol:
+        usable = usable_protocols(member, engine, member.check_rank(peer, "a peer"))
+        return Protocol.UB_MEM if Protocol.UB_MEM in usable else next(iter(usable), Protocol.RESERVED)
+
+    requests = [ChannelRequest(peer, protocol(peer), notifies, memory) for peer in peers]
+    channels = member.state(Endpoint).acquire(host, engine, requests)
     return [(each.handle, {tag: span for tag, (_, span) in each.remote_memory(host.site).items()}) for each in channels]
 
 

@@ -53,7 +53,8 @@ class RankContext:
         if facts.context_table:
             pieces += layouts.table_form(address, self.rank, self.name, windows, offsets)
         else:
-            pieces += layouts.array_form(address, self.rank, windows, facts.context_ranks, spans_servers=False)
+            reach = [host.system.network.reaches(member.device, each.device) for each in group.members.values()]
+            pieces += layouts.array_form(address, self.rank, windows, facts.context_ranks, spans_servers=not all(reach))
         for offset, data in pieces:
             block.array[offset : offset + len(data)] = np.frombuffer(data, np.uint8)
         notes = host.system.devices[member.device].notes

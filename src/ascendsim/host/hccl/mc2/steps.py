@@ -72,7 +72,7 @@ class Writes(RankCommand):
     windows: Sequence[tuple[int, int]]
 
     def work(self, run: TaskRun) -> None:
-        is_batch = self.message.command is Command.BatchWrite
+        is_batch, run.task.uses_network = self.message.command is Command.BatchWrite, True
         for target, source in self._batch(run) if is_batch else self._slices(run):
             if source.size:
                 carry(run, Span(target, source.size).region(run, write=True), source.region(run))

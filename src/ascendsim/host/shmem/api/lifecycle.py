@@ -22,7 +22,7 @@ from ascendsim.machine.chips import lacking
 from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.runtime.c_types import Record, build
 from ascendsim.runtime.errors import CallError, require
-from ascendsim.runtime.host_calls import host_call, python_call
+from ascendsim.runtime.host_calls import host_call, not_supported, python_call
 from ascendsim.runtime.hosts import HostThread
 
 _ID_PREFIX = b"ascendsim shmem 1 "
@@ -104,6 +104,8 @@ def _join(host: HostThread, key: Hashable, attributes: Any) -> None:
     job = jobs.forming.get(key) or Job(size)
     require(job.world.size == size, f"n_pes is {size}, and an earlier PE said {job.world.size}", Code.BOOTSTRAP_ERROR)
     require(number not in job.members, f"another host has joined as PE {number}", Code.BOOTSTRAP_ERROR)
+    if not all(host.system.network.reaches(host.device, other.device) for other in job.members.values()):
+        raise not_supported("SHMEM between devices that only RoCE links", SHMEM)
     try:
         member = Member(host, job, number, attributes)
     except OutOfMemoryError as error:
