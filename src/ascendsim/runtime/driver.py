@@ -28,7 +28,8 @@ _LOOK_AGAIN = 0.004
 _LOOK_AGAIN_WHEN_STUCK = 0.02
 _STAY_UP = 0.1  # after its last work, so that a host which submits more need not wake the thread
 _REST_OVERDUE = 0.25  # hosts are woken when the machine comes to rest, so that runs repeat, or after this long
-_TURN_OVERDUE = 5.0  # hosts take turns at rest too, unless work runs this long and no task ends
+_TURN_OVERDUE = 10.0  # hosts take turns at rest too, unless work keeps them waiting for this much CPU time
+_LOOK_FOR_OVERRUNS = 0.2  # each look goes over every running core
 _NUDGE_AFTER = 1.0
 _MOST_RENEWALS = 10
 _EXPLAIN_AFTER = 30.0
@@ -67,7 +68,7 @@ class Driver:
         self._unfinished = False  # the scheduler stopped for time
         self._rested_at = self._progress_at = self._first_held_at = time.monotonic()
         self._discount = self._discounted_until = self._explained_at = 0.0
-        self._turns_overdue = False
+        self._turns_delayed = self._overruns_seen_at = 0.0
         self._nudged_since: float | None = None
         self._advancing_since: float | None = None
         self._suspicion: tuple[float, dict[int, bytes]] | None = None
@@ -153,15 +154,17 @@ class Driver:
     def _main(self) -> None:
         runtime = self._runtime
         self._parking.own_threads.add(threading.get_native_id())
-        turn_since: float | None = None
+        own_since: float | None = None
         while not self._stopping:
             runtime.lock.acquire()
             try:
                 self._asleep = False
-                if turn_since is not None:  # on cards, the hosts that wait for their turn would be running
-                    self.discount(turn_since)
+                if own_since is not None:
+                    self.discount(own_since)
+                started = time.monotonic()
                 pause = self._step()
-                turn_since = time.monotonic() if self.turns.is_pending else None
+                # Cards would not pause between two slices of work, nor keep a host waiting for its turn.
+                own_since = started if self._unfinished or self.turns.is_pending else None
                 self._asleep = pause is None
             finally:
                 runtime.leave()
@@ -185,15 +188,16 @@ class Driver:
         if self.has_work or self._scheduler.pollers:
             self._advance(now)
         if self._unfinished:
-            self._stop_overrunning_kernels()
+            if now > self._overruns_seen_at + _LOOK_FOR_OVERRUNS:
+                self._overruns_seen_at = now
+                self._stop_overrunning_kernels()
             if now > self._rested_at + _REST_OVERDUE:
                 self._wake_hosts()
                 self._expire(self.now())
-                self._turns_overdue |= now > self._progress_at + _TURN_OVERDUE
-            if self._turns_overdue:
+            if self._turns_delayed > _TURN_OVERDUE:
                 self._pass_turn()
             return 0
-        self._rested_at, self._turns_overdue = now, False
+        self._rested_at, self._turns_delayed = now, 0.0
         if self._scheduler.waits and (hopeless := hopeless_tasks(self._system)):
             declare_deadlock(self._system, hopeless)
             return 0
@@ -231,7 +235,7 @@ class Driver:
 
     def _advance(self, started: float) -> None:
         finished_before = self._runtime.finished_tasks
-        self._advancing_since = started
+        self._advancing_since, cpu_before = started, time.thread_time()
         try:
             self._unfinished = self._scheduler.run(_SLICE)
         except BaseException as error:
@@ -241,6 +245,8 @@ class Driver:
         self.discount(started)
         if self._runtime.finished_tasks != finished_before:
             self._progress_at, self._suspicion = ended, None
+        if self.turns.is_pending:
+            self._turns_delayed += time.thread_time() - cpu_before
 
     def _fail_everything(self, error: BaseException) -> None:
         """Nobody can tell whose work the error broke, and no host may be left waiting."""
