@@ -30,3 +30,8 @@ def test_a_mistake_is_named(case):
 def test_a_call_that_the_chip_lacks_is_refused():
     outcome = PROGRAM.run("all_to_all_v", "--soc", A2)
     assert outcome.kinds == ["invalid-argument"] and "Hccl has no AlltoAllV" in outcome.err, outcome
+
+
+@pytest.mark.parametrize(("soc", "topology"), [(A2, "mesh"), (A3, "switch")])
+def test_the_tiling_class_and_the_host_calls(soc, topology):
+    Program(Path(__file__).with_name("programs") / "mc2_host.cpp").check(topology, "--soc", soc)
