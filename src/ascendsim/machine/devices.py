@@ -23,7 +23,7 @@ class PhysicalCore:
     free_at: float = 0.0  # estimated nanoseconds
     modes: dict[str, tuple[object, Site | None]] = field(default_factory=dict)  # as the last kernel left them
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{'AI' if self.coupled else self.kind.value} core {self.index}"
 
@@ -63,32 +63,46 @@ class Device:
     def resume(self) -> None:
         """Deal free cores to the waiting kernels a block at a time, as the chip does unless one asks for a batch."""
         self._queued = False
-        places = {run: self._free_places(run) for run in self._waiting}
-        while places:
-            for run, free in list(places.items()):
-                wanted = min(run.unstarted, len(self._places(run))) if run.launch.batch else min(run.unstarted, 1)
-                taken: list[list[PhysicalCore]] = []
-                while free and len(taken) < wanted:
-                    place = free.pop()
-                    if not any(core.busy for core in place):
-                        taken.append(place)
-                if not wanted or len(taken) < wanted:
-                    del places[run]
-                    continue
-                for place in taken:
-                    for core in place:
-                        core.busy = True
-                    run.start_block(place)
+        # Kernels of one type share a list, so that a long queue of them does not make each deal longer.
+        by_type: dict[tuple[int, int, bool], list[list[PhysicalCore]]] = {}
+        runs = self._waiting
+        while runs:
+            served = []
+            for run in runs:
+                kernel = run.launch.kernel
+                kind = kernel.cubes, kernel.vectors, kernel.mixed
+                if kind not in by_type:
+                    by_type[kind] = self._places(run)[::-1]
+                if by_type[kind] and run.unstarted and self._deal(run, by_type[kind]):
+                    served.append(run)
+            runs = served
         self._waiting = [run for run in self._waiting if run.unstarted]
+
+    def _deal(self, run: KernelRun, places: list[list[PhysicalCore]]) -> bool:
+        """Start a block, or a whole batch, on the last free ones of `places`. False if there are too few."""
+        wanted = min(run.unstarted, len(self._places(run))) if run.launch.batch else 1
+        taken: list[list[PhysicalCore]] = []
+        while places and len(taken) < wanted:
+            place = places.pop()
+            for core in place:
+                if core.busy:
+                    break
+            else:
+                taken.append(place)
+        if len(taken) < wanted:
+            places += reversed(taken)
+            return False
+        for place in taken:
+            for core in place:
+                core.busy = True
+            run.start_block(place)
+        return True
 
     def _places(self, run: KernelRun) -> list[list[PhysicalCore]]:
         kernel = run.launch.kernel
         if not kernel.cubes:
             return [[core] for core in self.vectors[: None if kernel.mixed else self.system.chip.vector_cores]]
         return [[cube, *self.vectors[2 * cube.index :][: kernel.vectors]] for cube in self.cubes]
-
-    def _free_places(self, run: KernelRun) -> list[list[PhysicalCore]]:
-        return [place for place in reversed(self._places(run)) if not place[0].busy]
 
     def _wake(self) -> None:
         # Last in line, so that kernels which become ready together compete for the cores.

@@ -8,8 +8,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Final, Protocol
 
 import numpy as np
 from greenlet import GreenletExit, getcurrent, greenlet
@@ -20,6 +21,8 @@ from ascendsim.machine.sites import Site
 
 if TYPE_CHECKING:
     from ascendsim.machine.agents import Agent
+
+_MOST_IDLE_GREENLETS: Final = 128
 
 
 @dataclass(slots=True)
@@ -56,7 +59,7 @@ class Process:
     def __init__(self, scheduler: Scheduler, body: Callable[[], None]) -> None:
         self._scheduler = scheduler
         self._body = body
-        self._greenlet: greenlet | None = None  # made on first resume: it belongs to the thread that makes it
+        self._greenlet: greenlet | None = None  # taken on first resume: it belongs to the thread that makes it
         self._interruption: BaseException | None = None
         self.queued = False
         self.ended = False
@@ -81,7 +84,7 @@ class Process:
             if error is not None:
                 self._end()
                 return
-            self._greenlet = greenlet(self._main)
+            self._greenlet = self._scheduler.take_greenlet()
         if self.ended:
             return
         self._scheduler.current = self
@@ -90,11 +93,9 @@ class Process:
         finally:
             self._scheduler.current = None
 
-    def _main(self) -> None:
+    def main(self) -> None:
         try:
-            # Overflow and NaN are results on the chip. Each greenlet has its own NumPy error state.
-            with np.errstate(all="ignore"):
-                self._body()
+            copy_context().run(self._body)
         finally:
             self._end()
 
@@ -141,6 +142,7 @@ class Scheduler:
         self.current: Process | None = None
         self.after_run: Callable[..., None] | None = None  # (seconds, unfinished=), for showing progress
         self.turns = 0  # given so far
+        self._idle: list[greenlet] = []
         self._deadline = 0.0
         self._interrupted: Process | None = None
 
@@ -149,6 +151,19 @@ class Scheduler:
         self.processes[process] = None
         process.wake()
         return process
+
+    def take_greenlet(self) -> greenlet:
+        """One that runs the current process. A new one costs more than a small block, as Python maps memory for it."""
+        return self._idle.pop() if self._idle else greenlet(self._serve)
+
+    def _serve(self) -> None:
+        # Overflow and NaN are results on the chip. Each greenlet has its own NumPy error state.
+        with np.errstate(all="ignore"):
+            self._current().main()
+            while len(self._idle) < _MOST_IDLE_GREENLETS:
+                self._idle.append(getcurrent())
+                self._leave()
+                self._current().main()
 
     def run(self, seconds: float = float("inf")) -> bool:
         """Advance until nothing can, or for about `seconds`. True if there is more to do.
@@ -219,6 +234,8 @@ class Scheduler:
             process.interrupt(GreenletExit())
             process.resume()
         self.ready.clear()
+        while self._idle:
+            self._idle.pop().throw()
 
     def _next(self) -> Runnable:
         if self._interrupted is not None:

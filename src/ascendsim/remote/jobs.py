@@ -88,8 +88,8 @@ def run_folder() -> Path | None:
 
 def programs_of(folder: Path) -> list[int]:
     """Every process under one `ascendsim run`, but for the machine and those that it started."""
-    machines = processes.started_with(MACHINE_VARIABLE, str(folder))
-    return [pid for pid in processes.started_with(JOB_VARIABLE, str(folder)) if pid not in machines]
+    members = processes.started_with(JOB_VARIABLE, str(folder))
+    return [pid for pid in members if processes.environment(pid).get(MACHINE_VARIABLE) != str(folder)]
 
 
 def machine_command(folder: Path, listener: socket.socket, starter: int) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -39,9 +40,7 @@ def group(pid: int) -> int:
 
 
 def has_loaded(pid: int, library: str) -> bool:
-    with suppress(psutil.Error):
-        return any(f"/{library}" in mapping.path for mapping in psutil.Process(pid).memory_maps())
-    return False
+    return os.fsencode(f"/{library}") in _raw(pid, "maps")
 
 
 def is_alive(pid: int) -> bool:
@@ -52,13 +51,21 @@ def is_alive(pid: int) -> bool:
 
 def started_with(name: str, value: str) -> list[int]:
     """The other live processes that started with this variable."""
-    return [pid for pid in others() if environment(pid).get(name) == value]
+    entry = os.fsencode(f"\0{name}={value}\0")
+    return [pid for pid in others() if entry in b"\0" + _raw(pid, "environ")]
 
 
 def descendants(ancestor: int) -> list[int]:
     with suppress(psutil.Error):
         return [child.pid for child in psutil.Process(ancestor).children(recursive=True) if child.pid != os.getpid()]
     return []
+
+
+def _raw(pid: int, name: str) -> bytes:
+    """A running machine searches these for every process, and psutil would take ten times as long to parse them."""
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/{name}").read_bytes()
+    return b""
 
 
 def others() -> list[int]:
