@@ -45,8 +45,9 @@ def test_another_chip_has_no_ccu(machine):
         hccl._calling.call("HcclCommQueryCcuIns", comm.handle)
 
 
-def test_the_example_runs():
-    Program(*sorted(EXAMPLE.glob("*.cc")), options=["--soc", A5]).check(3)
+@pytest.mark.parametrize("machine_options", [[], ["--servers", 2, "--devices", 2]])
+def test_the_example_runs(machine_options):
+    Program(*sorted(EXAMPLE.glob("*.cc")), options=["--soc", A5]).check(3, *machine_options)
 
 
 def test_the_example_is_a_reduce_scatter(tmp_path):
