@@ -20,7 +20,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: .venv/installed
+benchmarks: .venv/installed-peers
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
 # Installing compiles the hot modules, so an edit to one of them calls for another install.
@@ -34,4 +34,9 @@ COMPILED := $(shell $(PYTHON) src/ascendsim/_compiled/__init__.py)
 .venv/installed-dev: pyproject.toml $(COMPILED)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch .venv/installed $@
+
+.venv/installed-peers: pyproject.toml $(COMPILED)
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[peers]'
 	touch .venv/installed $@

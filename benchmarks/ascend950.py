@@ -1,4 +1,4 @@
-"""A register kernel and a SIMT kernel in the style of the production operators for Ascend 950."""
+"""Register kernels and a SIMT kernel in the style of the production operators for Ascend 950."""
 
 from collections.abc import Iterator
 
@@ -13,4 +13,5 @@ def kernel(work: str, name: str, *sizes: int) -> Figure:
 
 def measure() -> Iterator[Figure]:
     yield kernel("LayerNorm in registers, 4096 x 1000, Ascend 950", "layer_norm", 4096, 1000)
+    yield kernel("SwiGLU in registers, 4 Mi elements, Ascend 950", "swiglu", 4 << 20)
     yield kernel("Embedding look-up by SIMT threads, 65536 x 24, Ascend 950", "embedding", 65536, 24, 30522)

@@ -88,3 +88,14 @@ def layer_norm(rows: int, columns: int) -> Work:
 
 def embedding(rows: int, columns: int, table_rows: int) -> Work:
     return permute(rows, columns, table_rows)
+
+
+def swiglu(total: int) -> Work:
+    gate, value = _values(2, total)
+    y = np.empty_like(gate)
+
+    def work() -> None:
+        np.add(np.exp(np.negative(gate, out=y), out=y), 1, out=y)
+        np.multiply(np.divide(gate, y, out=y), value, out=y)
+
+    return work

@@ -27,6 +27,8 @@ template <typename T> __aicore__ inline AscendC::GlobalTensor<T> Global(__gm__ T
     return tensor;
 }
 
+template <typename T> __aicore__ inline __ubuf__ T* Address(const AscendC::LocalTensor<T>& tensor) { return (__ubuf__ T*)tensor.GetPhyAddr(); }
+
 template <typename T> __aicore__ inline void CopyIn(const AscendC::LocalTensor<T>& to, const AscendC::GlobalTensor<T>& from, uint32_t count)
 {
     AscendC::DataCopyPad(to, from, AscendC::DataCopyExtParams{1, uint32_t(count * sizeof(T)), 0, 0, 0},
