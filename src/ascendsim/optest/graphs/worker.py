@@ -19,7 +19,7 @@ from ascendsim.optest.comparison import Array
 from ascendsim.optest.data import UnsupportedError, device_bytes, from_device, to_device, type_code, type_name
 from ascendsim.optest.operator_call import OperatorCall
 from ascendsim.optest.runs import append_event
-from ascendsim.remote.calling import CallFailed
+from ascendsim.remote.calling import CallFailed, checked_call
 
 Node = dict[str, Any]  # as graph_nodes.h describes it
 _CONSTANTS = ("Const", "Constant", "Variable")
@@ -69,6 +69,7 @@ class GraphRun:
         if (record := self._records.get(node["type"])) is None:
             raise UnsupportedError(f"its graph has a node of another operator, {node['type']}")
         operator = aclnn.load(self._library, node["type"])
+        checked_call("aclrtSetDevice", 0)
         groups = [[self._input(port) for port in ports if "source" in port] for ports in _ports(node, "input", record)]
         inputs = _operands([[each.tensor for each in group] for group in groups], record["inputs"])
         arrays = _operands([[each.array for each in group] for group in groups], record["inputs"])
