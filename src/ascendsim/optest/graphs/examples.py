@@ -44,7 +44,7 @@ def run_graph_example(builder: LibraryBuilder, source: Path, name: str) -> TestR
             return replace(result, outcome=Outcome.SKIPPED, message=reasons["unsupported"])
         # Some examples end with 0 after a graph that failed. Others run wrong graphs on purpose, beside right ones.
         if "graph_error" in reasons and (run.status or "step" not in reasons):
-            result = replace(result, outcome=Outcome.FAILED, message=f"{reasons['graph_error']}\n{result.message}")
+            result = replace(result, outcome=Outcome.FAILED, message=f"its graph failed: {reasons['graph_error']}")
     return with_events(result, run.events, [record["name"] for record in library.operators], workspace)
 
 
