@@ -172,8 +172,10 @@ def test_a_package_serves_the_users_own_caller_until_its_kernel_changes(shift, t
     assert outcome.status != 0 and "build it again" in outcome.err, outcome
 
 
-def test_an_msopgen_project_builds_without_its_cmake_files(tmp_path):
-    outcome = op("build", EXAMPLES / "add_custom", "-o", tmp_path)
+def test_an_msopgen_project_builds_and_installs_without_its_cmake_files(tmp_path):
+    data = tmp_path / "data"
+    outcome = op("build", EXAMPLES / "add_custom", "-o", tmp_path, "--install", env={"ASCENDSIM_DATA_DIR": data})
+    assert (data / "opp/vendors/add_custom/op_api/lib/libcust_opapi.so").is_file(), outcome
     assert outcome.status == 0 and len(list(tmp_path.glob("add_custom_custom_opp_*.run"))) == 1, outcome
 
 
