@@ -18,7 +18,8 @@ from ascendsim.optest.workspace import Workspace
 from ascendsim.support.compilers import BuildError, run_tool
 from ascendsim.toolchain.operators.aclnn_calls import snake_case
 
-_DEFINES = ("-DLOG_CPP", '-DOPS_UTILS_LOG_SUB_MOD_NAME="OP_TILING"')
+# With the second, ops-nn looks for the toolkit's closed tiling library at run time, and does without it.
+_DEFINES = ("-DLOG_CPP", "-DNN_ENABLE_DLOPEN_LEGACY", '-DOPS_UTILS_LOG_SUB_MOD_NAME="OP_TILING"')
 _LAUNCHED = re.compile(r"ADD_TO_LAUNCHER_LIST_AICORE\s*\(\s*(\w+)")
 _DEFINED = re.compile(r"(?:OP_ADD\s*\(|class)\s*(\w+)\s*(?:[,)]|:\s*public\s+(?:ops::)?OpDef)")
 _GENERATED_CALL = re.compile(r"aclnn(?:Inner)?(\w+?)(?:Tensor)?GetWorkspaceSize")

@@ -247,6 +247,19 @@ def tensor_lengths():
     )
 
 
+def volatile_floats():
+    x = data(F16, 16, 1)
+    yield Case(
+        "volatile-half",
+        None,
+        {"x": x, "z": blank(F16, 16)},
+        cpp="volatile half *from = (half*)x.GetPhyAddr(), *to = (half*)z.GetPhyAddr();"
+        " half first = from[3]; to[0] = first; to[1] = from[5]; to[2] = 1.5f",
+        chips=NEW,
+        z=[x[3], x[5], 1.5],
+    )
+
+
 def tensor_lists():
     # Two entries, of shapes (3, 5) and (7,), then room for their pointers.
     words = np.array([48, 2, 3, 5, 1 | 1 << 32, 7, 0, 0], U64)
@@ -285,7 +298,7 @@ def custom_pools():
 def cases():
     for group in (
         custom_pools,
-        tensor_lengths,
+        tensor_lengths, volatile_floats,
         tensor_lists,
         fills,
         gathers,

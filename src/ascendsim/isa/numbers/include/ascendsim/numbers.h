@@ -24,6 +24,9 @@ template <typename Bits, int exponentBits, int mantissaBits, bool hasInfinity = 
     SmallFloat() = default;
     SmallFloat(const SmallFloat&) = default;
     ASCENDSIM_TRACED_ASSIGNMENT(SmallFloat)
+    // The real types are built in, so SIMT code reads and writes them through volatile pointers.
+    template <int = 0> ASCENDSIM_INLINE SmallFloat(const volatile SmallFloat& other) : bits_(other.bits_) {}
+    template <int = 0> ASCENDSIM_INLINE void operator=(SmallFloat other) volatile { bits_ = other.bits_; }
     template <typename T, std::enable_if_t<std::is_arithmetic<T>::value || std::is_enum<T>::value, int> = 0>
     ASCENDSIM_INLINE constexpr SmallFloat(T value) : bits_(Round(static_cast<double>(value)))
     {
@@ -114,6 +117,7 @@ private:
 // A byte that only instructions give a meaning to.
 template <int tag> struct OpaqueByte {
     uint8_t bits_;
+    template <int = 0> ASCENDSIM_INLINE void operator=(const OpaqueByte& other) volatile { bits_ = other.bits_; }
 };
 
 template <typename Part> struct Complex {
