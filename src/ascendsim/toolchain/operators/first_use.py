@@ -20,7 +20,7 @@ from ascendsim.toolchain.toolkit import Toolkit, ensure_toolkit
 
 LOG_VARIABLE = "ASCENDSIM_OPERATOR_LOG"
 _CONDITION = re.compile(r"^\s*#\s*(?:if|elif)(?:.*\\\r?\n)*.*", re.MULTILINE)
-_DEPTHS = ("_", "_/_", "_/_/_")
+_DEPTHS = tuple("/".join("_" * depth) for depth in range(1, 6))  # for paths that start with up to five ../
 
 
 class MissingKeyError(Exception):
@@ -89,7 +89,7 @@ def beside(layouts: Sequence[Mapping[str, str]]) -> list[str]:
             for name, target in layout.items():
                 (folder / name).symlink_to(target)
 
-        tree = cached_folder("operator-layouts", content_key(json.dumps(layout)), build)
+        tree = cached_folder("operator-layouts", content_key(json.dumps(layout), *_DEPTHS), build)
         options += [f"-I{tree / depth}" for depth in _DEPTHS]
     return options
 

@@ -298,7 +298,8 @@ def custom_pools():
 def cases():
     for group in (
         custom_pools,
-        tensor_lengths, volatile_floats,
+        tensor_lengths,
+        volatile_floats,
         tensor_lists,
         fills,
         gathers,
