@@ -64,9 +64,10 @@ _FORWARDS = {
 
 def generate() -> dict[str, str]:
     codes = TYPE_CODES | FORMAT_CODES
+    of_kernels = codes | {f"FORMAT_{name}": code for name, code in FORMATS.items() if name != "END"}
     texts = {
         "ascendsim/operators/graph_codes.h": _graph_codes(),
-        "ascendsim/operators/type_codes.h": "".join(f"#define {name} {code}\n" for name, code in codes.items()),
+        "ascendsim/operators/type_codes.h": "".join(f"#define {name} {code}\n" for name, code in of_kernels.items()),
         "ascendsim/operators/template_codes.h": "".join(f"#define C_{name} {code}\n" for name, code in codes.items()),
     }
     texts |= _cpu_kernel_headers()

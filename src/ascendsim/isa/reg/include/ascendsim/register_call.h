@@ -51,5 +51,8 @@ template <SpecialPurposeReg spr> ASCENDSIM_INLINE int64_t GetSpr()
     ascendsim::RunOnRegisters<true>([&] { ascendsim_lanes(ascendsim::lanes::kReadCount, &bytes); });
     return bytes;
 }
+namespace Reg {
+using AscendC::GetSpr;
+}
 
 }  // namespace AscendC
