@@ -18,7 +18,7 @@ from ascendsim.support.options import OptionError
 
 # These lines only say how a test came to the bug. Another test comes to the same bug by other lines.
 _CONTEXT = re.compile(r"launches |allocated here")
-_TEMPLATE_ARGUMENTS = re.compile(r"<.*>")
+_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)")
 
 
 class Line(NamedTuple):
@@ -110,5 +110,8 @@ def _lines(entry: Entry) -> list[tuple[Line, int]]:
 
 def _line(site: SiteEntry) -> Line:
     file = PurePath(site["file"]).name.partition("+0x")[0]  # code without debug lines has an offset, which moves
-    function = _TEMPLATE_ARGUMENTS.sub("", site["function"]).partition("(")[0]
-    return Line(file, re.split(r"::|\.| ", function)[-1], "".join(site["code"].split()))
+    function = site["function"]
+    while _BRACKETS.search(function):  # another test may use other template arguments
+        function = _BRACKETS.sub("", function)
+    name = re.split(r"::|\.| ", function.removesuffix(" const"))[-1]
+    return Line(file, name, "".join(site["code"].split()))
