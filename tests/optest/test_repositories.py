@@ -157,10 +157,10 @@ def test_only_what_changed_or_failed_runs_again(repository):
     outcome = repository.run("math", "--last-failed")
     assert outcome.status == 0 and "no test failed last time" in outcome.out, outcome
 
-    with appended(root / "math/shift/tests/st/cases.csv", ROW("third", 13)):
+    with appended(root / "math/shift/tests/st/cases.csv", ROW("zero", 13)):
         outcome = repository.run(".", "--changed", "--baseline", baseline)
-        assert (outcome.status, repository.calls) == (1, [*sorted(outcomes_of("math")), "math/third"]), outcome
-        assert repository.outcomes == both | {"math/third (2)": "wrong"}
+        assert (outcome.status, repository.calls) == (1, [*sorted(outcomes_of("math")), "math/zero"]), outcome
+        assert repository.outcomes == both | {"math/zero": "wrong"}
         assert_which_edits_matter(root)
     assert not repository.left()
 
