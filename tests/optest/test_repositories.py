@@ -19,7 +19,8 @@ from ascendsim.optest import inputs
 from ascendsim.remote import processes
 from ascendsim.support.cache import cache_root
 
-# The golden notes each call, which shows what really ran. The second call waits while the file `hold` exists.
+# The golden notes each call, which shows what really ran. It is wrong for an amount of 13, and above 70 elements.
+# The call after the first case, or after a large one, waits while the file `hold` exists.
 GOLDEN = """
 import sys
 from pathlib import Path
@@ -28,19 +29,19 @@ from noting import note
 __golden__ = {"kernel": {"shift": "golden"}}
 
 def golden(x, *, amount, testcase_name, **kwargs):
-    note(f"{Path(__file__).parents[3].name}/{testcase_name}")
-    return 2 * x + amount + (amount == 13)
+    note(f"{Path(__file__).parents[3].name}/{'large' if x.size > 70 else testcase_name}")
+    return 2 * x + amount + (amount == 13 or x.size > 70)
 """
 HELPER = """
 import os, time
 from pathlib import Path
-STAGE, calls = Path(__file__).parents[2] / "stage", []
+STAGE = Path(__file__).parents[2] / "stage"
 
 def note(name):
+    earlier = [each for each in (STAGE / "calls").read_text().split() if each[:4] == name[:4]]
     with (STAGE / "calls").open("a") as file:
         print(name, file=file)
-    calls.append(name)
-    if len(calls) == 2 and (STAGE / "hold").exists():
+    if earlier and earlier[-1].endswith(("first", "large")) and (STAGE / "hold").exists():
         (STAGE / f"held-{os.getpid()}").touch()
         while (STAGE / "hold").exists():
             time.sleep(0.05)
@@ -62,13 +63,25 @@ class Repository:
         (self.root / "math/shift/tests/assets/golden.py").write_text(GOLDEN)
         shutil.copytree(self.root / "math/shift", self.root / "index/shift")
         for folder, last in (("math", 3), ("index", 13)):
-            (self.root / folder / "shift/tests/st/cases.csv").write_text(HEADINGS + "".join(map(ROW, CASES, (1, 2, last))))
+            (self.root / folder / "shift/tests/st/cases.csv").write_text(
+                HEADINGS + "".join(map(ROW, CASES, (1, 2, last)))
+            )
 
     def start(self, *words, command="test"):
         (self.stage / "calls").write_text("")
-        own = ["--only", "cases"] if command == "test" else ["--cases", 3]
+        own = ["--only", "cases"] if command == "test" else ["--cases", 12]
         # A test runner started in the background passes on that it ignores SIGINT.
-        line = ["env", "--default-signal=INT", *ASCENDSIM, "op", command, *own, "--report", self.stage / "r.json", *words]
+        line = [
+            "env",
+            "--default-signal=INT",
+            *ASCENDSIM,
+            "op",
+            command,
+            *own,
+            "--report",
+            self.stage / "r.json",
+            *words,
+        ]
         return start(line, env=self.variables, cwd=self.root)
 
     def run(self, *words):
@@ -92,7 +105,7 @@ class Repository:
         return {f"{key.partition('/')[0]}/{test['name'].partition('::')[2]}": test["outcome"] for key, test in tests}
 
     def held(self, count=1):
-        """The processes that wait in their second case."""
+        """The processes that wait in the golden."""
         wait_until(lambda: len(list(self.stage.glob("held-*"))) >= count, seconds=280)
         return [psutil.Process(int(path.name[5:])) for path in self.stage.glob("held-*")]
 
@@ -197,17 +210,23 @@ def assert_which_edits_matter(root):
         ("test", "group", signal.SIGINT),
         ("test", "command", signal.SIGTERM),
         ("test", "command", signal.SIGKILL),
+        ("sweep", "group", signal.SIGINT),
+        ("sweep", "command", signal.SIGKILL),
     ],
 )
 def test_stopping_the_command_keeps_the_results_and_ends_every_process(command, victim, number, repository):
     (repository.stage / "hold").touch()
-    process = repository.start("math", command=command)
+    process = repository.start(
+        "math", *["--save", repository.stage / "saved.csv"] * (command == "sweep"), command=command
+    )
     repository.held()
     wait_until(lambda: repository.outcomes)
     os.kill(-process.pid if victim == "group" else process.pid, number)
     outcome = finish(process)
     assert outcome.status in (128 + number, -signal.SIGKILL) and "Traceback" not in outcome.err, outcome
-    assert (repository.outcomes, repository.report["complete"]) == ({"math/first": "passed"}, False)
+    assert repository.report["complete"] is False
+    assert list(repository.outcomes.values()) == ["passed" if command == "test" else "wrong"]
+    assert (repository.stage / "saved.csv").exists() == ((command, number) == ("sweep", signal.SIGINT))
     if number == signal.SIGKILL:
         wait_until(lambda: not repository.left())
     assert not repository.left()
@@ -218,11 +237,16 @@ def test_stopping_the_command_keeps_the_results_and_ends_every_process(command, 
         assert repository.calls == ["math/second", "math/third"]
 
 
-@pytest.mark.parametrize("command", ["test"])
+@pytest.mark.parametrize("command", ["test", "sweep"])
 def test_ctrl_c_at_once_leaves_a_report_of_this_run(command, repository):
-    (repository.stage / "r.json").write_text("an earlier report")
+    def has_begun():
+        """It holds Ctrl-C back from its first line until it has written a report."""
+        blocked = Path(f"/proc/{process.pid}/status").read_text().partition("SigBlk:")[2].split()[0]
+        return int(blocked, 16) == 1 << (signal.SIGINT - 1) or report.read_text() != "an earlier report"
+
+    (report := repository.stage / "r.json").write_text("an earlier report")
     process = repository.start("math", command=command)
-    wait_until(lambda: processes.has_loaded(process.pid, "_multiarray_umath"))  # it is still importing
+    wait_until(has_begun)
     os.killpg(process.pid, signal.SIGINT)
     outcome = finish(process)
     assert (outcome.status, outcome.err) == (130, "ascendsim: stopped by SIGINT\n"), outcome
@@ -231,7 +255,9 @@ def test_ctrl_c_at_once_leaves_a_report_of_this_run(command, repository):
 
 def find(held, victim):
     """One of the processes around the one that runs the cases."""
-    job, worker, its_parent = held.parents()[:3]
+    job, worker, its_parent = [
+        each for each in held.parents() if "ascendsim.optest.sweep.worker" not in each.cmdline()
+    ][:3]
     machine = next(each for each in job.children() if "ascendsim.remote.server" in each.cmdline())
     return {"cases": held, "machine": machine, "job": job, "worker": worker, "its parent": its_parent}[victim]
 
@@ -249,6 +275,19 @@ def test_a_killed_process_costs_at_most_its_case(victim, repository):
     assert outcome.status == (0 if starts_again else 1) and "Traceback" not in outcome.out + outcome.err, outcome
     assert ("was killed by SIGKILL, so it starts again" in outcome.err) == starts_again
     assert not repository.left()
+
+
+@pytest.mark.parametrize("victim", ["cases", "machine", "worker"])
+def test_a_killed_process_does_not_cost_a_sweep_what_it_has_found(victim, repository):
+    (hold := repository.stage / "hold").touch()
+    process = repository.start("math", command="sweep")
+    (held,) = repository.held()
+    find(held, victim).kill()
+    wait_until(lambda: not processes.is_alive(held.pid))
+    hold.unlink()
+    outcome = finish(process)
+    assert outcome.status == 1 and "Traceback" not in outcome.out + outcome.err, outcome
+    assert "wrong" in repository.outcomes.values() and not repository.left()
 
 
 @pytest.fixture

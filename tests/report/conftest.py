@@ -7,7 +7,9 @@ from ascendsim.optest.pictures import picture
 from ascendsim.optest.results import OperatorResult, Outcome, TestResult
 from ascendsim.optest.settings import TestKind
 
-MARKUP = """</td><script>document.title="run"</script><img src=x onerror='document.title="run"'> & ]]> {0} [a](b) 算子"""
+MARKUP = (
+    """</td><script>document.title="run"</script><img src=x onerror='document.title="run"'> & ]]> {0} [a](b) 算子"""
+)
 
 
 @pytest.fixture

@@ -44,7 +44,11 @@ COPY, ADD, MUL = site(10, "Copy(a);"), site(12, "Add(a);"), site(14, "Mul(a);")
         ([finding(COPY, ADD)], [finding(ADD | {"line": 90}, COPY | {"file": "/new/add.h"}, message="other")], [True]),
         ([finding(COPY)], [finding(COPY | {"function": "void ops::Add<float>::Run<2>(int)"})], [True]),
         ([finding(COPY)], [finding(COPY | {"function": "Add<half>::Tail(int)"})], [False]),
-        ([finding(COPY | {"function": "Add<half>::Run<1>()"})], [finding(COPY | {"function": "Add<a>::B<1>()"})], [False]),
+        (
+            [finding(COPY | {"function": "Add<half>::Run<1>()"})],
+            [finding(COPY | {"function": "Add<a>::B<1>()"})],
+            [False],
+        ),
         ([finding(COPY)], [finding(COPY | {"file": "/old/sub.h"})], [False]),
         ([finding(COPY)], [finding(COPY, kind="misaligned")], [False]),
         ([finding(COPY, ADD, MUL)], [finding(COPY, MUL)], [True]),

@@ -60,7 +60,9 @@ def test_failures_have_their_sources_as_text(show, make_operator, markup):
     assert wrong.locator("tr.marked td:nth-child(2)").all_inner_texts() == ["Add(out, in, in);", "wrong,add"]
     assert "This case was generated" in wrong.inner_text()
     assert page.locator("[data-verdict='not built'] tr.marked td:nth-child(2)").all_inner_texts() == ["Tail();"]
-    red = wrong.locator("path:not(.right)").evaluate("path => ['x', 'y', 'width', 'height'].map(k => path.getBBox()[k])")
+    red = wrong.locator("path:not(.right)").evaluate(
+        "path => ['x', 'y', 'width', 'height'].map(k => path.getBBox()[k])"
+    )
     assert red == [8, 1, 2, 2]
 
     page.locator(".file summary").click()

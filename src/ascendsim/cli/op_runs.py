@@ -56,11 +56,8 @@ def run_operators(
     """Takes `test_options`, and any other field of Settings. After Ctrl-C it returns too, with the results so far."""
     stop, messages = _Stop(), queue.SimpleQueue[Message]()
     with user_errors(), stop.listening():
-        settings, progress = (
-            settings_of(coverage=bool(coverage or given.get("sweep")), **given),
-            Progress(Outputs(reports, junit, baseline)),
-        )
-        variables = _machine_variables()
+        settings = settings_of(coverage=bool(coverage or given.get("sweep")), **given)
+        progress, variables = Progress(Outputs(reports, junit, baseline)), _machine_variables()
         if coverage:
             check_writable(coverage)
         progress.save()  # an earlier run's report must never pass for this one's
@@ -142,7 +139,7 @@ def _plans(
         raise OptionError(
             "--last-failed needs an earlier run of these operators, with the same --soc; the cache has none"
         )
-    return [reruns.plan_failed(each, failed) for each, failed in failures.items() if failed]
+    return [reruns.plan_failed(each, set(failed)) for each, failed in failures.items() if failed]
 
 
 def _follow(
@@ -173,7 +170,8 @@ def _hear(message: Message, progress: Progress) -> None:
     if isinstance(message, Tested):
         _show_passing(f"[{done}/{count}] {Path(message.folder).name} {message.test.name}: {message.test.outcome}")
     elif count > 1:
-        _say(f"[{done}/{count}] {Path(message.result.folder).name}: {progress.result(message.result.folder).outcome}")
+        result = progress.result(message.result.folder)
+        _say(f"[{done}/{count}] {summary.shown_path(result.folder)}: {result.outcome}")
     return None
 
 

@@ -26,6 +26,7 @@ from ascendsim.optest.pictures import picture
 from ascendsim.remote.calling import checked_call
 from ascendsim.report.document import Picture
 from ascendsim.support.arrays import without_torch
+from ascendsim.support.cache import log_inputs
 from ascendsim.toolchain.operators.aclnn_calls import snake_case
 
 
@@ -262,3 +263,12 @@ def _guarded(function: Any, *arguments: Any) -> Any:
         frames = [each for each in traceback.extract_tb(error.__traceback__) if "/tests/" in each.filename]
         place = f" at {frames[-1].filename}:{frames[-1].lineno}" if frames else ""
         raise CaseError(f"the golden or input plug-in failed{place}: {type(error).__name__}: {error}") from None
+    finally:
+        _log_imports(len(sys.modules))
+
+
+@cache
+def _log_imports(count: int) -> None:
+    """For --changed, since a golden may import helpers from anywhere. It does nothing while `count` stays the same."""
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    log_inputs(file for file in files if isinstance(file, str) and file[:1] == "/" and "/site-packages/" not in file)

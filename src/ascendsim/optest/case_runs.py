@@ -4,7 +4,6 @@ import pickle
 import queue
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -42,17 +41,11 @@ class Batch(NamedTuple):
 def picked_cases(workspace: Workspace) -> tuple[list[NamedCase], list[TestResult]]:
     """The cases to run, and results for those that will not."""
     settings, folder = workspace.settings, workspace.operator.folder
-    counts: Counter[str] = Counter()
-
-    def unique(name: str) -> str:
-        counts[name] += 1
-        return name + f" ({counts[name]})" * (counts[name] > 1)
-
     cases = [
         (name, case)
         for path in workspace.operator.case_files(workspace.chip)
         for case in read_cases(path, workspace.chip)
-        if settings.picks(name := unique(f"{path.relative_to(folder)}::{case.name}"))
+        if settings.picks(name := f"{path.relative_to(folder)}::{case.name}")
     ]
     for _, case in cases:
         if settings.max_elements is not None and case.elements > settings.max_elements:

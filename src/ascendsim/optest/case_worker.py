@@ -14,18 +14,11 @@ from ascendsim.optest.results import Outcome, TestResult
 from ascendsim.optest.runs import append_event
 from ascendsim.optest.settings import TestKind
 from ascendsim.remote.calling import CallFailed, checked_call
-from ascendsim.support.cache import log_inputs
-
-
-def _users_modules() -> set[str]:
-    """A golden may import helpers from anywhere in its repository."""
-    files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
-    return {file for file in files if isinstance(file, str) and file.startswith("/") and "/site-packages/" not in file}
 
 
 def main(path: str) -> None:
     batch: Batch = pickle.loads(Path(path).read_bytes())
-    seen, imported = 0, _users_modules()
+    seen = 0
     for name, case in batch.cases:
         if case.cores != batch.cases[0][1].cores:  # tiling keeps the count that it first saw
             return
@@ -44,8 +37,6 @@ def main(path: str) -> None:
         compared, seconds = run is not None and run.compared, time.monotonic() - start
         result = TestResult(TestKind.CASES, name, outcome, message, [], compared, seconds, findings)
         result.pictures = run.pictures if run else []
-        log_inputs(modules := _users_modules() - imported)
-        imported |= modules
         append_event({"result": asdict(result)})
         # A machine reports each cause once, and a failed kernel leaves its device unusable.
         if result.outcome is Outcome.FINDING or not is_sound:

@@ -34,30 +34,37 @@ def cluster(tasks: Sequence[Task], address: str, post: Post) -> Iterator[None]:
         raise OptionError(f"can't reach a Dask scheduler at {address}: {error}") from None
     stopping, topic = threading.Event(), f"ascendsim-{uuid.uuid4().hex}"
 
-    def on_done(task: Task, future: Any) -> None:
-        try:
-            post(future.result())
-        except distributed.KilledWorker:
-            reason = "each Dask worker that took it was killed"
-            post(Finished(broken_off(OperatorResult(task.folder, ""), task.settings, reason), {}))
-        except BaseException as error:  # cancelling is no Exception
-            if not stopping.is_set():
-                post(Refused(f"the cluster at {address} could not test {task.folder}: {error}"))
-
     try:
         client.subscribe_topic(topic, lambda event: post(pickle.loads(event[1])))
-        futures = []  # Dask drops the task of a future that nobody holds
-        for task in tasks:
-            key = f"{Path(task.folder).name}-{uuid.uuid4().hex}"
-            # In a partial, since Dask would take a tuple apart.
-            futures.append(client.submit(partial(_run_on_worker, task, topic), key=key))
-            futures[-1].add_done_callback(partial(on_done, task))
+        # In a partial, since Dask would take a tuple apart.
+        futures = {client.submit(partial(_run_on_worker, task, topic), key=_key(task)): task for task in tasks}
+        # Daemons, since a call on a client that has closed never returns.
+        threading.Thread(target=_collect, args=(futures, address, post), daemon=True).start()
         threading.Thread(target=_watch, args=(client, address, post, stopping), daemon=True).start()
         yield
     finally:
         stopping.set()
         with suppress(OSError):
             client.close(timeout=_SECONDS_TO_CONNECT)
+
+
+def _key(task: Task) -> str:
+    return f"{Path(task.folder).name}-{uuid.uuid4().hex}"
+
+
+def _collect(futures: dict[Any, Task], address: str, post: Post) -> None:
+    import distributed
+
+    try:
+        for future in distributed.as_completed(futures, loop=next(iter(futures)).client.loop):
+            try:
+                post(future.result())
+            except distributed.KilledWorker:
+                task, reason = futures[future], "each Dask worker that took it was killed"
+                post(Finished(broken_off(OperatorResult(task.folder, ""), task.settings, reason), {}))
+            future.release()
+    except BaseException as error:  # cancelling is no Exception
+        post(Refused(f"the cluster at {address} has failed: {error}"))
 
 
 def _run_on_worker(task: Task, topic: str) -> Message:

@@ -46,24 +46,30 @@ class History:
                 return Record(OperatorResult.from_fields(stored["result"]), stored["inputs"], stored["finished"])
         return None
 
-    def failures(self, folder: str) -> set[str] | None:
-        """The tests that failed when they last ran, with any options. None if the operator never ran."""
-        names = _read(self._failures_path(folder)).get("failed")
-        return set(names) if isinstance(names, list) else None
+    def failures(self, folder: str) -> dict[str, str] | None:
+        """The kind of each test that failed when it last ran, by its name. None if the operator never ran."""
+        failed = _read(self._failures_path(folder)).get("failed")
+        return failed if isinstance(failed, dict) else None
 
     def save_record(self, record: Record) -> None:
         stored = {"tools": self._tools, "finished": record.is_finished, "inputs": record.inputs}
         _write(self._record_path(record.result.folder), stored | {"result": record.result.fields()})
 
     def save_failures(self, record: Record) -> None:
-        """A failure stays until its test runs again, or a run of all the tests shows that it is gone."""
-        result = record.result
-        ran = {test.name for test in result.tests if test.outcome is not Outcome.SKIPPED}
-        is_whole = record.is_finished and not self._settings.leaves_tests_out
-        old = set() if is_whole else self.failures(result.folder) or set()
-        failed = old - ran - {name.partition("::")[0] for name in ran}
-        failed.update(test.name for test in result.tests if test.is_failure)
-        _write(self._failures_path(result.folder), {"failed": sorted(failed)})
+        """A failure stays until its test runs again, or is gone from a run that would have had it."""
+        result, settings = record.result, self._settings
+        has_limits = settings.max_elements or settings.max_tests
+        left_out = {test.name for test in result.tests if has_limits and test.outcome is Outcome.SKIPPED}
+        ran = {test.name for test in result.tests} - left_out
+        ran |= {name.partition("::")[0] for name in ran}  # a file that did not build has failed under its own name
+
+        def stays(name: str, kind: str) -> bool:
+            is_picked = kind in settings.kinds and settings.picks(name) and name not in left_out
+            return name not in ran and not (record.is_finished and is_picked)
+
+        failed = {name: kind for name, kind in (self.failures(result.folder) or {}).items() if stays(name, kind)}
+        failed |= {test.name: test.kind for test in result.tests if test.is_failure}
+        _write(self._failures_path(result.folder), {"failed": failed})
 
     def _record_path(self, folder: str) -> Path:
         return self._folder / f"{content_key(folder, self._options)}.json"

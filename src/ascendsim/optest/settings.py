@@ -52,10 +52,6 @@ class Settings:
     sweep: Budget | None = None  # None runs the operator's own tests
     selection: Selection = Selection()
 
-    @property
-    def leaves_tests_out(self) -> bool:
-        return bool(self.patterns or self.max_elements or self.max_tests or set(TestKind) - set(self.kinds))
-
     def picks(self, test: str) -> bool:
         """A test must contain one of the patterns, and none of those that start with "not "."""
         name, patterns = test.lower(), [pattern.lower() for pattern in self.patterns]
