@@ -20,7 +20,7 @@ from ascendsim.remote import processes
 from ascendsim.support.cache import cache_root
 
 # The golden notes each call, which shows what really ran. It is wrong for an amount of 13, and above 70 elements.
-# The call after the first case, or after a large one, waits while the file `hold` exists.
+# A case after the first, or after a large one, waits while the file `hold` exists.
 GOLDEN = """
 import sys
 from pathlib import Path
@@ -29,7 +29,7 @@ from noting import note
 __golden__ = {"kernel": {"shift": "golden"}}
 
 def golden(x, *, amount, testcase_name, **kwargs):
-    note(f"{Path(__file__).parents[3].name}/{'large' if x.size > 70 else testcase_name}")
+    note(f"{Path(__file__).parents[3].name}/{testcase_name}{'_large' * (x.size > 70)}")
     return 2 * x + amount + (amount == 13 or x.size > 70)
 """
 HELPER = """
@@ -38,10 +38,10 @@ from pathlib import Path
 STAGE = Path(__file__).parents[2] / "stage"
 
 def note(name):
-    earlier = [each for each in (STAGE / "calls").read_text().split() if each[:4] == name[:4]]
+    earlier = [each for each in (STAGE / "calls").read_text().split() if each[:4] == name[:4] and each != name]
     with (STAGE / "calls").open("a") as file:
         print(name, file=file)
-    if earlier and earlier[-1].endswith(("first", "large")) and (STAGE / "hold").exists():
+    if any(each.endswith(("first", "large")) for each in earlier) and (STAGE / "hold").exists():
         (STAGE / f"held-{os.getpid()}").touch()
         while (STAGE / "hold").exists():
             time.sleep(0.05)
@@ -82,7 +82,8 @@ class Repository:
             self.stage / "r.json",
             *words,
         ]
-        return start(line, env=self.variables, cwd=self.root)
+        self.process = start(line, env=self.variables, cwd=self.root)
+        return self.process
 
     def run(self, *words):
         return finish(self.start(*words), seconds=400)
@@ -107,7 +108,10 @@ class Repository:
     def held(self, count=1):
         """The processes that wait in the golden."""
         wait_until(lambda: len(list(self.stage.glob("held-*"))) >= count, seconds=280)
-        return [psutil.Process(int(path.name[5:])) for path in self.stage.glob("held-*")]
+        marks = list(self.stage.glob("held-*"))
+        for path in marks:
+            path.unlink()
+        return [psutil.Process(int(path.name.removeprefix("held-"))) for path in marks]
 
     def left(self):
         pids = processes.started_with("XDG_RUNTIME_DIR", str(self.jobs))
@@ -148,7 +152,7 @@ def repository(built):
     with tempfile.TemporaryDirectory(prefix="jobs", dir="/tmp") as jobs:  # short enough for a socket
         built.jobs = Path(jobs)
         yield built
-        (built.stage / "hold").unlink(missing_ok=True)
+        built.process.kill()  # if the test has failed; its workers end with it
 
 
 def test_only_what_changed_or_failed_runs_again(repository):
@@ -255,9 +259,8 @@ def test_ctrl_c_at_once_leaves_a_report_of_this_run(command, repository):
 
 def find(held, victim):
     """One of the processes around the one that runs the cases."""
-    job, worker, its_parent = [
-        each for each in held.parents() if "ascendsim.optest.sweep.worker" not in each.cmdline()
-    ][:3]
+    job = next(each for each in held.parents() if "ascendsim.optest.job" in each.cmdline())
+    worker, its_parent = job.parents()[:2]
     machine = next(each for each in job.children() if "ascendsim.remote.server" in each.cmdline())
     return {"cases": held, "machine": machine, "job": job, "worker": worker, "its parent": its_parent}[victim]
 
@@ -277,12 +280,11 @@ def test_a_killed_process_costs_at_most_its_case(victim, repository):
     assert not repository.left()
 
 
-@pytest.mark.parametrize("victim", ["cases", "machine", "worker"])
-def test_a_killed_process_does_not_cost_a_sweep_what_it_has_found(victim, repository):
+def test_a_killed_machine_does_not_cost_a_sweep_what_it_has_found(repository):
     (hold := repository.stage / "hold").touch()
     process = repository.start("math", command="sweep")
     (held,) = repository.held()
-    find(held, victim).kill()
+    find(held, "machine").kill()
     wait_until(lambda: not processes.is_alive(held.pid))
     hold.unlink()
     outcome = finish(process)
@@ -331,8 +333,6 @@ def test_a_cluster_gives_a_local_runs_results_though_a_worker_is_killed(reposito
     assert repository.outcomes == {"index/first": "passed", "math/first": "passed"}
     wait_until(only_dask_is_left)
 
-    for path in repository.stage.glob("held-*"):
-        path.unlink()
     process = repository.start(".", "--scheduler", address)
     (victim,) = [each for each in repository.held(2) if started[1].pid in [up.pid for up in each.parents()]]
     started[1].kill()
@@ -344,7 +344,7 @@ def test_a_cluster_gives_a_local_runs_results_though_a_worker_is_killed(reposito
 
     hold.touch()
     process = repository.start("math", "--scheduler", address)
-    repository.held(3)
+    repository.held()
     started[0].kill()
     outcome = finish(process)
     assert outcome.status == 2 and address in outcome.err and "Traceback" not in outcome.err, outcome

@@ -1,16 +1,19 @@
 """--baseline. data/tiles-bbd0b9b.json is what that release wrote for programs/tiles.asc with the bugs 3."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from helpers.fuzzing import damaged, rounds, with_an_odd_field
 from helpers.programs import ascendsim, run
 
 from ascendsim.optest import verdicts
 from ascendsim.optest.results import Outcome, exit_status, report_of
 from ascendsim.report import document
 from ascendsim.report.baseline import Baseline
+from ascendsim.support.options import OptionError
 
 HERE = Path(__file__).parent
 RELEASED = HERE / "data" / "tiles-bbd0b9b.json"
@@ -115,3 +118,16 @@ def test_a_baseline_is_never_written_over(tmp_path):
 def test_a_baseline_that_windows_saved(encoding, tmp_path):
     (path := tmp_path / "old.json").write_text(RELEASED.read_text(), encoding, newline="\r\n")
     assert all(each["known"] for each in Baseline(path).marked(json.loads(RELEASED.read_text())["findings"]))
+
+
+def test_a_damaged_baseline_is_read_or_refused(tmp_path):
+    entry = finding(COPY)
+    test = {"kind": "cases", "name": "a.csv::b", "outcome": "finding", "message": "", "findings": [entry]}
+    report = {"version": 1, "findings": [entry], "operators": [{"key": "k", "soc": "s", "tests": [test]}]}
+    path, known = tmp_path / "old.json", set()
+    for chance in rounds(300):
+        data = json.dumps(with_an_odd_field(chance, report)).encode()
+        path.write_bytes(damaged(chance, data) if chance.random() < 0.2 else data)
+        with suppress(OptionError):
+            known.add(Baseline(path).marked([entry], chance.choice(["k", None]))[0]["known"])
+    assert known == {True, False}

@@ -38,7 +38,7 @@ class Baseline:
             raise OptionError(f"can't read the baseline {path}: {error.strerror}") from None
         except document.VersionError as error:
             raise OptionError(str(error)) from None
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
             raise OptionError(f"the baseline {path} is not a JSON report of ascendsim; --report writes one") from None
 
     def marked(self, entries: Sequence[Entry], operator: str | None = None) -> list[Entry]:
@@ -105,7 +105,7 @@ def _numbers(entries: Sequence[Entry]) -> dict[tuple[str, Line], set[int]]:
 def _lines(entry: Entry) -> list[tuple[Line, int]]:
     if not entry["sites"]:
         return [(Line("", "", re.sub(r"0x\w+|\d+", "", entry["message"])), 0)]
-    return [(_line(site), site["line"]) for site in own_sites(entry)]
+    return [(_line(site), int(site["line"])) for site in own_sites(entry)]
 
 
 def _line(site: SiteEntry) -> Line:

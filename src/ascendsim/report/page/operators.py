@@ -57,11 +57,14 @@ class OperatorViews:
             for file, lines in operator["coverage"].items()
         ]
         ran, missed = ([line for each in files for line in each[kind]] for kind in ("ran", "missed"))
+        counts = {kind: _count([test for test in ordered if test["kind"] == kind]) for kind in _KINDS}
+        if sweep := operator["sweep"]:
+            counts["cases"] = f"{sweep['passed']}/{sweep['passed'] + sweep['failed']}"
         return {
             **operator,
             "name": str(Path(operator["folder"]).relative_to(self._top)),
             "is_open": is_open,
-            "counts": [_count([test for test in ordered if test["kind"] == kind]) for kind in _KINDS],
+            "counts": list(counts.values()),
             "tests": tests,
             "files": files,
             "lines": _share(ran, missed),
