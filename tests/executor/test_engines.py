@@ -7,12 +7,23 @@ from pathlib import Path
 
 import pytest
 from helpers import engines
-from helpers.programs import finish, start
+from helpers.programs import Program, finish, start
 
 pytestmark = pytest.mark.skipif(not engines.HAS_TWO, reason="the install compiled nothing")
 
 HERE = Path(__file__).parent
 SEEDS = 150
+# The machine is a process of its own. This makes it say at its end how many instructions took the quick path.
+TELLING = """
+import gc, os, pathlib
+
+def tell_and_exit(status, exit=os._exit):
+    for system in [each for each in gc.get_objects() if type(each).__name__ == "System"]:
+        pathlib.Path(__file__).with_name("replayed").write_text(str(system.replayed))
+    exit(status)
+
+os._exit = tell_and_exit
+"""
 
 
 def outcomes(env):
@@ -32,3 +43,13 @@ def test_random_programs_leave_the_same_values_times_and_findings():
     kinds = Counter(kind for each in compiled for kind in {finding[0] for finding in each["findings"]})
     assert SEEDS / 4 < kinds["race"] < SEEDS * 0.9 and kinds["uninitialized"] > SEEDS / 4
     assert sum(replayed) > 40 * SEEDS
+
+
+def test_every_instruction_of_a_clean_kernel_takes_the_quick_path(tmp_path, monkeypatch):
+    monkeypatch.setattr(engines, "compares", False)
+    program, told = Program(HERE / "programs/quantise.asc"), tmp_path / "replayed"
+    (tmp_path / "sitecustomize.py").write_text(TELLING)
+    program.check(env={"PYTHONPATH": tmp_path})
+    assert int(told.read_text()) == 3 * 50 * 14
+    program.check(env={"PYTHONPATH": tmp_path, **engines.REFERENCE})
+    assert int(told.read_text()) == 0

@@ -11,8 +11,8 @@ from ascendsim.isa.basic.vector import precision
 from ascendsim.isa.basic.vector.casts import _MODES
 from ascendsim.isa.basic.vector.dequantising import dequantise
 from ascendsim.isa.numbers import arithmetic
-from ascendsim.isa.numbers.conversions import converter
-from ascendsim.machine.lowering import STEP_RUNNER, Lowered, lower
+from ascendsim.isa.numbers.conversions import RoundMode, converter
+from ascendsim.machine.lowering import STEP_RUNNER, Lowered, Lowering, lower
 from ascendsim.machine.regions import Space
 from ascendsim.machine.steps import Steps, copy_items
 
@@ -41,7 +41,7 @@ def values_of(dtype):
 
 
 def both_ways(formula, make_arrays):
-    """The last array after NumPy's steps and after native ones, and whether those called Python."""
+    """The last array after NumPy's steps, and after native ones."""
     results = []
     for is_native in (False, True):
         arrays, steps = make_arrays(), Steps(Space("", 0, 0, 0, on_chip=False))
@@ -83,6 +83,18 @@ def test_binary_formulas(name, dtype):
 @pytest.mark.parametrize("dtype", [dtypes.float32, dtypes.float16], ids=str)
 def test_unary_formulas(name, dtype):
     assert_same(getattr(arithmetic, name)(dtype), [values_of(dtype)], dtype.numpy)
+
+
+@pytest.mark.parametrize("dtype", [dtypes.float32, dtypes.float16], ids=str)
+def test_the_common_formulas_call_no_python(dtype):
+    lowering, values = Lowering(Steps(Space("", 0, 0, 0, on_chip=False))), np.ones(64, dtype.numpy)
+    for name in ("add", "subtract", "multiply", "divide", "maximum", "minimum"):
+        lowering.add(getattr(arithmetic, name)(dtype), values, values[0], values)
+    for name in ("absolute", "relu", "exp", "nearest_exp", "log", "sqrt", "rsqrt", "reciprocal"):
+        lowering.add(getattr(arithmetic, name)(dtype), values, values)
+    for target in {dtypes.float32, dtypes.float16, dtypes.bfloat16, dtypes.int16, dtypes.int32} - {dtype}:
+        lowering.add(converter(dtype, target, RoundMode.CAST_RINT, target.is_int()), values, np.ones(64, target.numpy))
+    assert lowering.python_calls == 0
 
 
 def test_casts():

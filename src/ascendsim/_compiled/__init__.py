@@ -1,4 +1,4 @@
-"""What was compiled at install: the hot modules, by mypyc, and three small C extensions.
+"""What was compiled at install: the hot modules, by mypyc, and four small C extensions.
 
 Each of the two parts is used only while its sources are unchanged.
 
@@ -32,12 +32,13 @@ _BY_PACKAGE = {
     "isa.basic.copy": "grids moves",
     "isa.basic.sync": "event_ids flags inner slots",
     "asc": "_dispatch",
-    "executor": "lookahead program raw_access records",
+    "executor": "lookahead program raw_access records stops",
 }
 MODULES = [f"{package}.{name}" for package, names in _BY_PACKAGE.items() for name in names.split()]
 EXTENSIONS = {  # by name, each with its one C file
     "record_table": "executor/record_table.c",
     "step_runner": "machine/step_runner.c",
+    "words": "support/words.c",
     "loops": "isa/numbers/loops.c",
 }
 _HEADERS = ["machine/native_loop.h"]

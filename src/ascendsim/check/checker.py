@@ -77,6 +77,10 @@ class Checker(Observer):
             return with_stores(clock)
         return clock.signal()
 
+    def signal_again(self, agent: Agent, spent: VectorClock | None) -> VectorClock:
+        clock: Clock = agent.clock
+        return clock.signal_again(spent) if agent.core is not None else self.signal(agent)
+
     def wait(self, agent: Agent, signal: VectorClock) -> None:
         clock: Clock = agent.clock
         before = clock.shared

@@ -32,6 +32,7 @@ from mypy_extensions import i64
 
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.instructions import PipeId
+from ascendsim.machine.plans import Ticks
 
 if TYPE_CHECKING:
     from ascendsim.check.caches import Cache
@@ -142,9 +143,14 @@ class VectorClock:
 
     def copy(self) -> VectorClock:
         copy = VectorClock(self.group, self.shared)
-        copy.s, copy.v, copy.m, copy.mte1 = self.s, self.v, self.m, self.mte1
-        copy.mte2, copy.mte3, copy.fix, copy.stores = self.mte2, self.mte3, self.fix, self.stores
+        copy.assign(self.ticks())
         return copy
+
+    def ticks(self) -> Ticks:
+        return self.s, self.v, self.m, self.mte1, self.mte2, self.mte3, self.fix, self.stores
+
+    def assign(self, ticks: Ticks) -> None:
+        self.s, self.v, self.m, self.mte1, self.mte2, self.mte3, self.fix, self.stores = ticks
 
     def own_ticks(self) -> Shared:
         ticks: Shared = {}
@@ -179,6 +185,14 @@ class Clock(VectorClock):
         signal.set_local(self.component.index, self.tick)
         return signal
 
+    def signal_again(self, spent: VectorClock | None) -> VectorClock:
+        if spent is None or spent.group is not self.group:
+            return self.signal()
+        spent.assign(self.ticks())
+        spent.set_local(self.component.index, self.tick)
+        spent.shared = self.shared
+        return spent
+
     def learn(self, other: VectorClock) -> None:
         if other.group is not self.group:
             self._learn_from_outside(other.flattened())
@@ -208,7 +222,7 @@ class Clock(VectorClock):
 
     def restart(self) -> None:
         """Forget the ticks of its own group."""
-        self.s = self.v = self.m = self.mte1 = self.mte2 = self.mte3 = self.fix = self.stores = 0
+        self.assign((0, 0, 0, 0, 0, 0, 0, 0))
         self.tick = self.store_tick = 0
 
     def _learn_from_outside(self, shared: Shared) -> None:

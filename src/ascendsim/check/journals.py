@@ -13,9 +13,9 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ascendsim.check.accesses import Access
-from ascendsim.check.clocks import Clock, Component, Shared
+from ascendsim.check.clocks import Clock, Component, Shared, VectorClock
 from ascendsim.check.memory_history import Log, Logs, MemoryHistory
-from ascendsim.machine.plans import Transfer
+from ascendsim.machine.plans import Transfer, WriteTransfer
 from ascendsim.machine.polls.writes import FLAG_BYTES
 
 _MOST_JOURNALS: Final = 8  # of one kind
@@ -158,14 +158,17 @@ class Journals:
 
 def access_of(transfer: Transfer) -> Access:
     """As the exact check would have recorded it. The history and the log of writes get the same object."""
+    plan, component = transfer.plan, transfer.component
+    if not isinstance(transfer, WriteTransfer):
+        return Access(component, transfer.tick, plan.instruction, transfer.region(), False)
     access: Access | None = transfer.access
     if access is None:
-        plan, region = transfer.plan, transfer.region()
-        access = Access(transfer.component, transfer.tick, plan.instruction, region, plan.writes_outside)
-        access.release = transfer.release
-        if plan.writes_outside and plan.size <= FLAG_BYTES:
-            access.logged = [region]
-        transfer.access = access
+        access = transfer.access = Access(component, transfer.tick, plan.instruction, transfer.region(), True)
+        access.release = release = VectorClock(access.component.group, transfer.shared)
+        release.assign(transfer.ticks)
+        release.set_local(access.component.index, transfer.tick)
+        if plan.size <= FLAG_BYTES:
+            access.logged = [access.region]
     return access
 
 

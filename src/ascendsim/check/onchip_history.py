@@ -42,7 +42,7 @@ class Mark:
 
 @final
 class Cell:
-    __slots__ = ("first_read", "first_write", "is_forgotten", "more_reads", "overlapping", "region", "write")
+    __slots__ = ("first_read", "first_write", "is_planned", "more_reads", "overlapping", "region", "write")
 
     def __init__(self, region: Region) -> None:
         self.region: Final = region
@@ -52,7 +52,7 @@ class Cell:
         # Each component's latest read since that write. Most cells have one reader.
         self.first_read: Mark | None = None
         self.more_reads: list[Mark] | None = None
-        self.is_forgotten = False
+        self.is_planned = False  # a plan has copied its list of overlaps
 
     def reads(self) -> list[Mark]:
         return [] if self.first_read is None else [self.first_read, *(self.more_reads or ())]
@@ -84,8 +84,17 @@ class Cell:
 
 
 @final
-class OnChipHistory:
+class Layouts:
+    """Shared by a machine's histories. While `changes` stays the same, so do their cells and lists of overlaps."""
+
     def __init__(self) -> None:
+        self.changes: i64 = 0
+
+
+@final
+class OnChipHistory:
+    def __init__(self, layouts: Layouts) -> None:
+        self._layouts = layouts
         self._cells: dict[Hashable, Cell] = {}  # by Region.key
         self._pages: dict[int, list[Cell]] = {}
         self._large: list[Cell] = []
@@ -117,6 +126,7 @@ class OnChipHistory:
             if other.region.start < end and start < other.region.end and region.overlaps(other.region):
                 cell.overlapping.append(other)
                 other.overlapping.append(cell)
+                self._layouts.changes += other.is_planned
         if end - start > _SMALL:
             self._large.append(cell)
         else:
@@ -125,8 +135,7 @@ class OnChipHistory:
         return cell
 
     def _forget_older_half(self) -> None:
-        for old in self._cells.values():
-            old.is_forgotten = True
+        self._layouts.changes += 1
         kept = list(self._cells.values())[len(self._cells) // 2 :]
         self._cells, self._pages, self._large = {}, {}, []
         for old in kept:

@@ -38,7 +38,7 @@ from ascendsim.check.caches import LINE, Caches, cache_of
 from ascendsim.check.clocks import Clock, Component, VectorClock
 from ascendsim.check.journals import Journal, Journals
 from ascendsim.check.memory_history import Log, candidates
-from ascendsim.check.onchip_history import Cell, Mark, OnChipHistory
+from ascendsim.check.onchip_history import Cell, Layouts, Mark, OnChipHistory
 from ascendsim.check.polls import Polls
 from ascendsim.check.race_reports import RaceReports
 from ascendsim.check.rules import is_ordered, with_stores
@@ -68,6 +68,7 @@ class Races:
     def __init__(self, findings: Findings, polls: Polls, caches: Caches) -> None:
         self._findings, self._polls, self._caches = findings, polls, caches
         self.reports = RaceReports(findings, polls)
+        self.layouts: Final = Layouts()
         self._undecided: list[_Undecided] = []
         self._written: list[Access] = []  # to device memory, by the latest instruction
         self._other_cores_writes: list[Access] = []  # that the on-chip write being checked is not ordered after
@@ -117,7 +118,7 @@ class Races:
         if history is None:
             kernel, history = self._emptied.pop(space, (None, None))
             if history is None or agent.core is None or kernel is not agent.core.launch.kernel.program:
-                history = OnChipHistory()
+                history = OnChipHistory(self.layouts)
             space.notes[self] = history
         return history
 

@@ -17,7 +17,7 @@ A plan is in doubt if any of these holds:
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import Any, Final, final
 
 from mypy_extensions import i64
 
@@ -32,8 +32,8 @@ from ascendsim.check.undefined import Undefined
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import VECTOR
-from ascendsim.machine.plans import Plan, Transfer
-from ascendsim.machine.regions import Space
+from ascendsim.machine.plans import Plan, Transfer, WriteTransfer
+from ascendsim.machine.regions import Region, Space
 from ascendsim.support.ranges import RangeSet
 
 
@@ -46,6 +46,7 @@ class _Target:
         self.journals: Final = journals
         self.undefined: Final = undefined
         self.journal: Journal | None = None
+        self.notes: i64 = -1  # how many the space had when none was of dropped stores; it never loses any
         self.allowed_start: i64 = 0  # by the launch's extents
         self.allowed_end: i64 = 0
 
@@ -54,12 +55,15 @@ class _Target:
 class _Binding:
     """A plan's notes, for one core."""
 
-    def __init__(self, core: Core, clock: Clock, plan: Plan, reads: list[Cell], writes: list[Cell]) -> None:
+    def __init__(self, core: Core, clock: Clock, plan: Plan) -> None:
         work = plan.instruction
         self.core: Final = core
         self.clock: Final = clock
-        self.reads: Final = reads
-        self.writes: Final = writes
+        self.reads: list[Cell] = []
+        self.writes: list[Cell] = []
+        self.near_reads: list[Cell] = []  # the cells that those overlap
+        self.near_writes: list[Cell] = []
+        self.layout: i64 = -1  # `Layouts.changes` when these four were found
         self.mark: Final = Mark(clock.component, 0, work)
         self.defined_at: i64 = -1  # `Undefined.taints` when its cells were last known to be defined
         self.target: _Target | None = None
@@ -70,8 +74,9 @@ class _Binding:
         self.has_waited = False
 
     def follows(self, mark: Mark) -> bool:
-        if self.clock.covers(mark.component, mark.tick):
-            return True
+        return self.clock.covers(mark.component, mark.tick) or self._follows_on_pipe(mark)
+
+    def _follows_on_pipe(self, mark: Mark) -> bool:
         if mark.component is not self.mark.component:
             return False
         if self.waits_for_all or (self.waits_for_tensors and mark.instruction.tensors):
@@ -83,29 +88,22 @@ class _Binding:
         if self.clock.covers(mark.component, mark.tick):
             return True
         # The exact check records an instruction's reads first, and each replaces its pipe's last read of that cell.
-        return (mark.component is self.mark.component and cell in self.reads) or self.follows(mark)
+        return (mark.component is self.mark.component and cell in self.reads) or self._follows_on_pipe(mark)
 
     def follows_conflicts(self) -> bool:
         self.has_waited = False
-        for cell in self.reads:
-            if cell.is_forgotten:
+        for cell in self.near_reads:
+            if cell.write is not None and not self.follows(cell.write):
                 return False
-            for other in cell.overlapping:
-                if other.write is not None and not self.follows(other.write):
-                    return False
-        for cell in self.writes:
-            if cell.is_forgotten:
+        for cell in self.near_writes:
+            if cell.write is not None and not self.follows(cell.write):
                 return False
-            for other in cell.overlapping:
-                if other.write is not None and not self.follows(other.write):
-                    return False
-                if other.first_read is not None:
-                    if not self.follows_read(other, other.first_read):
+            if cell.first_read is not None and not self.follows_read(cell, cell.first_read):
+                return False
+            if cell.more_reads is not None:
+                for mark in cell.more_reads:
+                    if not self.follows_read(cell, mark):
                         return False
-                    if other.more_reads is not None:
-                        for mark in other.more_reads:
-                            if not self.follows_read(other, mark):
-                                return False
         return True
 
     def record(self) -> None:
@@ -126,13 +124,17 @@ class Replays:
         self._races: Final = races
         self._undefined: Final = undefined
         self._caches: Final = caches
+        self._layouts: Final = races.layouts
+        self._maybe_lost: Final[dict[Space, Any]] = caches.lost_writes.unread
 
     def accept(self, agent: Agent, plan: Plan, transfer: Transfer | None) -> bool:
         binding: _Binding | None = plan.notes
         if binding is None:
-            binding = plan.notes = self._bind(agent, plan)
+            assert agent.core is not None
+            binding = plan.notes = _Binding(agent.core, agent.clock, plan)
+        while binding.layout != self._layouts.changes:  # finding one cell may change another
+            self._find_cells(agent, plan, binding)
         if not binding.follows_conflicts():
-            plan.notes = None if _has_forgotten_cells(binding) else binding
             return False
         is_known_defined = binding.defined_at == self._undefined.taints
         if not is_known_defined and not self._undefined.is_defined([cell.region for cell in binding.reads]):
@@ -152,15 +154,15 @@ class Replays:
             self._record(binding.clock, target, transfer)
         return True
 
-    def _bind(self, agent: Agent, plan: Plan) -> _Binding:
-        reads: list[Cell] = []
-        writes: list[Cell] = []
-        for cells, regions in ((reads, plan.instruction.reads), (writes, plan.instruction.writes)):
-            for region in regions:
-                if region.space.on_chip:
-                    cells.append(self._races.on_chip_history(agent, region.space).cell_of(region))
-        assert agent.core is not None
-        return _Binding(agent.core, agent.clock, plan, reads, writes)
+    def _find_cells(self, agent: Agent, plan: Plan, binding: _Binding) -> None:
+        binding.layout = self._layouts.changes
+        binding.reads = self._cells_of(agent, plan.instruction.reads)
+        binding.writes = self._cells_of(agent, plan.instruction.writes)
+        binding.near_reads, binding.near_writes = _overlapped_by(binding.reads), _overlapped_by(binding.writes)
+
+    def _cells_of(self, agent: Agent, regions: tuple[Region, ...]) -> list[Cell]:
+        races = self._races
+        return [races.on_chip_history(agent, each.space).cell_of(each) for each in regions if each.space.on_chip]
 
     def _target(self, binding: _Binding, space: Space) -> _Target:
         target = binding.target
@@ -177,8 +179,11 @@ class Replays:
                 return False
         if not write and target.undefined is not None and target.undefined.intersects(start, end):
             return False
-        lost = self._caches.lost_writes.unread
-        if self._caches in space.notes or (lost and space in lost):
+        if len(space.notes) != target.notes:
+            if self._caches in space.notes:
+                return False
+            target.notes = len(space.notes)
+        if self._maybe_lost and space in self._maybe_lost:
             return False
         for journal in journals.writes:
             if not journal.precedes(transfer, clock):
@@ -199,8 +204,8 @@ class Replays:
     def _record(self, clock: Clock, target: _Target, transfer: Transfer) -> None:
         write, journal = transfer.plan.writes_outside, target.journal
         transfer.component, transfer.tick = clock.component, clock.tick
-        if write:
-            transfer.release = clock.signal()
+        if isinstance(transfer, WriteTransfer):
+            transfer.ticks, transfer.shared = clock.ticks(), clock.shared
             undefined = target.undefined
             if undefined is not None and undefined.intersects(transfer.start, transfer.end):
                 if transfer.plan.is_dense:
@@ -214,8 +219,12 @@ class Replays:
             target.journals.write_out(write=write)
 
 
-def _has_forgotten_cells(binding: _Binding) -> bool:
-    return any(cell.is_forgotten for cell in binding.reads + binding.writes)
+def _overlapped_by(cells: list[Cell]) -> list[Cell]:
+    near: list[Cell] = []
+    for cell in cells:
+        cell.is_planned = True
+        near += cell.overlapping
+    return near
 
 
 def _precede(logs: Logs, transfer: Transfer, clock: Clock) -> bool:

@@ -8,12 +8,20 @@ from enum import IntEnum
 from functools import cache
 from itertools import count, takewhile
 from pathlib import Path
+from typing import Final
 
 from ascendsim.machine.launch import Trap
 from ascendsim.support.compilers import build_shared_library
+from ascendsim.support.words import call_with
 
-WINDOWS, FOOTPRINTS, FOOTPRINT_WORDS, WORDS, RESULTS = 8, 2048, 6, 65536, 32
-WRITE, TENSOR, BULK, VOLATILE, ATOMIC, AFTER_FENCE, POLLED = 1, 2, 4, 8, 16, 32, 64
+WINDOWS: Final = 8
+FOOTPRINT_WORDS: Final = 6
+FOOTPRINTS, WORDS, RESULTS = 2048, 65536, 32
+WRITE: Final = 1
+TENSOR: Final = 2
+BULK: Final = 4
+VOLATILE: Final = 8
+ATOMIC, AFTER_FENCE, POLLED = 16, 32, 64
 
 
 class Reason(IntEnum):
@@ -60,6 +68,7 @@ class ModuleRecord(ctypes.Structure):
 def device_library() -> Path:
     sources = sorted((Path(__file__).parent / "device").glob("*.cpp"))
     flags = ["-fvisibility=hidden", "-fno-stack-clash-protection", "-fno-omit-frame-pointer"]
+    flags.append("-U_FORTIFY_SOURCE")  # it forbids a jump to another stack
     return build_shared_library("libascendsim_device.so", sources, flags=flags, link_flags=["-lrt"])
 
 
@@ -98,7 +107,8 @@ class Fiber:
         address = self._library.ascendsim_fiber_new()
         if not address:
             raise Trap("there is no memory for another core's stack")
-        self._handle = c_void_p(address)
+        self.address, self._handle = address, c_void_p(address)
+        self.resume_function = ctypes.cast(self._library.ascendsim_fiber_resume, c_void_p).value
         self.mailbox = Mailbox.from_address(address)
         self.words = memoryview(self.mailbox.words).cast("B")
         self.footprints = memoryview(self.mailbox.footprints).cast("B").cast("Q")
@@ -111,8 +121,7 @@ class Fiber:
         return fiber
 
     def resume(self) -> int:
-        reason: int = self._library.ascendsim_fiber_resume(self._handle)
-        return reason
+        return call_with(self.resume_function, self.address)
 
     def close_windows(self) -> None:
         self._library.ascendsim_fiber_close_windows(self._handle)

@@ -10,9 +10,10 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, Final, NamedTuple
 
-from ascendsim.executor.fiber import WINDOWS, WRITE, Fiber, Reason
+from ascendsim.executor.fiber import WRITE, Fiber, Reason
 from ascendsim.executor.module import NativeModule
 from ascendsim.executor.records import RECORD_HEAD, answer
+from ascendsim.executor.stops import Stop, Stops
 from ascendsim.machine.core import Core
 from ascendsim.machine.polls.cores import TURNS_AHEAD
 from ascendsim.machine.polls.turns import Turn
@@ -20,17 +21,7 @@ from ascendsim.machine.polls.writes import HeldBack
 from ascendsim.machine.regions import Region
 
 _LONGEST_BATCH: Final = 1 << 13  # bytes; a poll comes back sooner
-_MISS: Final[int] = Reason.MISS
 _MOST_STOPS: Final = 1024  # in one turn
-
-
-class Stop:
-    """One time that the fiber came back."""
-
-    def __init__(self, reason: int, batch: bytes, pc: int, address: int) -> None:
-        self.reason, self.batch = reason, batch
-        self.pc, self.address = pc, address  # of a miss
-        self.result: Any = None  # of a call
 
 
 class _Step(NamedTuple):
@@ -43,20 +34,17 @@ class _Step(NamedTuple):
 
 
 class Lookahead:
-    def __init__(self, core: Core, module: NativeModule, fiber: Fiber) -> None:
-        self._core, self._module, self._fiber = core, module, fiber
+    def __init__(self, core: Core, module: NativeModule, fiber: Fiber, link: Stops) -> None:
+        self._core, self._module, self._fiber, self._link = core, module, fiber, link
         self._stops: deque[Stop] = deque(maxlen=_MOST_STOPS)
         self._grants = 0
 
-    def note(self, reason: int, batch: bytes) -> Stop:
+    def note(self, stop: Stop) -> None:
         """Call it whenever the fiber comes back, before its batch is executed."""
-        box = self._fiber.mailbox
-        stop = Stop(reason, batch, box.pc, box.address) if reason == _MISS else Stop(reason, batch, 0, 0)
-        if len(batch) > _LONGEST_BATCH:
+        if len(stop.batch) > _LONGEST_BATCH:
             self._stops.clear()
         else:
             self._stops.append(stop)
-        return stop
 
     def close(self) -> None:
         self._stops.clear()
@@ -114,12 +102,11 @@ class Lookahead:
         return turns
 
     def _resume(self) -> Stop:
-        reason, box = self._fiber.resume(), self._fiber.mailbox
-        batch = self._fiber.words[: box.used_words * 8].tobytes()
-        if reason == Reason.PREEMPTED:  # once may be chance; a long computation is no part of a poll
-            reason = self._fiber.resume()
-            batch += self._fiber.words[: box.used_words * 8].tobytes()
-        return Stop(reason, batch, box.pc, box.address)
+        stop = self._link.next()
+        if stop.reason == Reason.PREEMPTED:  # once may be chance; a long computation is no part of a poll
+            earlier, stop = stop.batch, self._link.next()
+            stop.batch = earlier + stop.batch
+        return stop
 
     def _grant(self, turn: Turn, undo: list[HeldBack]) -> bool:
         core, box = self._core, self._fiber.mailbox
@@ -137,10 +124,8 @@ class Lookahead:
             region = Region(space, 0, len(space.array))
         elif (held_back := core.system.write_log.hold_back(core.scalar, region, counts=False)) is not None:
             undo.append(held_back)
-        slot = write * WINDOWS + self._grants % WINDOWS
+        self._link.open_window(self._grants, region.address, region.address + region.width, write=write)
         self._grants += 1
-        box.windows[2 * slot], box.windows[2 * slot + 1] = region.address, region.address + region.width
-        box.granted = 1
         return True
 
     def _is_read(self, step: _Step, turn: Turn) -> bool:

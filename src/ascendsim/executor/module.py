@@ -37,7 +37,7 @@ class NativeModule:
         data, data_bytes = self.base + data_start, data_end - data_start
         self._initial_data = ctypes.string_at(data, data_bytes)
         self.record = ModuleRecord(self.base, self.base + size, data, data_bytes, self._initial_data, None)
-        self._sites: dict[int, Site] = {}
+        self.sites: dict[int, Site] = {}
         if coverage := current_folder():
             arguments = map(ctypes.c_uint64, (self.base, coverage.add_code(image, is_kernel=True)))
             if code := library().ascendsim_plant_probes(*arguments):
@@ -53,10 +53,10 @@ class NativeModule:
             raise Trap(f"the kernel's code has no symbol {name}") from None
 
     def site(self, pc: int) -> Site:
-        site = self._sites.get(pc)
+        site = self.sites.get(pc)
         if site is None:
             inside = self.record.start <= pc < self.record.end
-            site = self._sites[pc] = _KernelSite(self, pc) if inside else UNKNOWN_SITE
+            site = self.sites[pc] = _KernelSite(self, pc) if inside else UNKNOWN_SITE
         return site
 
 

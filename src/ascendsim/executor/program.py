@@ -12,6 +12,7 @@ from ascendsim.executor.lookahead import Lookahead
 from ascendsim.executor.module import NativeModule, load_module
 from ascendsim.executor.raw_access import RawAccesses
 from ascendsim.executor.records import answer, crash, execute, report_division
+from ascendsim.executor.stops import Stops
 from ascendsim.executor.variables import report_variable
 from ascendsim.executor.vector_functions import NativeFunctions, outside_threads
 from ascendsim.isa.basic.allocation import Allocations
@@ -48,9 +49,10 @@ class NativeProgram:
         entry = module.symbol(self._kernel.symbols[core.kind])
         self._fiber = Fiber.start(module.record, entry, self._arguments, core.storage.base)
         functions = NativeFunctions(core, module, self._fiber)
-        self._lookahead = Lookahead(core, module, self._fiber)
+        stops = Stops(self._fiber)
+        self._lookahead = Lookahead(core, module, self._fiber, stops)
         try:
-            _drive(core, module, self._fiber, functions, self._lookahead)
+            _drive(core, module, self._fiber, stops, functions, self._lookahead)
             if functions.used:
                 core.drain()  # they use this fiber's data
         finally:
@@ -66,21 +68,25 @@ class NativeProgram:
         return None if turns == 0 and turn.is_misjudged else turns
 
 
-def _drive(core: Core, module: NativeModule, fiber: Fiber, functions: NativeFunctions, lookahead: Lookahead) -> None:
+def _drive(
+    core: Core, module: NativeModule, fiber: Fiber, stops: Stops, functions: NativeFunctions, lookahead: Lookahead
+) -> None:
     box, call_function = fiber.mailbox, functions.call
-    raw = RawAccesses(core, module, fiber)
+    raw = RawAccesses(core, module, fiber, stops)
     while True:
-        reason = fiber.resume()
-        used: int = box.used_words
-        raw.settle(stalled=reason == _STALLED and not used)
-        batch = fiber.words[: used * 8].tobytes() if used else b""
-        stop = lookahead.note(reason, batch)
-        result = stop.result = execute(core, module, batch, call_function) if used else None
+        stop = stops.next()
+        reason: int = stop.reason
+        raw.settle(stop.footprints, stalled=reason == _STALLED and not stop.batch)
+        lookahead.note(stop)
+        result = stop.result = execute(core, module, stop.batch, call_function) if stop.batch else None
         if reason == _MISS:
             core.count_step()
-            raw.grant()
+            raw.grant(stop)
         elif reason == _CALL:
-            answer(box, result)
+            if type(result) is int:  # most are, such as an event's id
+                stops.answer_integer(result)
+            else:
+                answer(box, result)
             core.count_step()
         elif reason == Reason.ENDED:
             return

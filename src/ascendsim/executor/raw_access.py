@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.executor.fiber import BULK, FOOTPRINT_WORDS, TENSOR, VOLATILE, WINDOWS, WRITE, Fiber
 from ascendsim.executor.module import NativeModule
+from ascendsim.executor.stops import Stop, Stops
 from ascendsim.isa.tensors import check_overrun
+from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.memory import MARGIN_AFTER, MARGIN_BEFORE, Allocation, Surroundings
@@ -18,11 +20,15 @@ from ascendsim.machine.polls.threads import ChipFlags
 from ascendsim.machine.polls.writes import POLL_BYTES, HeldBack
 from ascendsim.machine.problems.extents import ShortStructure
 from ascendsim.machine.regions import Region, Space, any_overlap
+from ascendsim.machine.sites import Site
 
 _FIRST_WINDOW: Final = 4096
 _MOST_PADDING: Final = 7
 _LARGEST_SNAPSHOT: Final = 1 << 16
-_MANY_FOOTPRINTS, _FEW_PIECES, _SHORT_PIECE_BYTES = 48, 16, 64
+_MANY_FOOTPRINTS: Final = 48
+_FEW_PIECES, _SHORT_PIECE_BYTES = 16, 64
+_MOST_LOADS_KEPT: Final = 4096
+_UB: Final = BufferKind.UB
 
 
 class _Snapshot(NamedTuple):
@@ -31,21 +37,29 @@ class _Snapshot(NamedTuple):
     array: NDArray[np.uint8]
 
 
+@final
 class RawAccesses:
-    def __init__(self, core: Core, module: NativeModule, fiber: Fiber) -> None:
-        self._core, self._module, self._fiber = core, module, fiber
-        self._mailbox = fiber.mailbox
+    def __init__(self, core: Core, module: NativeModule, fiber: Fiber, stops: Stops) -> None:
+        self._core, self._module, self._fiber, self._stops = core, module, fiber, stops
+        ub = core.storage.buffers.get(_UB)
+        self._ub_start, self._ub_end = (0, 0) if ub is None else (ub.address, ub.address + ub.size)
+        self._sites: dict[int, Site] = module.sites
+        # Loads from on-chip buffers repeat, so their instructions are kept with those, by footprint.
+        self._loads: dict[object, Instruction] = core.storage.prepared.setdefault(RawAccesses, {})
         self._turn = 0
         self._grants = 0  # since the windows were last closed
         self._snapshots: dict[int, _Snapshot] = {}  # of write windows, so that the checks know what was overwritten
         self._held_back: HeldBack | None = None
 
-    def grant(self) -> None:
+    def grant(self, stop: Stop) -> None:
         """Open a window on the access that missed, or raise Fault."""
-        core, box = self._core, self._mailbox
-        address, size, flags = box.address, box.size, box.flags
+        core, address, size, flags = self._core, stop.address, stop.size, stop.flags
         write = bool(flags & WRITE)
-        core.site = self._module.site(box.pc)
+        core.site = self._site(stop.pc)
+        backlog = core.has_backlog()
+        if not write and not backlog and self._ub_start <= address <= self._ub_end - size:
+            self._stops.open_window(self._next_window(stop), self._ub_start, self._ub_end, write=False)
+            return
         buffer = core.buffer_at(address)
         space: Space = buffer or core.system.memory.locate(address)
         access = Region(space, address - space.address, size)
@@ -54,7 +68,6 @@ class RawAccesses:
             space = access.space
         elif buffer is not None:
             buffer.checked(access, write=write)
-        backlog = any(pipe.backlog for pipe in core.pipes)
         if backlog and flags & TENSOR:
             core.await_conflicts(Instruction("", (), [access]) if write else Instruction("", [access]))
         if isinstance(space, Allocation) and not write:
@@ -62,17 +75,11 @@ class RawAccesses:
             if flags & BULK and access.start == 0:
                 self._check_structure(space, size)
             core.polls.read(access, core.site, cached=True)
-        if core.scheduler.turns != self._turn:
-            self._fiber.close_windows()  # others have run since they were granted
-        self._turn = core.scheduler.turns
-        if not box.granted:
-            self._grants = 0
-            self._snapshots.clear()
+        number = self._next_window(stop)
         # With work still queued, each tensor access needs its own look at what it has to wait for.
         exact = backlog or isinstance(space, Surroundings)
-        start, end = (access.start, access.end) if exact else self._window(access, write)
-        slot = write * WINDOWS + self._grants % WINDOWS
-        self._grants += 1
+        start, end = (access.start, access.end) if exact else self._window(access, write, number)
+        slot = number % WINDOWS
         if not space.on_chip:
             space.prepare(start, end)
             if not write:
@@ -82,18 +89,32 @@ class RawAccesses:
                 self._snapshots[slot] = _Snapshot(space, start, space.array[start:end].copy())
             else:
                 self._snapshots.pop(slot, None)
-        box.windows[2 * slot], box.windows[2 * slot + 1] = space.address + start, space.address + end
-        box.granted = 1
+        self._stops.open_window(number, space.address + start, space.address + end, write=write)
 
-    def settle(self, *, stalled: bool) -> None:
-        """Call it first whenever the fiber comes back. It has `stalled` if it only repeats its accesses."""
+    def settle(self, count: int, *, stalled: bool) -> None:
+        """Call it first when the fiber comes back. It has `stalled` if it only repeats its `count` footprints."""
         if self._held_back is not None:
             self._held_back.restore()
             self._held_back = None
             self._fiber.close_windows()
-        count = self._mailbox.used_footprints
-        if not count:
-            return
+        if count == 1 and not stalled:
+            self._settle_one()
+        elif count:
+            self._settle_all(count, stalled)
+
+    def _settle_one(self) -> None:
+        words: Any = self._stops.first_footprint()
+        access = self._loads.get(words)
+        if access is None:
+            pc, flags, region = self._region_of(list(words))
+            access = self._access(pc, flags, region)
+            if region.space.on_chip and access.reads:
+                if len(self._loads) == _MOST_LOADS_KEPT:
+                    self._loads.clear()
+                self._loads[words] = access
+        self._show(access)
+
+    def _settle_all(self, count: int, stalled: bool) -> None:
         words = self._fiber.footprints[: count * FOOTPRINT_WORDS]
         if count > _MANY_FOOTPRINTS:
             found = list(self._gathered(np.frombuffer(words, np.int64).reshape(count, -1)))
@@ -102,13 +123,34 @@ class RawAccesses:
             found = [self._region_of(words[at : at + FOOTPRINT_WORDS].tolist()) for at in starts]
         accesses = [self._access(pc, flags, region) for pc, flags, region in found]
         for access in _in_checking_order(accesses):
-            self._core.site = access.site
-            if access.flag:
-                self._core.state(ChipFlags).scalar_access(access)
-            else:
-                self._core.access(access)
+            self._show(access)
         if stalled and all(access.flag and access.reads for access in accesses):
             self._core.state(ChipFlags).scalar_spins([access.reads[0] for access in accesses])
+
+    def _show(self, access: Instruction) -> None:
+        self._core.site = access.site
+        if access.flag:
+            self._core.state(ChipFlags).scalar_access(access)
+        else:
+            self._core.access(access)
+
+    def _site(self, pc: int) -> Site:
+        site = self._sites.get(pc)
+        return self._module.site(pc) if site is None else site
+
+    def _next_window(self, stop: Stop) -> int:
+        """Its number, since the windows were last closed."""
+        is_open = bool(stop.granted) and self._stops.has_windows()
+        if is_open and self._core.scheduler.turns != self._turn:
+            self._fiber.close_windows()  # others have run since they were granted
+            is_open = False
+        self._turn = self._core.scheduler.turns
+        if not is_open:
+            self._grants = 0
+            if self._snapshots:
+                self._snapshots.clear()
+        self._grants += 1
+        return self._grants - 1
 
     def _check_structure(self, allocation: Allocation, size: int) -> None:
         """Tiling data that is shorter than its structure. A few undefined bytes at the end may be padding."""
@@ -118,12 +160,12 @@ class RawAccesses:
             if not fits or size - edges[0] > _MOST_PADDING:
                 self._core.report(ShortStructure(size, edges[0], allocation.site, warning=fits))
 
-    def _window(self, access: Region, write: bool) -> tuple[int, int]:
+    def _window(self, access: Region, write: bool, number: int) -> tuple[int, int]:
         space = access.space
         if space.on_chip or (space.ready and not write):
             return 0, len(space.array)
         # Small at first, since a write window is copied and a fresh one filled; then growing with a loop's appetite.
-        span = _FIRST_WINDOW << min(self._grants, 30)
+        span = _FIRST_WINDOW << min(number, 30)
         start = access.start // span * span
         return start, max(min(start + span, space.size), access.end)
 
@@ -157,7 +199,7 @@ class RawAccesses:
         else:
             # A copy of a whole structure takes its padding along, which says nothing about its use.
             access = Instruction("GetValue" if tensor else "a load", [region], consumes=not flags & BULK)
-        access.site, access.tensors, access.cached = self._module.site(pc), tensor, not region.space.on_chip
+        access.site, access.tensors, access.cached = self._site(pc), tensor, not region.space.on_chip
         access.flag = bool(flags & VOLATILE) and region.space.on_chip
         return access
 

@@ -23,15 +23,13 @@ typedef struct Entry {
 } Entry;
 
 typedef struct {
-    PyObject_HEAD
-    Entry* latest;
+    PyObject_HEAD Entry* latest;
     Site* sites[kSiteBuckets];
     Entry* entries[kEntryBuckets];
 } Table;
 
 typedef struct {
-    PyObject_HEAD
-    Table* table;
+    PyObject_HEAD Table* table;
     PyObject* batch;
     const uint64_t *next, *end;
 } Scan;

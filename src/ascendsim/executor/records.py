@@ -93,10 +93,7 @@ def report_division(core: Core) -> None:
 
 
 def answer(box: Mailbox, result: Any) -> None:
-    if type(result) is int and result >= 0:  # most are, such as an event's id
-        results = box.results
-        results[0], results[1] = 0, result
-    elif result is not None:
+    if result is not None:
         values = result if isinstance(result, tuple) else (result,)
         words = result_words(tuple(value.address if isinstance(value, Pointer) else value for value in values))
         box.results[: len(words)] = words

@@ -71,6 +71,7 @@ class InstructionCall(Call):
         super().__init__(site)
         self._operation, self._values = operation, list(values)
         self._plans: list[Plan] = []
+        self._latest: Plan | None = None  # one of them
 
     def run(self, core: object) -> object:
         own = scalar_unit(core)
@@ -82,8 +83,12 @@ class InstructionCall(Call):
         return None
 
     def _plan_for(self, core: Core) -> Plan | None:
+        plan = self._latest
+        if plan is not None and plan.suits(core.modes):
+            return plan
         for plan in self._plans:
             if plan.suits(core.modes):
+                self._latest = plan
                 return plan
         return None
 
@@ -101,7 +106,7 @@ class InstructionCall(Call):
     def _keep(self, core: Core, work: Instruction, address: int) -> Plan:
         if isinstance(work.run, Steps) and core.system.replays:
             lower(work.run)
-        plan = Plan(work, core.modes, address)
+        plan = self._latest = Plan(work, core.modes, address)
         self._plans = [plan, *[other for other in self._plans if not other.suits(core.modes)][: _MOST_PLANS - 1]]
         return plan
 

@@ -116,7 +116,7 @@ class Agent:
                 return self.time + task_nanoseconds(self.system.chip, instruction)
             for regions in (instruction.writes, instruction.reads) if instruction.pipe else ():
                 if regions and not regions[0].space.on_chip:
-                    space, write = regions[0].space, regions is instruction.writes
-                    return self.core.memory_share.end_of(space, regions[0].size, self.time, write=write)
+                    share, write = self.core.memory_share, regions is instruction.writes
+                    return share.end_of(share.traffic(regions[0].space), regions[0].size, self.time, write=write)
             instruction.cycles = on_chip_cycles(self.system.chip, instruction)
         return self.time + instruction.cycles * self.system.cycle_time

@@ -180,12 +180,13 @@ class Core:
                 self.issue(plan.current())
             return
         self._begin_call(prepared)
-        if not self.polls.note_plan(plan):
+        transfer = pipe.transfer_of(plan)
+        if not self.polls.note_plan(plan, transfer):
             self.polls.issued(plan.current())
         self._catch_up(pipe)
         if pipe.is_backlogged:
             self._defer(pipe, plan.current())
-        elif not pipe.replay(plan):
+        elif not pipe.replay(plan, transfer):
             pipe.perform(plan.current())
         self._end_call(prepared)
 
@@ -232,7 +233,7 @@ class Core:
             return
         else:
             self._catch_up(pipe)
-        semaphore.give(pipe.signal())
+        pipe.give(semaphore)
 
     def take(self, pipe_id: PipeId, semaphore: Semaphore) -> None:
         """Hold the pipe's later work until the semaphore is given."""
@@ -274,6 +275,12 @@ class Core:
                 pipe.unsettled = False
                 self.scalar.wait(pipe.signal())
         self.scalar_moved()
+
+    def has_backlog(self) -> bool:
+        for pipe in self.pipes:  # noqa: SIM110
+            if pipe.is_backlogged:
+                return True
+        return False
 
     def settle(self) -> None:
         """Let the pipes catch up as far as they can, without ordering anything."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, final
+
+from mypy_extensions import i64
 
 from ascendsim.machine.chips import Chip
 from ascendsim.machine.instructions import SCALAR, VECTOR, Instruction, PipeId
@@ -51,25 +53,40 @@ def task_nanoseconds(chip: Chip, instruction: Instruction) -> float:
     )
 
 
+@final
+class Traffic:
+    """A core's transfers to and from one allocation."""
+
+    def __init__(self, size: int) -> None:
+        self.size: Final[i64] = size  # of the allocation
+        self.moved: i64 = 0
+
+
+@final
 class MemoryShare:
     """One core's equal part of the device's memory bandwidth, which its pipes use up together."""
 
     def __init__(self, chip: Chip, cores: int, start: float) -> None:
         self._cycle = 1000 / chip.megahertz
-        self._cores = cores
+        self._cores: i64 = cores
         self._nanoseconds_per_byte = cores / _bandwidth(chip)
-        self._moved: dict[Space, int] = {}
+        self._traffic: dict[Space, Traffic] = {}
         self.used_until = start
 
-    def end_of(self, space: Space, size: int, start: float, *, write: bool) -> float:
-        end = (
-            start + (_WRITE_LATENCY + size / _WRITE_RATE if write else _READ_LATENCY + size / _READ_RATE) * self._cycle
-        )
+    def traffic(self, space: Space) -> Traffic:
+        traffic = self._traffic.get(space)
+        if traffic is None:
+            traffic = self._traffic[space] = Traffic(space.size)
+        return traffic
+
+    def end_of(self, traffic: Traffic, size: i64, start: float, *, write: bool) -> float:
+        amount = float(size)
+        cycles = _WRITE_LATENCY + amount / _WRITE_RATE if write else _READ_LATENCY + amount / _READ_RATE
+        end = start + cycles * self._cycle
         # Beyond its part of an allocation a core is going over the same bytes again, which L2 serves.
-        moved = self._moved.get(space, 0)
-        if moved * self._cores < space.size:
-            self._moved[space] = moved + size
-            self.used_until += (size + _REQUEST_BYTES) * self._nanoseconds_per_byte
+        if traffic.moved * self._cores < traffic.size:
+            traffic.moved += size
+            self.used_until += (amount + _REQUEST_BYTES) * self._nanoseconds_per_byte
         return end if end > self.used_until else self.used_until
 
 

@@ -36,6 +36,7 @@ class Lowered:
 class Lowering:
     def __init__(self, steps: Steps) -> None:
         self._steps = steps
+        self.python_calls = 0
         self.runner: Any = STEP_RUNNER.Runner(steps.number_cell)
 
     def scratch(self, count: int, dtype: DTypeLike) -> Array:
@@ -43,7 +44,7 @@ class Lowering:
 
     def add(self, formula: Formula, *arrays: Any) -> None:
         if not self._add_natively(formula, arrays):
-            self.runner.add_call(partial(formula, *arrays))
+            self._add_call(partial(formula, *arrays))
 
     def add_loop(self, loop: object, *arrays: Any) -> bool:
         """`loop` is a ufunc, or one of `isa/numbers/loops.c`. False if it has no form for these arrays."""
@@ -67,7 +68,11 @@ class Lowering:
             source_moves, target_moves = (isinstance(each, Placed) for each in step.operands)
             if self.runner.add_copy(source, target, source_moves, target_moves):
                 return
-        self.runner.add_call(partial(self._steps.run_step, step))
+        self._add_call(partial(self._steps.run_step, step))
+
+    def _add_call(self, call: Callable[[], object]) -> None:
+        self.runner.add_call(call)
+        self.python_calls += 1
 
     def _add_natively(self, formula: Formula, arrays: tuple[Any, ...]) -> bool:
         if formula is copy_items:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ascendsim.machine.core import Core
     from ascendsim.machine.instructions import Instruction
     from ascendsim.machine.memory import Allocation
-    from ascendsim.machine.plans import Plan, Transfer
+    from ascendsim.machine.plans import Plan, Transfer, WriteTransfer
     from ascendsim.machine.polls.waits import Polled
     from ascendsim.machine.polls.writes import Write
     from ascendsim.machine.regions import Region, Space
@@ -38,6 +38,10 @@ class Observer:
 
     def signal(self, agent: Agent) -> Any:
         """`agent` announces that its work so far is complete. The result comes back through `wait`."""
+
+    def signal_again(self, agent: Agent, spent: Any) -> Any:
+        """As `signal`, for a pipe. It may reuse `spent`: None, or an earlier signal that nobody holds any more."""
+        return self.signal(agent)
 
     def issue(self, core: Core) -> Any:
         """Like `signal`, for what merely being issued later comes after: all but the scalar unit's pending stores."""
@@ -82,7 +86,7 @@ class Observer:
     def write_logged(self, write: Write, whole: Region) -> None:
         """The machine has logged that instruction's write of `whole`, or a part of it."""
 
-    def transfer_logged(self, write: Write, transfer: Transfer) -> None:
+    def transfer_logged(self, write: Write, transfer: WriteTransfer) -> None:
         """The log has made a write of a transfer that was accepted earlier."""
 
     def accessed(self, agent: Agent) -> None:

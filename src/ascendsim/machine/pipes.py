@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Final, final
+from typing import TYPE_CHECKING, Any, Final, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.findings import Fault, Note, Problem
 from ascendsim.machine.instructions import Instruction, PipeId
-from ascendsim.machine.plans import Plan, Transfer
+from ascendsim.machine.plans import Plan, Transfer, WriteTransfer
 from ascendsim.machine.scheduler import Condition, Wait
 from ascendsim.machine.sites import Site
 
@@ -21,11 +21,10 @@ if TYPE_CHECKING:
 _NO_STAMP: Final[Stamp] = (0.0, None, None)
 
 
-@mypyc_attr(allow_interpreted_subclasses=True)
 class Semaphore(Condition):
     """Signals given and not yet taken. Events, queue slots, locks and cross-core flags are built on it."""
 
-    __slots__ = ("_later", "_oldest", "causes", "count", "givers", "help", "internal", "name")
+    __slots__ = ("_later", "_oldest", "causes", "count", "givers", "help", "internal", "name", "spare")
 
     def __init__(self, name: str, *, internal: bool = True, help: str = "") -> None:
         super().__init__()
@@ -35,6 +34,7 @@ class Semaphore(Condition):
         self.count: i64 = 0  # of the signals
         self._oldest = _NO_STAMP
         self._later: deque[Stamp] | None = None  # most never hold two
+        self.spare: Any = None  # a pipe's signal, which is free for reuse while the count is 0
         self.givers: Callable[[], Sequence[Note]] | None = None
         self.causes: Callable[[], Sequence[Problem]] | None = None
 
@@ -53,7 +53,8 @@ class Semaphore(Condition):
         """The oldest signal. There must be one."""
         stamp = self._oldest
         self.count -= 1
-        self._oldest = self._later.popleft() if self.count and self._later is not None else _NO_STAMP
+        if self.count and self._later is not None:
+            self._oldest = self._later.popleft()
         return stamp
 
     def wait_of(self, agent: Agent, site: Site) -> Wait:
@@ -85,33 +86,46 @@ class Pipe(Agent):
         self.wait(semaphore.take())
         return True
 
-    def replay(self, plan: Plan) -> bool:
-        """Execute a plain plan now, as `perform` would its instruction. False if the observer must see that."""
-        space, system = plan.space, self.system
-        start = self.time
-        if space is None:
-            if not self.observer.accepts(self, plan, None):
-                return False
-            plan.run()
-            self.time = self._end_of(plan.instruction)
+    def give(self, semaphore: Semaphore) -> None:
+        if semaphore.count:
+            semaphore.give(self.signal())
         else:
-            write, log = plan.writes_outside, system.write_log
+            signal = semaphore.spare = self.observer.signal_again(self, semaphore.spare)
+            semaphore.give((self.time, signal, self.latest))
+
+    def transfer_of(self, plan: Plan) -> Transfer | None:
+        space = plan.space
+        if space is None:
+            return None
+        return WriteTransfer(plan, space, self.task, self.serial) if plan.writes_outside else Transfer(plan, space)
+
+    def replay(self, plan: Plan, transfer: Transfer | None) -> bool:
+        """Execute a plain plan now, as `perform` would its instruction. False if the observer must see that."""
+        system, start = self.system, self.time
+        if transfer is not None:
+            space = transfer.space
+            if plan.writes_outside and system.write_log.is_watched(space):
+                return False
             if not space.ready:
                 if space.watcher is not None:
                     return False
-                space.prepare(plan.start, plan.end, overwritten=write and plan.is_dense)
-            transfer = Transfer(plan, space, self.task, self.serial)
-            # A read that the observer accepts comes after every write to its bytes, so none is held back from it.
-            if (write and log.is_watched(space)) or not self.observer.accepts(self, plan, transfer):
-                return False
-            if write and log.is_on:
-                log.run_transfer(transfer)
-            else:
-                plan.run()
-            if plan.instruction.cycles:
-                self.time = self._end_of(plan.instruction)
-            else:
-                self.time = self.owner.memory_share.end_of(space, plan.size, start, write=write)
+                space.prepare(plan.start, plan.end, overwritten=plan.writes_outside and plan.is_dense)
+        # A read that the observer accepts comes after every write to its bytes, so none is held back from it.
+        if not self.observer.accepts(self, plan, transfer):
+            return False
+        if isinstance(transfer, WriteTransfer) and system.write_log.is_on:
+            system.write_log.run_transfer(transfer)
+        else:
+            plan.run()
+        if plan.instruction.cycles:
+            self.time = start + plan.instruction.cycles * system.cycle_time
+        elif transfer is None:
+            self.time = self._end_of(plan.instruction)
+        else:
+            share = self.owner.memory_share
+            if plan.traffic is None:
+                plan.traffic = share.traffic(transfer.space)
+            self.time = share.end_of(plan.traffic, plan.size, start, write=plan.writes_outside)
         system.replayed += 1
         if system.timeline is not None:
             system.timeline.add(self, start, plan.instruction.name, plan.instruction.site)

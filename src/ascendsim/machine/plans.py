@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Final, final
 from mypy_extensions import i64, mypyc_attr
 
 from ascendsim.machine.buffers import Bound
+from ascendsim.machine.costs import Traffic
 from ascendsim.machine.instructions import SCALAR, Instruction
 from ascendsim.machine.memory import Allocation, Memory
 from ascendsim.machine.modes import Modes
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from ascendsim.machine.pipes import Pipe
     from ascendsim.machine.tasks import Task
 
+Ticks = tuple[i64, i64, i64, i64, i64, i64, i64, i64]
 NO_WORK: Final = Instruction("")  # the instruction of a call that has nothing to do
 
 
@@ -75,10 +77,11 @@ class Plan(Bound):
             self._fixed_run = self.steps.native or self.steps
 
         self.pipe: Pipe | None = None  # of the running core
+        self.traffic: Traffic | None = None  # that core's, with `space`
         self.notes: Any = None  # for the observer
 
     def unbind(self) -> None:
-        self.pipe = self.space = self.notes = None
+        self.pipe = self.space = self.traffic = self.notes = None
         self._highest = -1
 
     def suits(self, modes: Modes) -> bool:
@@ -91,7 +94,7 @@ class Plan(Bound):
 
     def move_to(self, address: i64, memory: Memory) -> bool:
         """Serve a call with another address. False if a new preparation might find fault with it."""
-        if address % self._alignment:
+        if self._alignment > 1 and address % self._alignment:
             return False
         if not self._lowest <= address <= self._highest and not self._enter(memory.find(address), address):
             return False
@@ -111,6 +114,7 @@ class Plan(Bound):
         if not lowest <= address <= highest:
             return False
         self.space, self._space_address, self._lowest, self._highest = space, space.address, lowest, highest
+        self.traffic = None
         return True
 
     @property
@@ -136,31 +140,40 @@ class Plan(Bound):
         return work
 
 
-@final
 @mypyc_attr(acyclic=True)  # whoever keeps transfers drops them when the machine closes
 class Transfer:
-    """A plan's access to device memory. The checks and the log of writes keep it in place of their larger records."""
+    """A plan's access to device memory. The checks keep it in place of their larger records."""
 
-    def __init__(self, plan: Plan, space: Allocation, task: Task | None, agent_serial: i64) -> None:
+    def __init__(self, plan: Plan, space: Allocation) -> None:
         self.plan: Final = plan
         self.space: Final = space
         self.shift: Final[i64] = plan.shift
         self.start: Final[i64] = plan.start
         self.end: Final[i64] = plan.end
-        # For the log of writes, as in `Write`.
-        self.task: Final = task
-        self.agent_serial: Final[i64] = agent_serial
-        self.number: i64 = 0
-        self.previous = self.value = b""
         # For the observer.
         self.component: Any = None
         self.tick: i64 = 0
-        self.release: Any = None
-        self.access: Any = None
 
     def region(self) -> Region:
         assert self.plan.outside is not None
         return moved(self.plan.outside, self.space, self.shift)
+
+
+@final
+@mypyc_attr(acyclic=True)
+class WriteTransfer(Transfer):
+    """The log of writes keeps it too, in place of a `Write`."""
+
+    def __init__(self, plan: Plan, space: Allocation, task: Task | None, agent_serial: i64) -> None:
+        super().__init__(plan, space)
+        self.task: Final = task
+        self.agent_serial: Final[i64] = agent_serial
+        self.number: i64 = 0
+        self.previous = self.value = b""
+        # For the observer: the two parts of the clock that it releases, and its full record once that is made.
+        self.ticks: Ticks = (0, 0, 0, 0, 0, 0, 0, 0)
+        self.shared: Any = None
+        self.access: Any = None
 
 
 def moved(region: Region, space: Allocation, shift: int) -> Region:

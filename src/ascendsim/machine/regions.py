@@ -18,7 +18,19 @@ POISON: Final = 0xFF  # fresh memory: a NaN in every float type that has one
 class Space:
     """An allocation of device memory, or one core's on-chip buffer."""
 
-    __slots__ = ("address", "array", "bytes", "name", "notes", "on_chip", "ready", "scratch", "size", "watcher")
+    __slots__ = (
+        "address",
+        "array",
+        "bytes",
+        "has_flags",
+        "name",
+        "notes",
+        "on_chip",
+        "ready",
+        "scratch",
+        "size",
+        "watcher",
+    )
 
     def __init__(self, name: str, address: int, size: int, capacity: int, *, on_chip: bool) -> None:
         self.name = name
@@ -29,6 +41,7 @@ class Space:
         self.bytes = self.array.data  # the same, and quicker to slice
         self.ready = True  # if not, `prepare` must come before each access
         self.notes: dict[object, Any] = {}  # for observers, each under a key of its own
+        self.has_flags = False  # a poll has waited for some of its bytes
         self.scratch: NDArray[np.uint8] | None = None  # for the temporary arrays of instructions
         self.watcher: Callable[[Any, Any], None] | None = None
 

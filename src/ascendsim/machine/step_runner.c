@@ -38,8 +38,7 @@ typedef struct {
 } Step;
 
 typedef struct {
-    PyObject_HEAD
-    vectorcallfunc vectorcall;
+    PyObject_HEAD vectorcallfunc vectorcall;
     Step* steps;
     Py_ssize_t count;
     uint64_t* number;  // the cell that its steps read the call's number from, if any
@@ -323,19 +322,10 @@ static PyTypeObject runnerType = {
     .tp_vectorcall_offset = offsetof(Runner, vectorcall),
     .tp_methods = runnerMethods};
 
-static PyObject* BytesAt(PyObject* module, PyObject* const* arguments, Py_ssize_t count)
-{
-    if (count != 2) return PyErr_Format(PyExc_TypeError, "expected an address and a size");
-    const char* start = PyLong_AsVoidPtr(arguments[0]);
-    Py_ssize_t size = PyLong_AsSsize_t(arguments[1]);
-    return PyErr_Occurred() ? NULL : PyBytes_FromStringAndSize(start, size);
-}
-
 static PyMethodDef functions[] = {
     {"has_loop", (PyCFunction)HasLoop, METH_FASTCALL, "has_loop(loop, *arrays): whether it has a form for them."},
     {"clobbers", (PyCFunction)Clobbers, METH_FASTCALL,
      "clobbers(*sources, result): whether writing the result may change a source that is yet to be read."},
-    {"bytes_at", (PyCFunction)BytesAt, METH_FASTCALL, "bytes_at(address, size)"},
     {NULL}};
 
 PyMODINIT_FUNC PyInit_step_runner(void)

@@ -4,6 +4,7 @@
 #include <cstdarg>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "call.h"
 
@@ -24,7 +25,7 @@ void Main()
 __attribute__((noinline)) void Switch(Fiber& fiber)
 {
     fiber.stackPointer = static_cast<const char*>(__builtin_frame_address(0));
-    swapcontext(&fiber.context, &fiber.caller);
+    if (!_setjmp(fiber.inside)) _longjmp(fiber.outside, 1);
 }
 
 uint64_t* NewRecord(uint64_t pc, const char* key, size_t count)
@@ -103,11 +104,12 @@ void Prepare(Fiber& fiber, void (*entry)(const void*), const char* arguments, si
     fiber.entry = entry;
     fiber.arguments = std::memcpy(top, arguments, size);
     fiber.stackTop = fiber.stackPointer = top;
-    getcontext(&fiber.context);
-    fiber.context.uc_stack.ss_sp = reinterpret_cast<char*>(fiber.start + kGuardBytes);
-    fiber.context.uc_stack.ss_size = top - static_cast<char*>(fiber.context.uc_stack.ss_sp);
-    fiber.context.uc_link = nullptr;
-    makecontext(&fiber.context, Main, 0);
+    fiber.hasBegun = false;
+    getcontext(&fiber.beginning);
+    fiber.beginning.uc_stack.ss_sp = reinterpret_cast<char*>(fiber.start + kGuardBytes);
+    fiber.beginning.uc_stack.ss_size = top - static_cast<char*>(fiber.beginning.uc_stack.ss_sp);
+    fiber.beginning.uc_link = nullptr;
+    makecontext(&fiber.beginning, Main, 0);
 }
 
 ASCENDSIM_EXPORT Fiber* ascendsim_fiber_new()
@@ -146,7 +148,10 @@ ASCENDSIM_EXPORT uint64_t ascendsim_fiber_resume(Fiber* fiber)
     TakeData(*fiber->scalar);
     if (fiber->call != nullptr && fiber->call->threads) ShowThread(*fiber->call);
     current = fiber;
-    swapcontext(&fiber->caller, &fiber->context);
+    if (!_setjmp(fiber->outside)) {
+        if (std::exchange(fiber->hasBegun, true)) _longjmp(fiber->inside, 1);
+        setcontext(&fiber->beginning);
+    }
     current = nullptr;
     return fiber->reason;
 }

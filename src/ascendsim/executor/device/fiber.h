@@ -1,5 +1,6 @@
 // A core's scalar unit: native code on a fiber, which hands its instructions and raw accesses to Python in batches.
 #pragma once
+#include <setjmp.h>
 #include <ucontext.h>
 
 #include <cstddef>
@@ -112,7 +113,10 @@ struct Fiber {
     Call* kept;  // for the next one
     void (*function)(const void*);
     CoreRegisters registers;
-    ucontext_t context, caller;
+    // Only its start needs a context. A jump is ten times quicker, since it leaves the signal mask alone.
+    ucontext_t beginning;
+    bool hasBegun;
+    jmp_buf inside, outside;
     StackVariables variables;
 };
 

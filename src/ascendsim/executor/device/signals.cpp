@@ -69,7 +69,8 @@ void OnCrash(int number, siginfo_t* info, void* context)
     box.flags = number;
     box.size = box.address - current->start < current->bytes;  // in the guard below its stack
     current->reason = kCrashed;
-    setcontext(&current->caller);
+    pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr);
+    _longjmp(current->outside, 1);
 }
 
 #if defined(__x86_64__)
@@ -138,7 +139,7 @@ public:
     {
         // Again for each thread: a test runner may have put its own handlers back since.
         for (int number : kCrashSignals) Install(number, OnCrash, SA_ONSTACK);
-        Install(kTick, OnTick, 0);
+        Install(kTick, OnTick, SA_NODEFER);  // its handler may leave the fiber for long
 #if defined(__x86_64__)
         Install(SIGFPE, OnDivision, SA_NODEFER);
 #endif

@@ -145,7 +145,7 @@ UNARY(flush_half, uint16_t, uint16_t, a & 0x7C00 ? a : a & 0x8000)
 UNARY(flush_float, uint32_t, uint32_t, a & 0x7F800000 ? a : a & 0x80000000)
 BINARY(scale_to_odd_float, int32_t, double, float, OddFloat(a* b))
 // `a` is the larger or the smaller of two numbers, and `b` is one of them. +0 is above -0.
-BINARY(larger_zero, uint32_t, uint32_t, uint32_t, (a | b) << 1 ? a : a& b)
+BINARY(larger_zero, uint32_t, uint32_t, uint32_t, (a | b) << 1 ? a : a & b)
 BINARY(smaller_zero, uint32_t, uint32_t, uint32_t, (a | b) << 1 ? a : a | b)
 
 LOOK_UP(look_up_1_1, uint8_t, uint8_t)

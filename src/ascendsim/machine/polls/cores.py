@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Final, final
 from mypy_extensions import i64
 
 from ascendsim.machine.instructions import SCALAR, Instruction
-from ascendsim.machine.memory import Allocation
-from ascendsim.machine.plans import Plan, moved
+from ascendsim.machine.plans import Plan, Transfer
 from ascendsim.machine.polls.parking import Parking, snapshot
 from ascendsim.machine.polls.turns import Turn, add_used, on_chip_state, target_of
-from ascendsim.machine.polls.waits import Polled, Read, Waits, flags_in, key_of, whole
+from ascendsim.machine.polls.waits import Polled, Read, Waits, key_of, whole
 from ascendsim.machine.polls.writes import FLAG_BYTES, POLL_BYTES, Write, ranges_of
 from ascendsim.machine.regions import Region, any_overlap
 from ascendsim.machine.sites import Site
@@ -23,6 +22,8 @@ if TYPE_CHECKING:
 
 TURNS_AHEAD: Final = 3  # as far as a program is asked to count: a poll may test a value some turns after reading it
 _LONGEST_TURN: Final = 4096  # instructions
+_MOST_SEARCHED: Final = 32
+_SIZE_BITS: Final = 10  # of a small write
 _CACHED_READS_PER_LOOK: Final = 64
 # A loop that never invalidates its read, or that writes, is seldom a poll. It is asked only after this many turns.
 _LOOKS_AT_CACHED_LOOP, _TURNS_OF_WRITING_LOOP = 16, 64
@@ -47,12 +48,44 @@ class _Read:
 
 
 @final
-class _PlannedRead:
-    """A plan's read that cannot be a turn of a poll. Most are forgotten before they are needed as a `_Read`."""
+class _SmallWrites:
+    """The footprints of small writes that a core has made. While their addresses rise, they are only listed."""
 
-    def __init__(self, plan: Plan, space: Allocation, step: i64, position: i64) -> None:
-        self.plan, self.space, self.shift = plan, space, plan.shift
-        self.step, self.position = step, position
+    def __init__(self) -> None:
+        self._known: set[Hashable] = set()
+        self._listed: list[int] = []
+        self._highest: i64 = 0
+
+    def holds(self, region: Region) -> bool:
+        if region.dense:
+            return region.width <= FLAG_BYTES and self.holds_dense(region.address, region.width)
+        return (region.space, region.key) in self._known
+
+    def holds_dense(self, address: i64, size: i64) -> bool:
+        if address > self._highest:
+            return False
+        self._known.update(self._listed)
+        self._listed.clear()
+        return (address << _SIZE_BITS | size) in self._known
+
+    def add(self, region: Region) -> None:
+        if region.width > FLAG_BYTES or self.holds(region):
+            self.make_room()
+        elif region.dense:
+            self.add_dense(region.address, region.width)
+        else:
+            self.make_room()
+            self._known.add((region.space, region.key))
+
+    def add_dense(self, address: i64, size: i64) -> None:
+        self.make_room()
+        self._listed.append(address << _SIZE_BITS | size)
+        self._highest = max(self._highest, address)
+
+    def make_room(self) -> None:
+        if len(self._known) + len(self._listed) > _LONGEST_TURN:
+            self._known.clear()
+            self._listed.clear()
 
 
 class _Loop:
@@ -86,10 +119,13 @@ class CorePolls:
         self._parking = Parking(core.scalar)
         self.waits = Waits(core.scalar)
         self._reads: dict[Hashable, _Read] = {}  # since the last sign of progress, oldest first
-        self._planned_reads: list[_PlannedRead] = []  # later ones
-        self._is_reading = False  # it has reads of either kind
-        self._work: list[Instruction] = []  # since then too, less the first `_dropped`
-        self._writes: set[Hashable] = set()  # small ones that it has made before
+        self._work: list[Instruction] = []  # likewise, less the first `_dropped`
+        # While no loop spins, later work is only listed: most of it is forgotten before anything looks at it.
+        self._listed: list[object] = []  # instructions, and transfers that read; only the first `_listed_count`
+        self._listed_count: i64 = 0
+        self._listed_reads: i64 = 0
+        self._is_reading = False  # it has reads, listed or not
+        self._writes = _SmallWrites()  # that it has made before
         self._copies: dict[Hashable, _Copy] = {}
         self._loop: _Loop | None = None
         self._step = self._dropped = self._compared_at = 0
@@ -115,27 +151,27 @@ class CorePolls:
         if self._is_reading:
             self._note(instruction)
 
-    def note_plan(self, plan: Plan) -> bool:
+    def note_plan(self, plan: Plan, transfer: Transfer | None) -> bool:
         """As `issued`, for a plain plan. False, with nothing done, unless that is sure to be no part of a poll."""
         if self._loop is not None or self.waits.polled:
             return False
-        space = plan.space
-        if space is not None:
-            if plan.writes_outside:
-                return not self._is_reading or self._note_planned_write(plan)
-            if plan.size > POLL_BYTES:
-                self.progress()
-                return True
+        if transfer is None:
+            if self._is_reading:
+                self._list(plan.instruction)
+        elif plan.writes_outside:
+            return not self._is_reading or self._note_planned_write(plan)
+        elif plan.size > POLL_BYTES:
+            self.progress()
+        else:
             # A read that repeats matters only if the scalar unit has looked at something in between.
-            if self._looked_at > self._forgot_at or flags_in(space) is not None:
+            if transfer.space.has_flags or (self._looked_at > self._forgot_at and self._may_repeat(plan)):
                 return False
-            if len(self._reads) + len(self._planned_reads) > _LONGEST_TURN:
+            if len(self._reads) + self._listed_reads > _LONGEST_TURN:
                 return False
             self._step += 1
-            self._planned_reads.append(_PlannedRead(plan, space, self._step, self._dropped + len(self._work)))
+            self._listed_reads += 1
             self._is_reading = True
-        if self._is_reading:
-            self._note(plan.instruction)  # only its regions on chip are looked at
+            self._list(transfer)
         return True
 
     def read(self, region: Region, site: Site, *, cached: bool) -> None:
@@ -144,7 +180,7 @@ class CorePolls:
 
     def stalled(self, site: Site) -> None:
         """Native code has repeated its cached reads for a long time."""
-        self._take_in_planned_reads()
+        self._take_in_listed()
         reads = [read for read in self._reads.values() if not read.is_made]
         if reads:
             self._doubt(next((read for read in reversed(reads) if read.site is site), reads[-1]), _LOOKS_AT_CACHED_LOOP)
@@ -185,6 +221,8 @@ class CorePolls:
 
     def stop(self) -> None:
         """The core is stopped from outside, or has ended."""
+        self._listed.clear()  # no loop spins while any is listed
+        self._listed_count = self._listed_reads = 0
         if self._loop is not None:
             self.waits.cut_short([self._described(read) for read in (*self._loop.leading, *self._loop.reads)])
             self._log.unwatch(self)
@@ -193,9 +231,10 @@ class CorePolls:
     def _forget(self) -> None:
         if self._reads:
             self._reads.clear()
-        self._planned_reads.clear()
+        if self._work:
+            self._work.clear()
+        self._listed_count = self._listed_reads = 0
         self._is_reading, self._forgot_at = False, self._step
-        self._work.clear()
         self._dropped = self._doubtful_turns = 0
 
     def _leave(self) -> None:
@@ -211,55 +250,81 @@ class CorePolls:
         self._parking.restart()
 
     def _note(self, instruction: Instruction) -> None:
+        if self._loop is None:
+            self._list(instruction)
+            return
         self._work.append(instruction)
         if len(self._work) > _LONGEST_TURN:
             self.progress()
 
-    def _take_in_planned_reads(self) -> None:
-        for each in self._planned_reads:
-            instruction, prepared = each.plan.instruction, each.plan.outside
-            assert prepared is not None
-            region = moved(prepared, each.space, each.shift)
-            key = key_of(instruction.site, region)
-            read = self._reads.pop(key, None)
-            if read is None:
-                read = _Read(instruction.site, region, instruction)
-                self._new_at, self._doubtful_turns = each.step, 0
-            read.instruction, read.step, read.position = instruction, each.step, each.position
-            read.is_made, self._reads[key] = False, read
-        self._planned_reads.clear()
+    def _list(self, work: object) -> None:
+        if self._listed_count == len(self._listed):
+            self._listed.append(work)
+        else:
+            self._listed[self._listed_count] = work
+        self._listed_count += 1
+        if len(self._work) + self._listed_count > _LONGEST_TURN:
+            self.progress()
+
+    def _take_in_listed(self) -> None:
+        step = self._step - self._listed_reads
+        for index in range(self._listed_count):
+            work = self._listed[index]
+            if isinstance(work, Transfer):
+                step += 1
+                self._take_in_read(work, step)
+                work = work.plan.instruction  # only its regions on chip are looked at
+            assert isinstance(work, Instruction)
+            self._work.append(work)
+        self._listed_count = self._listed_reads = 0
+
+    def _take_in_read(self, transfer: Transfer, step: int) -> None:
+        instruction, region = transfer.plan.instruction, transfer.region()
+        key = key_of(instruction.site, region)
+        read = self._reads.pop(key, None)
+        if read is None:
+            read = _Read(instruction.site, region, instruction)
+            self._new_at, self._doubtful_turns = step, 0
+        read.instruction, read.step, read.position = instruction, step, self._dropped + len(self._work)
+        read.is_made, self._reads[key] = False, read
+
+    def _may_repeat(self, plan: Plan) -> bool:
+        """False only if its line has made none of the reads."""
+        if len(self._reads) + self._listed_count > _MOST_SEARCHED:
+            return True
+        site = plan.instruction.site
+        for index in range(self._listed_count):
+            work = self._listed[index]
+            if isinstance(work, Transfer) and work.plan.instruction.site is site:
+                return True
+        for read in self._reads.values():  # noqa: SIM110
+            if read.site is site:
+                return True
+        return False
 
     def _note_planned_write(self, plan: Plan) -> bool:
-        if plan.width <= FLAG_BYTES:
-            key = _key_of_small(plan.end_address - plan.size, plan.size)
-            if not plan.is_dense or key in self._writes:
-                return False
-            self._wrote_anew(key)
+        if plan.width > FLAG_BYTES:
+            self._writes.make_room()
+        elif plan.is_dense and not self._writes.holds_dense(plan.end_address - plan.size, plan.size):
+            self._writes.add_dense(plan.end_address - plan.size, plan.size)
         else:
-            self._wrote_anew(None)
+            return False
+        self.progress()
         return True
 
     def _wrote(self, region: Region, instruction: Instruction) -> None:
-        is_small = region.width <= FLAG_BYTES
-        key = _key_of_small(region.address, region.width) if is_small and region.dense else (region.space, region.key)
-        if key in self._writes and (self._loop is None or self._loop.writes):
+        if self._writes.holds(region) and (self._loop is None or self._loop.writes):
             self._wrote_at = self._step
             if instruction.atomic:
                 self._changed_at = self._step
             self._note(instruction)
             return
-        self._wrote_anew(key if is_small else None)
-
-    def _wrote_anew(self, key: Hashable) -> None:
-        if len(self._writes) > _LONGEST_TURN:
-            self._writes.clear()
-        if key is not None:
-            self._writes.add(key)
+        self._writes.add(region)
         self.progress()
 
     def _read(self, region: Region, site: Site, instruction: Instruction | None, cached: bool) -> None:
-        if self._planned_reads and region.size <= POLL_BYTES:
-            self._take_in_planned_reads()
+        if self._listed_count and region.size <= POLL_BYTES:
+            self._take_in_listed()
         if region.size > POLL_BYTES or len(self._reads) > _LONGEST_TURN:
             self.progress()
             return
@@ -499,11 +564,6 @@ class CorePolls:
             if key in self._copies and len(self._copies) > _TURNS_COMPARED:
                 del self._copies[key]  # too many to follow, so all of it counts as used
                 add_used(copy.polled.used, copy.source, target, _UNKNOWN_WORK)
-
-
-def _key_of_small(address: int, size: int) -> int:
-    """Of a dense write. A number is quicker to look up than a tuple."""
-    return address * (FLAG_BYTES + 1) + size
 
 
 def _share(read: _Read, write: Write) -> bool:

@@ -47,7 +47,7 @@ class _Shown(NamedTuple):
 
 
 def flags_in(space: Space) -> Flags | None:
-    flags: Flags | None = space.notes.get(Flags)
+    flags: Flags | None = space.notes.get(Flags) if space.has_flags else None
     return flags
 
 
@@ -178,6 +178,7 @@ class Waits:
         polled, flags = self.of(read.site, space), flags_in(space)
         if flags is None:
             flags = space.notes[Flags] = Flags()
+            space.has_flags = True
         for start, end in ranges_of(read.region):
             polled.loaded.add(start, end)
         for start, end in read.tested.within(read.region.start, read.region.end):

@@ -1,7 +1,7 @@
 """The log of small writes to device memory, which lets a reader get the bytes from before a write.
 
 A write stays in the log until every agent is ordered after it. The index is built only when an unordered reader comes.
-The write of a plan is kept as its `Transfer`, and becomes a `Write` only then too.
+The write of a plan is kept as its `WriteTransfer`, and becomes a `Write` only then too.
 """
 
 from __future__ import annotations
@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, Final
 import numpy as np
 
 from ascendsim.machine.instructions import Instruction
-from ascendsim.machine.lowering import STEP_RUNNER
 from ascendsim.machine.observer import Observer
-from ascendsim.machine.plans import Transfer
+from ascendsim.machine.plans import WriteTransfer
 from ascendsim.machine.regions import Region, Space
+from ascendsim.support import words
 from ascendsim.support.ranges import RangeSet
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 FLAG_BYTES: Final = 512  # the largest write that is always logged
 POLL_BYTES: Final = 16384  # the largest read that writes are held back from
-_BYTES_AT: Final[Any] = STEP_RUNNER and STEP_RUNNER.bytes_at
+_BYTES_AT: Final = words.bytes_at
 _BUCKET_SHIFT: Final = 9
 _EVERYONE: Final = -1
 # A loop that is not seen to spin must still get the write in the end. Its race is reported either way.
@@ -102,7 +102,7 @@ class _History:
 
     def __init__(self) -> None:
         self.writes: list[Write] = []
-        self.transfers: list[Transfer] = []  # later writes, which only the bounds know of yet
+        self.transfers: list[WriteTransfer] = []  # later writes, which only the bounds know of yet
         self.newest: dict[object, Write] = {}  # by queue
         self.start, self.end = 1 << 62, 0
         self.shown: dict[tuple[Hashable, int], int] = {}  # by series and reader: seen with no order, up to this number
@@ -118,7 +118,7 @@ class _History:
             self.newest[None if write.task is None else write.task.queue] = write
             self.start, self.end = min(self.start, write.region.start), max(self.end, write.region.end)
 
-    def add_transfer(self, transfer: Transfer) -> None:
+    def add_transfer(self, transfer: WriteTransfer) -> None:
         self.transfers.append(transfer)
         if transfer.previous:
             self.start, self.end = min(self.start, transfer.start), max(self.end, transfer.end)
@@ -220,14 +220,21 @@ class WriteLog:
     def is_watched(self, space: Space) -> bool:
         return bool(self._watched) and space in self._watched
 
-    def run_transfer(self, transfer: Transfer) -> None:
+    def run_transfer(self, transfer: WriteTransfer) -> None:
         """Run a plan that writes to an allocation which is not watched, and log that as `begin` would."""
         plan, space = transfer.plan, transfer.space
-        history = self._histories.get(space)
+        history = self._histories.get(space) if self._histories else None
         if plan.size <= FLAG_BYTES:
-            transfer.previous = _bytes_moved(transfer)
-            plan.run()
-            transfer.value = _bytes_moved(transfer)
+            if plan.is_dense:
+                address: object = plan.end_address - plan.size
+                size: object = plan.size
+                transfer.previous = _BYTES_AT(address, size)
+                plan.run()
+                transfer.value = _BYTES_AT(address, size)
+            else:
+                transfer.previous = bytes_of(transfer.region())
+                plan.run()
+                transfer.value = bytes_of(transfer.region())
             if history is None:
                 history = self._histories[space] = _History()
         else:
@@ -355,7 +362,7 @@ class WriteLog:
                 history.add(self._write_of(transfer))
             history.transfers = []
 
-    def _write_of(self, transfer: Transfer) -> Write:
+    def _write_of(self, transfer: WriteTransfer) -> Write:
         work, region = transfer.plan.instruction, transfer.region()
         write = Write(transfer.task, transfer.agent_serial, work, region, transfer.previous, transfer.number)
         write.value = transfer.value
@@ -455,13 +462,6 @@ class WriteLog:
 
 def bytes_of(region: Region) -> bytes:
     return region.space.bytes[region.start : region.end].tobytes() if region.dense else region.load().tobytes()
-
-
-def _bytes_moved(transfer: Transfer) -> bytes:
-    if not transfer.plan.is_dense:
-        return bytes_of(transfer.region())
-    value: bytes = _BYTES_AT(transfer.space.address + transfer.start, transfer.plan.size)
-    return value
 
 
 def ranges_of(region: Region) -> list[tuple[int, int]]:

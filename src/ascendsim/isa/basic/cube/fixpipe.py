@@ -24,6 +24,7 @@ from ascendsim.machine.chips import BufferKind, CoreKind, lacking
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.steps import Steps, array_in
 from ascendsim.support.mapping import round_up
 
 _CUBE = CoreKind.CUBE
@@ -336,6 +337,8 @@ def _carry_out(
             mark(target, undefined[:, part.rows, part.columns].reshape(target.shape))
 
     result = on_grids(name, PipeId.FIX, [part.grid for part in parts], sources, work, on_shadows)
+    if mode is QuantModes.NoQuant and not relu and layout == CO2Layout.ROW_MAJOR and len(parts) == 1 and n % ROWS == 0:
+        result.run = _copy_rows(sources[0], parts[0].grid)
     # Factors reach the fixpipe buffer through this same pipe, which waits for them by itself.
     result.in_order = len(sources) > 1 and sources[1].region.space.name == BufferKind.FB.name
     if isinstance(dst, GlobalTensor):
@@ -346,6 +349,14 @@ def _carry_out(
     blocks = np.add.outer(starts // UNIT, np.arange(round_up(m, ROWS) * _ROW // UNIT))
     core.state(UnitFlags).issue(result, blocks.reshape(-1), params.unit_flag)
     return None
+
+
+def _copy_rows(source: Grid, target: Grid) -> Steps:
+    """With nothing to convert, each row of a fractal moves as one item."""
+    steps, region = Steps(source.region.space), target.region
+    strides = (*target.strides[:2], _ROW)
+    steps.copy(source.operand(), array_in(region.space, region.origin, source.shape, strides, source.dtype))
+    return steps
 
 
 def _check(
