@@ -1,5 +1,6 @@
 """pytest runs these in a process of their own, where PyTorch has the device."""
 
+import ctypes
 import importlib.util
 import math
 import threading
@@ -173,6 +174,12 @@ def test_a_missing_package_refuses_by_name(name):
         pytest.skip("it is installed")
     with pytest.raises(ModuleNotFoundError, match=f"{name}', and ascendsim does not support it"):
         importlib.import_module(name)
+
+
+def test_an_extension_that_declares_the_logs_functions_itself_finds_them():
+    process = ctypes.CDLL(None)
+    assert [process.CheckLogLevel(0, level) for level in (0, 3)] == [0, 1]
+    assert hasattr(process, "DlogRecord") and hasattr(process, "DlogFlush")
 
 
 def test_the_tolerance_never_forgives_a_nan():

@@ -68,6 +68,15 @@ def pinned_too_early(careful):
     assert torch.equal(other.cpu(), VALUES.flatten()) or not careful
 
 
-for case in (no_wait, no_record, same_rows, same_columns, half_written, pinned_too_early):
+def pinned_changed(careful):
+    pinned = VALUES.pin_memory()
+    x = pinned.to("npu", non_blocking=True)  # @ pinned_changed: race
+    if not careful:
+        pinned.numpy()[0] = 7
+    del pinned  # its memory lasts until the copy is done
+    assert torch.equal((x + 1).cpu(), VALUES + 1) or not careful
+
+
+for case in (no_wait, no_record, same_rows, same_columns, half_written, pinned_too_early, pinned_changed):
     case(sys.argv[1] == "clean")
 print("RESULT RIGHT")

@@ -41,6 +41,7 @@ def within(host: HostThread, stream: int) -> Iterator[Stream]:
 
 def free_in_task(run: TaskRun, blocks: Released) -> None:
     for block, site in blocks:
+        run.runtime.pinned.forget(block)  # or the freeing would seem to be the host's change of it
         # On a card the next tensor of this stream gets the memory, so the release counts as a write.
         run.agent.perform(Instruction(_RELEASE, (), [Region(block, 0, block.size)], lambda: None, site=site))
         block.notes.clear()  # every earlier access has just been judged against the stream, not the host
