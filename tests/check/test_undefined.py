@@ -80,3 +80,37 @@ def test_large_fresh_memory_is_nan_and_stays_sparse():
         huge, y = machine.empty(1 << 33, np.float32), np.zeros(1, np.float32)
         read_slack[1](asc.GlobalAddress(huge.address, asc.float32) + (1 << 32), y, 8)
     assert np.isnan(y[0])
+
+
+@asc.jit
+def combine_masks(x, y, case: asc.ConstExpr[str]):
+    tile, bits = ub(x.dtype, 0, N), ub(asc.uint8, 1024, 32)
+    words = bits.reinterpret_cast(asc.uint16)
+    asc.data_copy(tile, gm(x), 40)
+    order("MTE2_V")
+    asc.compare_scalar(bits, tile, 0.0, asc.CMPMODE.GE, N)  # ~ mask_padding: uninitialized
+    asc.bitwise_and(words, words, words, 4)
+    gm(y).set_value(0, bits.get_value(5 if case == "mask_padding" else 4))  # ~ mask_padding: uninitialized
+
+
+@pytest.mark.parametrize("case", ["clean", "mask_padding"])
+def test_a_bitwise_operation_keeps_the_defined_byte_of_a_word(case):
+    y = np.zeros(1, np.uint8)
+    with expecting(__file__, case):
+        combine_masks[1](X, y, case)
+    assert case != "clean" or y[0] == 0xFF
+
+
+@asc.jit
+def subtract_from_itself(y, case: asc.ConstExpr[str]):
+    tile = ub(y.dtype, 0, N)
+    asc.sub(tile, tile, tile, N)  # ~ floats: uninitialized
+    gm(y).set_value(0, tile.get_value(3))  # ~ floats: uninitialized
+
+
+@pytest.mark.parametrize(("case", "dtype"), [("clean", np.int32), ("floats", np.float32)])
+def test_an_integer_less_itself_is_defined(case, dtype):
+    y = np.ones(1, dtype)
+    with expecting(__file__, case):
+        subtract_from_itself[1](y, case)
+    assert y[0] == 0 if case == "clean" else np.isnan(y[0])

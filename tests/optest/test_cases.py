@@ -11,6 +11,7 @@ from ascendsim.optest import plugins
 from ascendsim.optest.cases import Tensor, read_cases
 from ascendsim.optest.comparison import compare
 from ascendsim.optest.data import device_bytes, from_device, random_array, to_device
+from ascendsim.optest.stated_inputs import with_declared_types
 
 TABLE = """testcase_name,op_name,\
 input_shapes,input_dtypes,output_shapes,output_dtypes,input_data_ranges,is_enabled,remark
@@ -166,3 +167,16 @@ def test_plugins_in_each_form(tmp_path):
 def test_a_plugin_may_take_an_array_of_one_value_as_a_number():
     given = {"axis": np.array([3]), "scale": np.array([[0.5]])}
     assert plugins.call(lambda axis, scale: int(axis) * float(scale), given, {}, {}) == 1.5
+
+
+def test_a_stated_input_takes_a_declared_type_that_holds_its_values():
+    inputs = [{"name": "x", "DataType": [[1, 1]]}, {"name": "sizes", "DataType": [[3, 9]]}]  # float16; int32, int64
+    record = {"name": "Tile", "inputs": inputs, "outputs": [], "configs": [{}]}
+
+    def types(written, sizes):
+        given = [Tensor((2,), "float16"), Tensor((1,), written)]
+        return [each.dtype for each in with_declared_types(given, record, {"sizes": sizes})]
+
+    assert types("float16", [3]) == ["float16", "int32"]
+    assert types("float16", [1 << 40]) == types("int64", [3]) == ["float16", "int64"]
+    assert types("float16", None) == ["float16", "float16"]

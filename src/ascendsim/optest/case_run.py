@@ -23,6 +23,7 @@ from ascendsim.optest.comparison import Array, Rule, compare
 from ascendsim.optest.data import UnsupportedError, numpy_type, random_array
 from ascendsim.optest.operator_call import OperatorCall
 from ascendsim.optest.pictures import picture
+from ascendsim.optest.stated_inputs import with_declared_types
 from ascendsim.remote.calling import checked_call
 from ascendsim.report.document import Picture
 from ascendsim.support.arrays import without_torch
@@ -39,7 +40,8 @@ class CaseRun:
         self._batch, self.case = batch, case
         self._record = record_of(case, batch.operators)
         self.operator = _loaded(batch.library, self._record["name"], case.cores, batch.chip.name)
-        self.inputs = declared(case.inputs, self._record["inputs"], "input")
+        inputs = declared(case.inputs, self._record["inputs"], "input")
+        self.inputs = with_declared_types(inputs, self._record, case.attributes)
         self.outputs = declared(case.outputs, self._record["outputs"], "output")
         attributes = [each for each in arguments_of(self._record) if each.input is each.output is None]
         self._defaults = {

@@ -14,7 +14,7 @@ from ascendsim.isa.basic.vector.forms import (
     vector_instruction,
 )
 from ascendsim.isa.basic.vector.masks import Mask, counted, lanes_in_repeat, masked
-from ascendsim.isa.basic.vector.operands import Operand, UnaryRepeatParams, elementwise
+from ascendsim.isa.basic.vector.operands import Operand, Taint, UnaryRepeatParams, elementwise
 from ascendsim.isa.basic.vector.type_sets import (
     ARITHMETIC,
     BYTES,
@@ -66,7 +66,7 @@ for _family in (
     Family("Exp", "exp", math.exp, FLOATS, config=precision.ExpConfig, in_registers=math.nearest_exp),
     Family("Ln", "ln", math.log, FLOATS, config=precision.LnConfig, in_registers=math.nearest_log),
     Family("Neg", "neg", math.negative, (), _WITH_SIGN, count_only=True),
-    Family("Not", "bitwise_not", math.bitwise_not, HALFWORDS, (*INTEGERS, *FLOATS)),
+    Family("Not", "bitwise_not", math.bitwise_not, HALFWORDS, (*INTEGERS, *FLOATS), taint=Taint.BYTES),
     Family("Reciprocal", "reciprocal", math.reciprocal, FLOATS, (*FLOATS, *LONGS), config=precision.ReciprocalConfig),
     Family("Relu", "relu", math.relu, (*FLOATS, int32), (*FLOATS, int32, int64)),
     Family("Rsqrt", "rsqrt", math.rsqrt, FLOATS, config=precision.RsqrtConfig),
@@ -77,13 +77,15 @@ for _family in (
 _DIVIDED = (*ARITHMETIC, *UNSIGNED, *LONGS, *COMPLEX)
 for _family in (
     Family("Add", "add", math.add, ARITHMETIC, (*REALS, *COMPLEX), overflows=True),
-    Family("Sub", "sub", math.subtract, ARITHMETIC, (*REALS, *COMPLEX), overflows=True),
+    Family("Sub", "sub", math.subtract, ARITHMETIC, (*REALS, *COMPLEX), overflows=True, taint=Taint.DIFFERENCE),
     Family("Mul", "mul", math.multiply, ARITHMETIC, (*WORDS, *LONGS, *COMPLEX), overflows=True),
     Family("Div", "div", math.divide, FLOATS, _DIVIDED, config=precision.DivConfig),
     Family("Max", "max", math.maximum, ARITHMETIC, REALS),
     Family("Min", "min", math.minimum, ARITHMETIC, REALS),
-    Family("And", "bitwise_and", math.bitwise_and, HALFWORDS, INTEGERS, as_halfwords=(int32, uint32)),
-    Family("Or", "bitwise_or", math.bitwise_or, HALFWORDS, INTEGERS, as_halfwords=(int32, uint32)),
+    Family(
+        "And", "bitwise_and", math.bitwise_and, HALFWORDS, INTEGERS, as_halfwords=(int32, uint32), taint=Taint.BYTES
+    ),
+    Family("Or", "bitwise_or", math.bitwise_or, HALFWORDS, INTEGERS, as_halfwords=(int32, uint32), taint=Taint.BYTES),
     Family("Prelu", "prelu", math.prelu, (), FLOATS, count_only=True),
 ):
     declare_binary(_family)

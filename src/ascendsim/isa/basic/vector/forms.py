@@ -14,6 +14,7 @@ from ascendsim.isa.basic.vector.operands import (
     Number,
     Operand,
     Single,
+    Taint,
     UnaryRepeatParams,
     elementwise,
 )
@@ -54,6 +55,7 @@ class Family:
     setting: Callable[[Core], Any] | None = None  # gives a last source from the core's registers
     overflows: bool = False  # its integer results can, and saturate if the core is set to
     count_only: bool = False
+    taint: Taint = Taint.LANES
     in_registers: Callable[..., Formula] | None = None  # the formula where tensor calls are made of register calls
     of_core: bool = False  # the formulas take the core first
     check: Callable[[Core, DataType, Scalar], None] | None = None  # of the scalar
@@ -76,7 +78,8 @@ class Family:
             formula = flushing(core, config or self.config(), dtype, formula)
         formula = saturating(core, dtype, formula, integers=self.overflows)
         more = [dst] * self.accumulates + ([] if self.setting is None else [self.setting(core)])
-        return elementwise(core, self.name, lanes, formula, dst, *sources, *more)
+        taint = Taint.LANES if self.taint is Taint.DIFFERENCE and dtype.numpy.kind not in "iu" else self.taint
+        return elementwise(core, self.name, lanes, formula, dst, *sources, *more, taint=taint)
 
     def scalar(self, core: Core, dtype: DataType, value: Scalar) -> Any:
         if self.check is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -95,6 +96,14 @@ class Operand(NamedTuple):
         return tensor.scattered(core, offsets.reshape(-1)[: lanes.total // step], tensor.dtype.itemsize, write=write)
 
 
+class Taint(Enum):
+    """Which bytes of a result are undefined."""
+
+    LANES = auto()  # each element for which a source is
+    BYTES = auto()  # each byte for which a source is: masks are combined as words, whose upper byte may be padding
+    DIFFERENCE = auto()  # as LANES, but an integer less itself is 0, and kernels clear buffers so
+
+
 class Single(NamedTuple):
     """A tensor's first element, standing for a scalar."""
 
@@ -116,7 +125,9 @@ def idle(name: str, lanes: Lanes) -> Instruction:
     return Instruction(name, run=tuple, pipe=PipeId.V, modes=lanes.modes)
 
 
-def elementwise(core: Core, name: str, lanes: Lanes, formula: Formula, dst: Operand, *sources: Any) -> Instruction:
+def elementwise(
+    core: Core, name: str, lanes: Lanes, formula: Formula, dst: Operand, *sources: Any, taint: Taint = Taint.LANES
+) -> Instruction:
     """`formula` on each active lane. A source is an Operand, a Single, a Number, or is passed on as it is."""
     if not lanes.total:
         return idle(name, lanes)
@@ -137,6 +148,10 @@ def elementwise(core: Core, name: str, lanes: Lanes, formula: Formula, dst: Oper
         steps.compute(formula, arrays, written, dst.tensor.dtype.numpy)
     reads = [region for region in regions if region is not None]
     spread = lane_spread(written.size, lanes.total, [source for source in sources if type(source) in (Operand, Single)])
+    if taint is Taint.BYTES and not singles:
+        spread = _byte_spread
+    elif taint is Taint.DIFFERENCE and len(streamed) == 2 and streamed[0].key == streamed[1].key:
+        spread = _no_spread
     return Instruction(name, reads, (written,), run, PipeId.V, spread if reads else None, modes=lanes.modes)
 
 
@@ -155,6 +170,14 @@ def lane_spread(result_bytes: int, count: int, sources: Sequence[Operand | Singl
         return [np.repeat(lanes, result_bytes // count) if result_bytes >= count else undefined_elements(lanes, 2)]
 
     return spread
+
+
+def _byte_spread(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
+    return [np.logical_or.reduce(np.array(undefined))]
+
+
+def _no_spread(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
+    return [np.zeros_like(undefined[0])]
 
 
 def loader(source: Any, region: Region | None) -> Callable[[], Any]:
