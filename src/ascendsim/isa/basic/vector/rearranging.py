@@ -72,13 +72,17 @@ def copy_lanes(core: Core, lanes: Lanes, dst: Operand, src: Operand) -> Instruct
     return rearrangement("Copy", (read,), (written,), 1, lambda source: [source], lanes.modes)
 
 
+# Programs for chips that lack this form define their own. With U, theirs is the more specialised, and is chosen.
 @vector_instruction(
-    f"template <typename T, {SET_MASK}> void Copy({tensors('dst', 'src')}, uint32_t count)",
+    f"template <typename T, {SET_MASK}, typename U = T>"
+    " void Copy(const LocalTensor<T>& dst, const LocalTensor<U>& src, uint32_t count)",
     python="copy",
     hints=["isSetMask"],
     types=Types((), _COPIED),
 )
 def copy(core: Core, dst: LocalTensor, src: LocalTensor, count: int) -> Instruction:
+    if src.dtype is not dst.dtype:
+        raise InvalidArgument(f"Copy takes two tensors of one type, not {dst.dtype.name} and {src.dtype.name}")
     return copy_lanes(core, Lanes.leading(lanes_in_repeat(dst.dtype), count), Operand(dst), Operand(src))
 
 

@@ -44,6 +44,30 @@ ASCENDSIM_BLOCK_REDUCTION(BlockReduceMaxIntrinsicsImpl, vcgmax)
 ASCENDSIM_BLOCK_REDUCTION(BlockReduceMinIntrinsicsImpl, vcgmin)
 #undef ASCENDSIM_BLOCK_REDUCTION
 
+ASCENDSIM_INLINE int64_t GetSubBlockIdxImpl() { return GetSubBlockIdx(); }
+
+template <typename T>
+ASCENDSIM_INLINE void DuplicateIntrinsicsImpl(T* dst, T value, uint8_t repeats, uint16_t blockStride,
+                                              uint8_t repeatStride)
+{
+    vector_dup(dst, value, repeats, blockStride, 1, repeatStride, 0);
+}
+
+template <typename T>
+ASCENDSIM_INLINE void DataCopyPadGm2UBImpl(T* dst, T* src, const DataCopyParams& copy, const DataCopyPadParams& pad)
+{
+    static_assert(sizeof(T) <= 4, "ascendsim has DataCopyPadGm2UBImpl for elements of up to 4 bytes");
+    if (pad.isPad) set_mov_pad_val(pad.paddingValue);
+#define ASCENDSIM_COPY(bits) \
+    if constexpr (sizeof(T) * 8 == bits) \
+    copy_gm_to_ubuf_align_b##bits(dst, src, 0, copy.blockCount, copy.blockLen, pad.leftPadding, pad.rightPadding, \
+                                  copy.srcStride, copy.dstStride)
+    ASCENDSIM_COPY(8);
+    ASCENDSIM_COPY(16);
+    ASCENDSIM_COPY(32);
+#undef ASCENDSIM_COPY
+}
+
 // `Address` is a pointer into UB, or such a pointer as an integer.
 template <typename T = void, typename Address>
 ASCENDSIM_INLINE void TransDataTo5HDImpl(Address dstList[16], Address srcList[16], const TransDataTo5HDParams& params)
