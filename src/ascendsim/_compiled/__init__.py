@@ -26,7 +26,7 @@ _BY_PACKAGE = {
     "machine": "agents buffers core costs instructions memory modes "
     "observer pipes plans python_sites regions scheduler steps system",
     "machine.polls": "cores parking turns waits writes",
-    "check": "accesses caches checker clocks footprint_index journals memory_history "
+    "check": "accesses caches checker clocks counters footprint_index journals memory_history "
     "onchip_history polls races replays rules undefined",
     "isa": "actions prepared tensors",
     "isa.basic.copy": "grids moves",

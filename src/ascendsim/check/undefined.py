@@ -11,7 +11,7 @@ from mypy_extensions import i64
 
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Findings
-from ascendsim.machine.instructions import ByteMask, Instruction, copied
+from ascendsim.machine.instructions import ByPlace, ByteMask, Instruction, copied
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.problems.undefined import Origin, UndefinedRead
 from ascendsim.machine.regions import Region, Space
@@ -19,6 +19,8 @@ from ascendsim.support.ranges import RangeSet
 
 _BYTES_PER_PIECE = 2048  # of a mask, that cost as much as removing one range
 _ORIGINS_KEPT: Final = 32
+_RESULTS_KEPT: Final = 8  # of one spread
+_MOST_EDGES: Final = 512  # of a result that is kept, and of its cause
 
 
 class _Shadow(RangeSet):
@@ -101,10 +103,10 @@ class Undefined:
         if tainted is not None and instruction.consumes:
             self._report(agent, instruction, tainted)
         elif tainted is not None and instruction.spread is not None:
-            self._spread(instruction, self._origin(tainted, instruction))
+            self._spread(agent, instruction, self._origin(tainted, instruction))
             return
         elif instruction.leaves_undefined:
-            self._spread(instruction, Origin(instruction.site, instruction.name))
+            self._spread(agent, instruction, Origin(instruction.site, instruction.name))
             return
         for region in instruction.writes:
             shadow = region.space.notes.get(self)
@@ -112,15 +114,54 @@ class Undefined:
             if shadow is not None and shadow.intersects(region.start, region.end) and not instruction.atomic:
                 shadow.define(region)
 
-    def _spread(self, instruction: Instruction, origin: Origin) -> None:
+    def _spread(self, agent: Agent, instruction: Instruction, origin: Origin) -> None:
         assert instruction.spread is not None
         reads, writes = instruction.reads, instruction.writes
         if instruction.spread is copied and len(reads) == len(writes) == 1 and reads[0].dense and writes[0].dense:
             self._copy_ranges(reads[0], writes[0], origin)  # may be gigabytes, too many for a mask
             return
-        masks = [self._mask(region) for region in reads]
-        for region, undefined in zip(writes, instruction.spread(masks), strict=True):
-            self._taint(region, undefined, origin)
+        spread = instruction.spread
+        if isinstance(spread, ByPlace) and agent.system.replays and (cause := self._cause(instruction)) is not None:
+            self._spread_as_before(instruction, spread, cause, origin)
+        else:
+            self._spread_by_masks(instruction, origin)
+
+    def _spread_by_masks(self, instruction: Instruction, origin: Origin) -> list[bool]:
+        """Says of each write whether it leaves undefined bytes."""
+        assert instruction.spread is not None
+        masks = instruction.spread([self._mask(region) for region in instruction.reads])
+        return [self._taint(region, mask, origin) for region, mask in zip(instruction.writes, masks, strict=True)]
+
+    def _cause(self, instruction: Instruction) -> tuple[int, ...] | None:
+        """All that decides the bytes within its writes' bounds afterwards. None if that is not worth keeping."""
+        for region in instruction.writes:
+            if not region.space.on_chip or self not in region.space.notes:
+                return None
+        cause: list[int] = []
+        for region in [*instruction.reads, *[each for each in instruction.writes if not each.dense]]:
+            shadow: _Shadow | None = region.space.notes.get(self)
+            if shadow is not None:
+                cause += shadow.edges_from(region.start, region.end)
+            cause.append(-1)
+        return tuple(cause) if len(cause) <= _MOST_EDGES else None
+
+    def _spread_as_before(self, work: Instruction, spread: ByPlace, cause: tuple[int, ...], origin: Origin) -> None:
+        """Kernels compute on the same undefined tail in every turn, and masks are slow."""
+        shadows: list[_Shadow] = [region.space.notes[self] for region in work.writes]
+        results: list[tuple[list[int], bool]] | None = spread.results.get(cause)
+        if results is None:
+            taints = self._spread_by_masks(work, origin)
+            after = [shadows[index].edges_from(each.start, each.end) for index, each in enumerate(work.writes)]
+            if len(spread.results) < _RESULTS_KEPT and sum([len(edges) for edges in after]) <= _MOST_EDGES:
+                spread.results[cause] = list(zip(after, taints, strict=True))
+            return
+        for index, region in enumerate(work.writes):
+            shadow, (edges, is_tainted) = shadows[index], results[index]
+            if shadow.edges_from(region.start, region.end) != edges:
+                shadow.replace(region.start, region.end, edges)
+                self.taints += bool(edges)
+            if is_tainted:
+                shadow.origins.appendleft((region, origin))
 
     def _copy_ranges(self, source: Region, target: Region, origin: Origin) -> None:
         shadow = self._shadow(target.space)
@@ -144,16 +185,17 @@ class Undefined:
             return np.zeros(region.size, np.bool_)
         return shadow.of(region)
 
-    def _taint(self, region: Region, undefined: ByteMask, origin: Origin) -> None:
+    def _taint(self, region: Region, undefined: ByteMask, origin: Origin) -> bool:
         shadow = self._shadow(region.space)
         if shadow is None:
-            return
+            return False
         if undefined.any():
             shadow.set(region, undefined.reshape(-1))
             shadow.origins.appendleft((region, origin))
             self.taints += region.space.on_chip
-        else:
-            shadow.define(region)
+            return True
+        shadow.define(region)
+        return False
 
     def _origin(self, region: Region, reader: Instruction) -> Origin:
         space = region.space

@@ -11,7 +11,7 @@ enum { kLength, kCodeAddress };  // the first words of a record
 typedef struct Site {
     struct Site* next;  // in its bucket
     uint64_t length, codeAddress;
-    uint64_t mask[];  // the bits that tell its records apart
+    size_t ignoredFrom, ignoredTo;  // the bytes that do not tell its records apart
 } Site;
 
 typedef struct Entry {
@@ -36,10 +36,11 @@ typedef struct {
 
 static inline bool Matches(const Entry* entry, const uint64_t* record)
 {
-    if (entry->words[kLength] != record[kLength]) return false;
-    uint64_t differences = 0;
-    for (uint64_t i = 1; i < record[kLength]; ++i) differences |= (entry->words[i] ^ record[i]) & entry->site->mask[i];
-    return differences == 0;
+    const Site* site = entry->site;
+    const char *known = (const char*)entry->words, *given = (const char*)record;
+    if (site->length != record[kLength] || memcmp(known, given, site->ignoredFrom) != 0) return false;
+    size_t rest = 8 * site->length - site->ignoredTo;
+    return rest == 0 || memcmp(known + site->ignoredTo, given + site->ignoredTo, rest) == 0;
 }
 
 static Site* SiteOf(Table* table, const uint64_t* record)
@@ -53,7 +54,9 @@ static Site* SiteOf(Table* table, const uint64_t* record)
 static Entry** BucketOf(Table* table, const Site* site, const uint64_t* record)
 {
     uint64_t hash = 0;
-    for (uint64_t i = 1; i < site->length; ++i) hash = (hash << 11 | hash >> 53) + (record[i] & site->mask[i]);
+    for (size_t i = 1; i < site->length; ++i) {
+        if (8 * i + 8 <= site->ignoredFrom || 8 * i >= site->ignoredTo) hash = (hash << 11 | hash >> 53) + record[i];
+    }
     return &table->entries[((hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> 32) % kEntryBuckets];
 }
 
@@ -81,11 +84,11 @@ static PyObject* Add(PyObject* self, PyObject* arguments)
         return PyErr_Format(PyExc_ValueError, "not a record, or not a range of its arguments");
     Site* site = SiteOf(table, record);
     if (site == NULL) {
-        if ((site = PyMem_Malloc(sizeof(Site) + size)) == NULL) return PyErr_NoMemory();
+        if ((site = PyMem_Malloc(sizeof(Site))) == NULL) return PyErr_NoMemory();
         Site** bucket = &table->sites[record[kCodeAddress] % kSiteBuckets];
         site->next = *bucket, site->length = record[kLength], site->codeAddress = record[kCodeAddress];
-        memset(site->mask, 0xFF, size);
-        memset((char*)site->mask + ignoredFrom, 0, ignoredTo - ignoredFrom);
+        if (ignoredFrom == ignoredTo) ignoredFrom = ignoredTo = size;  // then one comparison is enough
+        site->ignoredFrom = ignoredFrom, site->ignoredTo = ignoredTo;
         *bucket = site;
     }
     Entry *entry = PyMem_Malloc(sizeof(Entry) + size), **bucket = BucketOf(table, site, record);

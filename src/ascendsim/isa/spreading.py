@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ascendsim.machine.instructions import ByteMask, Spread
+from ascendsim.machine.instructions import ByPlace, ByteMask, Spread
 
 
 def undefined_elements(mask: ByteMask, itemsize: int) -> ByteMask:
@@ -20,9 +20,9 @@ def elementwise(result_size: int, *source_sizes: int) -> Spread:
         elements = [undefined_elements(mask, size) for mask, size in zip(undefined, source_sizes, strict=True)]
         return [np.repeat(np.logical_or.reduce(elements), result_size)]
 
-    return spread
+    return ByPlace(spread)
 
 
 def everywhere(*write_sizes: int) -> Spread:
     """Every byte written depends on every byte read. Sizes are those of the whole writes."""
-    return lambda undefined: [np.full(size, any(mask.any() for mask in undefined)) for size in write_sizes]
+    return ByPlace(lambda undefined: [np.full(size, any(mask.any() for mask in undefined)) for size in write_sizes])

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from enum import IntEnum
-from typing import Any, Final, TypeAlias
+from typing import Any, Final, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,18 @@ VECTOR: Final = PipeId.V
 def copied(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
     """The spread of an instruction that moves each read, byte for byte, to the write at the same index."""
     return undefined
+
+
+@final
+class ByPlace:
+    """A spread that goes only by which bytes are undefined, and never by their values. So its results can be kept."""
+
+    def __init__(self, spread: Spread) -> None:
+        self._spread = spread
+        self.results: dict[Hashable, Any] = {}  # for the observer
+
+    def __call__(self, undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
+        return self._spread(undefined)
 
 
 class InnerSteps:

@@ -71,6 +71,16 @@ class RangeSet:
         inner: list[int] = (np.flatnonzero(mask[1:] != mask[:-1]) + (start + 1)).tolist()
         self.edges[low:high] = [start] * (low % 2 != bool(mask[0])) + inner + [end] * (high % 2 != bool(mask[-1]))
 
+    def edges_from(self, start: int, end: int) -> list[int]:
+        """Of the members from start to end, counted from start."""
+        return [edge - start for edge in self._clipped(start, end)]
+
+    def replace(self, start: int, end: int, edges: list[int]) -> None:
+        """The opposite of `edges_from`."""
+        self.remove(start, end)
+        for index in range(0, len(edges), 2):
+            self.add(start + edges[index], start + edges[index + 1])
+
     def _clipped(self, start: int, end: int) -> list[int]:
         edges = _clip(self.edges, start, end)
         return edges if self._removed is None else _difference(edges, _clip(self._removed, start, end))

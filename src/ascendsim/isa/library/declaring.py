@@ -19,7 +19,7 @@ from ascendsim.isa.tensors import HANDED_OUT, LocalTensor
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import BadArgument, InvalidArgument
-from ascendsim.machine.instructions import ByteMask, Instruction
+from ascendsim.machine.instructions import ByPlace, ByteMask, Instruction
 from ascendsim.machine.memory import BLOCK
 from ascendsim.machine.regions import POISON, any_overlap
 from ascendsim.support.mapping import round_up
@@ -155,4 +155,5 @@ def _clobbering(core: Core, work: Instruction, temporary: LocalTensor, most: int
         run()
         region.load().fill(POISON)
 
-    return work.but(writes=[*work.writes, region], run=run_and_spoil, spread=spoil, leaves_undefined=True)
+    whole = ByPlace(spoil) if spread is None or isinstance(spread, ByPlace) else spoil
+    return work.but(writes=[*work.writes, region], run=run_and_spoil, spread=whole, leaves_undefined=True)

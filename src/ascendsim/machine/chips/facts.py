@@ -14,6 +14,8 @@ class CoreKind(Enum):
     CUBE = "cube"
     VECTOR = "vector"
 
+    __hash__ = object.__hash__  # an enumeration's own is Python code, and these are in many keys
+
 
 class BufferKind(IntEnum):
     """The on-chip buffers. The values are those of `ascendsim::Space` in built programs."""

@@ -13,7 +13,7 @@ from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, InvalidArgument
-from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, Spread, copied
+from ascendsim.machine.instructions import ByPlace, ByteMask, Instruction, PipeId, Spread, copied
 from ascendsim.machine.regions import Region
 from ascendsim.machine.steps import BYTE, Steps
 
@@ -91,7 +91,7 @@ def arranged(arrange: Arrange) -> Spread:
     def spread(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
         return [np.ascontiguousarray(arrange(undefined[0])).reshape(-1)]
 
-    return spread
+    return ByPlace(spread)
 
 
 def steps_between(target: Region, source: Region) -> Steps:

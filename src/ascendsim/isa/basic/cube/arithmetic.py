@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 from ascendsim.isa.basic.copy.grids import Array
 from ascendsim.isa.dtypes import DataType, bfloat16, float8_e8m0, float16, float32, hifloat8, int32
@@ -54,14 +54,20 @@ def multiply(left: Array, right: Array, result: DataType) -> Array:
     if result is int32 and left.shape[-1] > _EXACT_TERMS:
         left, right = left.astype(np.float64), right.astype(np.float64)
     # Only here, since a Python host that embeds the machine shares NumPy with it.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    widths = [(pool, pool.num_threads) for pool in _blas_pools()]
+    try:
+        for pool, _ in widths:
+            pool.set_num_threads(1)
         return np.asarray(left @ right)
+    finally:
+        for pool, width in widths:
+            pool.set_num_threads(width)
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def _blas_pools() -> list[LibController]:
     """BLAS's threads spin between small products, which on a busy computer costs many times the work."""
-    return ThreadpoolController()
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 def accumulate(target: Array, product: Array, start: Array | None = None) -> None:

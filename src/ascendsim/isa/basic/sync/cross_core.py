@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass
 
 from ascendsim.isa.basic.sync.matmul_flags import MatmulFlags
 from ascendsim.isa.basic.sync.pipes import PipeID, drain_all, single_pipe
-from ascendsim.isa.basic.sync.rendezvous import Member, Rendezvous, meet, members
+from ascendsim.isa.basic.sync.rendezvous import Member, Rendezvous, meet, member_of, members
 from ascendsim.isa.cpp_types import record
 from ascendsim.isa.declare import scalar_call
 from ascendsim.machine.chips import CoreKind
@@ -41,7 +40,7 @@ class _Flags:
         self._run = run
         self._counters: dict[tuple[Member, bool, int], Semaphore] = {}
         self._rendezvous_table: dict[tuple[object, ...], Rendezvous] = {}
-        self._sets: Counter[tuple[Rendezvous, Member]] = Counter()
+        self._sets: dict[tuple[Rendezvous, Member], int] = {}
         self.sync_all_at: Site | None = None
         self.reserved_at: Site | None = None
         run.at_end.append(self._report_leftovers)
@@ -60,7 +59,7 @@ class _Flags:
         if key in self._rendezvous_table:
             return self._rendezvous_table[key]
         if mode == _ONE_VECTOR:
-            senders = [Member.of(core)]
+            senders = [member_of(core)]
             if core.kind is CUBE:
                 receivers, flag_id = [Member(block, VECTOR, flag_id // _IDS)], flag_id % _IDS
             else:
@@ -79,8 +78,9 @@ class _Flags:
 
     def count_set(self, core: Core, rendezvous: Rendezvous) -> int:
         """How often this core has set that flag, with this time."""
-        self._sets[rendezvous, Member.of(core)] += 1
-        return self._sets[rendezvous, Member.of(core)]
+        key = (rendezvous, core.state(member_of))
+        count = self._sets[key] = self._sets.get(key, 0) + 1
+        return count
 
     def _absent(self, counter: Semaphore) -> list[AbsentCores]:
         return [each.absent() for each in self._rendezvous_table.values() if counter in each.inboxes]
@@ -137,7 +137,7 @@ def cross_core_wait_flag(core: Core, flag_id: int, mode_id: int = 0, pipe: PipeI
     if core.arch.cross_core_waits_on_scalar:
         mode_id, pipe = 0, PipeID.PIPE_S  # this chip has neither, and holds all later instructions
     flags, flag_id = _flags_for(core, "CrossCoreWaitFlag", mode_id, flag_id)
-    counter, site = flags.counter(Member.of(core), mode_id, flag_id), core.site
+    counter, site = flags.counter(core.state(member_of), mode_id, flag_id), core.site
     core.polls.signalled()
     core.take(single_pipe(pipe), counter)
     core.post(single_pipe(pipe), lambda agent: core.observer.counter_taken(agent, counter, site))

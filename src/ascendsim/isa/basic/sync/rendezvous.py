@@ -23,13 +23,13 @@ class Member(NamedTuple):
     kind: CoreKind
     sub_block: int
 
-    @classmethod
-    def of(cls, core: Core) -> Member:
-        return cls(core.block.index, core.kind, core.sub_block)
-
     def __str__(self) -> str:
         which = f" {self.sub_block}" * bool(self.sub_block)
         return f"block {self.block}'s {self.kind.value} core{which}"
+
+
+def member_of(core: Core) -> Member:
+    return Member(core.block.index, core.kind, core.sub_block)
 
 
 def members(run: KernelRun, kinds: Sequence[CoreKind], block: int | None = None) -> list[Member]:
@@ -53,7 +53,7 @@ class Rendezvous:
         core.polls.signalled()
         if pipe is PipeId.S:
             core.fence()
-        core.post(pipe, lambda pipe: self._arrive(Member.of(core), pipe.signal()))
+        core.post(pipe, lambda pipe: self._arrive(core.state(member_of), pipe.signal()))
 
     def absent(self) -> AbsentCores:
         run = self._run
@@ -67,7 +67,7 @@ class Rendezvous:
         if block is None:
             return member.block < self._run.launch.blocks - self._run.unstarted
         return any(
-            Member.of(core) == member and core.process is not None and core.process.ended for core in block.cores
+            member_of(core) == member and core.process is not None and core.process.ended for core in block.cores
         )
 
     def _arrive(self, sender: Member, stamp: Stamp) -> None:
@@ -109,6 +109,6 @@ def meet(
             inbox.causes = lambda: [rendezvous.absent()]
         rendezvous_table[key] = rendezvous, inboxes
     rendezvous, inboxes = rendezvous_table[key]
-    if Member.of(core) in inboxes:
+    if member_of(core) in inboxes:
         rendezvous.signal(core, pipes[0])
-        core.take(pipes[1], inboxes[Member.of(core)])
+        core.take(pipes[1], inboxes[member_of(core)])

@@ -18,7 +18,7 @@ from ascendsim.isa.dtypes import DataType, Scalar
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import BadArgument, InvalidArgument
-from ascendsim.machine.instructions import ByteMask, Instruction, PipeId, Spread
+from ascendsim.machine.instructions import ByPlace, ByteMask, Instruction, PipeId, Spread
 from ascendsim.machine.problems.inner import Overlap, Overlapping
 from ascendsim.machine.regions import Region
 from ascendsim.machine.steps import Steps
@@ -169,7 +169,7 @@ def lane_spread(result_bytes: int, count: int, sources: Sequence[Operand | Singl
             lanes |= np.repeat(mask, 2) if dtype.bits < 8 else undefined_elements(mask, dtype.itemsize)
         return [np.repeat(lanes, result_bytes // count) if result_bytes >= count else undefined_elements(lanes, 2)]
 
-    return spread
+    return ByPlace(spread)
 
 
 def _byte_spread(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:

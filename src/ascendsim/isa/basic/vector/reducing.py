@@ -22,7 +22,7 @@ from ascendsim.isa.numbers.halves import Array
 from ascendsim.isa.tensors import LocalTensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
-from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
+from ascendsim.machine.instructions import ByPlace, ByteMask, Instruction, PipeId
 from ascendsim.machine.regions import Region
 from ascendsim.machine.steps import Steps
 
@@ -180,7 +180,7 @@ def reduce_groups(
         by_lane = all_lanes(lanes, undefined_elements(undefined[0], dtype.itemsize), False)
         return [np.repeat(np.asarray(by_lane.reshape(-1, group).any(axis=1))[kept], size)]
 
-    return Instruction(name, (read,), (written,), steps, PipeId.V, spread, modes=lanes.modes)
+    return Instruction(name, (read,), (written,), steps, PipeId.V, ByPlace(spread), modes=lanes.modes)
 
 
 def _overall(kind: ReduceType, best: Array, places: Array) -> tuple[Array, int]:
