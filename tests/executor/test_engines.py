@@ -12,7 +12,7 @@ from helpers.programs import Program, finish, start
 pytestmark = pytest.mark.skipif(not engines.HAS_TWO, reason="the install compiled nothing")
 
 HERE = Path(__file__).parent
-SEEDS = 150
+SEEDS = 200
 # The machine is a process of its own. This makes it say at its end how many instructions took the quick path.
 TELLING = """
 import gc, os, pathlib
