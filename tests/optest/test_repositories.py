@@ -342,10 +342,16 @@ def test_a_cluster_gives_a_local_runs_results_though_a_worker_is_killed(reposito
     assert (outcome.status, outcome.out, results()) == (1, local.out, local_results), outcome
     wait_until(only_dask_is_left)
 
-    hold.touch()
+
+def test_a_lost_scheduler_ends_the_run_and_its_processes(repository, cluster):
+    address, started = cluster
+    (repository.stage / "hold").touch()
     process = repository.start("math", "--scheduler", address)
     repository.held()
     started[0].kill()
     outcome = finish(process)
     assert outcome.status == 2 and address in outcome.err and "Traceback" not in outcome.err, outcome
-    wait_until(only_dask_is_left)
+    assert repository.report["complete"] is False
+    wait_until(lambda: set(repository.left()) <= {each.pid for each in started})
+    outcome = repository.run("math", "--scheduler", address)
+    assert outcome.status == 2 and outcome.err.startswith("ascendsim: can't reach a Dask scheduler"), outcome

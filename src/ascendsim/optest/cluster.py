@@ -26,8 +26,7 @@ def cluster(tasks: Sequence[Task], address: str, post: Post) -> Iterator[None]:
         import distributed
     except ImportError:
         raise OptionError("--scheduler needs Dask: pip install 'ascendsim[cluster]'") from None
-    for name in ("distributed", "tornado", "asyncio"):  # they log tracebacks for what is reported here in one line
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    logging.disable()  # Dask logs tracebacks for what is reported here in one line
     try:
         client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False, name="ascendsim")
     except (OSError, ValueError, RuntimeError, TypeError) as error:
@@ -64,7 +63,7 @@ def _collect(futures: dict[Any, Task], address: str, post: Post) -> None:
                 post(Finished(broken_off(OperatorResult(task.folder, ""), task.settings, reason), {}))
             future.release()
     except BaseException as error:  # cancelling is no Exception
-        post(Refused(f"the cluster at {address} has failed: {error}"))
+        post(Refused(f"the cluster at {address} has failed: {type(error).__name__}: {error}"))
 
 
 def _run_on_worker(task: Task, topic: str) -> Message:
