@@ -220,6 +220,12 @@ def last_sum(core: Core, dtype: DataType) -> Scalar:
     return dtype.from_bits(int.from_bytes(result_of(core, _SUM), "little"))
 
 
+@scalar_call("int64_t GetAccVal()", on=CoreKind.VECTOR)
+@scalar_call("int64_t GetReduceRepeatSumSpr()", on=CoreKind.VECTOR)
+def last_sum_bits(core: Core) -> int:
+    return int.from_bytes(result_of(core, _SUM), "little") & 0xFFFFFFFF
+
+
 def last_extreme(core: Core, dtype: DataType) -> tuple[Scalar, Scalar]:
     """The index comes as the bits of a `dtype`."""
     value, index = result_of(core, EXTREME)()

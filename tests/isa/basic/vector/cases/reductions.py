@@ -140,6 +140,14 @@ def totals():
         z=[x[:100].sum()] * 2,
         tolerance=CLOSE,
     )
+    yield Case(
+        "sum-register-as-bits",
+        None,
+        {"x": x, "z": blank(F32, 8)},
+        cpp="ReduceSum(z, x, x, 100); int64_t bits = GetAccVal(); z.SetValue(1, *(float*)&bits)",
+        z=[x[:100].sum()] * 2,
+        tolerance=CLOSE,
+    )
 
 
 def cases():
