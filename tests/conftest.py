@@ -6,7 +6,7 @@ def pytest_addoption(parser):
     parser.addoption("--both-engines", action="store_true", help="run every marked program with the reference too")
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(wrapper=True, trylast=True)  # innermost, so that output is still captured
 def pytest_runtest_call(item):
     engines.compares = engines.HAS_TWO and (item.config.getoption("--both-engines") or engines.is_sampled(item.nodeid))
     engines.found.clear()
