@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Sequence
 from math import prod
 
 from ascendsim.asc._operations import running_core
+from ascendsim.asc._queue_buffers import QueueBuffers
 from ascendsim.asc._tensors import LocalTensor, ShapeInfo
 from ascendsim.isa.basic import allocation
 from ascendsim.isa.basic.sync import queues
@@ -26,44 +26,25 @@ class TQueBind:
     def __init__(
         self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0
     ) -> None:
-        self._src, self._dst, self._depth = TPosition(src), TPosition(dst), depth
+        self._src, self._dst, self._depth = TPosition(src), TPosition(dst), int(depth)
         self._position = route(self._src, self._dst, running_core().arch).position
         self._place(0, 0, 0)
 
     def _place(self, start: int, count: int, size: int) -> None:
-        self._start, self._count, self._size = start, count, round_up(size, BLOCK)
-        self._busy = [False] * count
-        self._cursor = 0  # buffers are handed out in turn, whatever order they were freed in
-        self._queued: deque[tuple[int, int]] = deque()  # offsets and user tags
+        self._start, self._size = start, round_up(size, BLOCK)
+        self._buffers = QueueBuffers(self._src, self._dst, self._depth, start, count, self._size)
 
     def alloc_tensor(self, dtype: DataType | LocalTensor) -> LocalTensor:
-        core = running_core()
-        if all(self._busy):
-            self._misused(core, QueueMisuse.NONE_FREE, self._count)
-        slot = self._cursor
-        while self._busy[slot]:
-            slot = (slot + 1) % self._count
-        self._busy[slot], self._cursor = True, (slot + 1) % self._count
-        offset = self._start + slot * self._size
-        queues.alloc(core, self._src, self._dst, offset)
-        return self._tensor(dtype, offset)
+        return self._tensor(dtype, self._buffers.alloc(running_core()))
 
     def free_tensor(self, tensor: LocalTensor) -> None:
-        core = running_core()
-        offset = self._slot_of(core, tensor)
-        self._busy[(offset - self._start) // max(self._size, 1)] = False
-        queues.free(core, self._src, self._dst, offset)
+        self._buffers.free(running_core(), tensor.offset)
 
     def enque(
         self, tensor: LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
     ) -> bool:
-        core = running_core()
-        offset = self._slot_of(core, tensor)
-        if self._depth:
-            if len(self._queued) >= self._depth:
-                self._misused(core, QueueMisuse.FULL, self._depth)
-            self._queued.append((offset, tensor.get_user_tag()))
-        queues.put(core, *self._ends(src_user_pos, dst_user_pos), offset)
+        ends = None if src_user_pos is dst_user_pos is None else self._ends(src_user_pos, dst_user_pos)
+        self._buffers.put(running_core(), tensor.offset, getattr(tensor, "_tag", 0), ends)
         return True
 
     def deque(
@@ -72,53 +53,40 @@ class TQueBind:
         src_user_pos: TPosition | None = None,
         dst_user_pos: TPosition | None = None,
     ) -> LocalTensor:
-        core = running_core()
+        ends = None if src_user_pos is dst_user_pos is None else self._ends(src_user_pos, dst_user_pos)
         if not self._depth and isinstance(dtype, LocalTensor):
-            offset, tag = self._slot_of(core, dtype), dtype.get_user_tag()
-        else:
-            if not self._queued:
-                self._misused(core, QueueMisuse.EMPTY, 0)
-            offset, tag = self._queued.popleft()
-        queues.take(core, *self._ends(src_user_pos, dst_user_pos), offset)
+            return self._tensor(dtype, self._buffers.take_in_place(running_core(), dtype.offset, ends))
+        offset, tag = self._buffers.take(running_core(), ends)
         tensor = self._tensor(dtype, offset)
-        tensor.set_user_tag(tag)
+        tensor._tag = tag
         return tensor
 
     def free_all_event(self) -> None:
-        core = running_core()
-        for slot in range(self._count):
-            queues.alloc(core, self._src, self._dst, self._start + slot * self._size)
+        self._buffers.await_frees(running_core())
 
     def has_idle_buffer(self) -> bool:
-        return not all(self._busy)
+        return self._buffers.has_idle()
 
     def has_tensor_in_que(self) -> bool:
-        return bool(self._queued)
+        return bool(self._buffers.queued)
 
     def get_tensor_count_in_que(self) -> int:
-        return len(self._queued)
+        return len(self._buffers.queued)
 
     def vacant_in_que(self) -> bool:
-        return len(self._queued) < self._depth
+        return len(self._buffers.queued) < self._depth
 
     def _ends(self, src: TPosition | None, dst: TPosition | None) -> tuple[TPosition, TPosition]:
         return self._src if src is None else TPosition(src), self._dst if dst is None else TPosition(dst)
 
     def _tensor(self, dtype: DataType | LocalTensor, offset: int) -> LocalTensor:
         if isinstance(dtype, DataType):
-            return LocalTensor.at(dtype, self._position, offset, offset + self._size)
-        dtype.position, dtype.offset, dtype.limit = self._position, offset, offset + self._size
-        return dtype
-
-    def _slot_of(self, core: Core, tensor: LocalTensor) -> int:
-        slot = (tensor.offset - self._start) // max(self._size, 1)
-        offset = self._start + slot * self._size
-        if not 0 <= slot < self._count or not self._busy[slot]:
-            self._misused(core, QueueMisuse.FOREIGN, 0)
-        return offset
-
-    def _misused(self, core: Core, what: QueueMisuse, limit: int) -> None:
-        queues.misused(core, what if self._count else QueueMisuse.NO_BUFFERS, self._src, self._dst, limit)
+            tensor = LocalTensor.__new__(LocalTensor)
+            tensor.dtype, tensor._tag = dtype, 0
+        else:
+            tensor = dtype
+        tensor.position, tensor.offset, tensor.limit = self._position, offset, offset + self._size
+        return tensor
 
 
 class TQue(TQueBind):

@@ -30,6 +30,8 @@ from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Task, TaskQueue
 
+_QUEUES_PER_WAIT = 16  # dropping history goes over every queue, so with many queues it is done more seldom
+
 
 class _QueueClock:
     def __init__(self, queue: TaskQueue) -> None:
@@ -49,6 +51,7 @@ class Checker(Observer):
         self._busy: dict[_QueueClock, None] = {}
         self._learned: dict[Task, Shared] = {}  # by its agents that have ended
         self._host: Agent
+        self._host_waits = 0  # since the history was last dropped
 
     def access(self, agent: Agent, instruction: Instruction) -> None:
         self._races.access(agent, instruction)
@@ -87,7 +90,10 @@ class Checker(Observer):
         clock.learn(signal)
         if clock.shared is not before and agent is self._host:
             clock.shared = pruned(clock.shared)
-            self._races.forget(self._known_to_all)
+            self._host_waits += 1
+            if self._host_waits * _QUEUES_PER_WAIT >= len(clock.shared):
+                self._host_waits = 0
+                self._races.forget(self._known_to_all)
 
     def join(self, signals: Sequence[VectorClock]) -> VectorClock:
         return joined(signals)
@@ -154,8 +160,8 @@ class Checker(Observer):
         access: Access = write.access
         group = access.component.group
         queue, tick = (access.component, access.tick) if group.queue is None else (group.queue, group.task_tick)
-        known: int = self._known_to_all(queue) if agent is None else agent.clock.shared.get(queue, 0)
-        return known >= tick
+        known: int = (agent or self._host).clock.shared.get(queue, 0)
+        return known >= tick and (agent is not None or self._known_to_all(queue) >= tick)
 
     def is_in_cache(self, write: Write) -> bool:
         return write.access.release is None

@@ -242,8 +242,15 @@ def merged(one: Shared, other: Shared) -> Shared:
     """Gives back one of the two where it can, so that later merges are a comparison of identity."""
     if one is other:
         return one
-    news = {component: tick for component, tick in other.items() if one.get(component, 0) < tick}
-    if all(other.get(component, 0) >= tick for component, tick in one.items()):
+    news: Shared = {}
+    covered = 0  # how many of `one`'s ticks `other` has reached
+    for component, tick in other.items():
+        own = one.get(component)
+        if own is not None and own <= tick:
+            covered += 1
+        if own is None or own < tick:
+            news[component] = tick
+    if covered == len(one):
         return other
     return one | news if news else one
 
@@ -264,8 +271,11 @@ def joined(signals: Iterable[VectorClock]) -> VectorClock:
 
 def pruned(shared: Shared) -> Shared:
     """Without the components of tasks that it knows to have ended."""
-    return {
-        component: tick
-        for component, tick in shared.items()
-        if component.group.queue is None or shared.get(component.group.queue, 0) < component.group.task_tick
-    }
+    kept = shared
+    for component in shared:
+        group = component.group
+        if group.queue is not None and shared.get(group.queue, 0) >= group.task_tick:
+            if kept is shared:
+                kept = shared.copy()
+            del kept[component]
+    return kept

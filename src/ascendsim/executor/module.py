@@ -38,6 +38,7 @@ class NativeModule:
         self._initial_data = ctypes.string_at(data, data_bytes)
         self.record = ModuleRecord(self.base, self.base + size, data, data_bytes, self._initial_data, None)
         self.sites: dict[int, Site] = {}
+        self._symbols: dict[str, int] = {}
         if coverage := current_folder():
             arguments = map(ctypes.c_uint64, (self.base, coverage.add_code(image, is_kernel=True)))
             if code := library().ascendsim_plant_probes(*arguments):
@@ -47,10 +48,12 @@ class NativeModule:
         """The address of an exported name, or of an offset from the load base."""
         if isinstance(name, int):
             return self.base + name
-        try:
-            return ctypes.cast(self._library[name], ctypes.c_void_p).value or 0
-        except AttributeError:
-            raise Trap(f"the kernel's code has no symbol {name}") from None
+        if name not in self._symbols:
+            try:
+                self._symbols[name] = ctypes.cast(self._library[name], ctypes.c_void_p).value or 0
+            except AttributeError:
+                raise Trap(f"the kernel's code has no symbol {name}") from None
+        return self._symbols[name]
 
     def site(self, pc: int) -> Site:
         site = self.sites.get(pc)
