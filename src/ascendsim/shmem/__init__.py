@@ -19,6 +19,7 @@ from ascendsim.shmem._calling import ShmemError, call
 
 __all__ = ["InitAttr", "InitStatus", "OpEngineType", "OptionalAttr", "ShmemError", "TeamConfig"]
 
+_UNIQUE_ID_BYTES = 136  # the size of the C struct
 _RENAMED = {
     "get_ffts_config": "util_get_ffts_config",
     **{f"team_{name}": f"aclshmem_team_{name}" for name in ("my_pe", "n_pes", "translate_pe", "destroy")},
@@ -76,7 +77,7 @@ def aclshmem_init(attributes: InitAttr) -> int:
 
 
 def aclshmem_get_unique_id() -> bytes:
-    return bytes(call("aclshmemx_get_uniqueid")["internal"])
+    return bytes(call("aclshmemx_get_uniqueid")["internal"]).ljust(_UNIQUE_ID_BYTES, b"\0")
 
 
 def aclshmem_init_using_unique_id(mype: int, npes: int, mem_size: int, uid: bytes) -> int:

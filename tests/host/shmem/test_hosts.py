@@ -161,7 +161,7 @@ def test_an_engines_transfer_outlives_its_kernel(case):
 
 def test_core_joins_by_unique_id_and_moves_buffers():
     def use(pe):
-        core.init(device=pe, uid=unique_id, rank=pe, nranks=2, initializer_method="uid", mem_size=HEAP)
+        core.init(device=pe, uid=unique_id + bytes(100 * pe), rank=pe, nranks=2, initializer_method="uid", mem_size=HEAP)
         send, receive, signal = core.buffer(4), core.buffer(4), core.buffer(4)
         shmem.aclshmem_int32_p(send, 70 + pe, pe)
         shmem.aclshmem_int32_p(signal, 0, pe)
@@ -177,6 +177,7 @@ def test_core_joins_by_unique_id_and_moves_buffers():
 
     with expecting(__file__, "clean", soc=DAV_3510):
         unique_id = core.get_unique_id()
+        assert len(unique_id) == 136
         assert on_each(2, use) == [(0, 2, 71, True), (1, 2, 70, True)]
         with pytest.raises(ValueError, match="uid"):
             core.init(uid=unique_id, rank=0, nranks=1)

@@ -79,7 +79,7 @@ def _address_key(address: bytes) -> Hashable:
 
 def _id_key(unique_id: bytes) -> Hashable:
     require(unique_id.startswith(_ID_PREFIX), "the unique id is not from aclshmemx_get_uniqueid", Code.INVALID_PARAM)
-    return unique_id
+    return unique_id.partition(b"\0")[0]  # a PE may have received it into a larger buffer
 
 
 def _check_shape(my_pe: int, n_pes: int, size: int) -> None:
