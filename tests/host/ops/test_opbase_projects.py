@@ -36,7 +36,8 @@ static int Check(const aclTensor* a, const aclTensor* b)
 }
 static aclTensor* Tensor(std::vector<int64_t> dims, aclDataType type = ACL_FLOAT)
 {
-    return aclCreateTensor(dims.data(), dims.size(), type, nullptr, 0, ACL_FORMAT_ND, dims.data(), dims.size(), nullptr);
+    return aclCreateTensor(dims.data(), dims.size(), type, nullptr, 0, ACL_FORMAT_ND, dims.data(), dims.size(),
+                           nullptr);
 }
 void Run()
 {

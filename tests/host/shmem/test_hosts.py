@@ -161,7 +161,9 @@ def test_an_engines_transfer_outlives_its_kernel(case):
 
 def test_core_joins_by_unique_id_and_moves_buffers():
     def use(pe):
-        core.init(device=pe, uid=unique_id + bytes(100 * pe), rank=pe, nranks=2, initializer_method="uid", mem_size=HEAP)
+        core.init(
+            device=pe, uid=unique_id + bytes(100 * pe), rank=pe, nranks=2, initializer_method="uid", mem_size=HEAP
+        )
         send, receive, signal = core.buffer(4), core.buffer(4), core.buffer(4)
         shmem.aclshmem_int32_p(send, 70 + pe, pe)
         shmem.aclshmem_int32_p(signal, 0, pe)
