@@ -67,7 +67,7 @@ class HostSources:
         own = [*workspace.operator.api_sources(), *self.objects]
         generated = workspace.build_files.aclnn_style() == "aclnn"
         for call in _GENERATED_CALL.finditer(_code(program)):
-            if _defining_source(call[0], own) or (generated and snake_case(call[1]) == workspace.operator.name):
+            if _defining_source(call[0], own) or (generated and self._folder_of(call[1]) == workspace.operator):
                 continue
             others = [path for other in workspace.siblings.values() for path in other.api_sources()]
             if path := _defining_source(call[0], [path for path in others if call[0] in source_text(path)]):
@@ -107,7 +107,7 @@ class HostSources:
                 if path := _defining_source(name, candidates):
                     self.add(self._with_its_group(path), needed=False)
             for name in (*launched, *called):
-                if (other := self._workspace.siblings.get(snake_case(name))) and other.definitions:
+                if (other := self._folder_of(name)) and other.definitions:
                     self.add_operator(other, needed=False)
 
     def undefined(self) -> set[str]:
@@ -115,6 +115,12 @@ class HostSources:
         needed.difference_update(*(each.defined for each in self.objects.values()))
         needed -= _toolkit_symbols(self._workspace.toolkit.root / "lib64")
         return {name for name in needed if not _OF_THE_LINKER.fullmatch(name) and not hasattr(_system(), name)}
+
+    def _folder_of(self, operator_type: str) -> Operator | None:
+        """Underscores do not always follow the rule: TopKV2 is in top_k_v2."""
+        known = self._workspace.siblings
+        alike = (each for name, each in known.items() if name.replace("_", "") == operator_type.lower())
+        return known.get(snake_case(operator_type)) or next(alike, None)
 
     def _compile(self, path: Path) -> HostObject:
         workspace, role = self._workspace, "api" if is_api(path) else "host"
