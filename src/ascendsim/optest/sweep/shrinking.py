@@ -1,6 +1,7 @@
 """Makes a failing point small."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 
 from ascendsim.optest.sweep.templates import Point
 
@@ -18,6 +19,13 @@ def shrunk(point: Point, fails: Callable[[Point], bool]) -> Point:
         for variable in sorted(range(len(point.sizes)), key=lambda at: -point.sizes[at]):
             point = _bisected(point, variable, fails)
     return point
+
+
+def widened(point: Point, factor: float) -> Iterator[Point]:
+    """Points that may give each core the same work, when there are `factor` times as many cores."""
+    for more in (1, 1.1):
+        for variable in sorted(range(len(point.sizes)), key=lambda at: -point.sizes[at]):
+            yield point.resized(variable, math.ceil(point.sizes[variable] * factor * more))
 
 
 def _at_simple_size(point: Point, variable: int, fails: Callable[[Point], bool]) -> Point:

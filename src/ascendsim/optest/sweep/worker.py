@@ -22,7 +22,7 @@ from ascendsim.optest.settings import Budget, TestKind
 from ascendsim.optest.sweep.bench import CUT_SHORT, Bench, Verdict
 from ascendsim.optest.sweep.child import Child
 from ascendsim.optest.sweep.search import MOST_COST, Search
-from ascendsim.optest.sweep.shrinking import shrunk
+from ascendsim.optest.sweep.shrinking import shrunk, widened
 from ascendsim.optest.sweep.templates import Point, Template, distinct
 from ascendsim.optest.sweep.trials import TOO_LARGE, Refusal, Trials
 from ascendsim.report import document
@@ -34,7 +34,7 @@ _SHORTEST_ROUND, _LONGEST_ROUND = 12, 30  # steps with one count of cores; a sma
 _MOST_IDLE_STEPS = 200  # in which no case ran
 _MOST_FAILURES = 20  # then the rest of the budget would go to the same fault
 _MOST_CAUSES = 4
-_MOST_SHRINKING_RUNS = 60
+_MOST_SHRINKING_RUNS = 80
 _MOST_SHRINKING_COST = 3 * MOST_COST
 _SLOWER_THAN_A_HANG = 20  # times its bound, for a case that was cut short
 
@@ -144,7 +144,7 @@ class Sweep:
         cause = (failure.cause, failure.key if failure.cause == Outcome.WRONG else None)
         causes = [each for each in self._failures if each != CUT_SHORT]
         if cause in causes:
-            self._failures[cause] = min(self._failures[cause], failure, key=lambda each: each.point.elements)
+            self._failures[cause] = min(self._failures[cause], failure, key=_size)
         elif len(causes) < _MOST_CAUSES:
             self._failures[cause] = failure
             _report(len(causes), failure)
@@ -167,14 +167,16 @@ class Sweep:
         point, cores = failure.point, failure.cores
         if failure.lacks_kernel:  # each try would compile again
             return failure
-        if cores is not None:
+        self._bench.limit_cores(None)
+        if cores is not None and not fails(point):
+            self._bench.limit_cores(cores)
+            point = shrunk(point, fails)
             self._bench.limit_cores(None)
-            share = self._batch.chip.cube_cores / cores
-            wider = (point.resized(at, math.ceil(size * share)) for at, size in enumerate(point.sizes))
-            if found := next(filter(fails, (each for each in (point, *wider) if each.elements <= self._most)), None):
-                point, cores = found, None
-        self._bench.limit_cores(cores)
-        return verdicts[shrunk(point, fails), cores]
+            larger = widened(point, self._batch.chip.cube_cores / cores)
+            if not (found := next((each for each in larger if each.elements <= self._most and fails(each)), None)):
+                return verdicts[point, cores]
+            point = found
+        return verdicts[shrunk(point, fails), None]
 
     def _see_if_it_hangs(self, slow: Verdict) -> None:
         """A case that took far longer than its neighbours gets all of --timeout."""
@@ -193,6 +195,10 @@ class Sweep:
         append_event({"result": None, "counts": self._counts})
         if self._counts["passed"] or summary.is_failure:
             append_event({"result": asdict(summary), "number": -1})
+
+
+def _size(failure: Verdict) -> tuple[bool, int]:
+    return failure.cores is not None, failure.point.elements
 
 
 def _report(number: int, failure: Verdict) -> None:
