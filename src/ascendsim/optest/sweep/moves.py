@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ascendsim.machine.chips import Chip
 from ascendsim.optest.data import numpy_type
@@ -29,14 +29,31 @@ class Moves:
                 point = point.resized(variable, pick((pick(_SMALL), self._random.randint(1, 70))))
         return self.fitted(point, most=min(self._most, 1 << pick((10, 13, 16))))
 
+    def long_axes(self, point: Point) -> Iterator[tuple[Point, tuple[int, int]]]:
+        """Each axis in turn, just past the limit of a field, in all or on each core. Also gives which that is."""
+        for variable in range(len(point.sizes)):
+            for number, limit in enumerate(_FIELD_LIMITS):
+                short = point._replace(sizes=tuple(self._random.choice(_SMALL) for _ in point.sizes))
+                size = (limit + self._random.choice((2, 3, 8))) * self._random.choice((1, self.cores, self.cores))
+                if (longer := self.fitted(short.resized(variable, size), variable)).sizes[variable] > limit:
+                    yield longer, (variable, number)
+
     def step(self, point: Point, numbers: Sequence[int]) -> Point:
         """A neighbour. `numbers` are from the point's tiling data, where the lengths of tiles are."""
         if not point.sizes or self._random.random() < 0.06:
             return point._replace(types=self._random.choice(point.template.all_types))
         variable = self._random.randrange(len(point.sizes))
         move = self._random.choices(
-            (self._to_edge, self._alone, self._total_to_edge, self._anywhere, self._nearby, self._with_multiples),
-            (5, 5, 4, 3, 2, 1),
+            (
+                self._to_edge,
+                self._alone,
+                self._total_to_edge,
+                self._anywhere,
+                self._nearby,
+                self._to_whole_tiles,
+                self._with_multiples,
+            ),
+            (5, 5, 4, 3, 2, 4, 1),
         )[0]
         return self.fitted(move(point, variable, numbers), variable)
 
@@ -69,6 +86,12 @@ class Moves:
         size, block = point.sizes[variable], _BLOCK // self._element_bytes(point)
         sizes = (size - 1, size + 1, size // block * block, size + block, size * 2, size * 2 + 1, size // 2)
         return point.resized(variable, self._random.choice(sizes))
+
+    def _to_whole_tiles(self, point: Point, variable: int, numbers: Sequence[int]) -> Point:
+        """About the same size, since another may get other tiles."""
+        size = point.sizes[variable]
+        tile = self._random.choice([number for number in numbers if 2 < number < size] or [1])
+        return point.resized(variable, -(-size // tile) * tile + self._random.choice((0, 0, 1, -1)))
 
     def _with_multiples(self, point: Point, variable: int, numbers: Sequence[int]) -> Point:
         """For dimensions such as h and 2h, or heads and groups of heads."""

@@ -13,6 +13,7 @@ from ascendsim.optest.sweep.templates import Point, Sizes
 
 Features = dict[Hashable, float]  # each with its weight
 _MOST_NUMBERS = 96
+_LEAST_TILE = 16
 _REMEMBERED = 150
 
 
@@ -35,6 +36,9 @@ def features_of(point: Point, tiling: Tiling, cores: int) -> Features:
     for variable, size in enumerate(point.sizes):
         features["size", pattern, variable, size.bit_length()] = 1.5
         features["tail", key, pattern, variable, width, _tail(size * width), size > 4096] = 1
+        for at, number in numbers.items():
+            if _LEAST_TILE <= number < size and (rest := (size + 1) % number) < 3:
+                features["at a tile's end", key, variable, at, rest] = 4
     features.update(dict.fromkeys(_number_features(key, numbers, width), 4 / math.sqrt(len(numbers) + 4)))
     return features
 

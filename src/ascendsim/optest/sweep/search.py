@@ -16,6 +16,7 @@ MOST_COST = 12_000  # of one case: a few seconds
 _FIXED_COST = 60  # of making the data and comparing it
 _ELEMENTS_PER_COST = 2000
 _PROPOSALS = 4  # for each step
+_STEPS_PER_LONG_AXES = 12
 _MOST_WAITING = 80
 _STEPS_PER_KERNEL = 40  # a new type or tiling key needs a compilation, which takes as long as many cases
 
@@ -61,6 +62,8 @@ class Search:
 
     def next(self) -> Candidate | None:
         self._steps += 1
+        if self._parents and self._steps % _STEPS_PER_LONG_AXES == 2:
+            self._propose_long_axes(self._random.choice(self._parents).point)
         for _ in range(_PROPOSALS):
             self._propose()
         ranked = sorted(self._waiting.values(), key=self._worth, reverse=True)
@@ -101,6 +104,12 @@ class Search:
         point = self._moves.step(parent.point, list(numbers_of(parent.tiling).values()))
         if self._add(point) and point.types == parent.point.types and self._random.random() < 0.3:
             self._seek_border(point)
+
+    def _propose_long_axes(self, parent: Point) -> None:
+        for point, which in self._moves.long_axes(parent):
+            is_per_core = point.sizes[which[0]] % self._moves.cores == 0
+            if self._add(point, {("long", point.template.pattern, which, is_per_core): 20}) and which[1]:
+                self._seek_border(point)
 
     def _tiling(self, point: Point) -> Tiling | None:
         if point not in self._tilings:

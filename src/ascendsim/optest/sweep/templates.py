@@ -95,7 +95,8 @@ class Template:
             for operand, dtype in zip(self.case.outputs, types[len(inputs) :], strict=True)
         ]
         attributes = {name: self._attribute(name, value, sizes) for name, value in self.case.attributes.items()}
-        tensors = [tensor for operand in inputs for tensor in members(operand)] or [Tensor((), "")]
+        tensors = [tensor for operand in inputs for tensor in members(operand)]
+        tensors = tensors or [tensor for operand in outputs for tensor in members(operand)] or [Tensor((), "")]
         largest = max(tensors, key=lambda tensor: math.prod(tensor.shape or ()))
         shape = "x".join(map(str, largest.shape or (1,)))
         name = f"sweep_{shape}_{largest.dtype}_{zlib.crc32(repr((inputs, types, attributes)).encode()):08x}"
@@ -111,8 +112,12 @@ class Template:
         """An operator such as Fill or BroadcastTo is given the shape of its output."""
         shapes = [tensor.shape for operand in self.case.outputs for tensor in members(operand)]
         for name, value in self.case.attributes.items():
-            if isinstance(value, list | tuple) and tuple(value) in shapes and not _NOT_SIZES.search(name):
+            if _NOT_SIZES.search(name):
+                continue
+            if isinstance(value, list | tuple) and tuple(value) in shapes:
                 yield from value
+            elif type(value) is int and value >= _LEAST_SCALAR_SIZE and any(value in (each or ()) for each in shapes):
+                yield value
 
     def _dimensions(self, shape: Shape, *, is_output: bool = False) -> Dimensions:
         def dimension(axis: int, size: int) -> Dimension:
