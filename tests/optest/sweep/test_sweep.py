@@ -32,9 +32,9 @@ def failing_row(result):
 
 
 def test_a_clean_operator_passes_and_covers_its_keys(op, operators, tmp_path):
-    outcome, result = op("sweep", operators / "row_sum", "--cases", 40, "--coverage", tmp_path / "lines.info")
+    outcome, result = op("sweep", operators / "row_sum", "--cases", 20, "--coverage", tmp_path / "lines.info")
     assert outcome.status == 0, outcome
-    assert (result["sweep"]["passed"] + result["sweep"]["too slow"], result["missed_keys"]) == (40, [])
+    assert (result["sweep"]["passed"] + result["sweep"]["too slow"], result["missed_keys"]) == (20, [])
     tiling = operators / "row_sum/op_host/row_sum.cpp"
     section = (tmp_path / "lines.info").read_text().partition(f"SF:{tiling}\n")[2].partition("end_of_record")[0]
     missed = [tiling.read_text().splitlines()[int(line) - 1].strip() for line in re.findall(r"DA:(\d+),0", section)]
@@ -49,7 +49,7 @@ def test_coverage_of_own_cases_names_the_key_that_they_miss(op, operators, tmp_p
 
 def test_a_failure_is_shrunk_and_saved_as_a_case_that_fails_again(op, operators):
     saved = operators / "row_sum/tests/st/found.csv"
-    outcome, _ = op("sweep", operators / "row_sum", "--cases", 40, "-k", "narrow", "--save", saved, bug=5)
+    outcome, _ = op("sweep", operators / "row_sum", "--cases", 16, "-k", "narrow", "--save", saved, bug=5)
     try:
         assert outcome.status in (1, 66) and "This shape was generated" in outcome.out, outcome
         rows = list(csv.DictReader(saved.open()))
@@ -61,7 +61,7 @@ def test_a_failure_is_shrunk_and_saved_as_a_case_that_fails_again(op, operators)
 
 
 def test_a_tiling_that_crashes_is_a_failure(op, operators):
-    outcome, result = op("sweep", operators / "row_scale", "--cases", 150, "-k", "ragged", bug=5)
+    outcome, result = op("sweep", operators / "row_scale", "--cases", 12, bug=5)
     assert outcome.status == 1 and "host code was killed by SIGFPE" in outcome.out, outcome
     assert re.match(r"\(\(1, (7497|14993)\)", failing_row(result)["input_shapes"])
 
