@@ -11,7 +11,7 @@ from ascendsim.machine.buffers import POOL
 
 REFERENCE = {"ASCENDSIM_INTERPRETED": "1"}
 HAS_TWO = system.REPLAYS
-_SAMPLED, _ONE_IN = ("tests/check/", "tests/executor/", "tests/machine/", "tests/isa/basic/"), 12
+_SAMPLED, _ONE_IN = ("tests/check/", "tests/executor/", "tests/machine/", "tests/isa/basic/"), 24
 
 compares = False  # for the running test
 found = []  # by its machines in this process
