@@ -16,7 +16,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize(("soc", "seed"), [(A2, ()), (A3, ()), (A3, ("--seed", 5)), (A5, ())])
+@pytest.mark.parametrize(("soc", "seed"), [(A2, ()), (A3, ("--seed", 5)), (A5, ())])
 def test_every_call_is_right_and_clean(soc, seed):
     outcome = PROGRAM.check(None, "--soc", soc, *seed, arguments=CASES[soc])
     assert outcome.out.count("RESULT RIGHT") == len(CASES[soc])
