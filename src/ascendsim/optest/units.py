@@ -113,8 +113,10 @@ def _program(builder: LibraryBuilder, source: Path) -> Path:
         *(option for option in workspace.build_files.kernel_options(_type_of(operator)) if "auto-sync" in option),
         *workspace.settings.cflags,
     ]
-    sources = [source]
-    if not _INCLUDES_KERNEL.search(source_text(source)):
+    call = _test_case(operator, workspace.chip)
+    listed = map(Path, call.values("UT_SRC_FILES") if call else ())
+    sources = [source, *(path for path in listed if path.is_file() and not path.name.startswith("test_"))]
+    if not any(_INCLUDES_KERNEL.search(source_text(path)) for path in sources):
         sources.append(Path(_kernels(builder).source.path))
 
     def build(folder: Path) -> Iterator[Path]:
