@@ -133,16 +133,16 @@ def random_access(rng, wildness):
         place = random_place(rng, write="load" not in kind, wild=wild)
         step = ("copy", place, kind, slots[0], count, rows, rng.choice([count, max(count, 64), SLOT]))
         return step, "MTE2" if "load" in kind else "MTE3"
-    if choice < 0.88:
+    if choice < 0.78:
         name = rng.choice([*BINARY, *WITH_NUMBER, *UNARY, "masked", "fill", "narrow", "widen", "sum", "row_sums"])
         slots = slots if wild else [int(slot) for slot in slots]
         return ("compute", name, *slots, rng.choice([8, 61, 128, SLOT])), "V"
-    kind = rng.choice(["get", "get", "set", "get_global", "get_global", "set_global"])
+    kind = rng.choice(["get", "get", "set", "get_global", "set_global", "set_global"])
     return (kind, random_place(rng, write="set" in kind, wild=wild) if "global" in kind else slots[0]), "S"
 
 
 def random_program(rng):
-    wildness, carelessness = rng.choice([0, 0, 0.3]), rng.choice([0, 0, 0.1, 0.4])
+    wildness, carelessness = rng.choice([0, 0.3, 0.7]), rng.choice([0, 0, 0.1, 0.4])
     turns, body = rng.randrange(2, 8), []
     accesses = [random_access(rng, wildness) for _ in range(rng.randrange(2, 8))]
     for (step, pipe), (_, following) in zip(accesses, accesses[1:] + accesses[:1], strict=True):
