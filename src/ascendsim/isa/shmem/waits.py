@@ -50,6 +50,7 @@ def _look(
             return values
     core.polls.progress()
     values = _read(core, name, region, dtype, flag=True, consumes=True)
+    core.polls.read_again(region, core.site)
     core.polls.progress()
     return values
 

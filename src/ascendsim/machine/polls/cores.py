@@ -193,6 +193,13 @@ class CorePolls:
             self.waits.show(write, [read], None)
             self._core.scalar_moved()
 
+    def read_again(self, region: Region, site: Site) -> None:
+        """A library's wait has ended, and has read its flag once more. That read is no poll that passed at once."""
+        read = self._reads.get(key_of(site, region))
+        if read is not None and read.passed:
+            read.passed = False
+            self.waits.of(site, region.space).stale_passes -= 1
+
     def invalidated(self) -> None:
         self._invalidated_at = self._step
 
