@@ -13,15 +13,16 @@ _ONE_STRUCTURE = "the host and the kernel must use the same structure, and the h
 
 @wording
 def past_extent(it: extents.PastExtent) -> Words:
-    extent, launch = it.extent, Note(it.launched_at, "launched here")
+    extent = it.extent
+    launch = [Note(it.launched_at, "launched here")] if it.launched_at.frames else []  # a CSV case has no such line
     if extent.is_argument and not it.write:
         message = f"the kernel reads as far as {it.end} bytes into {extent.name}, which has {extent.size} bytes"
-        return Words(message, launch, help=_ONE_STRUCTURE)
+        return Words(message, *launch, help=_ONE_STRUCTURE)
     side = f"starts {-it.start} bytes before" if it.start < 0 else f"ends {it.end - extent.size} bytes past"
     access = f"a {'write' if it.write else 'read'} of {it.size} bytes"
     message = f"{access} {side} {extent.name}, which has {extent.size} bytes"
     advice = "" if extent.parameter else "the tiling function must ask for all the workspace that the kernel uses"
-    return Words(message, launch, help=_ROUNDING if it.warning else advice)
+    return Words(message, *launch, help=_ROUNDING if it.warning else advice)
 
 
 @wording

@@ -24,6 +24,7 @@ inline void* Find(const std::string& name)
         if (void* function = library ? dlsym(library, name.c_str()) : nullptr) return function;
     }
     TORCH_CHECK(false, name, " is in no package on ASCEND_CUSTOM_OPP_PATH, and is not built in");
+    return nullptr;  // g++ does not see that the check always throws
 }
 
 inline aclDataType TypeOf(at::ScalarType type)
