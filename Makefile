@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint docs benchmarks
 
 demo: .venv/installed
 	$(BIN)/ascendsim run examples/first_race.asc
@@ -20,6 +20,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build
+
 benchmarks: .venv/installed-peers
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
@@ -34,6 +37,11 @@ COMPILED := $(shell $(PYTHON) src/ascendsim/_compiled/__init__.py)
 .venv/installed-dev: pyproject.toml $(COMPILED)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch .venv/installed .venv/installed-docs $@
+
+.venv/installed-docs: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[docs]'
 	touch .venv/installed $@
 
 .venv/installed-peers: pyproject.toml $(COMPILED)

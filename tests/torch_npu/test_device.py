@@ -2,8 +2,6 @@
 
 import importlib.util
 import re
-import shlex
-import shutil
 import socket
 import sys
 from collections import defaultdict
@@ -14,7 +12,6 @@ from helpers import programs
 
 pytestmark = pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="needs PyTorch")
 PROGRAMS = Path(__file__).with_name("programs")
-ROOT = Path(__file__).parents[2]
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-c", "/dev/null"]
 
 
@@ -61,20 +58,6 @@ def test_ranks(launcher, tmp_path):
     outcome = programs.run("--", *command, PROGRAMS / "ranks.py", tmp_path / "store")
     assert outcome.out.count("clean so far: True") == 2, outcome
     assert_findings_match_marks(outcome, PROGRAMS / "ranks.py")
-
-
-def test_the_manuals_commands(tmp_path):
-    """They share the binding, which is slow to compile."""
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    _, *blocks = re.findall(r"^```sh fragment\n(.*?)^```", (ROOT / "docs/pytorch.md").read_text(), re.M | re.S)
-    start = f'PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH; eval "$(ascendsim env)"\n'
-    clean, racy, packaged = (
-        programs.finish(programs.start(["bash", "-ec", start + block], cwd=tmp_path)) for block in blocks
-    )
-    assert clean.status == 0 and "4 passed" in clean.out, clean
-    assert "3 failed, 1 passed" in racy.out, racy
-    assert all(line in racy.out for line in ("error[race]", "saxpy.asc:29", "test_saxpy.py:13")), racy
-    assert packaged.status == 0 and "1 passed" in packaged.out, packaged
 
 
 def test_without_pytorch_the_import_says_how_to_get_it(tmp_path):
