@@ -58,7 +58,7 @@ def test_search_finds_words_of_both_languages(site):
         for words, wanted in [
             ("GmAlloc", "cpu-debug.html"),
             ("竞争", "zh/findings.html"),
-            ("自动同步", "zh/findings.html"),
+            ("尾块处理", "zh/first-operator.html"),
         ]:
             page.fill("[data-md-component=search-query]", "")
             page.locator("[data-md-component=search-query]").press_sequentially(words)
