@@ -31,8 +31,9 @@ _BY_PACKAGE = {
     "isa": "actions prepared tensors",
     "isa.basic.copy": "grids moves",
     "isa.basic.sync": "event_ids flags inner slots",
+    "isa.functions": "function_call",
     "asc": "_dispatch",
-    "executor": "lookahead program raw_access records stops",
+    "executor": "lookahead program raw_access records register_functions stops vector_functions",
 }
 MODULES = [f"{package}.{name}" for package, names in _BY_PACKAGE.items() for name in names.split()]
 EXTENSIONS = {  # by name, each with its one C file

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Final
 
 from ascendsim.machine.launch import Trap
-from ascendsim.support.compilers import build_shared_library
+from ascendsim.support.compilers import as_one_unit, build_shared_library
 from ascendsim.support.words import call_with
 
 WINDOWS: Final = 8
@@ -66,10 +66,10 @@ class ModuleRecord(ctypes.Structure):
 
 @cache
 def device_library() -> Path:
-    sources = sorted((Path(__file__).parent / "device").glob("*.cpp"))
+    unit = {"device.cpp": as_one_unit(Path(__file__).parent / "device")}
     flags = ["-fvisibility=hidden", "-fno-stack-clash-protection", "-fno-omit-frame-pointer"]
     flags.append("-U_FORTIFY_SOURCE")  # it forbids a jump to another stack
-    return build_shared_library("libascendsim_device.so", sources, flags=flags, link_flags=["-lrt"])
+    return build_shared_library("libascendsim_device.so", [], generated=unit, flags=flags, link_flags=["-lrt"])
 
 
 @cache

@@ -1,4 +1,5 @@
 // A vector function: native code that the vector pipe runs, on a fiber of its own, as one thread or as a block of them.
+// The sources of this folder are compiled as one unit, so an inline function may be defined in any of them.
 #pragma once
 #include <cstdint>
 #include <vector>
@@ -130,9 +131,9 @@ struct Call {
 
 // footprints.cpp
 void ForgetCall(Call& call);
-void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc);
+inline void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc);
 void TouchLanes(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc);
-void SettleWrite(Call& call);
+inline void SettleWrite(Call& call);
 Line& LineAt(Call& call, uint64_t number);
 
 // handover.cpp
@@ -148,14 +149,13 @@ bool IsExcused(const Race& race);
 void RunThreads(const void* arguments);
 void Repeated(Call& call, Site& site);
 void NoteState(Call& call);
-void KeepStep(Call& call);
+inline void KeepStep(Call& call);
 void Rest(Call& call);
 void ShowThread(const Call& call);
 
-inline void Watch(Call& call, Site& site, uint64_t address, uint64_t size)
+inline void Follow(Thread& thread, const Site& site, uint64_t address, uint64_t size)
 {
-    auto& watch = call.thread->watch;
-    if (watch.address == address && watch.site == &site) return Repeated(call, site);
+    auto& watch = thread.watch;
     watch.path = (watch.path + address) * 0x100000001b3;
     // Brent's search for a cycle, which prefers a read that is made to be polled.
     if (++watch.reads > watch.patience || (site.Synchronises() && !watch.site->Synchronises())) {
@@ -164,11 +164,29 @@ inline void Watch(Call& call, Site& site, uint64_t address, uint64_t size)
     }
 }
 
+inline void Watch(Call& call, Site& site, uint64_t address, uint64_t size)
+{
+    const auto& watch = call.thread->watch;
+    if (watch.address == address && watch.site == &site) return Repeated(call, site);
+    Follow(*call.thread, site, address, size);
+}
+
+// The running thread makes an access that synchronises.
+inline void NoteFlag(Call& call, const Site& site)
+{
+    ++call.time;
+    if (!(site.flags & kWrite) || site.flags & kAtomic) call.thread->acquiredAt = call.time;
+    WarpOrder& warp = call.warps[call.thread->index / kWarpSize];
+    if (site.flags & kWrite) warp.writesPublished = warp.fencedAt, warp.readsPublished = call.time;
+}
+
+inline bool HasRoomToPostpone(const Space& space) { return space.usedPostponed != space.postponed.size(); }
+
 // False if there is no room.
 inline bool Postpone(const Call& call, const Site& site, uint64_t address, uint64_t size)
 {
     Space& space = *site.space;
-    if (space.usedPostponed == space.postponed.size()) return false;
+    if (!HasRoomToPostpone(space)) return false;
     space.postponed[space.usedPostponed++] = {
         uint32_t(address), uint16_t(address >> 32),      uint16_t(size < 0xffff ? size : 0xffff),
         call.time,         uint16_t(call.thread->index), uint16_t(site.number)};

@@ -13,30 +13,33 @@ constexpr size_t kLargestCompared = 64, kLookAhead = 12, kMostWindows = 64;
 inline uint64_t Mixed(uint64_t value) { return value * 0x9e3779b97f4a7c15 >> 40; }
 
 // Threads run one after another, so the run that an access continues is often an earlier thread's.
-__attribute__((always_inline)) inline void Record(Call& call, Site& site, uint64_t start, uint64_t end)
+__attribute__((noinline)) void RecordJump(Call& call, Site& site, uint64_t start, uint64_t end)
 {
     std::vector<Run>& runs = site.runs;
-    size_t index = runs.size() - 1;
-    if (runs.empty() || start - runs[index].start > runs[index].end - runs[index].start) {
-        index = call.runEnding[Mixed(start + site.number) % kEndings];
-        if (index >= runs.size() || runs[index].end != start) {
-            if (runs.size() >= site.compactAt) {
-                Compact(runs);
-                site.compactAt = std::max(site.compactAt, 2 * runs.size());
-            }
-            index = runs.size();
-            bool strides = index > 1 && start - runs[index - 1].start == runs[index - 1].start - runs[index - 2].start;
-            site.jumps = strides ? 0 : site.jumps + 1;
-            runs.emplace_back().start = start;
-        } else {
-            site.jumps = 0;
-        }
-    } else {
-        site.jumps = 0;
+    if (!runs.empty()) call.runEnding[Mixed(runs.back().end + site.number) % kEndings] = runs.size() - 1;
+    size_t index = call.runEnding[Mixed(start + site.number) % kEndings];
+    if (index < runs.size() && runs[index].end == start) {
+        site.jumps = 0, runs[index].end = end;
+        call.runEnding[Mixed(end + site.number) % kEndings] = index;
+        return;
     }
-    if (end <= runs[index].end) return;
-    runs[index].end = end;
-    call.runEnding[Mixed(end + site.number) % kEndings] = index;
+    if (runs.size() >= site.compactAt) {
+        Compact(runs);
+        site.compactAt = std::max(site.compactAt, 2 * runs.size());
+    }
+    index = runs.size();
+    bool strides = index > 1 && start - runs[index - 1].start == runs[index - 1].start - runs[index - 2].start;
+    site.jumps = strides ? 0 : site.jumps + 1;
+    Run& run = runs.emplace_back();
+    run.start = start, run.end = end;
+}
+
+__attribute__((always_inline)) inline void Record(Call& call, Site& site, uint64_t start, uint64_t end)
+{
+    if (site.runs.empty()) return RecordJump(call, site, start, end);
+    Run& last = site.runs.back();
+    if (start - last.start > last.end - last.start) return RecordJump(call, site, start, end);
+    last.end = std::max(last.end, end), site.jumps = 0;
 }
 
 inline Line& LineOf(Call& call, Site& site, uint64_t number)
@@ -222,7 +225,7 @@ void ForgetCall(Call& call)
     call.races.clear();
 }
 
-void SettleWrite(Call& call)
+inline void SettleWrite(Call& call)
 {
     auto& pending = call.pending;
     if (pending.size == 0) return;
@@ -292,16 +295,47 @@ __attribute__((noinline)) static void PlainAccess(Call& call, Site& site, uint64
     run.start = address, run.end = address + size;
 }
 
-// Likewise for a volatile store, which is how many operators write their results.
+// Most reads: of memory that the call has not written, by a thread that is not going round the same reads.
+__attribute__((always_inline)) static inline void PlainRead(Call& call, Site& site, uint64_t address, uint64_t size)
+{
+    Thread& thread = *call.thread;
+    Space& space = *site.space;
+    if (space.written || space.marked || site.jumps >= kJumpsOfAGather || !call.checked || site.number >= kMostSites ||
+        !Postpone(call, site, address, size)) {
+        return PlainAccess<false>(call, site, address, size);
+    }
+    ++thread.accesses;
+    Follow(thread, site, address, size);
+    space.read = true, thread.lastRead = address, thread.lastReadSite = &site;
+    Record(call, site, address, address + size);
+}
+
+// A volatile store at a known site, which is how many operators write their results.
+__attribute__((noinline)) static void StoreAfterWait(Call& call, uint64_t address, uint64_t size, uint64_t pc)
+{
+    SettleWrite(call);
+    Site& site = SiteOf(call, address, size, kWrite | kVolatile, pc);  // its window may have closed meanwhile
+    Space& space = *site.space;
+    // In a strided loop, the thread's next store is a block's worth further on.
+    if (uint64_t next = address + call.threads * size; address % 64 == 0 && Holds(site.window, next, size))
+        __builtin_prefetch(reinterpret_cast<const void*>(next), 1);
+    BeforeWrite(call, site, address, size);
+    if (call.checked) {
+        bool rewrites = Written(call, site, address, address + size, true);
+        if (rewrites || space.marked || space.read || site.number >= kMostSites || !HasRoomToPostpone(space))
+            CheckThread(call, site, address, size, rewrites);
+        else
+            NoteFlag(call, site), Postpone(call, site, address, size);
+    }
+    Record(call, site, address, address + size);
+}
+
+// Its frame is small, since a wait copies it.
 __attribute__((noinline)) static void StoreInStep(Call& call, uint64_t address, uint64_t size, uint64_t pc)
 {
     ++call.thread->accesses;
     KeepStep(call);
-    if (call.pending.size) SettleWrite(call);
-    Site& site = SiteOf(call, address, size, kWrite | kVolatile, pc);  // its window may have closed meanwhile
-    BeforeWrite(call, site, address, size);
-    if (call.checked) CheckThread(call, site, address, size, Written(call, site, address, address + size, true));
-    Record(call, site, address, address + size);
+    StoreAfterWait(call, address, size, pc);
 }
 
 __attribute__((noinline)) static void SuspectedPoll(Call& call, uint64_t address, uint64_t size, uint64_t flags,
@@ -311,21 +345,34 @@ __attribute__((noinline)) static void SuspectedPoll(Call& call, uint64_t address
     Access(call, address, size, flags, pc);
 }
 
-void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc)
+// With its flags fixed, this needs no frame.
+template <uint64_t flags>
+__attribute__((noinline)) void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t pc)
 {
     const Thread* thread = call.thread;
-    if (address == call.suspect && thread != nullptr) return SuspectedPoll(call, address, size, flags, pc);
-    if (thread != nullptr && !(flags & ~(kWrite | kBulk)) && thread->accesses + 1 < kAccessesPerTurn && size != 0) {
-        Site* site = KnownSite(call, address, size, flags, pc);
-        if (site != nullptr && !site->polled && (flags & kBulk || !(address & (size - 1)))) {
-            if (flags & kWrite && !thread->justFenced) return PlainAccess<true>(call, *site, address, size);
-            if (!(flags & kWrite) && thread->watch.address != address)
-                return PlainAccess<false>(call, *site, address, size);
-        }
-    } else if (thread != nullptr && flags == (kWrite | kVolatile) && thread->accesses + 1 < kAccessesPerTurn) {
-        if (!thread->justFenced && !(address & (size - 1)) && KnownSite(call, address, size, flags, pc) != nullptr)
-            return StoreInStep(call, address, size, pc);
+    if (thread == nullptr) return Access(call, address, size, flags, pc);
+    if (address == call.suspect) return SuspectedPoll(call, address, size, flags, pc);
+    Site* site = KnownSite(call, address, size, flags, pc);
+    bool isAligned = flags & kBulk ? size != 0 : !(address & (size - 1));
+    if (site == nullptr || site->polled || !isAligned || thread->accesses + 1 >= kAccessesPerTurn ||
+        (flags & kWrite ? thread->justFenced : thread->watch.address == address)) {
+        return Access(call, address, size, flags, pc);
     }
+    if (flags & kVolatile) return StoreInStep(call, address, size, pc);
+    flags& kWrite ? PlainAccess<true>(call, *site, address, size) : PlainRead(call, *site, address, size);
+}
+
+__attribute__((always_inline)) inline void TouchInCall(Call& call, uint64_t address, uint64_t size, uint64_t flags,
+                                                       uint64_t pc)
+{
+    switch (flags) {
+        case 0: return TouchInCall<0>(call, address, size, pc);
+        case kBulk: return TouchInCall<kBulk>(call, address, size, pc);
+        case kWrite: return TouchInCall<kWrite>(call, address, size, pc);
+        case kWrite | kBulk: return TouchInCall<kWrite | kBulk>(call, address, size, pc);
+        case kWrite | kVolatile: return TouchInCall<kWrite | kVolatile>(call, address, size, pc);
+    }
+    if (address == call.suspect && call.thread != nullptr) return SuspectedPoll(call, address, size, flags, pc);
     Access(call, address, size, flags, pc);
 }
 

@@ -17,10 +17,10 @@ constexpr int kTick = SIGURG;  // debuggers let it pass, and by default it is ig
 constexpr long kTickNanoseconds = 100'000'000, kRetryNanoseconds = 2'000'000;
 constexpr size_t kSignalStackBytes = 1 << 16;
 
-struct sigaction earlier[NSIG];
+struct sigaction earlierActions[NSIG];
 thread_local __attribute__((tls_model("initial-exec"))) bool runsFibers = false;
 
-uint64_t ProgramCounter(void* context)
+uint64_t CodeAddress(void* context)
 {
     const mcontext_t& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
 #if defined(__x86_64__)
@@ -45,7 +45,7 @@ const void* FramePointer(void* context)
 
 void PassOn(int number, siginfo_t* info, void* context)
 {
-    const struct sigaction& next = earlier[number];
+    const struct sigaction& next = earlierActions[number];
     if (next.sa_handler == SIG_IGN || (next.sa_handler == SIG_DFL && number == kTick)) return;
     if (next.sa_handler == SIG_DFL) {
         signal(number, SIG_DFL);
@@ -62,7 +62,7 @@ void OnCrash(int number, siginfo_t* info, void* context)
     if (number == SIGTRAP && TakeProbe(context)) return;
     if (current == nullptr || !runsFibers) return PassOn(number, info, context);
     Mailbox& box = current->mailbox;
-    uint64_t pc = ProgramCounter(context);
+    uint64_t pc = CodeAddress(context);
     // As a return address would be; else the last one stands.
     if (IsPrivate(*current, pc)) NoteCallers(*current, box.pc = pc + 1, FramePointer(context));
     box.address = reinterpret_cast<uint64_t>(info->si_addr);
@@ -101,7 +101,7 @@ void SkipDivision(mcontext_t& registers)
 void OnDivision(int number, siginfo_t* info, void* context)
 {
     if (current == nullptr || !runsFibers) return PassOn(number, info, context);
-    uint64_t pc = ProgramCounter(context);
+    uint64_t pc = CodeAddress(context);
     if (IsPrivate(*current, pc)) NoteCallers(*current, current->mailbox.pc = pc + 1, FramePointer(context));
     SkipDivision(static_cast<ucontext_t*>(context)->uc_mcontext);
     Leave(kDividedByZero);
@@ -111,7 +111,7 @@ void OnDivision(int number, siginfo_t* info, void* context)
 void OnTick(int number, siginfo_t* info, void* context)
 {
     if (info->si_code != SI_TIMER) return PassOn(number, info, context);
-    uint64_t pc = ProgramCounter(context);
+    uint64_t pc = CodeAddress(context);
     if (current == nullptr) return;
     if (!IsPrivate(*current, pc)) {  // in a hook, where it cannot be left: try again soon
         itimerspec period = {{0, kTickNanoseconds}, {0, kRetryNanoseconds}};
@@ -129,7 +129,7 @@ void Install(int number, void (*handler)(int, siginfo_t*, void*), int flags)
     action.sa_flags = SA_SIGINFO | SA_RESTART | flags;
     struct sigaction before;
     sigaction(number, &action, &before);
-    if (before.sa_sigaction != handler) earlier[number] = before;
+    if (before.sa_sigaction != handler) earlierActions[number] = before;
 }
 
 // What each thread that runs fibers needs.

@@ -105,12 +105,7 @@ void CheckThread(Call& call, Site& site, uint64_t address, uint64_t size, bool r
     // The first guess of a compare-and-swap loop is a plain read.
     if (site.flags & kAtomic && thread.lastRead == address) thread.lastReadSite->polled = true;
     if (!write) thread.lastRead = address, thread.lastReadSite = &site;
-    if (site.Synchronises()) {
-        ++call.time;
-        if (!write || site.flags & kAtomic) thread.acquiredAt = call.time;
-        WarpOrder& warp = call.warps[thread.index / kWarpSize];
-        if (write) warp.writesPublished = warp.fencedAt, warp.readsPublished = call.time;
-    }
+    if (site.Synchronises()) NoteFlag(call, site);
     if (site.number >= kMostSites) return;
     Mark mark = {call.time, thread.index, site.number, 0};
     space.read |= !write;

@@ -1,5 +1,4 @@
 // The threads of a block. They take turns on one stack; one that must wait has its part of that stack set aside.
-#undef _FORTIFY_SOURCE  // its longjmp refuses to go down a stack
 #include <alloca.h>
 #include <setjmp.h>
 
@@ -107,7 +106,7 @@ __attribute__((noinline)) void SetStackAside(Call& call, Waiter& waiter)
     if (lane < 0 || block.warps[block.warp].unstarted >> lane & 1) _longjmp(block.scheduler, 1);
     const Waiter& next = block.waiters[block.warp * kWarpSize + lane];
     if (next.stack.size() != size) _longjmp(block.scheduler, 1);
-    if (call.pending.size) SettleWrite(call);
+    SettleWrite(call);
     TakeLane(call, lane, false);
     if (hasMarks) PutMarksBack(current->variables, next.marks);
     std::memcpy(stack, next.stack.data(), size);
@@ -366,7 +365,7 @@ void NoteState(Call& call)
 }
 
 // A warp's lanes make a volatile access together, each before any goes on to the next.
-void KeepStep(Call& call)
+inline void KeepStep(Call& call)
 {
     const Warp& warp = call.block->warps[call.thread->index / kWarpSize];
     if (warp.ready | warp.unstarted) Wait(call, &Warp::ready);
