@@ -15,6 +15,7 @@ from ascendsim.executor.fiber import ModuleRecord, callers_of, library
 from ascendsim.executor.sites import is_users_file, native_site
 from ascendsim.machine.launch import Trap
 from ascendsim.machine.sites import UNKNOWN_SITE, Frame, Site
+from ascendsim.support.mapping import memory_file
 
 
 class NativeModule:
@@ -22,7 +23,7 @@ class NativeModule:
 
     def __init__(self, image: bytes) -> None:
         library()
-        descriptor = os.memfd_create("ascendsim-kernel", os.MFD_CLOEXEC)
+        descriptor = memory_file("ascendsim-kernel")
         with open(descriptor, "wb", closefd=False) as file:
             file.write(image)
         self.path = f"/proc/{os.getpid()}/fd/{descriptor}"  # gdb would read /proc/self as its own

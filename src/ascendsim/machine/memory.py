@@ -14,7 +14,7 @@ from ascendsim.machine.findings import Fault
 from ascendsim.machine.problems.memory import Overrun, UseAfterFree, WildAddress
 from ascendsim.machine.regions import POISON, Region, Space
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
-from ascendsim.support.mapping import PAGE, map_at, release_pages, round_up, unmap
+from ascendsim.support.mapping import PAGE, map_at, memory_file, release_pages, round_up, unmap
 from ascendsim.support.ranges import RangeSet
 
 if TYPE_CHECKING:
@@ -143,7 +143,7 @@ class _Arena:
 class Memory:
     def __init__(self, system: System) -> None:
         self._system = system
-        self.fd = os.memfd_create("ascendsim", os.MFD_CLOEXEC)
+        self.fd = memory_file("ascendsim")
         os.ftruncate(self.fd, MAPPING_BYTES)
         bases = range(FIRST_BASE, LAST_BASE, MAPPING_BYTES)
         self.base = next((base for base in bases if map_at(base, MAPPING_BYTES, self.fd)), 0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import mmap
+import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 PAGE = mmap.PAGESIZE
 HUGE_PAGE = 2 << 20
 _MADV_COLLAPSE = 25
+_MFD_CLOEXEC = 1
 _MAP_NORESERVE = 0x4000
 _MAP_FIXED, _MAP_FIXED_NOREPLACE = 0x10, 0x100000
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -22,6 +24,14 @@ _libc.mmap.restype = ctypes.c_void_p
 _libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64]
 _libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 _libc.madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
+
+
+def memory_file(name: str) -> int:
+    """As os.memfd_create, which conda's builds of Python lack."""
+    descriptor: int = _libc.memfd_create(name.encode(), _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def map_at(address: int, size: int, fd: int = -1, offset: int = 0, *, faults: bool = False, over: bool = False) -> bool:

@@ -103,7 +103,10 @@ struct PinnedAllocator final : c10::Allocator {
     void copy_data(void* to, const void* from, size_t size) const override { default_copy_data(to, from, size); }
 } pinnedAllocator;
 
-// Older releases lack some of these methods, so none says `override`.
+// Older releases lack some of these methods, so none says `override`. They also forbid two of them to throw.
+constexpr bool kStreamsNeverThrow =
+    noexcept(std::declval<c10::impl::DeviceGuardImplInterface&>().getStream(std::declval<c10::Device>()));
+
 struct Guard final : c10::impl::DeviceGuardImplInterface {
     c10::DeviceType type() const { return kNpu; }
     c10::DeviceIndex deviceCount() const noexcept { return Send("device_count", 0).value; }
@@ -119,7 +122,7 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
         Ask("synchronize_device", device < 0 ? currentDevice : device);
     }
 
-    c10::Stream getStream(c10::Device device) const
+    c10::Stream getStream(c10::Device device) const noexcept(kStreamsNeverThrow)
     {
         return StreamOf(IndexOf(device), CurrentStream(IndexOf(device)));
     }
@@ -132,7 +135,7 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
         return StreamOf(IndexOf(device), Ask("pooled_stream", IndexOf(device)));
     }
     c10::Stream getStreamFromGlobalPool(c10::Device device, bool) const { return getNewStream(device, 0); }
-    c10::Stream exchangeStream(c10::Stream stream) const
+    c10::Stream exchangeStream(c10::Stream stream) const noexcept(kStreamsNeverThrow)
     {
         c10::Stream previous = getStream(stream.device());
         currentStreams[stream.device_index()] = stream.id();
