@@ -102,6 +102,8 @@ class FootprintIndex:
         found: list[Entry] = []
         for grid in self._grids.values():
             found += grid.near(start, end, region)
+        if region is not None and len(region.dims) == 1 and region.dims[0][1] > 0:
+            return [entry for entry in found if _may_be_near_column(entry.latest.region, region)]
         return found
 
     def _pitch_of(self, region: Region) -> int:
@@ -114,6 +116,13 @@ class FootprintIndex:
         if len(self._pitches) < _MOST_PITCHES:
             self._pitches.add(pitch)
         return pitch if pitch in self._pitches else 0
+
+
+def _may_be_near_column(other: Region, column: Region) -> bool:
+    pitch = column.dims[0][1]
+    if other.offsets is not None or any(stride % pitch for _, stride in other.dims):
+        return True
+    return (other.start - column.start + _NEAR + other.width) % pitch < column.width + 2 * _NEAR + other.width
 
 
 def _start(entry: Entry) -> int:

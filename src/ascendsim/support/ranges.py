@@ -49,7 +49,20 @@ class RangeSet:
     def intersects(self, start: int, end: int) -> bool:
         if not _intersects(self.edges, start, end):
             return False
-        return self._removed is None or not _intersects(self._removed, start, end) or bool(self._clipped(start, end))
+        edges, removed = self.edges, self._removed
+        if removed is None:
+            return True
+        while start < end:
+            index = bisect_right(edges, start)
+            if index % 2 == 0:
+                if index == len(edges):
+                    return False
+                start = edges[index]
+            index = bisect_right(removed, start)
+            if index % 2 == 0:
+                return start < end
+            start = removed[index]
+        return False
 
     def within(self, start: int, end: int) -> list[tuple[int, int]]:
         edges = self._clipped(start, end)
