@@ -32,7 +32,7 @@ _BY_PACKAGE = {
     "isa.basic.copy": "grids moves",
     "isa.basic.sync": "event_ids flags inner slots",
     "isa.functions": "function_call",
-    "asc": "_dispatch",
+    "asc": "_dispatch _queue_buffers",
     "executor": "lookahead program raw_access records register_functions stops vector_functions",
 }
 MODULES = [f"{package}.{name}" for package, names in _BY_PACKAGE.items() for name in names.split()]
