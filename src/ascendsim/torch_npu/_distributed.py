@@ -7,6 +7,7 @@ stream wait for it. So a result that is used before `wait()` is a race.
 from __future__ import annotations
 
 import itertools
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -22,6 +23,8 @@ from ascendsim.torch_npu._operands import Tensor
 
 _REDUCTIONS = {"SUM": "sum", "AVG": "sum", "PRODUCT": "prod", "MAX": "max", "MIN": "min"}
 _by_name: dict[str, ProcessGroupHCCL] = {}  # those that have told their name
+# Older releases keep only the C++ half of a Work that their own code asked for, and would wait on that for ever.
+_recent_works: deque[_Work] = deque(maxlen=16 if torch.__version__ < "2.13" else 0)
 
 
 class _Work(dist.Work):  # type: ignore[misc]
@@ -29,6 +32,7 @@ class _Work(dist.Work):  # type: ignore[misc]
         super().__init__()
         self._stream, self._results, self._blocks = stream, list(results), blocks
         self._done = stream.record_event()
+        _recent_works.append(self)
 
     def wait(self, timeout: object = None) -> bool:
         npu.current_stream(self._stream.device).wait_event(self._done)

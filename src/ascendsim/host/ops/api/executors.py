@@ -59,6 +59,11 @@ def leave_huge_pages(host: HostThread, arg: int, sync_flag: bool) -> None:
     host.state(ThreadRecord).uses_huge_pages = False
 
 
+@host_call("void ReleaseHugeMem(void* arg, bool syncFlag)", INTERNAL)
+def release_huge_pages(host: HostThread, arg: int, sync_flag: bool) -> None:
+    """There is no pool to give back: each descriptor is freed when it is destroyed."""
+
+
 def _declare_setters(side: str, groups: Callable[[Operands], Sequence[range]]) -> None:
     def update(host: HostThread, handle: int, index: int, member: int | None, tensor: Tensor, address: int) -> None:
         tensor.address = address  # as in the real library, even if the call then fails
