@@ -28,7 +28,6 @@ class Options:
     Attributes:
         soc: The chip's name (`ASCENDSIM_SOC`). None picks the default for the architecture the program was built for.
         devices: How many devices each server has (`ASCENDSIM_DEVICES`).
-        servers: How many servers the machine stands for (`ASCENDSIM_SERVERS`).
         ranks: How many processes `ascendsim run` starts (`-n`, `ASCENDSIM_N`). None starts one, with no rank.
         cflags: Further compiler flags, quoted as in a shell (`ASCENDSIM_CFLAGS`).
         report: Where the report is written, however the program ends (`ASCENDSIM_REPORT`).
@@ -38,11 +37,11 @@ class Options:
         fresh_memory: What memory holds until it is written: "poison" or "zero" (`ASCENDSIM_FRESH_MEMORY`).
         gdb: Run the kernels under gdb (`ASCENDSIM_GDB`).
         log: Show each task's way through the queues and the AI CPU scheduler (`ASCENDSIM_LOG`).
+        servers: How many servers the machine stands for (`ASCENDSIM_SERVERS`).
     """
 
     soc: str | None = None
     devices: int = 8
-    servers: int = 1
     ranks: int | None = None
     cflags: str = ""
     report: Path | None = None
@@ -52,6 +51,7 @@ class Options:
     fresh_memory: str = "poison"
     gdb: bool = False
     log: bool = False
+    servers: int = 1
 
     def __post_init__(self) -> None:
         for name in ("devices", "servers", "ranks", "seed"):
