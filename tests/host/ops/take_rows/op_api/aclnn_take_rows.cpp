@@ -37,6 +37,7 @@ aclnnStatus aclnnTakeRowsGetWorkspaceSize(const aclTensor* x, const aclScalar* c
     if (how == "abandon") unique->AbandonCache(true);
     if (how == "to npu") op::CopyToNpu(unique->ConvertToTensor(count, op::DataType::DT_INT32), unique.get());
     if (aclOpExecutor* executor = unique.get(); how == "aicpu") {
+        using namespace l0op;
         static op::internal::AicpuTaskSpace space("TakeRows");
         ADD_TO_LAUNCHER_LIST_AICPU(TakeRows, OP_ATTR_NAMES(), OP_INPUT(x), OP_OUTPUT(out));
     } else if (how == "absent") {
