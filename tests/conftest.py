@@ -2,6 +2,14 @@ import pytest
 from helpers import engines
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _pytorchs_cache(tmp_path_factory):
+    """Importing PyTorch would leave this folder in the system's temporary one."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path_factory.mktemp("pytorch")))
+        yield
+
+
 def pytest_addoption(parser):
     parser.addoption("--both-engines", action="store_true", help="run every marked program with the reference too")
 

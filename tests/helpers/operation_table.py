@@ -15,7 +15,6 @@ is translated from the code unless `cpp` gives it, as it must for template argum
 
 import ast
 import functools
-import hashlib
 import linecache
 import tempfile
 import textwrap
@@ -32,6 +31,7 @@ from ascendsim import asc
 from ascendsim.isa.cpp_types import TYPES
 from ascendsim.isa.declare import all_operations
 from ascendsim.isa.dtypes import BY_CODE, DataType, from_numpy
+from ascendsim.support.cache import cached_folder, content_key
 
 SOCS = {2201: "Ascend910B1", 3510: "Ascend950PR_9599", 2002: "Ascend310P3", 3002: "Ascend310B4"}
 BOTH = (2201, 3510)
@@ -189,10 +189,9 @@ class Table:
             launches="\n".join(f"    case{i}<<<1, nullptr, stream>>>(Next({c.size}));" for i, c in enumerate(cases)),
         )
         # A lasting path lets a later run use the cached build, and lets a person read the program.
-        path = Path(tempfile.gettempdir(), f"ascendsim-table-{hashlib.sha256(source.encode()).hexdigest()[:16]}.asc")
+        built = cached_folder("test-tables", content_key(source), lambda folder: _write_table(folder, source))
+        path = built / "table.asc"
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "source").write_text(source)
-            Path(folder, "source").replace(path)
             data = Path(folder, "data")
             np.concatenate([case.image() for case in cases]).tofile(data)
             options = "--soc", SOCS[chip], "--devices", "1", f"--cflags=--npu-arch=dav-{chip}"
@@ -322,3 +321,7 @@ def to_cpp(node):
         case ast.Name() | ast.Constant() | ast.UnaryOp() | ast.BinOp():
             return ast.unparse(node)
     raise ValueError(f"no translation of `{ast.unparse(node)}`: give the case its `cpp`")
+
+
+def _write_table(folder, source):
+    (folder / "table.asc").write_text(source)

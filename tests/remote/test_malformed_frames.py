@@ -83,7 +83,7 @@ class Host:
             kind, words, blobs = request
             if kind is MessageKind.WRITE:
                 self.written[words[0]] = blobs[0]
-            elif kind is not MessageKind.MAP:
+            elif kind not in (MessageKind.MAP, MessageKind.PROTECT):  # these get no answer
                 size = {
                     MessageKind.READ: words[-1],
                     MessageKind.COPY_TO_MACHINE: words[-1],

@@ -54,7 +54,7 @@ def test_ranks(launcher, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--master-addr=127.0.0.1", f"--master-port={port}"]
-    command = [*torchrun, "--nproc-per-node=2"] if launcher == "torchrun" else [sys.executable]
+    command = [*torchrun, "--nproc-per-node=2", f"--log-dir={tmp_path}"] if launcher == "torchrun" else [sys.executable]
     outcome = programs.run("--", *command, PROGRAMS / "ranks.py", tmp_path / "store")
     assert outcome.out.count("clean so far: True") == 2, outcome
     assert_findings_match_marks(outcome, PROGRAMS / "ranks.py")

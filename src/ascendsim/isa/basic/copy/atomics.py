@@ -12,10 +12,14 @@ from ascendsim.isa.spreading import undefined_elements
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import ByteMask, Instruction
-from ascendsim.machine.steps import Steps
+from ascendsim.machine.steps import Formula, Steps
 
 ATOMIC_MODE, ATOMIC_TYPE = "atomic mode", "atomic type"
-_COMBINE: dict[str, np.ufunc] = {"add": np.add, "max": np.maximum, "min": np.minimum}
+_COMBINE: dict[str, Formula] = {
+    "add": np.add,
+    "max": lambda old, new, out: np.maximum(old, new, out=out),  # NumPy wants these two to name `out`
+    "min": lambda old, new, out: np.minimum(old, new, out=out),
+}
 _TYPES = Types([int8, int16, float16, bfloat16, int32, float32])
 
 

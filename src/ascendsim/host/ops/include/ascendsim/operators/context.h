@@ -63,7 +63,10 @@ class TilingData {
 public:
     static constexpr size_t kUsualCapacity = 1 << 17;
     explicit TilingData(size_t capacity = kUsualCapacity) : bytes_(capacity) {}
-    static std::unique_ptr<TilingData> CreateCap(size_t capacity) { return std::make_unique<TilingData>(capacity); }
+    static std::unique_ptr<TilingData> CreateCap(size_t capacity)
+    {
+        return std::unique_ptr<TilingData>(new TilingData(capacity));
+    }
     size_t GetCapacity() const { return bytes_.size(); }
     size_t GetDataSize() const { return size_; }
     void SetDataSize(size_t size) { size_ = size; }

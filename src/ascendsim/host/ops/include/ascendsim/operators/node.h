@@ -11,7 +11,7 @@ namespace gert {
 struct ContinuousVector {
     template <class T> static std::unique_ptr<uint8_t[]> Create(size_t capacity)
     {
-        return std::make_unique<uint8_t[]>(sizeof(ContinuousVector) + capacity * sizeof(T));
+        return std::unique_ptr<uint8_t[]>(new uint8_t[sizeof(ContinuousVector) + capacity * sizeof(T)]());
     }
     size_t GetSize() const { return size_; }
     size_t GetCapacity() const { return size_; }
