@@ -46,7 +46,8 @@ def shell(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     path = f"PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH"
     as_root = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1, "OMPI_MCA_rmaps_base_oversubscribe": 1}
-    return lambda script: finish(start(["bash", "-c", f"{path}\n{script}"], cwd=tmp_path, env=as_root), seconds=850)
+    variables = as_root | {"PYTEST_ADDOPTS": ""}  # it would change what a page's pytest prints
+    return lambda script: finish(start(["bash", "-c", f"{path}\n{script}"], cwd=tmp_path, env=variables), seconds=850)
 
 
 @pytest.mark.parametrize("script", blocks("sh"))
