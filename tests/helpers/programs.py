@@ -132,7 +132,7 @@ class Program:
         assert outcome.findings is not None, f"no report\n{outcome}"
         if engines.compares:
             reference = self.run(case, *options, arguments=arguments, env={**(env or {}), **engines.REFERENCE})
-            assert _results(reference) == _results(outcome), f"the engines differ\n{outcome}\n{reference}"
+            assert _comparable(reference) == _comparable(outcome), f"the engines differ\n{outcome}\n{reference}"
         expected = {} if clean else self._expected.get(str(case), {})
         for (severity, kind), lines in expected.items():
             named = [_lines(f) for f in outcome.findings if (f["severity"], f["kind"]) == (severity, kind)]
@@ -155,6 +155,11 @@ class Program:
                     assert mark, f"{file}:{number}: expected `CASE[, CASE]: [warning] KIND`, not {text!r}"
                     for case in mark[1].split(","):
                         self._expected[case.strip()][mark[2] or "error", mark[3]].add((file.name, number))
+
+
+def _comparable(outcome):
+    """Linux gives a host's memory other addresses in each run. Those start with 0x5, 0x6 or 0x7, unlike a device's."""
+    return re.sub(r"0x[5-7][0-9a-f]{11}\b", "a host address", repr(_results(outcome)))
 
 
 def _results(outcome):
