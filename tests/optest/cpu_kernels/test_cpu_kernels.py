@@ -34,6 +34,12 @@ def test_its_bugs_are_named_by_line(tmp_path, mistake, kind):
     assert outcome.status == 66 and (kind, line_of(f"// the {mistake}")) in found, outcome
 
 
+def test_a_double_attribute_is_lost_as_on_a_card(tmp_path):
+    outcome, report = op_test(tmp_path, "examples", MISTAKE="double")
+    assert report["operators"][0]["tests"][0]["outcome"] == "failed", outcome
+    assert "reads the attribute limit as 0" in outcome.out + outcome.err, outcome
+
+
 @pytest.mark.skipif(not all(map(Path.is_dir, LIBRARIES)), reason="needs libgtest-dev and libeigen3-dev")
 def test_its_unit_tests_run_and_an_overrun_fails_one(tmp_path):
     outcome, report = op_test(tmp_path, "units")

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ascendsim.host.aicpu.binaries import named_by_content
 from ascendsim.host.aicpu.daemon.descriptors import KernelType
 from ascendsim.host.aicpu.daemon.settings import worker_count
@@ -145,4 +147,4 @@ def _pack(value: Any) -> bytes:
         return _pack((len(value), *value))
     if isinstance(value, str):
         return _pack(len(text := value.encode(errors="surrogateescape"))) + text
-    return struct.pack("<d", value) if isinstance(value, float) else _WORD.pack(int(value) % 2**64)
+    return struct.pack("<d", value) if isinstance(value, float | np.floating) else _WORD.pack(int(value) % 2**64)

@@ -15,7 +15,7 @@ from ascendsim.host.ops.host_functions import Described, Node, pack_words
 from ascendsim.host.ops.kernels import Operand
 from ascendsim.host.ops.objects import Array, BoolArray, FloatArray, IntArray, Scalar, Tensor, TensorList
 from ascendsim.host.ops.opdev.builder import Builder, reshaped, storage_of
-from ascendsim.host.ops.opdev.wire import function, method
+from ascendsim.host.ops.opdev.wire import TypeCode, function, method
 from ascendsim.host.ops.packages import Caller, PackagedOperator, packaged_operator
 from ascendsim.runtime.host_calls import not_supported
 from ascendsim.runtime.hosts import HostThread
@@ -24,12 +24,22 @@ from ascendsim.runtime.sqe import SqeType
 _KINDS: dict[type, str] = {
     bool: "Bool",
     int: "Int",
+    TypeCode: "Int",
     np.float32: "Float",
     float: "Double",
     str: "String",
     IntArray: "ListInt",
     FloatArray: "ListFloat",
     BoolArray: "ListBool",
+}
+_CPU_FIELDS: dict[type, str] = {
+    bool: "boolean",
+    int: "integer",
+    TypeCode: "type",
+    np.float32: "real",
+    str: "string",
+    IntArray: "integers",
+    FloatArray: "reals",
 }
 Group = list[Any]  # what a macro such as OP_INPUT gives: its kind, and then its arguments
 
@@ -87,9 +97,7 @@ def _add_cpu_kernel(
         for tensor in (_tensors(value) if value is not None else [None])
     ]
     outputs = [builder.dense(tensor) for value in _gather(groups, "outputs") for tensor in _tensors(value)]
-    values = _gather(groups, "attributes")
-    require(len(values) <= len(names), f"{name} is given {len(values)} attributes, and {len(names)} names for them")
-    attributes = {key: _cpu_attribute(value) for key, value in zip(names, values, strict=False) if value is not None}
+    attributes = _cpu_attributes(host, name, names, _gather(groups, "attributes"))
     add_cpu_kernel(
         builder.l0, name, packaged_library(host, library), inputs, outputs, attributes, sets_shapes=sets_shapes
     )
@@ -168,18 +176,19 @@ def _attribute(value: Any) -> bytes:
     return attribute_bytes(_KINDS[type(value)], value.value if isinstance(value, Array) else value)
 
 
-def _cpu_attribute(value: Any) -> Attribute:
-    """A data type arrives as a number, so a number is both."""
-    if isinstance(value, Array | list):
-        items: list[Any] = list(value.value if isinstance(value, Array) else value)
-        if isinstance(value, BoolArray):
-            return Attribute(booleans=items)
-        if isinstance(value, FloatArray) or any(isinstance(each, float | np.float32) for each in items):
-            return Attribute(reals=list(map(float, items)))
-        return Attribute(strings=items) if any(isinstance(each, str) for each in items) else Attribute(integers=items)
-    if isinstance(value, bool):
-        return Attribute(boolean=value)
-    if isinstance(value, int):
-        return Attribute(integer=value, type=value)
-    require(isinstance(value, str | float | np.float32), "an attribute is not a number, a string or an array")
-    return Attribute(string=value) if isinstance(value, str) else Attribute(real=float(value))
+def _cpu_attributes(host: HostThread, operator: str, names: list[str], values: list[Any]) -> dict[str, Attribute]:
+    """What the real library passes on. It loses the rest and still succeeds, so the user is told."""
+    if values and len(values) != len(names):
+        host.say(f"the kernel of {operator} gets no attributes: {len(names)} are named, and {len(values)} are given")
+        return {}
+    attributes = {}
+    for name, value in zip(names, values, strict=False):
+        if field := _CPU_FIELDS.get(type(value)):
+            plain: Any = list(value.value) if isinstance(value, Array) else value
+            attributes[name] = Attribute(**{field: plain})
+        elif isinstance(value, float):
+            host.say(f"the kernel of {operator} reads the attribute {name} as 0: it is a double, and must be a float")
+            attributes[name] = Attribute()
+        elif value is not None:
+            host.say(f"the kernel of {operator} does not get the attribute {name}: the AI CPU takes none of that type")
+    return attributes

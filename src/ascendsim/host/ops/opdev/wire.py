@@ -30,6 +30,11 @@ class _Tag(IntEnum):
     BYTES = 6
     HANDLE = 7
     LIST = 8
+    TYPE_CODE = 9
+
+
+class TypeCode(int):
+    """An `op::DataType`. An AI CPU kernel reads it with another getter than a number."""
 
 
 class _Entry(NamedTuple):
@@ -80,8 +85,8 @@ def _decode(host: HostThread, data: bytes) -> list[Any]:
         at += _HEAD.size
         if tag in (_Tag.NONE, _Tag.HANDLE):
             values.append((host.process.resources.get(word) or Description.from_handle(host, word)) if word else None)
-        elif tag in (_Tag.BOOL, _Tag.INTEGER):
-            values.append(bool(word) if tag == _Tag.BOOL else word)
+        elif tag in _WORDS:
+            values.append(_WORDS[tag](word))
         elif tag == _Tag.LIST:
             values.append(_decode(host, data[at : (at := at + 8 * word)]))
         else:
@@ -90,6 +95,7 @@ def _decode(host: HostThread, data: bytes) -> list[Any]:
     return values
 
 
+_WORDS: dict[int, type] = {_Tag.BOOL: bool, _Tag.INTEGER: int, _Tag.TYPE_CODE: TypeCode}
 _CONTENTS: dict[int, Callable[[bytes], object]] = {
     _Tag.FLOAT: lambda content: np.frombuffer(content, np.float32)[0],
     _Tag.DOUBLE: lambda content: struct.unpack("<d", content)[0],

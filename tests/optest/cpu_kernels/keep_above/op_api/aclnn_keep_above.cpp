@@ -9,8 +9,13 @@ static aclnnStatus KeepAbove(const aclTensor* x, float limit, const char* mistak
                              aclTensor* kept, aclOpExecutor* executor)
 {
     static op::internal::AicpuTaskSpace space("KeepAbove", ge::DEPEND_SHAPE_RANGE);
-    return ADD_TO_LAUNCHER_LIST_AICPU(KeepAbove, OP_ATTR_NAMES({"limit", "mistake"}), OP_INPUT(x),
-                                      OP_OUTPUT(counts, total, kept), OP_ATTR(limit, mistake));
+    const auto names = OP_ATTR_NAMES({"limit", "mistake", "count_type", "count_bytes"});
+    if (std::string(mistake) == "double") {
+        return ADD_TO_LAUNCHER_LIST_AICPU(KeepAbove, names, OP_INPUT(x), OP_OUTPUT(counts, total, kept),
+                                          OP_ATTR(double(limit), mistake, counts->GetDataType(), 4));
+    }
+    return ADD_TO_LAUNCHER_LIST_AICPU(KeepAbove, names, OP_INPUT(x), OP_OUTPUT(counts, total, kept),
+                                      OP_ATTR(limit, mistake, counts->GetDataType(), 4));
 }
 
 aclnnStatus aclnnKeepAboveGetWorkspaceSize(const aclTensor* x, float limit, const char* mistake, aclTensor* counts,

@@ -19,6 +19,11 @@ class KeepAbove : public CpuKernel {
         const int64_t rows = shape->GetDimSize(0), columns = shape->GetDimSize(1);
         const float limit = ctx.GetAttr("limit")->GetFloat();
         const std::string mistake = ctx.GetAttr("mistake")->GetString();
+        if (const AttrValue *type = ctx.GetAttr("count_type"), *bytes = ctx.GetAttr("count_bytes"); type && bytes) {
+            // Each attribute answers only the getter of its own type.
+            if (type->GetDataType() != DT_INT32 || type->GetInt() != 0) return 2;
+            if (bytes->GetInt() != 4 || bytes->GetDataType() != DT_FLOAT) return 3;
+        }
         const auto* x = static_cast<const float*>(ctx.Input(0)->GetData());
         auto *counts = static_cast<int32_t*>(ctx.Output(0)->GetData()), *total = static_cast<int32_t*>(ctx.Output(1)->GetData());
         std::mutex mutex;

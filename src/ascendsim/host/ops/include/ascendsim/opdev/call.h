@@ -25,7 +25,7 @@ public:
     const Words& words() const { return words_; }
 
 private:
-    enum Tag : int64_t { kNone, kBool, kInteger, kFloat, kDouble, kText, kBytes, kHandle, kList };
+    enum Tag : int64_t { kNone, kBool, kInteger, kFloat, kDouble, kText, kBytes, kHandle, kList, kTypeCode };
     template <class T, class... Others> static constexpr bool IsAny = (std::is_same_v<T, Others> || ...);
 
     void Put(Tag tag, int64_t word) { words_.push_back(tag), words_.push_back(word); }
@@ -56,6 +56,8 @@ private:
         using Target = std::remove_cv_t<std::remove_pointer_t<T>>;
         if constexpr (std::is_same_v<T, bool>) {
             Put(kBool, value);
+        } else if constexpr (std::is_same_v<T, ge::DataType>) {
+            Put(kTypeCode, value);
         } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
             Put(kInteger, int64_t(value));
         } else if constexpr (std::is_floating_point_v<T>) {
