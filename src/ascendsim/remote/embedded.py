@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import threading
 import weakref
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from ascendsim.report.reporter import Show, show_on_standard_error
 from ascendsim.runtime.host_calls import HostCall, PythonCall, Reply
 from ascendsim.runtime.host_memory import LocalMemory
 from ascendsim.runtime.hosts import HostThread
+from ascendsim.support.log_lines import print_here
 from ascendsim.support.options import Options
 
 
@@ -38,7 +38,7 @@ class EmbeddedSession:
         self._pid, self._closed = os.getpid(), False
         self._memory = LocalMemory()
         self._seats = threading.local()
-        self._process = self.runtime.attach(self._pid, _print_here, self._memory)
+        self._process = self.runtime.attach(self._pid, print_here, self._memory)
 
     def call(self, call: HostCall | PythonCall, arguments: Sequence[Any], site: Site) -> Reply:
         if self._closed:
@@ -68,7 +68,3 @@ def _end_thread(reference: weakref.ref[EmbeddedSession], thread: HostThread) -> 
     session = reference()
     if session is not None and not session._closed and os.getpid() == session._pid:
         session.runtime.end_thread(thread)
-
-
-def _print_here(text: str, *, error: bool = False) -> None:
-    print(text, end="", file=sys.stderr if error else sys.stdout, flush=True)

@@ -16,6 +16,10 @@ class CallError(Exception):
         self.message = message
 
 
+class NegativeAnswer(CallError):
+    """The status with which a query says no. Correct programs get it, so `aclGetRecentErrMsg` does not list it."""
+
+
 class AclCode(IntEnum):
     """`ACL_ERROR_*`"""
 

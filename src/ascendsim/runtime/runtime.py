@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,13 +14,14 @@ from ascendsim.machine.memory import OutOfMemoryError
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
 from ascendsim.machine.system import System
 from ascendsim.runtime.driver import Driver
-from ascendsim.runtime.errors import AclCode, CallError, RtCode
+from ascendsim.runtime.errors import AclCode, CallError, NegativeAnswer, RtCode
 from ascendsim.runtime.host_calls import HostCall, NotSupported, PythonCall, Reply, status_of
 from ascendsim.runtime.host_memory import BadHostAddress, HostMemory, LocalMemory
 from ascendsim.runtime.hosts import HostProcess, HostThread, StateHolder
 from ascendsim.runtime.parking import Parking
 from ascendsim.runtime.pinned import PinnedMemory
 from ascendsim.runtime.wakeup import Wakeup
+from ascendsim.support.log_lines import print_here
 
 if TYPE_CHECKING:
     from ascendsim.runtime.streams import Stream
@@ -29,10 +29,6 @@ if TYPE_CHECKING:
 
 _FIRST_HANDLE = 0x1F00_0000_0000  # looks like a pointer, and is none
 _CLOSING_SECONDS = 5.0
-
-
-def _print_here(text: str, *, error: bool = False) -> None:
-    print(text, end="", file=sys.stderr if error else sys.stdout, flush=True)
 
 
 class Runtime(StateHolder):
@@ -64,7 +60,7 @@ class Runtime(StateHolder):
         self.driver.thread.start()
 
     def attach(
-        self, pid: int, output: Callable[..., None] = _print_here, service: HostMemory | None = None
+        self, pid: int, output: Callable[..., None] = print_here, service: HostMemory | None = None
     ) -> HostProcess:
         """`output(text, error=False)` receives what its kernels print; `service` runs its host functions."""
         with self.entered():
@@ -202,8 +198,10 @@ class Runtime(StateHolder):
             failure = self._as_call_error(thread, error)
             if isinstance(failure.code, AclCode | RtCode) or call.library.runtime_failure is None:
                 thread.last_error = int(failure.code)  # another library's own codes are not the runtime's
-            thread.error_messages.appendleft(f"{call.name}: {failure.message}")
-            raise CallError(status_of(failure, call.library), thread.error_messages[0]) from None
+            message = f"{call.name}: {failure.message}"
+            if not isinstance(failure, NegativeAnswer):
+                thread.error_messages.appendleft(message)
+            raise CallError(status_of(failure, call.library), message) from None
         finally:
             thread.site, thread.in_call = UNKNOWN_SITE, False
             try:

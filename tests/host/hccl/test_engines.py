@@ -17,6 +17,7 @@ def test_channels_show_the_peers_staging_buffer_and_what_it_shares(machine, link
     def work(rank):
         comm = comms[rank]
         assert comm.find_context("flags") is None
+        assert not acl.get_recent_err_msg()  # or a later failure would show that question too
         context = comm.create_context("flags", 256 + rank)
         comm.register("flags", context, context.size)
         comm.register("private", context, 32)

@@ -28,6 +28,7 @@ from ascendsim.host.hccl.headers import Result
 from ascendsim.host.hccl.settings import refuse_aloud
 from ascendsim.host.hccl.threads import Thread
 from ascendsim.machine.findings import Note
+from ascendsim.runtime.errors import NegativeAnswer
 from ascendsim.runtime.host_calls import host_call, unsupported
 from ascendsim.runtime.hosts import HostThread
 
@@ -212,9 +213,10 @@ def assign_instance(host: HostThread, comm: Member, ins_handle: int) -> None:
 @host_call(
     "HcclResult HcclCommQueryAssignedCcuIns(HcclComm comm, CcuInsHandle* insHandles, uint32_t* insNum)", COMM_INSTANCES
 )
-def get_assigned_instance(host: HostThread, comm: Member) -> tuple[Instance | None, int]:
+def get_assigned_instance(host: HostThread, comm: Member) -> tuple[Instance, int]:
     instance = _instances_of(host, comm).assigned
-    require(instance, "no instance was assigned to the communicator", Code.E_UNAVAIL)
+    if instance is None:
+        raise NegativeAnswer(Code.E_UNAVAIL, "no instance was assigned to the communicator")
     return instance, 1
 
 

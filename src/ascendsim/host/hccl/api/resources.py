@@ -33,6 +33,7 @@ from ascendsim.host.hccl.tables import HostTables
 from ascendsim.host.hccl.transit import Span
 from ascendsim.machine.memory import Allocation
 from ascendsim.runtime.c_types import Record, build
+from ascendsim.runtime.errors import CallError, NegativeAnswer
 from ascendsim.runtime.host_calls import host_call, python_call, unsupported
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.transfers import Rows, copy_now, fill
@@ -53,9 +54,10 @@ class _Contexts:
         self._chip = member.chip
         self.by_tag: dict[tuple[str, Engine], Allocation] = {}
 
-    def find(self, tag: str, engine: Engine) -> Allocation:
+    def find(self, tag: str, engine: Engine, if_missing: type[CallError] = CallError) -> Allocation:
         key = (tag, check_engine(self._chip, engine))
-        require(key in self.by_tag, f"the {engine.name} engine has no context {tag!r}", Result.E_NOT_FOUND)
+        if key not in self.by_tag:
+            raise if_missing(Result.E_NOT_FOUND, f"the {engine.name} engine has no context {tag!r}")
         return self.by_tag[key]
 
 
@@ -80,7 +82,7 @@ def create_context(host: HostThread, comm: Member, ctx_tag: str, engine: Engine,
     RESOURCES,
 )
 def get_context(host: HostThread, comm: Member, ctx_tag: str, engine: Engine) -> Span:
-    context = comm.state(_Contexts).find(ctx_tag, engine)
+    context = comm.state(_Contexts).find(ctx_tag, engine, NegativeAnswer)
     return Span(context.address, context.size)
 
 
