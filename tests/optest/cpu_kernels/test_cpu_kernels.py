@@ -27,10 +27,10 @@ def test_its_aclnn_function_runs_it_in_the_scheduler(tmp_path):
     assert report["operators"][0]["tests"][0]["kernels"] == ["KeepAbove:aicpu"]
 
 
-@pytest.mark.parametrize(("mistake", "kind"), [("race", "race"), ("overrun", "out-of-bounds")])
+@pytest.mark.parametrize(("mistake", "kind"), [("race", "race"), ("late store", "race"), ("overrun", "out-of-bounds")])
 def test_its_bugs_are_named_by_line(tmp_path, mistake, kind):
     outcome, report = op_test(tmp_path, "examples", MISTAKE=mistake)
-    found = {(each["kind"], each["sites"][0]["line"]) for each in report["findings"]}
+    found = {(each["kind"], site["line"]) for each in report["findings"] for site in each["sites"]}
     assert outcome.status == 66 and (kind, line_of(f"// the {mistake}")) in found, outcome
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from contextlib import ExitStack
 from enum import IntEnum
 from typing import Any
@@ -19,6 +18,7 @@ class _Event(IntEnum):
     STARTS = 0
     ALL_END = 1
     LOCKS = 2
+    UNLOCKS = 3
 
 
 class Shards:
@@ -27,15 +27,16 @@ class Shards:
         self._shard: Agent | None = None
         self._running = ExitStack()
         self._ends: list[Any] = []
-        self._held: set[int] = set()  # the mutexes that the running shard has taken
-        self._released: defaultdict[int, list[Any]] = defaultdict(list)  # the ends of the shards that took each
+        self._released: dict[int, Any] = {}  # the signal of each mutex's latest unlock
 
     def hear(self, event: int, detail: int) -> Agent:
         """Returns who makes the accesses from now on."""
         if event == _Event.LOCKS and self._shard is not None:
-            self._held.add(detail)
-            for end in self._released[detail][-1:]:
-                self._observer.wait(self._shard, end)
+            if detail in self._released:
+                self._observer.wait(self._shard, self._released[detail])
+            return self._shard
+        if event == _Event.UNLOCKS and self._shard is not None:
+            self._released[detail] = self._observer.signal(self._shard)
             return self._shard
         self.close()
         if event == _Event.STARTS:
@@ -51,8 +52,6 @@ class Shards:
     def close(self) -> None:
         """Ends the running shard."""
         if self._shard is not None:
-            self._ends.append(end := self._observer.signal(self._shard))
-            while self._held:
-                self._released[self._held.pop()].append(end)
+            self._ends.append(self._observer.signal(self._shard))
         self._shard = None
         self._running.close()

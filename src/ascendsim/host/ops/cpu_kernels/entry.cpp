@@ -1,4 +1,5 @@
 // The entry of a library of AI CPU operators. It is compiled into each, and launch.py packs its arguments.
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 
@@ -38,11 +39,18 @@ extern "C" __attribute__((visibility("default"))) uint32_t RunCpuKernel(void* pa
     return status;
 }
 
-// In place of the C library's, within this library only. Shards that take one mutex do not race.
+// In place of the C library's, within this library only. Accesses under one mutex do not race.
 extern "C" __attribute__((visibility("protected"))) int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept
 {
     using namespace ascendsim::cpu_kernels;
     if (sharding.isUnderWay) Tell(kShardLocks, reinterpret_cast<uint64_t>(mutex));
     while (pthread_mutex_trylock(mutex) != 0) sched_yield();
     return 0;
+}
+
+extern "C" __attribute__((visibility("protected"))) int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept
+{
+    using namespace ascendsim::cpu_kernels;
+    if (sharding.isUnderWay) Tell(kShardUnlocks, reinterpret_cast<uint64_t>(mutex));
+    return reinterpret_cast<int (*)(pthread_mutex_t*)>(dlsym(RTLD_NEXT, "pthread_mutex_unlock"))(mutex);
 }

@@ -38,6 +38,9 @@ class KeepAbove : public CpuKernel {
             std::unique_lock<std::mutex> lock(mutex, std::defer_lock);
             if (mistake != "race") lock.lock();
             *total += own;  // the race
+            if (mistake != "late store") return;
+            lock.unlock();
+            *total = own + first;  // the late store
         });
         auto* kept = static_cast<float*>(ctx.Output(2)->GetData());
         for (int64_t at = 0; at < (rows + (mistake == "overrun")) * columns; ++at) {

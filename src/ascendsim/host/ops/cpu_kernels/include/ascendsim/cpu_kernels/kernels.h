@@ -13,7 +13,7 @@ extern "C" __attribute__((weak, visibility("default"))) uint64_t ascendsim_aicpu
 namespace ascendsim::cpu_kernels {
 
 // What the machine is told of a ParallelFor. host/aicpu/shards.py has the same numbers.
-enum ShardEvent : uint64_t { kShardStarts, kShardsEnd, kShardLocks };
+enum ShardEvent : uint64_t { kShardStarts, kShardsEnd, kShardLocks, kShardUnlocks };
 
 struct Sharding {
     int64_t cores = 6;
