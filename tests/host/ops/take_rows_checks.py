@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from ascendsim import acl, aclnn
+from ascendsim.remote.calling import checked_call
 
 X = np.array([[-2.5, 0, 1.5, 4], [3, -1, 0.25, 1.75], [1.25, 2, -3.5, 1]], np.float32)
 Y = np.array([2, -1, 3, 1], np.float32)
@@ -222,6 +223,14 @@ def a_kernel_gives_its_output_a_shape():
             run(plan(name, Array(values), y))
             (count,) = y.tensor.view_shape()
             assert np.array_equal(y.read()[:count], values[values > 0])
+
+
+@check
+def a_selected_element_is_undefined_if_the_chosen_side_is():
+    run(plan("aclnnHelper", b"select unwritten", Array(X), Array(Y), out := output(*X.shape)))
+    acl.rt.synchronize_device()
+    edges = np.flatnonzero(np.diff(~np.less(X, Y).ravel(), prepend=False, append=False))
+    assert checked_call("undefined ranges", out.address)[: len(edges) - 1] == list(4 * edges[:-1])
 
 
 def _in_blocks():

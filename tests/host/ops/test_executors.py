@@ -148,6 +148,19 @@ def test_a_refused_executor_stays_single_use(machine, reason, capfd):
         executor.destroy()
 
 
+def test_an_executor_is_repeatable_again_after_the_huge_page_pool(machine):
+    x, out = machine.array(pattern(1)), machine.empty(COUNT)
+    checked_call("InitHugeMemThreadLocal", 0, False)
+    in_pool = aclnn.plan("Adds", x, 1.0, 1, out)
+    checked_call("ReleaseHugeMem", 0, False)
+    in_pool.run(machine.empty(in_pool.workspace_size, np.uint8))
+    assert np.array_equal(out.numpy(), pattern(1) + 1)
+    checked_call("UnInitHugeMemThreadLocal", 0, False)
+    executor = aclnn.plan("Abs", x, out)
+    executor.set_repeatable()
+    executor.destroy()
+
+
 @both
 def test_view_copy_onto_itself_is_not_repeatable(machine, bug):
     x = machine.empty(COUNT)

@@ -113,12 +113,15 @@ def _tensor_kind(record: Record) -> str:
     return next((kind for kind in ("Scalar", "ScalarList") if kind in record), plain)
 
 
+def tensors_of(operator: Record, config: Record, side: str) -> list[Record]:
+    """Its "inputs" or "outputs", with what one chip's config changes in them."""
+    own = {each["name"]: each for each in config.get(side, ())}
+    return [each | own.get(each["name"], {}) for each in operator[side]]
+
+
 def rows_of(operator: Record, config: Record) -> list[Row]:
     """The combinations of types and formats that it takes on one chip."""
-    records = []
-    for side in ("inputs", "outputs"):
-        own = {each["name"]: each for each in config.get(side, ())}
-        records += [each | own.get(each["name"], {}) for each in operator[side]]
+    records = [*tensors_of(operator, config, "inputs"), *tensors_of(operator, config, "outputs")]
     cells = [(index, field) for index in range(len(records)) for field in _FOLLOWS]
     paired = {(index, field): records[index][field][0] for index, field in cells if field in records[index]}
     crossed = {cell: values for cell in cells if (values := setting(records[cell[0]], f"{cell[1]}List"))}

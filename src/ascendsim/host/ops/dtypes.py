@@ -95,9 +95,13 @@ def widened(dtype: DType) -> DType:
     return FLOAT if category(dtype) == 2 and dtype.itemsize < 4 else dtype
 
 
+def wide(x: NDArray[Any]) -> NDArray[Any]:
+    return x.astype(widened(x.dtype), copy=False)
+
+
 def converted(x: NDArray[Any], dtype: DType) -> NDArray[Any]:
     drops_imaginary = x.dtype.kind == "c" and dtype.kind not in "cb"
-    values = x.real if drops_imaginary else x.astype(widened(x.dtype), copy=False)
+    values = x.real if drops_imaginary else wide(x)
     if values.dtype.kind == "f" and dtype.kind in "iu":
         values = np.where(np.isnan(values), 0, values)
     with np.errstate(all="ignore"):

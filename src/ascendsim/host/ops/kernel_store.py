@@ -67,16 +67,16 @@ class KernelStore:
 
     def _follow(self, recipe: Recipe, row: Row | list[Row], key: int | None) -> bytes:
         """The kernel binary. For several rows and no key, the list of keys, as JSON."""
-        try:
-            return _made(tuple(recipe.command), json.dumps([recipe.source, row, key]))
-        except OSError as error:
-            message = f"can't compile the kernel of {self._name}: {error}; build the package again"
-            raise CallError(Status.INNER_FIND_KERNEL_ERROR, message) from None
+        return built_kernel(self._name, tuple(recipe.command), json.dumps([recipe.source, row, key]))
 
 
 @cache
-def _made(command: tuple[str, ...], request: str) -> bytes:
-    """Once for all the processes of a job, since even a cached kernel costs the start of a program."""
-    done = subprocess.run(command, input=request.encode(), capture_output=True)
-    require(not done.returncode, done.stderr.decode(errors="replace").strip(), Status.INNER_FIND_KERNEL_ERROR)
-    return Path(os.fsdecode(done.stdout)).read_bytes()
+def built_kernel(operator: str, command: tuple[str, ...], request: str = "") -> bytes:
+    """The file whose path the command prints. It runs once in a job, since even a cached kernel costs its start."""
+    try:
+        done = subprocess.run(command, input=request.encode(), capture_output=True)
+        require(not done.returncode, done.stderr.decode(errors="replace").strip(), Status.INNER_FIND_KERNEL_ERROR)
+        return Path(os.fsdecode(done.stdout)).read_bytes()
+    except OSError as error:
+        message = f"can't compile the kernel of {operator}: {error}; build the package again"
+        raise CallError(Status.INNER_FIND_KERNEL_ERROR, message) from None

@@ -50,8 +50,7 @@ class L0:
         )
         require(source.dtype == destination.dtype, f"the output is {destination.dtype}, not {source.dtype}")
         layout, last = destination._layout, self._steps[-1] if self._steps else None
-        repeats = any(count > 1 and not stride for count, stride in zip(layout.shape, layout.strides, strict=True))
-        require(not repeats or not layout.size, "an output has a stride of 0")
+        require(not layout.repeats_elements, "an output has a stride of 0")
         is_fresh = isinstance(last, Computation) and source in last.outputs and source._buffer.base == WORKSPACE
         if is_fresh and layout.is_contiguous and destination._buffer.base != WORKSPACE:
             self.relate(destination, source)
@@ -103,7 +102,7 @@ class L0:
         axes = axes_of(len(x.shape), [dim])
 
         def softmax(x: Values) -> Values:
-            powers = np.exp(_wide(x) - _wide(x).max(axes, keepdims=True))
+            powers = np.exp(types.wide(x) - types.wide(x).max(axes, keepdims=True))
             return np.asarray(powers / powers.sum(axes, keepdims=True))
 
         return self._add(
@@ -150,8 +149,8 @@ class L0:
         y, rstd = temporary(x.dtype, x.shape), temporary(types.FLOAT, x.shape[:kept] + (1,) * len(axes))
 
         def normalise(x: Values, gamma: Values) -> tuple[Values, Values]:
-            scale = 1 / np.sqrt(np.square(_wide(x)).mean(axes, keepdims=True) + np.float32(epsilon))
-            return _wide(x) * scale * _wide(gamma), scale
+            scale = 1 / np.sqrt(np.square(types.wide(x)).mean(axes, keepdims=True) + np.float32(epsilon))
+            return types.wide(x) * scale * types.wide(gamma), scale
 
         def undefined(x: Values, gamma: Values) -> tuple[ArrayLike, ArrayLike]:
             return x.any(axes, keepdims=True) | gamma, x.any(axes, keepdims=True)
@@ -193,7 +192,7 @@ class L0:
         self._relations += tensors
 
     def _matmul(self, a: View, b: View, dtype: DType, rounding: Formula | None = None) -> View:
-        prepare = rounding or _wide
+        prepare = rounding or types.wide
         _accept("MatMul", a, types.CUBE_FLOATS)
         require(a.dtype == b.dtype, f"MatMul takes one type, not {a.dtype} and {b.dtype}")
         require(a.shape and b.shape and a.shape[-1] == b.shape[-2:][0], f"{a} and {b} cannot be multiplied")
@@ -221,7 +220,7 @@ class L0:
         shape, wide = broadcast_shapes(*(view.shape for view in views)), types.widened(x.dtype)
         numbers = [types.converted(np.asarray(other), wide) for other in others if not isinstance(other, View)]
         inputs = [self.contiguous(view) for view in views]
-        return self._add(name, inputs, x.dtype, shape, lambda *arrays: formula(*map(_wide, arrays), *numbers))
+        return self._add(name, inputs, x.dtype, shape, lambda *arrays: formula(*map(types.wide, arrays), *numbers))
 
     def _add(
         self,
@@ -234,7 +233,7 @@ class L0:
         engine: SqeType = SqeType.VECTOR_KERNEL,
     ) -> View:
         result = temporary(dtype, shape)
-        self._compute(name, inputs, [result], compute, undefined or _any_of, engine)
+        self._compute(name, inputs, [result], compute, undefined or any_of, engine)
         return result
 
     def _compute(
@@ -245,9 +244,12 @@ class L0:
         compute: Formula,
         undefined: Formula,
         engine: SqeType = SqeType.VECTOR_KERNEL,
+        condition: View | None = None,
     ) -> None:
         if outputs[0].size:
-            self._steps.append(Computation(name, self._operator, inputs, outputs, compute, undefined, engine))
+            self._steps.append(
+                Computation(name, self._operator, inputs, outputs, compute, undefined, engine, condition)
+            )
 
     def _finish(self, *, is_individual: bool = False) -> Plan:
         size = place_temporaries(self._steps)
@@ -295,9 +297,5 @@ def _same(x: Values) -> Values:
     return x
 
 
-def _any_of(*masks: Values) -> Values:
+def any_of(*masks: Values) -> Values:
     return functools.reduce(np.logical_or, masks)
-
-
-def _wide(x: Values) -> Values:
-    return x.astype(types.widened(x.dtype), copy=False)

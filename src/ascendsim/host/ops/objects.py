@@ -78,6 +78,11 @@ class Layout(NamedTuple):
         return not self.size or all(count == 1 or stride == wanted for count, stride, wanted in dims)
 
     @property
+    def repeats_elements(self) -> bool:
+        dims = zip(self.shape, self.strides, strict=True)
+        return self.size > 0 and any(count > 1 and not stride for count, stride in dims)
+
+    @property
     def described_bytes(self) -> int:
         """From the storage's address to the end of the view or of the storage, whichever is further."""
         if not self.size:

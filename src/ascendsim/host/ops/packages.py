@@ -14,7 +14,7 @@ from ascendsim.executor.coverage.folder import current_folder
 from ascendsim.host.ops import dtypes as types
 from ascendsim.host.ops import formats
 from ascendsim.host.ops.coverage import TILING_OFFSET, watch_tiling
-from ascendsim.host.ops.descriptions import Record, Row, setting
+from ascendsim.host.ops.descriptions import Record, Row, setting, tensors_of
 from ascendsim.host.ops.groups import context_addresses, group_names
 from ascendsim.host.ops.headers import Status, require
 from ascendsim.host.ops.host_functions import Described, HostFunctions, Node, Tiling
@@ -87,7 +87,7 @@ class PackagedOperator:
         self.record, self.name = store.record, functions.name
         units = host.system.chip.units
         config: Record = next((each for each in self.record["configs"] if each["name"] in units), {})
-        self.inputs, self.outputs = (_merged(self.record[side], config.get(side, ())) for side in ("inputs", "outputs"))
+        self.inputs, self.outputs = (tensors_of(self.record, config, side) for side in ("inputs", "outputs"))
 
     def add_launch(
         self,
@@ -235,11 +235,6 @@ class PackagedOperator:
         words = WORDS_PER_SHAPE * max(len(changing), 1)
         require(shapes is None or shapes.size >= words, f"the tensor of OP_OUTSHAPE needs {words} elements")
         return ShapeUpdate(self.name, shapes or temporary(types.INT64, [words]), changing, shapes is not None)
-
-
-def _merged(records: Sequence[Record], of_chip: Sequence[Record]) -> list[Record]:
-    own = {each["name"]: each for each in of_chip}
-    return [each | own.get(each["name"], {}) for each in records]
 
 
 def _role(is_input: bool, is_written: bool) -> Role:

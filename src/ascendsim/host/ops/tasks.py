@@ -35,6 +35,7 @@ class Computation:
     compute: Formula
     undefined: Formula  # the same for which elements are undefined
     engine: SqeType = SqeType.VECTOR_KERNEL
+    condition: View | None = None  # an input whose values `undefined` gets too, after the others
 
     def __post_init__(self) -> None:
         for view in self.views:
@@ -106,6 +107,8 @@ class Compute(Command):
         def spread(masks: Sequence[ByteMask]) -> Sequence[ByteMask]:
             known = {view: inputs[view].undefined_elements(mask) for view, mask in zip(inputs, masks, strict=True)}
             undefined = [known[view] if view.size else np.zeros(view.shape, np.bool_) for view in step.inputs]
+            if step.condition is not None:
+                undefined.append(inputs[step.condition].values())
             results = zip(outputs, _several(step.undefined(*undefined)), strict=True)
             return [output.undefined_bytes(result) for output, result in results]
 

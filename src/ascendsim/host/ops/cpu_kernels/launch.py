@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
 import struct
-import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,11 +16,10 @@ from ascendsim.host.aicpu.daemon.descriptors import KernelType
 from ascendsim.host.aicpu.daemon.settings import worker_count
 from ascendsim.host.aicpu.tasks import Library, Operator, submit_aicpu_kernel
 from ascendsim.host.ops import dtypes
-from ascendsim.host.ops.headers import Status, require
+from ascendsim.host.ops.kernel_store import built_kernel
 from ascendsim.host.ops.l0 import L0
 from ascendsim.host.ops.output_shapes import WORDS_PER_SHAPE, ShapeUpdate
 from ascendsim.host.ops.plans import Bases, View, temporary
-from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostProcess, HostThread
 from ascendsim.runtime.kernels import Arguments
 from ascendsim.runtime.streams import Stream
@@ -108,27 +105,20 @@ def add_cpu_kernel(
         l0._steps.append(ShapeUpdate(name, shapes, outputs, has_known_words=True))
 
 
-def packaged_library(host: HostThread, address: int) -> Library:
+def packaged_library(host: HostThread, operator: str, address: int) -> Library:
     """At `address` a package has a length, and then the library, or the command that builds it as a JSON list."""
     content = host.memory.read(address + _WORD.size, _WORD.unpack(host.memory.read(address, _WORD.size))[0])
     known = host.process.state(_libraries)
     if content not in known:
-        known[content] = named_by_content(_built(json.loads(content)) if content.startswith(b"[") else content)
+        started = time.monotonic()
+        library = built_kernel(operator, tuple(json.loads(content))) if content.startswith(b"[") else content
+        host.runtime.driver.discount(started)  # other ranks may be waiting, with a timeout, while it compiles
+        known[content] = named_by_content(library)
     return known[content]
 
 
 def _libraries(process: HostProcess) -> dict[bytes, Library]:
     return {}
-
-
-def _built(command: list[str]) -> bytes:
-    try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
-        require(not done.returncode, done.stderr.decode(errors="replace").strip(), Status.INNER_FIND_KERNEL_ERROR)
-        return Path(os.fsdecode(done.stdout)).read_bytes()
-    except OSError as error:
-        message = f"can't compile an AI CPU kernel: {error}; build the package again"
-        raise CallError(Status.INNER_FIND_KERNEL_ERROR, message) from None
 
 
 def _tensor(view: View | None, bases: Bases) -> _Tensor:

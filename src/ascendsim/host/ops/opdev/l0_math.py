@@ -11,7 +11,7 @@ import numpy as np
 from ascendsim.host.ops import dtypes as types
 from ascendsim.host.ops.dtypes import DType
 from ascendsim.host.ops.headers import ACLNN, require
-from ascendsim.host.ops.l0 import axes_of, broadcast_shapes
+from ascendsim.host.ops.l0 import any_of, axes_of, broadcast_shapes
 from ascendsim.host.ops.objects import IntArray, Scalar, Tensor
 from ascendsim.host.ops.opdev.builder import Builder
 from ascendsim.host.ops.opdev.objects import integers
@@ -27,10 +27,6 @@ def _numbers(builder: Builder, tensor: Tensor) -> View:
     return builder.dense(tensor)
 
 
-def _wide(x: Values) -> Values:
-    return x.astype(types.widened(x.dtype), copy=False)
-
-
 def _elementwise(
     builder: Builder, name: str, formula: Formula, inputs: Sequence[Tensor], dtype: DType | None = None
 ) -> Tensor:
@@ -42,13 +38,7 @@ def _elementwise(
     )
     if like is not None and (stored := builder.dense(like).shape) != shape:  # a private format
         result.layout = result.layout._replace(storage_shape=stored, original_shape=shape)
-    builder.l0._compute(
-        name,
-        views,
-        [builder.dense(result)],
-        lambda *values: formula(*map(_wide, values)),
-        lambda *marks: functools.reduce(np.logical_or, marks),
-    )
+    builder.l0._compute(name, views, [builder.dense(result)], lambda *values: formula(*map(types.wide, values)), any_of)
     return result
 
 
@@ -133,8 +123,11 @@ def _select(builder: Builder, condition: Tensor, x: Tensor, y: Tensor, name: str
     views = [builder.dense(tensor) for tensor in (condition, x, y)]
     require(views[1].dtype == views[2].dtype, f"{views[1]} and {views[2]} differ in type")
     result = builder.empty(views[1].dtype, broadcast_shapes(*(view.shape for view in views)))
-    # Which side a defined condition leaves out is not known here, so an element is undefined only if both are.
-    builder.l0._compute(name, views, [builder.dense(result)], np.where, lambda condition, x, y: condition | (x & y))
+
+    def undefined(of_condition: Values, of_x: Values, of_y: Values, condition: Values) -> Values:
+        return np.asarray(of_condition | np.where(condition, of_x, of_y))
+
+    builder.l0._compute(name, views, [builder.dense(result)], np.where, undefined, condition=views[0])
     return result
 
 
@@ -190,7 +183,7 @@ def _reduce(
         name.removesuffix("Op"),
         [view],
         [builder.dense(result)],
-        lambda x: _REDUCTIONS[name](_wide(x), axes, keepdims=keeps_dims),
+        lambda x: _REDUCTIONS[name](types.wide(x), axes, keepdims=keeps_dims),
         lambda x: x.any(axes, keepdims=keeps_dims),
     )
     return result
@@ -208,7 +201,7 @@ def _running_sum(
     (axis,) = axes_of(len(view.shape), integers(dim)[:1]) or (0,)
 
     def sums(x: Values) -> Values:
-        along = np.moveaxis(np.atleast_1d(_wide(x)), axis, 0)[:: -1 if is_reversed else 1]
+        along = np.moveaxis(np.atleast_1d(types.wide(x)), axis, 0)[:: -1 if is_reversed else 1]
         shifted = np.concatenate([np.zeros_like(along[:1]), along[:-1]]) if is_exclusive else along
         return np.moveaxis(shifted.cumsum(0)[:: -1 if is_reversed else 1], 0, axis).reshape(x.shape)
 
@@ -224,7 +217,7 @@ def _sort(builder: Builder, x: Tensor, dim: int, is_descending: bool, index_code
     (axis,) = axes_of(len(view.shape), [dim])
 
     def sort(x: Values) -> tuple[Values, Values]:
-        order = np.argsort(np.flip(_wide(x), axis) if is_descending else _wide(x), axis, kind="stable")
+        order = np.argsort(np.flip(types.wide(x), axis) if is_descending else types.wide(x), axis, kind="stable")
         order = x.shape[axis] - 1 - np.flip(order, axis) if is_descending else order
         return np.take_along_axis(x, order, axis), order
 

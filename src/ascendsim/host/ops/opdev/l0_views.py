@@ -59,8 +59,7 @@ def _view_copy(builder: Builder, x: Tensor, y: Tensor) -> Tensor:
     require(source.format in (FORMAT_ND, target.format), wrong_format)
     is_same_shape = source.shape == target.shape or source.size == target.size == 1
     require(is_same_shape, f"the output has shape {list(target.shape)}, not {list(source.shape)}")
-    repeats = any(count > 1 and not stride for count, stride in zip(target.shape, target.strides, strict=True))
-    require(not repeats or not target.size, "an output has a stride of 0")
+    require(not target.repeats_elements, "an output has a stride of 0")
     are_contiguous = is_contiguous(source) and is_contiguous(target)
     if are_contiguous and is_in_workspace(x) and _is_whole(builder, x):
         return _review_to_out(builder, x, y)

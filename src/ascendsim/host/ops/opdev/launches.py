@@ -99,7 +99,7 @@ def _add_cpu_kernel(
     outputs = [builder.dense(tensor) for value in _gather(groups, "outputs") for tensor in _tensors(value)]
     attributes = _cpu_attributes(host, name, names, _gather(groups, "attributes"))
     add_cpu_kernel(
-        builder.l0, name, packaged_library(host, library), inputs, outputs, attributes, sets_shapes=sets_shapes
+        builder.l0, name, packaged_library(host, name, library), inputs, outputs, attributes, sets_shapes=sets_shapes
     )
     builder.lacks = earlier
 

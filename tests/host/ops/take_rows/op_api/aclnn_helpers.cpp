@@ -55,6 +55,7 @@ static T Apply(const std::string& name, T x, T y, E e)
     if (name == "Axpy") return Axpy(x, y, 0.5f, e);
     if (name == "Log") return Log(x, 2, 3, 20, e);
     if (name == "SelectV2") return SelectV2(Less(x, y, e), x, Neg(y, e), e);
+    if (name == "select unwritten") return SelectV2(Less(x, y, e), x, e->AllocTensor(x->GetViewShape(), DT_FLOAT), e);
     if (name == "MaskedFill") return MaskedFill(x, Less(x, y, e), number(9), e);
     if (name == "Cumsum") return Cumsum(x, host({0}), true, true, e);
     if (name == "Sort") return std::get<1>(Sort(Trunc(x, e), -1, true, true, DT_INT64, e));
