@@ -14,16 +14,10 @@ def aicpu_kernel_names(tokens: Tokens, functions: list[FunctionDefinition]) -> s
         if "__aicpu__" in function.specifiers:
             if function.body is not None:
                 raise tokens.error(function.parameters, "an __aicpu__ kernel is defined in an .aicpu file, not here")
-            names.add(tokens[name_before(tokens, function.parameters)])
+            names.add(tokens[tokens.name_before(function.parameters)])
             if (tokens[function.start], tokens[function.start + 1]) == ("template", "extern"):
                 tokens.replace(function.start, function.start + 1, "extern template")
     return names
-
-
-def name_before(tokens: Tokens, index: int) -> int:
-    """The name that ends just before `index`, template arguments aside."""
-    index -= 1
-    return (tokens.angle_partner(index) or index) - 1 if tokens[index] == ">" else index
 
 
 def write_aicpu_entries(tokens: Tokens, functions: list[FunctionDefinition]) -> None:
@@ -33,8 +27,8 @@ def write_aicpu_entries(tokens: Tokens, functions: list[FunctionDefinition]) -> 
     for function in functions:
         if not {"__global__", "__aicpu__"} <= function.specifiers:
             raise tokens.error(function.parameters, "an AI CPU kernel is marked both __global__ and __aicpu__")
-        name = tokens[name_before(tokens, function.parameters)]
-        if tokens[name_before(tokens, function.parameters) - 1] == "void":
+        name = tokens[tokens.name_before(function.parameters)]
+        if tokens[tokens.name_before(function.parameters) - 1] == "void":
             raise tokens.error(function.parameters, f"the AI CPU kernel {name} must return its status, not void")
         is_instantiation = tokens[function.start] == "template" and tokens[function.start + 1] != "<"
         if not is_instantiation:

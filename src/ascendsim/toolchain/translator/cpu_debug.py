@@ -12,7 +12,7 @@ _MANIPULATORS = {"endl": "'\\n'", "flush": '""', "ends": '""'}  # templates, whi
 
 def mark_debugged_functions(tokens: Tokens, functions: list[FunctionDefinition]) -> bool:
     """Makes a kernel of each function that ICPU_RUN_KF is given, unless it calls one. Says whether there was any."""
-    kernels = {_name(tokens, function.parameters) for function in functions if "__global__" in function.specifiers}
+    kernels = {tokens[tokens.name_before(each.parameters)] for each in functions if "__global__" in each.specifiers}
     given = {_called_name(tokens, tokens.partner[mark + 1] + 2) for mark in tokens.find(_RUN_MARK)}
     marked = False
     for name in tokens.find(*(given - kernels)):
@@ -39,11 +39,6 @@ def route_streams(tokens: Tokens) -> None:
 
 def _qualified_start(tokens: Tokens, index: int) -> int:
     return index - 2 if (tokens[index - 2], tokens[index - 1]) == ("std", "::") else index
-
-
-def _name(tokens: Tokens, parameters: int) -> str:
-    last = parameters - 1
-    return tokens[(tokens.angle_partner(last) or last) - 1 if tokens[last] == ">" else last]
 
 
 def _called_name(tokens: Tokens, index: int) -> str:

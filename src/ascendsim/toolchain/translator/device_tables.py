@@ -1,7 +1,6 @@
 """Variables that are declared `__gm__` outside any function. They lie in device memory, where copies can reach them."""
 
 from ascendsim.toolchain.translator.functions import FunctionDefinition, statement_start
-from ascendsim.toolchain.translator.keywords import STATEMENT_WORDS
 from ascendsim.toolchain.translator.scopes import Scopes
 from ascendsim.toolchain.translator.tokens import Tokens
 
@@ -44,10 +43,8 @@ def _table_names(tokens: Tokens) -> set[str]:
 
 def _qualified_start(tokens: Tokens, index: int) -> int:
     while tokens[index - 1] == "::":
-        before = index - 2
-        if tokens[before] == ">":
-            before = (tokens.angle_partner(before) or before) - 1
-        if not tokens.is_name(before) or tokens[before] in STATEMENT_WORDS:
+        before = tokens.name_before(index - 1)
+        if not tokens.is_operand(before):
             return index - 1
         index = before
     return index
@@ -60,4 +57,4 @@ def _is_use(tokens: Tokens, first: int, last: int) -> bool:
         return False
     if before in ("*", "&", ">"):
         return after == "[" or not (before == ">" or tokens.is_name(first - 2) or tokens[first - 2] == ">")
-    return not tokens.is_name(first - 1) or before in STATEMENT_WORDS
+    return not tokens.is_operand(first - 1)

@@ -69,9 +69,7 @@ def find_kernels(
     for function in functions:
         if function.body is None or "__global__" not in function.specifiers or "__aicpu__" in function.specifiers:
             continue
-        name = function.parameters - 1
-        if tokens[name] == ">":
-            name = (tokens.angle_partner(name) or name) - 1
+        name = tokens.name_before(function.parameters)
         if defaults.coupled:
             stated: KernelType | None = _coupled_type(tokens, function)
         else:

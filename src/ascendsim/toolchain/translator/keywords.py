@@ -26,7 +26,6 @@ TASK_TYPE_MARK = "__ascendsim_task_type__"  # what prelude.h makes of KERNEL_TAS
 _PLAIN = (*DEVICE_MARKS, *SPACES, "__gm__", "__host__", "__vector__", "__cube__", "__kfc_workspace__", "__VEC_SCOPE__")
 _WITH_ARGUMENTS = (*MARKS_WITH_ARGUMENTS, TASK_TYPE_MARK)
 KEYWORD_PATTERN = re.compile("__(?:" + "|".join(word[2:] for word in (*_PLAIN, *_WITH_ARGUMENTS)) + ")")
-STATEMENT_WORDS = ("return", "else", "do", "case", "throw", "co_return")
 
 
 def drop_keywords(tokens: Tokens) -> None:
@@ -50,12 +49,12 @@ def route_library_calls(tokens: Tokens, functions: list[FunctionDefinition]) -> 
         before = bisect(bodies, index)
         return before > 0 and index < tokens.partner[bodies[before - 1]]
 
-    # Without this directive the host's printf has no rival.
+    # Without this directive the host's printf is the only one in scope.
     ambiguous = any(tokens[index + 1] == "AscendC" for index in tokens.find("namespace", "using"))
     for index in tokens.find("printf"):
         first = index - 2 if (tokens[index - 2], tokens[index - 1]) == ("std", "::") else index
-        first -= tokens[first - 1] == "::" and not _ends_name(tokens, first - 2)
-        if tokens[index + 1] != "(" or tokens[first - 1] in (".", "->", "::") or _ends_name(tokens, first - 1):
+        first -= tokens[first - 1] == "::" and not tokens.is_operand(first - 2)
+        if tokens[index + 1] != "(" or tokens[first - 1] in (".", "->", "::") or tokens.is_operand(first - 1):
             continue
         if on_device(index):
             tokens.replace(first, index, " ::AscendC::printf")
@@ -65,7 +64,3 @@ def route_library_calls(tokens: Tokens, functions: list[FunctionDefinition]) -> 
         keyword = index - 2 - (tokens[index - 2] in ("volatile", "__volatile__"))
         if tokens[keyword] in ("asm", "__asm__") and tokens[index + 1] == ")" and on_device(index):
             tokens.replace(keyword, index + 1, "__builtin_trap()")
-
-
-def _ends_name(tokens: Tokens, index: int) -> bool:
-    return tokens.is_name(index) and tokens[index] not in STATEMENT_WORDS

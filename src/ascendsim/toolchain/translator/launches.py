@@ -1,7 +1,5 @@
 """Rewrites `kernel<<<configuration>>>(arguments)` as a call of the kernel's host stub, which gives a status."""
 
-from ascendsim.toolchain.translator.aicpu import name_before
-from ascendsim.toolchain.translator.keywords import STATEMENT_WORDS
 from ascendsim.toolchain.translator.tokens import Tokens
 
 
@@ -13,7 +11,7 @@ def rewrite_launches(tokens: Tokens, aicpu_kernels: set[str]) -> None:
         arguments_end = tokens.partner.get(closer + 3)
         configuration = tokens.one_line(opener + 2, closer)
         tokens.replace(opener, closer + 2)
-        if tokens[name_before(tokens, opener)] in aicpu_kernels:
+        if tokens[tokens.name_before(opener)] in aicpu_kernels:
             tokens.prepend(_callee_start(tokens, opener), " ::ascendsim::LaunchOnAicpu(&")
             tokens.replace(opener, opener, f", {configuration})")
         elif arguments_end is not None:
@@ -45,19 +43,15 @@ def _callee_start(tokens: Tokens, opener: int) -> int:
             index = tokens.partner[index] - 1
         elif tokens[index] == ")" and index in tokens.partner:
             index = tokens.partner[index]
-            if not _is_operand(tokens, index - 1) and tokens[index - 1] != ">":
+            if not tokens.is_operand(index - 1) and tokens[index - 1] != ">":
                 return index
             index -= 1
-        elif not _is_operand(tokens, index):
+        elif not tokens.is_operand(index):
             raise tokens.error(opener, "expected the name of a kernel before '<<<'")
         else:
             index -= tokens[index - 1] == "template"
             if tokens[index - 1] not in ("::", ".", "->"):
                 return index
-            if tokens[index - 1] == "::" and not _is_operand(tokens, index - 2) and tokens[index - 2] != ">":
+            if tokens[index - 1] == "::" and not tokens.is_operand(index - 2) and tokens[index - 2] != ">":
                 return index - 1
             index -= 2
-
-
-def _is_operand(tokens: Tokens, index: int) -> bool:
-    return tokens.is_name(index) and tokens[index] not in STATEMENT_WORDS

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from ascendsim.toolchain.translator.functions import FunctionDefinition
-from ascendsim.toolchain.translator.keywords import SPACES, STATEMENT_WORDS
+from ascendsim.toolchain.translator.keywords import SPACES
 from ascendsim.toolchain.translator.tokens import Tokens
 
 _OPERAND_STARTS = ("(", "&", "*", "::", "+", "-", "++", "--")
@@ -23,7 +23,7 @@ def rewrite_casts(tokens: Tokens) -> None:
             if _is_pointer_type(tokens, mark, tokens.angle_partner(before)):
                 tokens.replace(before - 1, before, f" ::ascendsim::OnChipCast<{space}, ")
         elif tokens[before] == "(" and _is_pointer_type(tokens, mark, closer := tokens.partner.get(before, 0)):
-            is_call = tokens.is_name(before - 1) and tokens[before - 1] not in STATEMENT_WORDS
+            is_call = tokens.is_operand(before - 1)
             if not is_call and _starts_operand(tokens, closer + 1):
                 tokens.append(closer, f"(::ascendsim::OnChipAddress<{space}>)")
     _rewrite_casts_to_aliases(tokens)
@@ -40,7 +40,7 @@ def _rewrite_casts_to_aliases(tokens: Tokens) -> None:
         if (tokens[first - 2], tokens[first - 1], tokens[last + 1]) == ("reinterpret_cast", "<", ">"):
             tokens.replace(first - 2, first - 1, f" ::ascendsim::OnChipCast<{space}, ")
         elif (tokens[first - 1], tokens[last + 1]) == ("(", ")"):
-            is_call = tokens.is_name(first - 2) and tokens[first - 2] not in STATEMENT_WORDS
+            is_call = tokens.is_operand(first - 2)
             if not is_call and _starts_operand(tokens, last + 2):
                 tokens.append(last + 1, f"(::ascendsim::OnChipAddress<{space}>)")
 

@@ -14,7 +14,7 @@ from ascendsim.toolchain.translator.functions import (
     parameters_of,
     statement_start,
 )
-from ascendsim.toolchain.translator.keywords import KEYWORD_PATTERN, STATEMENT_WORDS
+from ascendsim.toolchain.translator.keywords import KEYWORD_PATTERN
 from ascendsim.toolchain.translator.scopes import Scope, Scopes
 from ascendsim.toolchain.translator.tokens import Tokens
 
@@ -53,8 +53,8 @@ def separate_overloads(tokens: Tokens, functions: list[FunctionDefinition], othe
             if other_side == DEVICE and is_plain and not scope.is_class:
                 # Device bodies are dropped, so the host's pass only has to keep host calls from choosing these.
                 counts = {len(_types(tokens, each)) for each in ours}
-                rivals = [each for each in theirs if len(_types(tokens, each)) in counts]
-                alike += [each for each in rivals if not each.function.specifiers & {"constexpr", "auto"}]
+                candidates = [each for each in theirs if len(_types(tokens, each)) in counts]
+                alike += [each for each in candidates if not each.function.specifiers & {"constexpr", "auto"}]
             for each in alike:
                 if is_plain:
                     tokens.replace(each.name, each.name, f"{name}_on_{other_side}")
@@ -133,8 +133,7 @@ def _calls(
     first = min(theirs, key=lambda each: each.name)
     constant = {each.side for each in theirs + ours if "constexpr" in each.function.specifiers}
     for index in tokens.find(tokens[first.name]):
-        before = tokens[index - 1]
-        is_other = before in (".", "->") or (tokens.is_name(index - 1) and before not in STATEMENT_WORDS)
+        is_other = tokens[index - 1] in (".", "->") or tokens.is_operand(index - 1)
         if index < first.name or tokens[index + 1] not in ("(", "<") or is_other or not tokens.in_user_file[index]:
             continue
         around = next((each for each in functions if each.start <= index <= _end(tokens, each)), None)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from ascendsim.toolchain.translator.functions import statement_start
-from ascendsim.toolchain.translator.keywords import STATEMENT_WORDS
 from ascendsim.toolchain.translator.tokens import Tokens
 
 _CLASS_KEYS = ("struct", "class", "union")
@@ -67,10 +66,8 @@ class Scopes:
     def _qualifiers(self, name: int) -> list[str]:
         tokens, names = self._tokens, list[str]()
         while tokens[name - 1] == "::":
-            name -= 2
-            if tokens[name] == ">":
-                name = (tokens.angle_partner(name) or name) - 1
-            if not tokens.is_name(name) or tokens[name] in STATEMENT_WORDS:
+            name = tokens.name_before(name - 1)
+            if not tokens.is_operand(name):
                 break
             names.insert(0, tokens[name])
         return names

@@ -98,9 +98,7 @@ def _rendezvous_words(tokens: Tokens, bodies: dict[FunctionDefinition, range]) -
 
 
 def _name(tokens: Tokens, function: FunctionDefinition) -> str:
-    index = function.parameters - 1
-    if tokens[index] == ">":
-        index = (tokens.angle_partner(index) or index) - 1
+    index = tokens.name_before(function.parameters)
     return tokens[index] if tokens.is_name(index) else ""
 
 

@@ -10,8 +10,7 @@ from ascendsim.toolchain.translator.functions import (
     parameters_of,
     statement_start,
 )
-from ascendsim.toolchain.translator.keywords import STATEMENT_WORDS
-from ascendsim.toolchain.translator.tokens import Tokens
+from ascendsim.toolchain.translator.tokens import STATEMENT_WORDS, Tokens
 
 _NUMBERS = {*TYPE_WORDS, "size_t", *(f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64))}
 _NO_STRUCTURE = {"&", "&&", "*", "[", "...", "LocalTensor", "GlobalTensor", *_NUMBERS}

@@ -1,8 +1,7 @@
 """What the vendor's tensor API needs. Mainly, it takes a memory from a pointer's qualifier, which types here lack."""
 
 from ascendsim.toolchain.translator.functions import statement_start
-from ascendsim.toolchain.translator.keywords import STATEMENT_WORDS
-from ascendsim.toolchain.translator.tokens import Tokens
+from ascendsim.toolchain.translator.tokens import STATEMENT_WORDS, Tokens
 
 _LOCATIONS = {
     "__gm__": "GM",
@@ -30,7 +29,7 @@ def rewrite_tensor_api(tokens: Tokens) -> None:
     _convert_offsets(tokens)
     _drop_byte_aliases(tokens)
     for call in calls:
-        is_declaration = tokens.is_name(call - 1) and tokens[call - 1] not in STATEMENT_WORDS
+        is_declaration = tokens.is_operand(call - 1)
         if not is_declaration:
             location = _location_of(tokens, call + 2, tokens.partner[call + 1])
             if location is None:

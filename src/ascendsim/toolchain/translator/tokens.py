@@ -23,6 +23,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.MULTILINE | re.DOTALL | re.ASCII,
 )
 LINE_MARKER = re.compile(r'^# (\d+) "((?:[^"\\\n]|\\.)*)"([ 1-4]*)$', re.MULTILINE)
+STATEMENT_WORDS = ("return", "else", "do", "case", "throw", "co_return")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -55,6 +56,15 @@ class Tokens:
     def is_name(self, index: int) -> bool:
         word = self[index]
         return bool(word) and (word[0].isalpha() or word[0] in "_$" or word[0] > "\x7f") and word[-1] not in "\"'"
+
+    def is_operand(self, index: int) -> bool:
+        """A name, but no word such as `return` that an expression may follow."""
+        return self.is_name(index) and self[index] not in STATEMENT_WORDS
+
+    def name_before(self, index: int) -> int:
+        """The name that ends just before `index`, template arguments aside."""
+        index -= 1
+        return (self.angle_partner(index) or index) - 1 if self[index] == ">" else index
 
     def find(self, *words: str) -> list[int]:
         return sorted(index for word in set(words) for index in self._places.get(word, ()))

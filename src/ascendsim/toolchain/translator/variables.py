@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ascendsim.toolchain.translator.functions import TYPE_WORDS, FunctionDefinition, statement_start
-from ascendsim.toolchain.translator.keywords import SPACES, STATEMENT_WORDS
-from ascendsim.toolchain.translator.tokens import Tokens
+from ascendsim.toolchain.translator.keywords import SPACES
+from ascendsim.toolchain.translator.tokens import STATEMENT_WORDS, Tokens
 
 _UNWATCHED_FUNCTIONS = {"constexpr", "consteval", "__aicpu__", "__simd_vf__", "__simd_callee__"}
 _BLOCK_WORDS = ("if", "else", "for", "while", "do", "switch", "case", "default", "{")
