@@ -43,6 +43,12 @@ def test_the_real_compilers_options(line, field, value):
     assert getattr(parse(line), field) == value
 
 
+def test_a_damaged_file_of_options_is_named(tmp_path):
+    (tmp_path / "options").write_text('-DNAME="open')
+    with pytest.raises(BuildError, match="options: no closing quotation"):
+        parse(f"@{tmp_path}/options")
+
+
 @pytest.mark.parametrize("line", ["--npu-arch=dav-1001", "--cce-unheard-of", "--cce-auto-sync=maybe", "-o"])
 def test_what_is_not_supported_is_refused_by_name(line):
     with pytest.raises(BuildError, match=line.split("=")[-1]):

@@ -113,6 +113,16 @@ def test_the_driver_says_in_one_line_what_is_wrong(tmp_path, words, message):
     assert message in outcome.err
 
 
+def test_separate_device_code_links_for_coupled_cores(tmp_path):
+    (tmp_path / "a.asc").write_text(
+        "__aicore__ int one();\n__global__ __aicore__ void k(__gm__ int* x) { *x = one(); }"
+    )
+    (tmp_path / "b.asc").write_text("__aicore__ int one() { return 1; }\n")
+    outcome = ascendsim("cc", "--npu-arch=dav-2002", "--cce-aicore-only", "a.asc", "b.asc", "-o", "k.o", cwd=tmp_path)
+    assert outcome.status == 0, outcome
+    assert load_binary((tmp_path / "k.o").read_bytes()).find("k")
+
+
 def test_a_project_folder_with_every_kind_of_library():
     outcome = run(HERE / "project")
     assert (outcome.status, outcome.out, outcome.findings) == (0, "Ascend910B1 gives 3546\n", []), outcome

@@ -4,7 +4,10 @@ import subprocess
 
 import pytest
 
+from ascendsim.machine.chips import DEFAULT_ARCH
 from ascendsim.support.compilers import BuildError
+from ascendsim.toolchain.operators.kernel_source import KernelSource
+from ascendsim.toolchain.operators.kernels import Kernels, _units
 from ascendsim.toolchain.operators.marks import number
 from ascendsim.toolchain.operators.templates import template_instances
 from ascendsim.toolchain.toolkit import ensure_toolkit
@@ -52,6 +55,22 @@ def test_the_build_makes_the_same_keys():
     ]
     with pytest.raises(BuildError, match="not LAST"):
         list(template_instances(text.replace("LAST = 9", "OTHER = 9")))
+
+
+@pytest.mark.parametrize(
+    ("body", "records", "compilations"),
+    [
+        ("", [], 2),
+        ("if (TILING_KEY_IS(259)) {}", [], 4),
+        ("#if TILING_KEY_VAR == 259\n#endif", [], 4),
+        ("", [["Scale_259", "Small"]], 4),
+    ],
+)
+def test_instances_compile_together_only_if_nothing_depends_on_the_key(tmp_path, body, records, compilations):
+    (path := tmp_path / "scale.cpp").write_text(SOURCE.partition("int main")[0] + body)
+    operator = {"name": "Scale", "inputs": [], "outputs": []}
+    source = KernelSource(operator, "scale", str(path), [f"--npu-arch={DEFAULT_ARCH.label}"], [], records)
+    assert len(list(_units(Kernels(DEFAULT_ARCH, source, [[]]), ensure_toolkit()))) == compilations
 
 
 @pytest.mark.parametrize(

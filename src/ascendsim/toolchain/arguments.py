@@ -233,7 +233,10 @@ def _switch(option: str) -> bool:
 def _expand_response_files(words: Iterable[str]) -> Iterator[str]:
     for word in words:
         if word.startswith("@") and Path(word[1:]).is_file():
-            yield from shlex.split(Path(word[1:]).read_text(errors="surrogateescape"))
+            try:
+                yield from shlex.split(Path(word[1:]).read_text(errors="surrogateescape"))
+            except ValueError as error:
+                raise BuildError(f"can't read the options in {word[1:]}: {str(error).lower()}") from None
         else:
             yield word
 

@@ -10,7 +10,7 @@ from ascendsim.executor.binary import KernelBinary, embedded_binaries
 from ascendsim.support.compilers import LINE_FLAGS, BuildError, read_dependencies, run_tool
 from ascendsim.toolchain.aicpu import compile_aicpu
 from ascendsim.toolchain.arguments import AICPU, ASCEND_C, Arguments, Input
-from ascendsim.toolchain.ascend_c import CORES, Compiled, binary_assembly, compile_ascend_c
+from ascendsim.toolchain.ascend_c import Compiled, binary_assembly, compile_ascend_c
 from ascendsim.toolchain.cpu_debug import with_real_language
 from ascendsim.toolchain.device_images import link_image, with_images
 from ascendsim.toolchain.toolkit import Toolkit
@@ -74,7 +74,7 @@ def link_separate_device_code(binaries: list[KernelBinary], toolkit: Toolkit, wo
     if len({(part.arch, part.auto_sync, part.flush_dcache) for part in parts}) > 1:
         raise BuildError("objects built with -dc must agree on --npu-arch, --cce-auto-sync and --cce-no-dcache-flush")
     images = {}
-    for core in CORES:
+    for core in parts[0].images:  # coupled cores have only one
         paths = [work / f"{core}.{number}.o" for number in range(len(parts))]
         for path, part in zip(paths, parts, strict=True):
             path.write_bytes(part.images[core])

@@ -63,7 +63,7 @@ def describe(objects: Sequence[Path], toolkit: Toolkit) -> Described:
         environment = os.environ | {"ASCENDSIM_DESCRIBING": "1"}
         try:
             done = subprocess.run(
-                f"{work}/describe", capture_output=True, text=True, env=environment, timeout=_DESCRIBING_SECONDS
+                f"{work}/describe", capture_output=True, errors="replace", env=environment, timeout=_DESCRIBING_SECONDS
             )
         except subprocess.TimeoutExpired:
             raise BuildError("the constructors in the host sources do not end") from None

@@ -111,6 +111,10 @@ class KernelSource(NamedTuple):
         yield "#else\n#define ASCENDSIM_TILING_RECORD no_tiling_data_is_registered_for_this_operator\n#endif"
 
     @property
+    def has_records_by_key(self) -> bool:
+        return any(re.fullmatch(rf"{self.operator['name']}_\d+", name) for name, _ in self.records)
+
+    @property
     def _tensors(self) -> list[Record]:
         return [*self.operator["inputs"], *self.operator["outputs"]]
 

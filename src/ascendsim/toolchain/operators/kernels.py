@@ -15,6 +15,7 @@ from ascendsim.machine.chips import ARCHS, Arch, arch_of_unit, labels
 from ascendsim.support.compilers import BuildError
 from ascendsim.toolchain.operators.aclnn_calls import snake_case
 from ascendsim.toolchain.operators.kernel_source import KernelSource, Scan
+from ascendsim.toolchain.operators.marks import marks
 from ascendsim.toolchain.operators.templates import Instance
 from ascendsim.toolchain.toolkit import Toolkit
 
@@ -135,8 +136,10 @@ def _units(kernels: Kernels, toolkit: Toolkit) -> Iterator[_Unit]:
         groups[tuple(macro for macro in source.macros(row) if macro[2:].partition("=")[0] in words)].append(row)
     for index, rows in enumerate(groups.values()):
         scan = source.scan(rows[0], toolkit) if index else first
-        # A template's instances compile together, unless their tiling records differ. Keys compile one by one.
+        # A template's instances compile together, unless their tiling records differ. TILING_KEY_VAR has one value
+        # in a compilation, so code that depends on it compiles once for each key.
+        by_key = "TILING_KEY_VAR" in words or bool(marks(scan.text, "keys")) or source.has_records_by_key
         together: dict[object, list[Instance]] = defaultdict(list)
         for instance in source.instances(scan).values():
-            together[instance.record if instance.arguments else instance.key].append(instance)
+            together[instance.record if instance.arguments and not by_key else instance.key].append(instance)
         yield from (_Unit(kernels._replace(rows=rows), scan, instances) for instances in together.values())
