@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ascendsim.torch_npu._operator_call import each_item
+from ascendsim.torch_npu._operator_call import aten_operator, each_item
 
 _IN_16_BITS = """conv1d conv2d conv3d conv_transpose1d conv_transpose2d.input conv_transpose3d.input convolution prelu
     addmm addmv addr matmul einsum mm mv linear addbmm baddbmm bmm scaled_dot_product_attention"""
@@ -32,7 +32,6 @@ def _run(name: str, dtype: Any, *args: Any, **kwargs: Any) -> Any:
         is_eligible = isinstance(item, torch.Tensor) and item.is_floating_point() and item.device.type == "npu"
         return item.to(dtype) if is_eligible and item.dtype is not torch.float64 else item
 
-    packet, _, overload = name.partition(".")
-    operator = getattr(getattr(torch.ops.aten, packet), overload or "default")
+    operator = aten_operator(name)
     with torch._C._DisableAutocast():
         return operator(*each_item(args, cast), **{key: each_item(value, cast) for key, value in kwargs.items()})

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import ml_dtypes
@@ -58,8 +58,20 @@ def _address(tensor: Tensor) -> int:
 
 
 def _dtype(tensor: Tensor) -> Any:
-    name = str(tensor.dtype).removeprefix("torch.")
-    return {"bfloat16": ml_dtypes.bfloat16, "bool": np.uint8}.get(name, name)
+    return ml_dtypes.bfloat16 if tensor.dtype is torch.bfloat16 else str(tensor.dtype).removeprefix("torch.")
+
+
+@contextmanager
+def _reducible(tensor: Tensor) -> Iterator[Tensor]:
+    """HCCL reduces neither bools nor bytes, so the vendor's package reduces those as int32."""
+    yield (wide := tensor.int() if tensor.dtype in (torch.bool, torch.uint8) else tensor)
+    if wide is not tensor:
+        tensor.copy_(wide)
+
+
+def _require_same_type(result: Tensor, tensor: Tensor) -> None:
+    if result.dtype is not tensor.dtype:
+        raise TypeError(f"the output tensor must have the input's type, {tensor.dtype}, and not {result.dtype}")
 
 
 def _reduction(opts: Any) -> Any:
@@ -175,7 +187,9 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
 
         def calls(comm: hccl.Communicator, stream: int) -> None:
             for each in tensors:
-                comm.all_reduce(_address(each), _address(each), each.numel(), _dtype(each), _reduction(opts), stream)
+                with _reducible(each) as wide:
+                    at = _address(wide)
+                    comm.all_reduce(at, at, wide.numel(), _dtype(wide), _reduction(opts), stream)
                 self._average(each, opts)
 
         return self._queue([], tensors, calls)
@@ -186,8 +200,9 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
         (tensor,), root = tensors, opts.rootRank
 
         def calls(comm: hccl.Communicator, stream: int) -> None:
-            at = _address(tensor)
-            comm.reduce(at, at, tensor.numel(), _dtype(tensor), _reduction(opts), root, stream)
+            with _reducible(tensor) as wide:
+                at = _address(wide)
+                comm.reduce(at, at, wide.numel(), _dtype(wide), _reduction(opts), root, stream)
             if self.rank() == root:
                 self._average(tensor, opts)
 
@@ -200,6 +215,7 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
         )
 
     def _allgather_base(self, result: Tensor, tensor: Tensor, opts: Any = None) -> _Work:
+        _require_same_type(result, tensor)
         if result.nbytes != tensor.nbytes * self.size():
             raise ValueError("the output tensor's size must be the input's times the number of ranks")
         places = _address(tensor), _address(result)
@@ -221,6 +237,7 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
         return self.alltoall(received, tensors[0] if tensors and tensors[0] else [nothing] * self.size())
 
     def _reduce_scatter_base(self, result: Tensor, tensor: Tensor, opts: Any) -> _Work:
+        _require_same_type(result, tensor)
         if tensor.numel() != result.numel() * self.size():
             raise ValueError("the input tensor's size must be the output's times the number of ranks")
 
@@ -239,6 +256,9 @@ class ProcessGroupHCCL(dist.ProcessGroup):  # type: ignore[misc]
     def alltoall_base(
         self, result: Tensor, tensor: Tensor, result_rows: Sequence[int], rows: Sequence[int], opts: Any = None
     ) -> _Work:
+        for each, counts in ((tensor, rows), (result, result_rows)):
+            if counts and (len(counts) != self.size() or sum(counts) != len(each)):
+                raise ValueError(f"the split sizes {list(counts)} do not fit {len(each)} rows and {self.size()} ranks")
         sent = _address(tensor), *_bytes_and_starts(tensor, rows, self.size())
         received = _address(result), *_bytes_and_starts(result, result_rows, self.size())
         return self._queue([tensor], [result], lambda comm, on: comm.all_to_all_v(*sent, *received, np.int8, on))

@@ -36,6 +36,13 @@ class Facts(NamedTuple):
 
 
 @cache
+def aten_operator(name: str) -> Any:
+    """By a name such as "sum.dim_IntList"."""
+    packet, _, overload = name.partition(".")
+    return getattr(getattr(torch.ops.aten, packet), overload or "default")
+
+
+@cache
 def facts_of(operator: Any) -> Facts:
     schema = operator._schema
     arguments, short = list(enumerate(schema.arguments)), schema.name.partition("::")[2]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import torch
 
 from ascendsim.torch_npu import _autocast, _blocks, _copies, _requests, npu
 from ascendsim.torch_npu._fallback import run_operator
+from ascendsim.torch_npu._operator_call import aten_operator
 
 _KEY = "PrivateUse1"
 _OWN = {
@@ -54,11 +55,5 @@ def _with_cpu_and_composite_kernels() -> list[str]:
     return [name.removeprefix("aten::") for name in sorted(names) if name.startswith("aten::")]
 
 
-@cache
-def _operator(name: str) -> Any:
-    packet, _, overload = name.partition(".")
-    return getattr(getattr(torch.ops.aten, packet), overload or "default")
-
-
 def _run_named(name: str, /, *args: Any, **kwargs: Any) -> Any:
-    return run_operator(_operator(name), *args, **kwargs)
+    return run_operator(aten_operator(name), *args, **kwargs)

@@ -6,6 +6,7 @@ Under torchrun it is one rank. Otherwise it starts two, which meet through the f
 import os
 import sys
 
+import pytest
 import torch
 import torch.distributed as dist
 import torch_npu
@@ -25,6 +26,14 @@ def collectives(rank, size):
     for op, expected in {"SUM": stacked.sum(0), "MAX": stacked.amax(0), "AVG": stacked.mean(0)}.items():
         dist.all_reduce(x := mine(), getattr(dist.ReduceOp, op))
         close(x.cpu(), expected)
+    dist.all_reduce(x := (data(rank) > 5).npu())
+    assert torch.equal(x.cpu().view(torch.uint8), (stacked > 5).any(0).to(torch.uint8))
+    dist.all_reduce(x := (data(rank) + 200).to(torch.uint8).npu(), dist.ReduceOp.MAX)
+    assert torch.equal(x.cpu(), (stacked.amax(0) + 200).to(torch.uint8))
+    with pytest.raises(ValueError, match="split sizes"):
+        dist.all_to_all_single(mine(), mine(), [2] * size, [2] * size)
+    with pytest.raises(TypeError, match="input's type"):
+        dist.reduce_scatter_tensor(torch.empty(6 // size, dtype=torch.int32, device="npu"), mine())
     dist.reduce(x := mine(), 1)
     assert rank != 1 or torch.equal(x.cpu(), stacked.sum(0))
     dist.broadcast(x := mine(), 1)
