@@ -3,6 +3,7 @@
 #include "tiling_case_executor.h"
 
 extern "C" __global__ __aicore__ void shift(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling);
+int Expected(int index);
 
 static void Check(int32_t room)
 {
@@ -16,7 +17,7 @@ static void Check(int32_t room)
     ICPU_SET_TILING_KEY(planned.key);
     AscendC::SetKernelMode(KernelMode::AIV_MODE);
     ICPU_RUN_KF(shift, planned.blocks, (GM_ADDR)x, (GM_ADDR)y, nullptr, (GM_ADDR)plan);
-    for (int i = 0; i < room; ++i) EXPECT_EQ(y[i], 2 * i + 4);
+    for (int i = 0; i < room; ++i) EXPECT_EQ(y[i], Expected(i));
     AscendC::GmFree(x);
     AscendC::GmFree(y);
     AscendC::GmFree(plan);
