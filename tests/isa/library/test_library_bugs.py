@@ -67,6 +67,18 @@ SIZED = (
         None,
     ),
     (
+        "adv.softmax_flash_v2(z, u, u[64:], x, u[128:], y, y, adv.SoftMaxTiling(4, 8), temp_buffer=tmp(size))",
+        "soft_max_flash_v2_min_tmp_size([4, 8], 4, 4, False, True)",
+        288,
+        1248,
+    ),
+    (
+        "adv.softmax_flash_v2(z, u, u[64:], x, u[128:], y, y, adv.SoftMaxTiling(4, 16), temp_buffer=tmp(size))",
+        "soft_max_flash_v2_min_tmp_size([4, 16], 4, 4, False, True)",
+        288,
+        1376,
+    ),
+    (
         "adv.softmax_grad(z, x, y, adv.SoftMaxTiling(4, 512), temp_buffer=tmp(size))",
         "soft_max_grad_min_tmp_size([4, 512], 4, False, False)",
         2368,

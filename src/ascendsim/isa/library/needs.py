@@ -107,9 +107,12 @@ def _gradient(arch: Arch, given: Given) -> int:
 
 @_need("SoftmaxFlashV2")
 def _flash_v2(arch: Arch, given: Given) -> int:
-    if arch.register_vectors and not given.data_format_nz:
+    matrix, size = _matrix(given), given.src.dtype.itemsize
+    # Register code packs several such rows into one register, and passes their statistics through the buffer.
+    packs_rows = not given.is_update and (matrix[1] == 16 or (matrix[1], size) == (8, FLOAT))
+    if arch.register_vectors and not given.data_format_nz and not packs_rows:
         return 0
-    sizes = _matrix(given), given.src.dtype.itemsize, given.sum.dtype.itemsize, given.is_update
+    sizes = matrix, size, given.sum.dtype.itemsize, given.is_update
     return min(softmax.flash_v2(arch, *sizes, is_basic_block=each).least for each in (False, True))
 
 
