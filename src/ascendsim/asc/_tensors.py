@@ -12,7 +12,7 @@ import numpy as np
 from ascendsim.asc._operations import running_core
 from ascendsim.isa import dtypes, tensors
 from ascendsim.isa.basic import allocation
-from ascendsim.isa.basic.scalar import access, debugging
+from ascendsim.isa.basic.scalar import access, shapes
 from ascendsim.isa.dtypes import DataType, Scalar
 from ascendsim.isa.positions import (
     BUFFER_OF,
@@ -38,7 +38,7 @@ def _start_of(index: slice | int) -> int:
     return operator.index(index)
 
 
-class ShapeInfo(debugging.ShapeInfo):
+class ShapeInfo(shapes.ShapeInfo):
     def __init__(
         self,
         shape: Sequence[int] = (),

@@ -15,3 +15,7 @@ def test_forms_of_production_kernels(case):
 @pytest.mark.parametrize(("soc", "scale"), [("Ascend910B1", 1), ("Ascend950PR_9599", 8)])
 def test_the_cube_calls_of_template_libraries(soc, scale):
     CUBE_FORMS.check(scale, "--soc", soc)
+
+
+def test_a_tensor_keeps_its_shape_among_many():
+    Program(Path(__file__).with_name("shapes.asc")).check("clean")

@@ -5,46 +5,22 @@ from __future__ import annotations
 import ctypes
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import prod
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
-from ascendsim.isa.cpp_types import U8, Cpp, record
+from ascendsim.isa.basic.scalar.shapes import ShapeInfo
 from ascendsim.isa.declare import scalar_call
 from ascendsim.isa.numbers.formats import decode
-from ascendsim.isa.positions import DataFormat
 from ascendsim.isa.tensors import GlobalTensor, LocalTensor, Pointer, Tensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.launch import Trap
 
-_MOST_DIMENSIONS = 8
 _DUMPED_AS = {"BT": "BIAS", "FB": "FIXBUF"}
 _CONVERSION = re.compile(r"%([-+ #0]*\d*(?:\.\d*)?)(hh|h|ll|l|z|j|t|L)?([diuxXofFeEgGcsp%])")
-_SHAPE_CONSTRUCTORS = """
-constexpr ShapeInfo(uint8_t dims, const uint32_t* sizes, uint8_t originalDims, const uint32_t* originalSizes,
-                    DataFormat format) : shapeDim(dims), originalShapeDim(originalDims), dataFormat(format)
-{
-    for (int i = 0; i < dims; ++i) shape[i] = sizes[i];
-    for (int i = 0; i < originalDims; ++i) originalShape[i] = originalSizes[i];
-}
-constexpr ShapeInfo(uint8_t dims, const uint32_t* sizes, DataFormat format = DataFormat::ND)
-    : ShapeInfo(dims, sizes, dims, sizes, format) {}
-constexpr ShapeInfo() {}
-"""
-
-
-@record(constructors=None, members=_SHAPE_CONSTRUCTORS)
-@dataclass
-class ShapeInfo:
-    shape_dim: U8 = 0
-    shape: Annotated[Sequence[int], Cpp("uint32_t", length=_MOST_DIMENSIONS)] = ()
-    original_shape_dim: U8 = 0
-    original_shape: Annotated[Sequence[int], Cpp("uint32_t", length=_MOST_DIMENSIONS)] = ()
-    data_format: DataFormat = DataFormat.ND
 
 
 def format_like_c(text: str, values: Sequence[Any]) -> str:

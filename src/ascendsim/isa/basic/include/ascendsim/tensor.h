@@ -75,20 +75,32 @@ constexpr Hardware GetPhyType(TPosition position) { return Hardware(ascendsim::B
 
 namespace ascendsim {
 
-// The shape is kept out of line, so that a tensor stays cheap to copy. A core remembers its latest ones.
+// A tensor holds only the number of its shape, so that it stays cheap to copy. Number 0 is the empty shape.
+// A core's first shapes are kept here, and any further ones in isa/basic/scalar/shapes.py.
 struct Shapes {
-    static constexpr uint32_t kKept = 64;
-    AscendC::ShapeInfo infos[kKept];
-    uint32_t used = 0;
+    static constexpr uint32_t kKeptHere = 64;
+    AscendC::ShapeInfo infos[kKeptHere];
+    uint32_t last = 0;
 
-    uint8_t Keep(const AscendC::ShapeInfo& info)
+    uint16_t Keep(const AscendC::ShapeInfo& info)
     {
-        for (uint32_t i = 1; i <= used && i < kKept; ++i) {
+        for (uint32_t i = 0; i <= last; ++i) {
             if (Equal(infos[i], info)) return i;
         }
-        uint32_t index = 1 + used++ % (kKept - 1);
-        infos[index] = info;
-        return index;
+        if (last + 1 == kKeptHere) return kKeptHere + KeepShape(info, UINT16_MAX - kKeptHere);
+        infos[++last] = info;
+        return last;
+    }
+    AscendC::ShapeInfo Get(uint32_t number) const
+    {
+        if (number < kKeptHere) return infos[number];
+        AscendC::ShapeInfo info;
+        uint32_t rank = 0, originalRank = 0, format = 0;
+        KeptShape(number - kKeptHere, rank, originalRank, format);
+        info.shapeDim = rank, info.originalShapeDim = originalRank, info.dataFormat = AscendC::DataFormat(format);
+        for (uint32_t axis = 0; axis < 8 && (axis < rank || axis < originalRank); ++axis)
+            KeptShapeAxis(number - kKeptHere, axis, info.shape[axis], info.originalShape[axis]);
+        return info;
     }
 
 private:
@@ -238,7 +250,7 @@ public:
     ASCENDSIM_INLINE void SetUserTag(TTagType tag) { *(slot_ ? slot_ : &tag_) = tag; }
     ASCENDSIM_INLINE TTagType GetUserTag() const { return slot_ ? *slot_ : tag_; }
     void SetShapeInfo(const ShapeInfo& info) { shape_ = ascendsim::shapes.Keep(info); }
-    ShapeInfo GetShapeInfo() const { return ascendsim::shapes.infos[shape_]; }
+    ShapeInfo GetShapeInfo() const { return ascendsim::shapes.Get(shape_); }
 
 #ifdef ASCENDSIM_CPU_DEBUG
     ASCENDSIM_INLINE void Print() const { Print(GetSize()); }
@@ -264,7 +276,7 @@ public:
     [[no_unique_address]] ascendsim::TensorAddress<LocalTensor> address_;
     uint32_t offset_ = 0, limit_ = 0;  // bytes in the buffer; a limit of 0 is unknown
     TPosition position_ = TPosition::MAX;
-    uint8_t shape_ = 0;
+    uint16_t shape_ = 0;
     TTagType tag_ = 0;
     TTagType* slot_ = nullptr;
     ASCENDSIM_TRAIT_MEMBERS(T);
@@ -335,7 +347,7 @@ public:
 
     ASCENDSIM_INLINE uint64_t GetSize() const { return bufferSize_; }
     void SetShapeInfo(const ShapeInfo& info) { shape_ = ascendsim::shapes.Keep(info); }
-    ShapeInfo GetShapeInfo() const { return ascendsim::shapes.infos[shape_]; }
+    ShapeInfo GetShapeInfo() const { return ascendsim::shapes.Get(shape_); }
     // A hint: L2 has no effect on results.
     template <CacheRwMode rwMode = CacheRwMode::RW> ASCENDSIM_INLINE void SetL2CacheHint(CacheMode) {}
 
@@ -345,7 +357,7 @@ public:
     PrimType* address_ = nullptr;
     uint64_t bufferSize_ = 0;
     mutable uint64_t limit_ = 0;  // the declared end; 0 if there is none, or once a store has been told of it
-    uint8_t shape_ = 0;
+    uint16_t shape_ = 0;
     ASCENDSIM_TRAIT_MEMBERS(T);
 };
 
