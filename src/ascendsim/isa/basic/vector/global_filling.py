@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ascendsim.isa.basic import scratch
+from ascendsim.isa.basic.copy.atomics import to_device_memory
 from ascendsim.isa.basic.sync.inner import barrier, flag, with_steps
 from ascendsim.isa.basic.vector.forms import vector_instruction
 from ascendsim.isa.dtypes import Scalar
@@ -81,4 +82,4 @@ def _fill(core: Core, name: str, dst: GlobalTensor, size: int, value: Scalar, mo
             last.end = spare.end
 
     work = Instruction(name, reads, (written,), lambda: written.load(dst.dtype.numpy).fill(element), PipeId.MTE3)
-    return with_steps(work, [fill_scratch, flag(PipeId.V, PipeId.MTE3)])
+    return with_steps(to_device_memory(core, work), [fill_scratch, flag(PipeId.V, PipeId.MTE3)])

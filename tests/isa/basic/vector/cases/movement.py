@@ -41,6 +41,9 @@ def fills():
     yield Case("create-index", "asc.create_vec_index(z, -5, 150)", tensors, z=np.arange(-5, 145))
     yield Case("copy", "asc.copy(z, x, 77)", tensors, chips=NEW, z=x[:77])
     yield Case("init-output", "asc.init_output(z, 77, 3)", tensors, in_gm=["z"], z=[3] * 77)
+    code = "asc.set_atomic_add(asc.float32); asc.init_output(z, 77, 3); asc.set_atomic_none()"
+    cpp = "SetAtomicAdd<float>(); InitOutput(z, 77, 3); SetAtomicNone();"
+    yield Case("init-output-atomic", code, tensors, cpp=cpp, in_gm=["z"], z=tensors["z"][:77] + 3)
     for form, mask in MASKS:
         where = places(F32, mask, 3, 2, 17)
         yield Case(
