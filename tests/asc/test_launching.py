@@ -47,6 +47,17 @@ def test_host_arrays_go_in_and_come_back_even_if_strided(dtype):
     assert not whole[1::2].any()
 
 
+@asc.jit
+def copy_to_first(y, x):
+    copy(x, y)
+
+
+def test_an_input_that_overlaps_the_output_does_not_undo_the_result():
+    whole = np.arange(N + 8, dtype=np.float32)
+    copy_to_first[1](whole[:N], whole[8:])
+    np.testing.assert_array_equal(whole, np.r_[8 : N + 8, N : N + 8])
+
+
 def test_torch_tensors():
     torch = pytest.importorskip("torch")
     x, y = torch.arange(N).to(torch.bfloat16), torch.zeros(N, dtype=torch.bfloat16)

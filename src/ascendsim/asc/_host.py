@@ -52,12 +52,18 @@ class LentArrays:
         return GlobalAddress(self._copies[key][1], dtype)
 
     def copy_back(self) -> None:
-        for array, address in self._copies.values():
+        """Of arrays that overlap on the host, only those that the kernel has changed: the others would undo that."""
+        lent = list(self._copies.values())
+        results = []
+        for array, address in lent:
             if array.flags.writeable:
-                packed = array if array.flags.c_contiguous else np.empty(array.shape, array.dtype)
+                overlaps = any(other is not array and np.may_share_memory(array, other) for other, _ in lent)
+                packed = array if array.flags.c_contiguous and not overlaps else np.empty(array.shape, array.dtype)
                 call("read array", packed.ctypes.data, address, packed.nbytes)
-                if packed is not array:
-                    array[...] = packed
+                if packed is not array and packed.tobytes() != array.tobytes():
+                    results.append((array, packed))
+        for array, packed in results:
+            array[...] = packed
 
     def free(self) -> None:
         while self._copies:
