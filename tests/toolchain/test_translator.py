@@ -113,6 +113,17 @@ def test_kernel_types(kernel, expected):
 
 
 @pytest.mark.parametrize(
+    ("in_helper", "in_kernel", "takes_vector_cores"),
+    [("MIX_VECTOR_CORE", "", True), ("AICORE", "", False), ("MIX_VECTOR_CORE", "AICORE", False), ("", "", False)],
+)
+def test_a_coupled_kernel_takes_the_type_that_an_operators_function_states(in_helper, in_kernel, takes_vector_cores):
+    helper, kernel = (name and f"__ascendsim_task_type__(KERNEL_TYPE_{name});" for name in (in_helper, in_kernel))
+    source = Source(f"__aicore__ void f() {{ {helper} }} __global__ __aicore__ void k() {{ {kernel} f(); }}")
+    (found,) = source.kernels(KernelDefaults(coupled=True))
+    assert found.type == (0, 1, takes_vector_cores)
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("k<<<1, 0>>(x);", "expected '>>>'"),

@@ -71,7 +71,7 @@ def find_kernels(
             continue
         name = tokens.name_before(function.parameters)
         if defaults.coupled:
-            stated: KernelType | None = _coupled_type(tokens, function)
+            stated: KernelType | None = _coupled_type(tokens, function, functions)
         else:
             stated = _marked_type(tokens, function) or _task_type(tokens, function, any_chip=cpu_debug)
         is_simt = defaults.simt and stated is None and "__aicore__" not in function.specifiers
@@ -181,32 +181,39 @@ def _marked_type(tokens: Tokens, function: FunctionDefinition) -> KernelType | N
     return KernelType(ratio[0], ratio[1], True)
 
 
-def _coupled_type(tokens: Tokens, function: FunctionDefinition) -> KernelType:
+def _coupled_type(tokens: Tokens, function: FunctionDefinition, functions: list[FunctionDefinition]) -> KernelType:
     """A coupled core runs the vector pass. A mixed kernel also takes the vector cores outside the AI Cores."""
-    assert function.body is not None
-    return KernelType(
-        0, 1, "KERNEL_TYPE_MIX_VECTOR_CORE" in tokens.words[function.body : tokens.partner[function.body]]
-    )
+    stated = _stated_type_name(tokens, function)
+    names = [stated] if stated else [_stated_type_name(tokens, helper) for helper in _helpers(functions)]
+    return KernelType(0, 1, "KERNEL_TYPE_MIX_VECTOR_CORE" in names)
+
+
+def _stated_type_name(tokens: Tokens, function: FunctionDefinition) -> str:
+    """The argument of its KERNEL_TASK_TYPE_DEFAULT. Empty if it has none."""
+    body = [] if function.body is None else tokens.words[function.body : tokens.partner[function.body]]
+    if TASK_TYPE_MARK not in body:
+        return ""
+    return tokens[tokens.partner[tokens.words.index(TASK_TYPE_MARK, function.parameters) + 1] - 1]
 
 
 def _task_type(tokens: Tokens, function: FunctionDefinition, *, any_chip: bool) -> KernelType | None:
     """With `any_chip`, another chip's type is skipped, as in an operator's build and in CPU debug mode."""
-    body = [] if function.body is None else tokens.words[function.body : tokens.partner[function.body]]
-    if TASK_TYPE_MARK not in body:
-        return None
-    mark = tokens.words.index(TASK_TYPE_MARK, function.parameters)
-    name = tokens[tokens.partner[mark + 1] - 1]
-    if name in _COUPLED_TYPES and any_chip:
+    name = _stated_type_name(tokens, function)
+    if not name or (name in _COUPLED_TYPES and any_chip):
         return None
     if name not in _TASK_TYPES:
+        mark = tokens.words.index(TASK_TYPE_MARK, function.parameters)
         raise tokens.error(mark, f"this chip has no kernel type {name}; use one of {', '.join(_TASK_TYPES)}")
     return _TASK_TYPES[name]
 
 
 def _task_type_of_helpers(tokens: Tokens, functions: list[FunctionDefinition]) -> KernelType | None:
-    # An operator's kernel is a helper here, and serves several chips.
-    helpers = (function for function in functions if "__global__" not in function.specifiers)
-    return next(filter(None, (_task_type(tokens, helper, any_chip=True) for helper in helpers)), None)
+    return next(filter(None, (_task_type(tokens, helper, any_chip=True) for helper in _helpers(functions))), None)
+
+
+def _helpers(functions: list[FunctionDefinition]) -> Iterator[FunctionDefinition]:
+    """An operator's kernel is among them, since generated entries call it. It serves several chips."""
+    return (function for function in functions if "__global__" not in function.specifiers)
 
 
 def _arguments(tokens: Tokens, kernel: KernelDefinition) -> Iterator[str]:
