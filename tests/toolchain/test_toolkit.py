@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,19 @@ HERE = Path(__file__).parent
 RACE = HERE.parents[1] / "examples" / "first_race.asc"
 HOST_HEADERS = """acl/*.h aclnn/*.h aclnnop/aclnn_add.h hccl/*.h register/*.h runtime/rt.h securec.h shmem.h
     kernel_tiling/kernel_tiling.h tiling/platform/platform_ascendc.h tiling/tiling_api.h"""
+RANK = """
+import os, sys, time
+from ascendsim import acl, hccl
+rank = int(sys.argv[1])
+acl.rt.set_device(rank)
+if rank == 0:
+    open("draft", "wb").write(hccl.get_root_info())
+    os.rename("draft", "info")
+while not os.path.exists("info"):
+    time.sleep(0.05)
+hccl.init_root_info(2, open("info", "rb").read(), rank).destroy()
+print("met")
+"""
 # Macros and templates are compiled only where they are used.
 OPERATOR_HOST = """
 namespace optiling {
@@ -172,6 +186,17 @@ def test_msprof_runs_its_program_and_labels_its_times(tmp_path):
         assert words in outcome.err
     assert json.loads((tmp_path / "prof" / "ascendsim_estimates.json").read_text())["traceEvents"]
     assert [finding["kind"] for finding in json.loads((tmp_path / "found.json").read_text())["findings"]] == ["race"]
+
+
+def test_ranks_that_each_run_under_msprof_share_one_machine(tmp_path):
+    (tmp_path / "rank.py").write_text(RANK)
+    script = f"""
+        for rank in 0 1; do RANK=$rank msprof --output=prof$rank {shlex.quote(sys.executable)} rank.py $rank & done
+        wait -n; wait -n
+    """
+    outcome = shell(script, tmp_path)
+    assert outcome.out == "met\nmet\n" and outcome.status == 0, outcome
+    assert "shares the machine of another msprof" in outcome.err
 
 
 def test_a_link_leads_to_the_toolkit_and_replaces_nothing(tmp_path):

@@ -103,7 +103,7 @@ def find_machine(host: int) -> Path:
     under_run = run_folder()
     if under_run and not under_run.is_dir():
         raise JobError("the `ascendsim run` that started this program has ended")
-    folder = under_run or private_folder() / _job_name(host, options)
+    folder = under_run or private_folder() / job_name(host, options)
     try:
         with exclusively(folder):
             if probe := connect(folder):
@@ -116,7 +116,7 @@ def find_machine(host: int) -> Path:
     return folder
 
 
-def _job_name(host: int, options: Options) -> str:
+def job_name(host: int, options: Options) -> str:
     launcher = _launcher(host)
     owner = f"launcher-{launcher}" if launcher else f"group-{max(processes.group(host), 0)}"
     # Containers may share a folder, and programs that ask for different machines can't share one.

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,11 +11,13 @@ from pathlib import Path
 from ascendsim.machine.chips import UnknownChipError, chip_named
 from ascendsim.remote import jobs
 from ascendsim.remote.job_folders import JobError
+from ascendsim.remote.sibling_jobs import Siblings
 from ascendsim.remote.supervisor import Job
 from ascendsim.report.document import ERRORS_FOUND
 from ascendsim.support.options import OptionError, Options
 
 _USAGE_ERROR = 2
+_BY_A_SIGNAL = 128  # plus its number, as a shell gives the status
 _TRACE_NAME = "ascendsim_estimates.json"
 _USAGE = f"""usage: msprof [op [simulator]] [--output=FOLDER] [--soc-version=NAME] [--application=]PROGRAM [ARGUMENTS]
 
@@ -65,17 +68,31 @@ def _profile(given: dict[str, str], command: list[str]) -> int:
     # A timeline needs a machine of its own. An enclosing `ascendsim run` still gets the findings.
     outer = jobs.run_folder()
     report = outer / f"msprof-{os.getpid()}.json" if outer else options.report
-    options = replace(options, soc=soc, trace=folder / _TRACE_NAME, report=report, gdb=False)
+    machine = replace(options, soc=soc, trace=None, report=None, gdb=False)
+    options = replace(machine, trace=folder / _TRACE_NAME, report=report)
     options.check_destinations()
     if refused := [name for name, value in given.items() if name not in _USED and value != "off"]:
         _say(f"not supported by ascendsim, so without effect: {', '.join(refused)}")
     if Path(command[0]).is_file():
         command[0] = str(Path(command[0]).absolute())
-    with Job(options) as job:
-        status = job.run(command, {})
+    with Siblings(machine) as siblings:
+        if siblings.variables is not None:
+            return _run_beside(command, siblings.variables)
+        with Job(options) as job:
+            siblings.invite()
+            status = job.run(command, {})
+            if status < _BY_A_SIGNAL:
+                siblings.wait()
     if (folder / _TRACE_NAME).exists():
         _say(f"these times are estimates from ascendsim's cost model, not measurements; see {folder / _TRACE_NAME}")
     return ERRORS_FOUND if job.errors_found else status
+
+
+def _run_beside(command: list[str], variables: dict[str, str]) -> int:
+    """Another rank's msprof has the machine, and reports for both."""
+    _say(f"this program shares the machine of another msprof, which writes {variables['ASCENDSIM_TRACE']}")
+    status = subprocess.run(command, env=os.environ | variables, close_fds=False).returncode
+    return _BY_A_SIGNAL - status if status < 0 else status
 
 
 def _say(text: str) -> None:
