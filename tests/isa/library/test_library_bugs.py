@@ -213,3 +213,16 @@ def test_undefined_elements_reach_the_results_that_depend_on_them(call, defined,
     """The first 32 elements of the source are defined."""
     for place, kinds in ((defined, []), (undefined, ["uninitialized"])):
         assert [kind for kind, _ in findings_of(f"asc.duplicate(u, 1, 32); {call}; z.get_value({place})")] == kinds
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "adv.reduce_sum(z, {}, [8, 64], True, last_axis=False)",
+        "adv.rmsnorm(z, x, {}, 1e-5, host.get_rms_norm_tiling_info([1, 8, 64], [1, 8, 64], 65536, 4))",
+        "adv.cumsum(z, y, {}, adv.CumSumInfo(8, 64))",
+    ],
+)
+def test_an_operand_that_was_never_written_makes_all_results_undefined(call):
+    for operand, kinds in (("x", []), ("u", ["uninitialized"])):
+        assert [kind for kind, _ in findings_of(f"{call.format(operand)}; z.get_value(5)")] == kinds

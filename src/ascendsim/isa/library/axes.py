@@ -128,7 +128,7 @@ def running_sums(
         sums = np.cumsum(x, axis=int(config.is_last_axis))
         return (sums, sums[-1])[: len(writes)]
 
-    return computed("CumSum", [reading(core, src, info.outter, info.inner)], writes, formula, by_row=False)
+    return computed("CumSum", [reading(core, src, info.outter, info.inner)], writes, formula)
 
 
 @library_call(

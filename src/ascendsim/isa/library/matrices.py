@@ -18,7 +18,6 @@ from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
 from ascendsim.machine.regions import Region
 
 FRACTAL = 16
-FRACTAL = 16
 
 
 class Matrix(NamedTuple):
@@ -98,12 +97,13 @@ def size_of(tensor: LocalTensor) -> int:
 
 
 def computed(
-    name: str, reads: Sequence[Matrix], writes: Sequence[Matrix], formula: Callable[..., Any], *, by_row: bool = True
+    name: str, reads: Sequence[Matrix], writes: Sequence[Matrix], formula: Callable[..., Any], *, follows: bool = True
 ) -> Instruction | None:
     """`formula` gives each write from each read, with halves as float32.
 
-    With `by_row`, a row of a result is undefined if that row of a source has undefined bytes in every column: part
-    of a row may be padding that does not reach the results in use.
+    A row of a result is undefined if that row of a source has undefined bytes in every column: part of a row may be
+    padding that does not reach the results in use. A source with another number of rows, such as a norm's weights,
+    counts only if all of it is undefined. With `follows` false, all results are defined.
     """
     if not all(each.region.size for each in (*reads, *writes)):
         return None
@@ -116,8 +116,8 @@ def computed(
     def spread(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:
         rows = np.zeros(writes[0].rows, np.bool_)
         for mask, read in zip(undefined, reads, strict=True):
-            if read.rows == len(rows):
-                rows |= read.in_rows(undefined_elements(mask, read.dtype.itemsize)).all(axis=1)
+            whole_rows = read.in_rows(undefined_elements(mask, read.dtype.itemsize)).all(axis=1)
+            rows |= whole_rows if read.rows == len(rows) else whole_rows.all()
         return [marked(each, rows) for each in writes]
 
     def marked(write: Matrix, rows: ByteMask) -> ByteMask:
@@ -126,4 +126,4 @@ def computed(
         return np.repeat(write.in_memory(np.repeat(rows[:, None], write.columns, axis=1)), write.dtype.itemsize)
 
     regions = [each.region for each in reads], [each.region for each in writes]
-    return Instruction(name, *regions, run, PipeId.V, spread if by_row and reads else None)
+    return Instruction(name, *regions, run, PipeId.V, spread if follows and reads else None)

@@ -98,7 +98,7 @@ def select(core: Core, dst: Tensor, src0: Any, src1: Any, mask: Tensor, info: An
     def formula(x: Array, flags: Array) -> list[Array]:
         return [np.where(flags != 0, src1, x) if tensor_first else np.where(flags != 0, x, src0)]
 
-    return computed("Select", reads, [writing(core, dst, rows, width)], formula, by_row=False)
+    return computed("Select", reads, [writing(core, dst, rows, width)], formula, follows=False)
 
 
 for _name, _python in (("Select", "select"), ("SelectWithBytesMask", "select_with_bytes_mask")):

@@ -15,7 +15,7 @@ constexpr ReuseConfig kNoReuse = {false};
 
 namespace AscendC {
 
-// Every algorithm gives the nearest result here.
+// Only Tanh's choice changes a result here.
 #define ASCENDSIM_ALGORITHMS(Name, ...) \
     enum class Name##Algo{__VA_ARGS__}; \
     struct Name##Config { \
