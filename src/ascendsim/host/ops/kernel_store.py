@@ -75,7 +75,9 @@ def built_kernel(operator: str, command: tuple[str, ...], request: str = "") -> 
     """The file whose path the command prints. It runs once in a job, since even a cached kernel costs its start."""
     try:
         done = subprocess.run(command, input=request.encode(), capture_output=True)
-        require(not done.returncode, done.stderr.decode(errors="replace").strip(), Status.INNER_FIND_KERNEL_ERROR)
+        printed = done.stderr.decode(errors="replace").strip()
+        message = printed or f"compiling the kernel of {operator} ended with status {done.returncode}"
+        require(not done.returncode, message, Status.INNER_FIND_KERNEL_ERROR)
         return Path(os.fsdecode(done.stdout)).read_bytes()
     except OSError as error:
         message = f"can't compile the kernel of {operator}: {error}; build the package again"
