@@ -73,6 +73,10 @@ def array_at(address: int, size: int) -> NDArray[np.uint8]:
     return np.asarray(_Bytes(address, size))
 
 
+def ceil_div(value: int, unit: int) -> int:
+    return -(-value // unit)
+
+
 def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
 

@@ -8,7 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 from ascendsim.isa.basic.copy.moves import move
-from ascendsim.isa.basic.cube.layout import ROWS, c0_of, ceil_div
+from ascendsim.isa.basic.cube.layout import ROWS, c0_of
 from ascendsim.isa.basic.sync.matmul_flags import MatmulFlags
 from ascendsim.isa.dtypes import Scalar
 from ascendsim.isa.matmul.config import CubeFormat, LayoutMode, MatmulPolicy, MatmulSetup, ScheduleType
@@ -20,7 +20,7 @@ from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import PipeId
-from ascendsim.support.mapping import round_up
+from ascendsim.support.mapping import ceil_div, round_up
 
 _TRIANGLES = (MatmulPolicy.TrianUpperMatmulPolicy, MatmulPolicy.TrianLowerMatmulPolicy)
 _SPLITS = (MatmulPolicy.SplitMMatmulPolicy, MatmulPolicy.SplitNMatmulPolicy)

@@ -10,12 +10,12 @@ import numpy as np
 from ascendsim.isa.basic.copy.grids import Array, Grid
 from ascendsim.isa.basic.copy.moves import BLOCK, cube_of
 from ascendsim.isa.basic.cube.arithmetic import decode
-from ascendsim.isa.basic.cube.layout import ROWS, c0_of, ceil_div, elements_of
+from ascendsim.isa.basic.cube.layout import ROWS, c0_of, elements_of
 from ascendsim.isa.matmul.config import CubeFormat
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
-from ascendsim.support.mapping import round_up
+from ascendsim.support.mapping import ceil_div, round_up
 
 MX_PAIR = 64  # elements along K that two neighbouring scales cover
 

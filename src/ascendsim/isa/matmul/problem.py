@@ -11,7 +11,7 @@ import numpy as np
 from ascendsim.isa.basic.copy.atomics import combined, to_device_memory
 from ascendsim.isa.basic.copy.moves import BLOCK, require
 from ascendsim.isa.basic.cube.arithmetic import Ties, round_to_hf32
-from ascendsim.isa.basic.cube.layout import ROWS, c0_of, ceil_div
+from ascendsim.isa.basic.cube.layout import ROWS, c0_of
 from ascendsim.isa.basic.cube.mmad import PLAIN_TYPES, SCALED_TYPES
 from ascendsim.isa.basic.cube.quantise import check_conversion, mode_for, per_column
 from ascendsim.isa.declare import describe_types
@@ -28,7 +28,7 @@ from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import BadArgument, InvalidArgument
 from ascendsim.machine.instructions import PipeId
-from ascendsim.support.mapping import round_up
+from ascendsim.support.mapping import ceil_div, round_up
 
 _ATOMICS = ("", "add", "max", "min")
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ascendsim.isa.basic.copy.grids import Array, Grid, mark, marked, on_grids
 from ascendsim.isa.basic.cube.arithmetic import accumulate, expand_sparse, multiply
-from ascendsim.isa.basic.cube.layout import ROWS, c0_of, ceil_div
+from ascendsim.isa.basic.cube.layout import ROWS, c0_of
 from ascendsim.isa.basic.cube.quantise import QuantModes, convert
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.matmul.matrices import Source, Span
@@ -21,6 +21,7 @@ from ascendsim.isa.tensors import Accessor, Tensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.regions import Region, Space
+from ascendsim.support.mapping import ceil_div
 
 NAME = "Matmul"
 

@@ -257,6 +257,8 @@ def multiplications():
             code = f"asc.set_hf32_mode(asc.HF32Mode.ENABLE)\nasc.set_hf32_trans_mode(asc.HF32TransMode.{rounding})\n"
             expected = np.full((m, n), 1 + steps * step)
             yield cube(f"HF32 {rounding}", code + load + finish, tensors, chips=(chip,), c=expected)
+        code = "asc.set_hf32_mode(1)\nasc.set_hf32_trans_mode(1)\n"
+        yield cube("HF32 by numbers", code + load + finish, tensors, chips=(chip,), c=expected)
 
     a, b = whole(np.int8, m, 128, most=7), whole(np.int8, 128, n, most=7)
     tensors = {"a": Typed(nibbles(zz(a, 64)), asc.int4), "b": Typed(nibbles(nz(b.T, 64)), asc.int4)}

@@ -13,7 +13,7 @@ import numpy as np
 from ascendsim.isa.basic.copy.atomics import to_device_memory
 from ascendsim.isa.basic.copy.grids import Array, Grid, mark, marked, on_grids
 from ascendsim.isa.basic.copy.moves import BLOCK, no_path, require, require_multiple, vector_of
-from ascendsim.isa.basic.cube.layout import ROWS, ceil_div
+from ascendsim.isa.basic.cube.layout import ROWS
 from ascendsim.isa.basic.cube.quantise import QuantModes, check_conversion, convert, takes_tensor
 from ascendsim.isa.basic.cube.unit_flags import UNIT, UnitFlags, check_unit_flag
 from ascendsim.isa.cpp_types import U8, U16, U32, U64, Cpp, enumeration, record
@@ -25,7 +25,7 @@ from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.steps import Steps, array_in
-from ascendsim.support.mapping import round_up
+from ascendsim.support.mapping import ceil_div, round_up
 
 _CUBE = CoreKind.CUBE
 _ROW = 64  # bytes in one row of a fractal of L0C

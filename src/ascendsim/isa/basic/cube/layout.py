@@ -9,17 +9,15 @@ import numpy as np
 from ascendsim.isa.basic.copy.grids import Array, Grid, on_grids, transfer
 from ascendsim.isa.basic.copy.moves import BLOCK
 from ascendsim.isa.dtypes import DataType
+from ascendsim.isa.numbers.formats import pack_nibbles, unpack_nibbles
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.regions import POISON, Space
+from ascendsim.support.mapping import ceil_div
 
 ROWS = 16
 FRACTAL = ROWS * BLOCK
-
-
-def ceil_div(value: int, unit: int) -> int:
-    return -(-value // unit)
 
 
 def c0_of(dtype: DataType) -> int:
@@ -30,13 +28,13 @@ def c0_of(dtype: DataType) -> int:
 def elements_of(raw: Array, bits: int) -> Array:
     """The bytes along the last axis as unsigned elements. Of two in one byte, the low one comes first."""
     if bits == 4:
-        return np.stack([raw & 15, raw >> 4], -1).reshape(*raw.shape[:-1], -1)
+        return unpack_nibbles(raw)
     return np.ascontiguousarray(raw).view(f"u{bits // 8}")
 
 
 def bytes_of(elements: Array, bits: int) -> Array:
     if bits == 4:
-        return np.asarray(elements[..., 0::2] & 15 | elements[..., 1::2] << 4)
+        return pack_nibbles(elements)
     return np.ascontiguousarray(elements).view(np.uint8)
 
 

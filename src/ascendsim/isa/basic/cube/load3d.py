@@ -14,7 +14,7 @@ import numpy as np
 
 from ascendsim.isa.basic.copy.grids import UNDEFINED, Array
 from ascendsim.isa.basic.copy.moves import BLOCK, rearrange, require, require_multiple
-from ascendsim.isa.basic.cube.layout import FRACTAL, ROWS, as_fractals, c0_of, ceil_div, elements_of, load_matrix
+from ascendsim.isa.basic.cube.layout import FRACTAL, ROWS, as_fractals, c0_of, elements_of, load_matrix
 from ascendsim.isa.basic.cube.load2d import FROM_L1, load_pipe
 from ascendsim.isa.basic.cube.load_params import (
     FmatrixMode,
@@ -31,6 +31,7 @@ from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.support.mapping import ceil_div
 
 _CUBE = CoreKind.CUBE
 _WINDOW = (

@@ -20,7 +20,7 @@ from ascendsim.isa.basic.cube.arithmetic import (
     round_to_hf32,
     scales_of,
 )
-from ascendsim.isa.basic.cube.layout import FRACTAL, ROWS, c0_of, ceil_div, elements_of, side_store
+from ascendsim.isa.basic.cube.layout import FRACTAL, ROWS, c0_of, elements_of, side_store
 from ascendsim.isa.basic.cube.unit_flags import UNIT, UnitFlags, check_unit_flag
 from ascendsim.isa.cpp_types import I32, U8, U16, enumeration, record
 from ascendsim.isa.declare import Types, instruction, scalar_call
@@ -46,6 +46,7 @@ from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.support.mapping import ceil_div
 
 HF32_MODE, HF32_ROUNDING = "HF32 mode", "HF32 rounding"
 _CUBE = CoreKind.CUBE
@@ -109,13 +110,14 @@ class HF32TransMode(IntEnum):
 @scalar_call("void SetHF32Mode(HF32Mode hf32Mode)", python="set_hf32_mode", on=_CUBE)
 @scalar_call("void SetHF32Mode(bool hf32Mode)", python="set_hf32_mode", on=_CUBE)
 def set_hf32_mode(core: Core, hf32_mode: HF32Mode | bool) -> None:
-    core.modes.set(HF32_MODE, hf32_mode is HF32Mode.ENABLE or hf32_mode is True)
+    core.modes.set(HF32_MODE, hf32_mode is HF32Mode.ENABLE if isinstance(hf32_mode, HF32Mode) else bool(hf32_mode))
 
 
 @scalar_call("void SetHF32TransMode(HF32TransMode transMode)", python="set_hf32_trans_mode", on=_CUBE)
 @scalar_call("void SetHF32TransMode(bool transMode)", python="set_hf32_trans_mode", on=_CUBE)
 def set_hf32_rounding(core: Core, trans_mode: HF32TransMode | bool) -> None:
-    core.modes.set(HF32_ROUNDING, trans_mode is HF32TransMode.NEAREST_ZERO or trans_mode is True)
+    to_zero = trans_mode is HF32TransMode.NEAREST_ZERO if isinstance(trans_mode, HF32TransMode) else bool(trans_mode)
+    core.modes.set(HF32_ROUNDING, to_zero)
 
 
 @scalar_call("void SetMMRowMajor()", python="set_mm_row_major")

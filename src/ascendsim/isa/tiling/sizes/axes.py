@@ -6,10 +6,10 @@ import math
 
 from ascendsim.isa.dtypes import DataType, int32, uint8
 from ascendsim.isa.tiling.library import ReducePattern, SortConfig, SortType, TopKConfig, TopKMode
-from ascendsim.isa.tiling.sizes.common import FLOAT, REPEAT, Shape, Sizes, ceil_div, exactly, leading
+from ascendsim.isa.tiling.sizes.common import FLOAT, REPEAT, Shape, Sizes, exactly, leading
 from ascendsim.machine.chips import Arch
 from ascendsim.machine.memory import BLOCK
-from ascendsim.support.mapping import round_up
+from ascendsim.support.mapping import ceil_div, round_up
 
 _PAIR, _INDEX, _PROPOSAL_FIELDS = 8, 4, 8  # a sorted record is a score and an index, or a region proposal
 

@@ -34,7 +34,3 @@ def leading(shape: Shape, count: int) -> Shape:
     if min(shape, default=0) < 0:
         raise ValueError(f"a shape of {list(shape)}, which has a negative dimension")
     return shape[:count]
-
-
-def ceil_div(value: int, unit: int) -> int:
-    return -(-value // unit)

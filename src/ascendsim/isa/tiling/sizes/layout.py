@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 from ascendsim.isa.positions import DataFormat
-from ascendsim.isa.tiling.sizes.common import REPEAT, Shape, Sizes, ceil_div, exactly, leading
+from ascendsim.isa.tiling.sizes.common import REPEAT, Shape, Sizes, exactly, leading
 from ascendsim.machine.chips import Arch
 from ascendsim.machine.memory import BLOCK
-from ascendsim.support.mapping import round_up
+from ascendsim.support.mapping import ceil_div, round_up
 
 _SIDE = 16  # of a fractal
 _THROUGH_A_STRIP, _THROUGH_TWO_FRACTALS = (1, 2), (3, 4, 5, 6)  # values of TransposeType

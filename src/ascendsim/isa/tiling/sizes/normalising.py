@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 
-from ascendsim.isa.tiling.sizes.common import FLOAT, REPEAT, Shape, Sizes, ceil_div, exactly, leading
+from ascendsim.isa.tiling.sizes.common import FLOAT, REPEAT, Shape, Sizes, exactly, leading
 from ascendsim.machine.chips import Arch
 from ascendsim.machine.memory import BLOCK
-from ascendsim.support.mapping import round_up
+from ascendsim.support.mapping import ceil_div, round_up
 
 _LANES = REPEAT // FLOAT
 

@@ -1,4 +1,4 @@
-// What SIMT's maths and half libraries need beyond the C library. toolchain/simt_headers/ lists their functions.
+// What SIMT's maths and half libraries need beyond the C library. isa/simt/templates/ has their functions.
 #pragma once
 #include <math.h>
 #include <stdlib.h>
