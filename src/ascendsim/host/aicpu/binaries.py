@@ -9,7 +9,7 @@ from pathlib import Path
 from ascendsim.host.aicpu import image as aicpu_image
 from ascendsim.host.aicpu.daemon.descriptors import CUSTOM_TYPES, KernelType
 from ascendsim.host.aicpu.daemon.engine import FRAMEWORK_LIBRARY
-from ascendsim.host.aicpu.tasks import NO_LIBRARY, Library, Operator, manage_library, submit_aicpu_kernel
+from ascendsim.host.aicpu.tasks import NO_LIBRARY, KernelSymbol, LibraryFile, manage_library, submit_aicpu_kernel
 from ascendsim.runtime.errors import AclCode, CallError, RtCode, require
 from ascendsim.runtime.host_files import read_file, read_json_object
 from ascendsim.runtime.hosts import HostThread
@@ -30,7 +30,7 @@ _LIBRARY_FOLDERS = (".", "../kernel", "../kernel/impl")
 
 
 class CpuFunction(KernelFunction):
-    def __init__(self, host: HostThread, binary: Binary, name: str, operator: Operator) -> None:
+    def __init__(self, host: HostThread, binary: Binary, name: str, operator: KernelSymbol) -> None:
         super().__init__(host, binary, name)
         self.operator = operator
 
@@ -41,7 +41,7 @@ class CpuFunction(KernelFunction):
 
 
 class CpuBinary(Binary):
-    def __init__(self, host: HostThread, operators: dict[str, Operator], data: Library | None = None) -> None:
+    def __init__(self, host: HostThread, operators: dict[str, KernelSymbol], data: LibraryFile | None = None) -> None:
         """Uploads its custom libraries to the current device. Other devices get them at their first launch."""
         custom = [operator.library for operator in operators.values() if operator.kernel_type in CUSTOM_TYPES]
         self._uploaded = [
@@ -64,7 +64,7 @@ class CpuBinary(Binary):
         if self._data is None:
             raise CallError(RtCode.PARAM_INVALID, "the binary was not loaded by aclrtBinaryLoadFromData")
         require(symbol and name, "the function's and the operator's name may not be empty")
-        operator = Operator(KernelType.AICPU_CUSTOM, self._data, symbol)
+        operator = KernelSymbol(KernelType.AICPU_CUSTOM, self._data, symbol)
         require(self._operators.setdefault(name, operator) == operator, f"{name} is registered with another function")
         return self.function(host, name)
 
@@ -74,8 +74,8 @@ class CpuBinary(Binary):
             manage_library(host, "deleteCustOp", library)
 
 
-def named_by_content(content: bytes, suffix: str = ".so") -> Library:
-    return Library(f"libaicpu_{aicpu_image.digest_of(content).hex()[:16]}{suffix}", content)
+def named_by_content(content: bytes, suffix: str = ".so") -> LibraryFile:
+    return LibraryFile(f"libaicpu_{aicpu_image.digest_of(content).hex()[:16]}{suffix}", content)
 
 
 class CarriedLibrary:
@@ -88,7 +88,7 @@ class CarriedLibrary:
         self, host: HostThread, stream: Stream, symbol: str, name: str, blocks: int, arguments: Arguments
     ) -> None:
         submit_aicpu_kernel(
-            host, stream, Operator(KernelType.AICPU_CUSTOM, self._library, symbol), name, blocks, arguments
+            host, stream, KernelSymbol(KernelType.AICPU_CUSTOM, self._library, symbol), name, blocks, arguments
         )
 
 
@@ -110,11 +110,11 @@ def load_descriptor(host: HostThread, path: Path, mode: int | None) -> CpuBinary
         kernel_type = _KERNEL_TYPES[info["opKernelLib"]]
         file = FRAMEWORK_LIBRARY if kernel_type is KernelType.FWK else info["kernelSo"]
         if file not in libraries:
-            libraries[file] = Library(file, _find_library(path.parent, file) if uploaded is None else uploaded)
+            libraries[file] = LibraryFile(file, _find_library(path.parent, file) if uploaded is None else uploaded)
         is_user_defined = info["userDefined"] == "True" and kernel_type is KernelType.AICPU
         if is_user_defined or (uploaded is not None and file):
             kernel_type = _AS_CUSTOM.get(kernel_type, kernel_type)
-        operators[name] = Operator(kernel_type, libraries[file], info["functionName"])
+        operators[name] = KernelSymbol(kernel_type, libraries[file], info["functionName"])
     return CpuBinary(host, operators)
 
 

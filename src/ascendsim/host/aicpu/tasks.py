@@ -32,17 +32,17 @@ _KFC_PASSED = range(1000, 1100)
 _HOST_CODES = {Code.END_OF_SEQUENCE.value: RtCode.END_OF_SEQUENCE, Code.ABORT.value: RtCode.DEVICE_TASK_ABORT}
 
 
-class Library(NamedTuple):
+class LibraryFile(NamedTuple):
     name: str  # empty for a logic kernel
     content: bytes | None = None  # None if the device is expected to have it
 
 
-NO_LIBRARY = Library("")
+NO_LIBRARY = LibraryFile("")
 
 
-class Operator(NamedTuple):
+class KernelSymbol(NamedTuple):
     kernel_type: KernelType
-    library: Library
+    library: LibraryFile
     symbol: str
 
 
@@ -56,7 +56,7 @@ class AicpuCommand(Command):
 @dataclass
 class RunAicpuKernel(AicpuCommand):
     kernel_type: int
-    library: Library
+    library: LibraryFile
     arguments: Arguments
     symbol: str
     timeout_ms: int
@@ -92,7 +92,7 @@ class RunAicpuKernel(AicpuCommand):
 @dataclass
 class ManageLibrary(AicpuCommand):
     kernel_type: int
-    library: Library
+    library: LibraryFile
     symbol: str  # the logic kernel
 
     @property
@@ -111,7 +111,7 @@ class ManageLibrary(AicpuCommand):
 def submit_aicpu_kernel(
     host: HostThread,
     stream: Stream,
-    operator: Operator,
+    operator: KernelSymbol,
     name: str,
     blocks: int,
     arguments: Arguments,
@@ -125,7 +125,7 @@ def submit_aicpu_kernel(
     stream.submit(host, command, f"AI CPU kernel {name}")
 
 
-def manage_library(host: HostThread, logic_kernel: str, library: Library) -> None:
+def manage_library(host: HostThread, logic_kernel: str, library: LibraryFile) -> None:
     """Run a logic kernel on a stream of its own, and wait for it."""
     stream = Stream(host, host.context)
     try:
@@ -136,7 +136,7 @@ def manage_library(host: HostThread, logic_kernel: str, library: Library) -> Non
             stream.close()
 
 
-def install(run: TaskRun, dispatcher: Dispatcher, library: Library, *, custom: bool) -> None:
+def install(run: TaskRun, dispatcher: Dispatcher, library: LibraryFile, *, custom: bool) -> None:
     key = (run.process.pid, library.name, custom)
     if library.content is None or key in dispatcher.installed:
         return
@@ -153,7 +153,7 @@ def install(run: TaskRun, dispatcher: Dispatcher, library: Library, *, custom: b
     dispatcher.installed.add(key)
 
 
-def library_arguments(library: Library) -> Arguments:
+def library_arguments(library: LibraryFile) -> Arguments:
     """A batch of one library, which points into itself."""
     name, content = library.name.encode(errors="surrogateescape"), library.content or b""
     entry = LIBRARIES.size
@@ -162,7 +162,7 @@ def library_arguments(library: Library) -> Arguments:
     return Arguments(head + name + content, placeholders)
 
 
-def _run_library_kernel(run: TaskRun, dispatcher: Dispatcher, logic_kernel: str, library: Library) -> None:
+def _run_library_kernel(run: TaskRun, dispatcher: Dispatcher, logic_kernel: str, library: LibraryFile) -> None:
     call = KernelCall(KernelType.AICPU, "", logic_kernel, library_arguments(library))
     _check(run, call, dispatcher.run_block(run, call))
 

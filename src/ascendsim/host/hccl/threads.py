@@ -64,7 +64,7 @@ class Transfer(Primitive):
 
 @task_kind(SqeType.NOTIFY_RECORD, "OO")
 @dataclass
-class Record(Primitive):
+class RecordNotify(Primitive):
     member: Member
     notify: Notify
 

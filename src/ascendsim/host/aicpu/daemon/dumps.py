@@ -30,7 +30,7 @@ class Tensor(NamedTuple):
     shape: tuple[int, ...]
 
 
-class Operator(NamedTuple):
+class DumpedOperator(NamedTuple):
     name: str
     stream_id: int
     task_id: int
@@ -38,12 +38,12 @@ class Operator(NamedTuple):
     tensors: list[Tensor]
 
 
-def parse_description(data: bytes) -> list[Operator]:
+def parse_description(data: bytes) -> list[DumpedOperator]:
     try:
         document = json.loads(data)
         require(document["version"] == VERSION, f"a dump description of version {document['version']}, not {VERSION}")
         operators = [
-            Operator(
+            DumpedOperator(
                 str(entry["name"]),
                 int(entry.get("stream_id", 0)),
                 int(entry.get("task_id", 0)),
@@ -69,7 +69,7 @@ def parse_description(data: bytes) -> list[Operator]:
 class Dumps:
     def __init__(self, folder: str) -> None:
         self._folder = Path(folder)
-        self._operators: dict[tuple[int, int, int], Operator] = {}
+        self._operators: dict[tuple[int, int, int], DumpedOperator] = {}
 
     def load(self, event: Event, description: bytes) -> None:
         for operator in parse_description(description):
@@ -81,7 +81,7 @@ class Dumps:
             raise Refusal(Code.INVALID_PARAMETER, f"no dump was loaded for task {task_id} of stream {stream_id}")
         self.write(event, operator, suffix)
 
-    def write(self, event: Event, operator: Operator, suffix: str = "") -> None:
+    def write(self, event: Event, operator: DumpedOperator, suffix: str = "") -> None:
         folder = self._folder / f"device{event.scheduler.settings.device}"
         if operator.model_id is not None:
             model = event.models.loaded.get(operator.model_id)

@@ -44,7 +44,7 @@ class Entry(Protocol):
         """What the kernel returned."""
 
 
-class Library(Protocol):
+class OpenLibrary(Protocol):
     def find(self, symbol: str) -> Entry | None: ...
 
 
@@ -53,7 +53,7 @@ class Engine:
         self._settings = settings
         self._store = store
         self._native = NativeLoader(settings)
-        self._open: dict[tuple[int, str, bool], tuple[str, tuple[int, int], Library]] = {}
+        self._open: dict[tuple[int, str, bool], tuple[str, tuple[int, int], OpenLibrary]] = {}
         self.announced: set[tuple[int, str]] = set()  # the custom scheduler opens only what it was told of
 
     def run(self, event: Event, kernel: Fields) -> None:
@@ -86,7 +86,7 @@ class Engine:
         if code:
             raise Refusal(code, f"the kernel returned {returned}")
 
-    def open(self, event: Event, name: str, *, custom: bool) -> Library:
+    def open(self, event: Event, name: str, *, custom: bool) -> OpenLibrary:
         key = (event.pid, name, custom)
         known = self._open.get(key)
         path = known[0] if known else self._path(event.pid, name, custom=custom)
@@ -98,7 +98,7 @@ class Engine:
             content = Path(path).read_bytes()
         except OSError as error:
             raise Refusal(Code.OPEN_FAILED, f"can't open the library {name}: {error.strerror}") from None
-        library: Library
+        library: OpenLibrary
         if content.startswith(PYTHON_LIBRARY_MAGIC):
             from ascendsim.host.aicpu.daemon.python_kernels import PythonLibrary
 

@@ -21,7 +21,7 @@ from ascendsim.host.hccl.ccu.instances import (
 from ascendsim.host.hccl.ccu.interpreter import RunKernel
 from ascendsim.host.hccl.ccu.program import Program
 from ascendsim.host.hccl.ccu.recorder import NOUNS, record
-from ascendsim.host.hccl.ccu.registers import Array, Event, shared_registers
+from ascendsim.host.hccl.ccu.registers import Array, EventBits, shared_registers
 from ascendsim.host.hccl.ccu.transfers import token_of
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.headers import Result
@@ -151,7 +151,7 @@ def reserve_variables(host: HostThread, ins_handle: Instance, die_id: int, num: 
 )
 def reserve_events(host: HostThread, ins_handle: Instance, die_id: int, num: int) -> Reservation:
     reservation = _reserve(host, ins_handle, die_id, ResourceType.EVENT, num)
-    reservation.array.items = [Event(f"reserved event {index}") for index in range(num)]
+    reservation.array.items = [EventBits(f"reserved event {index}") for index in range(num)]
     return reservation
 
 

@@ -11,7 +11,7 @@ from ascendsim.host.hccl.ccu.registers import (
     CHANNEL_VARIABLES,
     Array,
     Element,
-    Event,
+    EventBits,
     Register,
     channel_registers,
 )
@@ -94,12 +94,12 @@ def move_words(host: HostThread, stores: bool, address: int, variable: int, firs
     recorder.add(steps.MoveWords(name, host.site, stores, where, start.run(count)))
 
 
-def _signal(recorder: Recorder, kind: str, waits: bool, event: Element[Event], mask: int, is_cloned: bool) -> None:
+def _signal(recorder: Recorder, kind: str, waits: bool, event: Element[EventBits], mask: int, is_cloned: bool) -> None:
     if waits:
         recorder.add(steps.Wait(f"ccu::{kind}Wait", recorder.host.site, event, mask, is_cloned))
     else:
         recorder.forbid_inside(f"ccu::{kind}Record", BodyKind.LOOP)
-        recorder.add(steps.Record(f"ccu::{kind}Record", recorder.host.site, event, mask))
+        recorder.add(steps.SetBits(f"ccu::{kind}Record", recorder.host.site, event, mask))
 
 
 @host_call("CcuResult ascendsimCcuEvent(bool waits, uint64_t event, uint16_t mask)", RECORDING)
@@ -113,7 +113,7 @@ def signal_tag(host: HostThread, waits: bool, tag: str | None, mask: int) -> Non
     recorder = current_recorder(host)
     if tag is None:
         recorder.refuse("notifyTag is null", Code.E_PTR)
-    array = recorder.tags.setdefault(tag, Array("Event", host.site, [Event(f"the tag {tag!r}")]))
+    array = recorder.tags.setdefault(tag, Array("Event", host.site, [EventBits(f"the tag {tag!r}")]))
     _signal(recorder, "Event", waits, Element(array, 0), mask, is_cloned=False)
 
 

@@ -12,7 +12,7 @@ from ascendsim.host.hccl.channels import ChannelEnd
 from ascendsim.host.hccl.elements import DMA_REDUCIBLE, Reduction
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.headers import PRIMITIVES, DataType, Engine, ReduceOp, Result, require
-from ascendsim.host.hccl.threads import Await, Record, Thread, Transfer
+from ascendsim.host.hccl.threads import Await, RecordNotify, Thread, Transfer
 from ascendsim.machine.findings import Fault, Note
 from ascendsim.machine.problems.ranks import NotShared
 from ascendsim.machine.sites import Site
@@ -160,7 +160,7 @@ def write(
     notify = None if remote_notify_idx < 0 else channel.far_end.notifies[remote_notify_idx]
     _transfer(caller, thread, dst, src, size, how, on_channel=True)
     if notify is not None:
-        _queue(caller, thread, Record(thread.member, notify))
+        _queue(caller, thread, RecordNotify(thread.member, notify))
 
 
 @_primitive("ReadOnThread", f"{_ON_CHANNEL}, {_BYTES}")
@@ -185,7 +185,7 @@ def read(
 @_primitive("ChannelNotifyRecordOnThread", f"{_ON_CHANNEL}, uint32_t remoteNotifyIdx")
 def record_on_channel(caller: HostThread, thread: Thread, channel: ChannelEnd, remote_notify_idx: int) -> None:
     _check_channel(thread, channel)
-    _queue(caller, thread, Record(thread.member, channel.far_end.notifies[remote_notify_idx]))
+    _queue(caller, thread, RecordNotify(thread.member, channel.far_end.notifies[remote_notify_idx]))
 
 
 @_primitive("ChannelNotifyWaitOnThread", f"{_ON_CHANNEL}, uint32_t localNotifyIdx, uint32_t timeOut")
@@ -199,7 +199,7 @@ def wait_on_channel(
 
 @_primitive("ThreadNotifyRecordOnThread", "ThreadHandle thread, ThreadHandle dstThread, uint32_t dstNotifyIdx")
 def record_for_thread(caller: HostThread, thread: Thread, dst_thread: Thread, dst_notify_idx: int) -> None:
-    _queue(caller, thread, Record(thread.member, dst_thread.notifies[dst_notify_idx]))
+    _queue(caller, thread, RecordNotify(thread.member, dst_thread.notifies[dst_notify_idx]))
 
 
 @_primitive("ThreadNotifyWaitOnThread", "ThreadHandle thread, uint32_t notifyIdx, uint32_t timeOut")

@@ -7,7 +7,7 @@ from typing import Any
 
 from ascendsim.host.hccl.ccu.headers import Code, ResourceType, require
 from ascendsim.host.hccl.ccu.program import Program
-from ascendsim.host.hccl.ccu.registers import Array, Event
+from ascendsim.host.hccl.ccu.registers import Array, EventBits
 from ascendsim.machine.chips import lacking
 from ascendsim.runtime.errors import CallError
 from ascendsim.runtime.hosts import HostThread
@@ -68,7 +68,7 @@ class Instance(Resource):
         super().__init__(host)
         self.reserved: list[Amounts] = [Counter() for _ in range(DIES)]
         self.round: list[Kernel] | None = None  # between RegisterStart and RegisterEnd
-        self.tags: dict[str, Array[Event]] = {}
+        self.tags: dict[str, Array[EventBits]] = {}
         self.is_owned_by_communicator = False
         self.parts: list[Resource] = []  # they end with it
         _instances(host).append(self)

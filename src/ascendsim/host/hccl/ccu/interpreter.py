@@ -14,7 +14,7 @@ from ascendsim.host.hccl.ccu import program as steps
 from ascendsim.host.hccl.ccu import transfers
 from ascendsim.host.hccl.ccu.instances import Kernel
 from ascendsim.host.hccl.ccu.program import LOOP_WORD, OFFSET_WORD, PARALLEL_WORD, Operand, Step, unpack
-from ascendsim.host.hccl.ccu.registers import WORD_BYTES, Event, Register
+from ascendsim.host.hccl.ccu.registers import WORD_BYTES, EventBits, Register
 from ascendsim.host.hccl.ccu.transfers import Sequencer
 from ascendsim.host.hccl.groups import Member
 from ascendsim.host.hccl.threads import Primitive
@@ -110,7 +110,7 @@ class _Interpreter:
                 completion = transfers.start(self._run, self._member.group, sequencer, step, use)
                 event.record(sequencer.agent, step.site, step.mask, completion)
                 self._changed.notify()
-            case steps.Record():
+            case steps.SetBits():
                 step.event.item().record(sequencer.agent, step.site, step.mask)
                 self._changed.notify()
             case steps.Wait():
@@ -174,7 +174,7 @@ class _Interpreter:
 
     # Waiting
 
-    def _wait(self, step: steps.Wait, event: Event, holds: Callable[[], object]) -> None:
+    def _wait(self, step: steps.Wait, event: EventBits, holds: Callable[[], object]) -> None:
         if not holds():
             bits = event.missing(step.mask)
             which = f"bit{'s' * (len(bits) > 1)} {', '.join(map(str, bits))}"
@@ -237,7 +237,9 @@ class _Interpreter:
         if running:
             sequencer.idle_queues = [queue for own in running for queue in own.idle_queues]
 
-    def _turns(self, own: Sequencer, body: list[Step], turns: int, stride: int) -> Iterator[tuple[steps.Wait, Event]]:
+    def _turns(
+        self, own: Sequencer, body: list[Step], turns: int, stride: int
+    ) -> Iterator[tuple[steps.Wait, EventBits]]:
         """Stops at each wait that cannot pass yet."""
         for _ in range(turns):
             for step in body:
@@ -247,7 +249,7 @@ class _Interpreter:
             own.address_offset += stride
             self._run.system.scheduler.mind_the_time()
 
-    def _interleave(self, running: dict[Sequencer, Iterator[tuple[steps.Wait, Event]]]) -> None:
+    def _interleave(self, running: dict[Sequencer, Iterator[tuple[steps.Wait, EventBits]]]) -> None:
         while running:
             stopped = {own: wait for own, turns in running.items() if (wait := next(turns, None)) is not None}
             running, waits = {own: running[own] for own in stopped}, list(stopped.values())
@@ -255,9 +257,9 @@ class _Interpreter:
                 self._wait(*waits[0], partial(_any_can_pass, waits))
 
 
-def _awaited(sequencer: Sequencer, step: steps.Wait) -> Event:
+def _awaited(sequencer: Sequencer, step: steps.Wait) -> EventBits:
     return step.event.item(sequencer.event_offset if step.is_cloned else 0)
 
 
-def _any_can_pass(waits: list[tuple[steps.Wait, Event]]) -> bool:
+def _any_can_pass(waits: list[tuple[steps.Wait, EventBits]]) -> bool:
     return any(not event.missing(step.mask) for step, event in waits)

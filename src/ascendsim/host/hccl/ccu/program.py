@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ascendsim.host.hccl.ccu.headers import ResourceType
-from ascendsim.host.hccl.ccu.registers import Element, Event, Register
+from ascendsim.host.hccl.ccu.registers import Element, EventBits, Register
 from ascendsim.host.hccl.channels import ChannelEnd
 from ascendsim.host.hccl.elements import Reduction
 from ascendsim.host.hccl.headers import DataType
@@ -56,14 +56,14 @@ class MoveWords(Step):
 
 
 @dataclass
-class Record(Step):
-    event: Element[Event]
+class SetBits(Step):
+    event: Element[EventBits]
     mask: int
 
 
 @dataclass
 class Wait(Step):
-    event: Element[Event]
+    event: Element[EventBits]
     mask: int
     is_cloned: bool  # a loop's copies each use another event
 
@@ -77,7 +77,7 @@ class MemoryPlace(NamedTuple):
 @dataclass
 class Asynchronous(Step):
     length: Register
-    event: Element[Event]
+    event: Element[EventBits]
     mask: int
 
 

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from ascendsim.host.hccl.ccu.headers import BodyKind, Code, ResourceType
 from ascendsim.host.hccl.ccu.instances import DIE_CAPACITY, Instance
 from ascendsim.host.hccl.ccu.program import Branch, Comparison, Program, Repeat, Step
-from ascendsim.host.hccl.ccu.registers import BUFFER_BYTES, Array, Element, EngineMemory, Event, Register
+from ascendsim.host.hccl.ccu.registers import BUFFER_BYTES, Array, Element, EngineMemory, EventBits, Register
 from ascendsim.host.hccl.channels import ChannelEnd
 from ascendsim.host.hccl.headers import Engine
 from ascendsim.machine.findings import BadArgument
@@ -99,7 +99,9 @@ class Recorder:
             memory = EngineMemory(host.system, "a CcuBuffer", size, host.device, host.site, defined=False)
             array.items = [Region(memory, start, BUFFER_BYTES) for start in range(0, size, BUFFER_BYTES)]
         elif kind is ResourceType.EVENT:
-            array.items = [Event("an Event" if count == 1 else f"Event {index} of an Array") for index in range(count)]
+            array.items = [
+                EventBits("an Event" if count == 1 else f"Event {index} of an Array") for index in range(count)
+            ]
         else:
             array.items = [Register(host.site) for _ in range(count)]
         self.program.needs[kind] += count

@@ -71,7 +71,7 @@ class _Record:
     completion: Completion | None  # None if a wait for this bit does not prove that a transfer has ended
 
 
-class Event:
+class EventBits:
     """16 bits: an Event, a tag, or a notify of a channel. A record sets bits, and a wait clears them."""
 
     def __init__(self, label: str, recorder: int | None = None) -> None:
@@ -144,12 +144,12 @@ class ChannelRegisters(NamedTuple):
     """Those at one end of a channel. Get them with `channel.state(channel_registers)`."""
 
     variables: Array[Register]
-    notifies: Array[Event]
+    notifies: Array[EventBits]
 
 
 def channel_registers(end: ChannelEnd) -> ChannelRegisters:
     member, name = end.member, f"the channel from rank {end.peer} to rank {end.member.rank}"
     system, site = member.group.runtime.system, end.created_at
     variables = shared_registers(system, f"the variables of {name}", CHANNEL_VARIABLES, member.device, site, end.peer)
-    notifies = [Event(f"notify {index} of {name}", end.peer) for index in range(CHANNEL_NOTIFIES)]
+    notifies = [EventBits(f"notify {index} of {name}", end.peer) for index in range(CHANNEL_NOTIFIES)]
     return ChannelRegisters(Array("Variable", site, variables), Array("Event", site, notifies))

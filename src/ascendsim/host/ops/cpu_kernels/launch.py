@@ -14,7 +14,7 @@ import numpy as np
 from ascendsim.host.aicpu.binaries import named_by_content
 from ascendsim.host.aicpu.daemon.descriptors import KernelType
 from ascendsim.host.aicpu.daemon.settings import worker_count
-from ascendsim.host.aicpu.tasks import Library, Operator, submit_aicpu_kernel
+from ascendsim.host.aicpu.tasks import KernelSymbol, LibraryFile, submit_aicpu_kernel
 from ascendsim.host.ops import dtypes
 from ascendsim.host.ops.kernel_store import built_kernel
 from ascendsim.host.ops.l0 import L0
@@ -64,7 +64,7 @@ class Attribute(NamedTuple):
 @dataclass(frozen=True)
 class _Step:
     name: str
-    library: Library
+    library: LibraryFile
     inputs: Sequence[View | None]
     outputs: Sequence[View]
     attributes: Mapping[str, Attribute]
@@ -84,14 +84,14 @@ class _Step:
         head = _pack(
             (worker_count(host.system.chip.aicpu_cores), self.shapes._address(bases) if self.shapes else 0, len(node))
         )
-        operator = Operator(KernelType.AICPU_CUSTOM, self.library, _ENTRY)
+        operator = KernelSymbol(KernelType.AICPU_CUSTOM, self.library, _ENTRY)
         submit_aicpu_kernel(host, stream, operator, self.name, 1, Arguments(head + node))
 
 
 def add_cpu_kernel(
     l0: L0,
     name: str,
-    library: Library,
+    library: LibraryFile,
     inputs: Sequence[View | None],
     outputs: Sequence[View],
     attributes: Mapping[str, Attribute],
@@ -105,7 +105,7 @@ def add_cpu_kernel(
         l0._steps.append(ShapeUpdate(name, shapes, outputs, has_known_words=True))
 
 
-def packaged_library(host: HostThread, operator: str, address: int) -> Library:
+def packaged_library(host: HostThread, operator: str, address: int) -> LibraryFile:
     """At `address` a package has a length, and then the library, or the command that builds it as a JSON list."""
     content = host.memory.read(address + _WORD.size, _WORD.unpack(host.memory.read(address, _WORD.size))[0])
     known = host.process.state(_libraries)
@@ -117,7 +117,7 @@ def packaged_library(host: HostThread, operator: str, address: int) -> Library:
     return known[content]
 
 
-def _libraries(process: HostProcess) -> dict[bytes, Library]:
+def _libraries(process: HostProcess) -> dict[bytes, LibraryFile]:
     return {}
 
 
