@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from helpers import engines
-from helpers.programs import Program, finish, start
+from helpers.programs import Program, finish, run, start
 
 pytestmark = pytest.mark.skipif(not engines.HAS_TWO, reason="the install compiled nothing")
 
@@ -43,6 +43,22 @@ def test_random_programs_leave_the_same_values_times_and_findings():
     kinds = Counter(kind for each in compiled for kind in {finding[0] for finding in each["findings"]})
     assert SEEDS / 4 < kinds["race"] < SEEDS * 0.9 and kinds["uninitialized"] > SEEDS / 4
     assert sum(replayed) > 40 * SEEDS
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "kinds"),
+    [
+        ("random_records", "--cce-auto-sync=off", {"race", "uninitialized"}),
+        ("random_registers", "--npu-arch=dav-3510", {"race", "uninitialized", "out-of-bounds"}),
+    ],
+)
+def test_random_built_kernels_leave_the_same_values_and_findings(name, flags, kinds):
+    command = f"--cflags={flags}", HERE / f"programs/{name}.asc", "--", SEEDS
+    compiled, reference = run(*command), run(*command, env=engines.REFERENCE)
+    assert len(set(compiled.out.split()[1::2])) == SEEDS, compiled
+    assert compiled.out.splitlines() == reference.out.splitlines()
+    assert compiled.findings == reference.findings
+    assert kinds <= set(compiled.kinds)
 
 
 def test_every_instruction_of_a_clean_kernel_takes_the_quick_path(tmp_path, monkeypatch):

@@ -1,11 +1,10 @@
-"""Builds the lane library from its sources and the table of operations, the first time that a program needs it."""
+"""Builds the lane library from its sources and the table of operations."""
 
 from __future__ import annotations
 
 import ctypes
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,27 +16,24 @@ from ascendsim.isa.numbers.formats import decode
 from ascendsim.isa.reg import table
 from ascendsim.isa.reg.table import Formula
 from ascendsim.support.compilers import as_one_unit, build_shared_library
+from ascendsim.support.prebuilt import processor_flags
 
 _FLAGS = "-fvisibility=hidden -fwrapv -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math"
-_EXTENSIONS = ("avx2", "f16c", "fma")
 _COMPUTED_AS = dict.fromkeys(table.FLOATS, "float") | dict.fromkeys(table.COMPLEX, "Complex")
+
+
+def lane_library() -> Path:
+    folder = Path(__file__).with_name("lanes")
+    generated = {"tables.h": _tables(), "lanes.cpp": as_one_unit(folder), "formulas.cpp": _formulas(folder)}
+    flags = [*_FLAGS.split(), *processor_flags()]
+    return build_shared_library("libascendsim_lanes.so", [], generated=generated, flags=flags)
 
 
 def entry_points() -> tuple[int, ...]:
     """The addresses of `run` and `noteScalar` of lanes/register_link.h."""
-    folder = Path(__file__).with_name("lanes")
-    generated = {"tables.h": _tables(), "lanes.cpp": as_one_unit(folder), "formulas.cpp": _formulas(folder)}
-    flags = [*_FLAGS.split(), *_processor_flags()]
-    library = ctypes.CDLL(str(build_shared_library("libascendsim_lanes.so", [], generated=generated, flags=flags)))
+    library = ctypes.CDLL(str(lane_library()))
     functions = library.ascendsim_lanes_run, library.ascendsim_lanes_scalar
     return tuple(ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions)
-
-
-def _processor_flags() -> list[str]:
-    with suppress(OSError):
-        if set(_EXTENSIONS) <= set(Path("/proc/cpuinfo").read_text().split()):
-            return [f"-m{name}" for name in _EXTENSIONS]
-    return []
 
 
 def _tables() -> str:
@@ -46,7 +42,7 @@ def _tables() -> str:
     def chosen(test: Callable[[DataType], bool]) -> int:
         return sum(test(dtype) << dtype.code for dtype in types)
 
-    accumulating = sum(bool(re.search(r"\bd\b", each.expression)) << i for i, each in enumerate(table.FORMULAS))
+    accumulating = sum(_accumulates(each) << i for i, each in enumerate(table.FORMULAS))
     names = ("k" + "".join(word.capitalize() for word in dtype.name.split("_")) for dtype in types)
     lines = [
         "#pragma once\n#include <cstdint>\nnamespace ascendsim::lanes {",
@@ -82,8 +78,25 @@ def _formulas(folder: Path) -> str:
     lines.append("const Formula kFormulas[] = {")
     for formula in table.FORMULAS:
         traits = formula.on_bits, formula.flushes, formula.saturates, formula.is_test
-        lines.append(f"{{{{{', '.join(_kernels(formula))}}}, {', '.join(str(each).lower() for each in traits)}}},")
+        whole = [_on_whole_registers(formula, dtype) for dtype in (dtypes.float32, dtypes.int32)]
+        lines.append(f"{{{{{', '.join(_kernels(formula))}}}, {', '.join(whole)}, {_booleans(*traits)}}},")
     return "\n".join([*lines, "};\n}\n"])
+
+
+def _accumulates(formula: Formula) -> bool:
+    return bool(re.search(r"\bd\b", formula.expression))
+
+
+def _booleans(*values: bool) -> str:
+    return ", ".join(str(each).lower() for each in values)
+
+
+def _on_whole_registers(formula: Formula, dtype: DataType) -> str:
+    if dtype not in formula.types:
+        return "nullptr"
+    lane = "uint32_t" if formula.on_bits else dtype.cpp
+    traits = _booleans(_accumulates(formula), formula.flushes, formula.saturates, formula.is_test)
+    return f"WholeFormula<{lane}, {formula.name}Lane<{lane}>, {traits}>"
 
 
 def _kernels(formula: Formula) -> Iterator[str]:

@@ -34,6 +34,21 @@ inline void BitsFromBytes(const void* bytes, void* bits)
         static_cast<uint8_t*>(bits)[i] = reinterpret_cast<const uint64_t*>(ones)[i] * 0x0102040810204080 >> 56;
 }
 
+// For each element of four bytes that is not zero, the bit of its first byte.
+inline void BitsFromWords(const void* words, void* bits)
+{
+    for (int i = 0; i < kBytes / kBlock; ++i) {
+        Words set = Words(static_cast<const Words*>(words)[i] != 0);
+#ifdef __AVX2__
+        static_cast<uint32_t*>(bits)[i] =
+            __builtin_ia32_pmovmskb256((char __attribute__((vector_size(kBlock))))set) & 0x11111111;
+#else
+        set &= 1 << Words{0, 4, 8, 12, 16, 20, 24, 28};
+        static_cast<uint32_t*>(bits)[i] = set[0] | set[1] | set[2] | set[3] | set[4] | set[5] | set[6] | set[7];
+#endif
+    }
+}
+
 // Sets every bit of each element of `to` whose element in `from` is not zero.
 template <typename T> inline void MarkNonZero(T* __restrict to, const T* __restrict from)
 {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "lanes.h"
+#include "whole.h"
 
 namespace ascendsim::lanes {
 

@@ -102,11 +102,16 @@ inline void Put(void* bytes, int size, int index, uint64_t value)
                 : memcpy(to, &value, 8);
 }
 // The C library's would cost more than the copy.
-inline void CopyRegister(void* to, const void* from)
+template <int size = kBytes> inline void CopyRegister(void* to, const void* from)
 {
-    using Piece = uint8_t __attribute__((vector_size(kBlock), aligned(1)));
 #pragma GCC unroll 8
-    for (int i = 0; i < kBytes / kBlock; ++i) static_cast<Piece*>(to)[i] = static_cast<const Piece*>(from)[i];
+    for (int i = 0; i < size / kBlock; ++i) static_cast<Words*>(to)[i] = static_cast<const Words*>(from)[i];
+}
+inline void CopyBytes(void* to, const void* from, uint64_t size)
+{
+    size == kBytes       ? CopyRegister(to, from)
+    : size == kBytes / 2 ? CopyRegister<kBytes / 2>(to, from)
+                         : void(std::memcpy(to, from, size));
 }
 inline int64_t Extended(uint64_t bits, Shape shape)
 {
@@ -119,16 +124,24 @@ inline uint64_t FirstBits(int stride)
     return stride == 1 ? ~0ull : stride == 2 ? ~0ull / 3 : stride == 4 ? ~0ull / 15 : ~0ull / 255;
 }
 
+// Whether every element of `stride` bytes is active.
+inline bool IsFull(const Mask* mask, int stride)
+{
+    return mask == nullptr || !(~(mask->bits[0] & mask->bits[1] & mask->bits[2] & mask->bits[3]) & FirstBits(stride));
+}
+
 // A mask for elements of one size: a bit for each of their bytes.
 struct Active {
     uint64_t bits[4];
     int stride, top = 0;  // `top` bytes hold all the active elements
 
-    Active(Step& step, const Mask* mask, int stride) : stride(stride)
+    Active(Step& step, const Mask* mask, int stride) : Active(mask, stride)
     {
         if (mask != nullptr) step.after = std::max(step.after, mask->after);
-        if (mask == nullptr ||
-            !(~(mask->bits[0] & mask->bits[1] & mask->bits[2] & mask->bits[3]) & FirstBits(stride))) {
+    }
+    Active(const Mask* mask, int stride) : stride(stride)
+    {
+        if (IsFull(mask, stride)) {
             bits[0] = bits[1] = bits[2] = bits[3] = ~0ull, top = kBytes;
             return;
         }
@@ -152,6 +165,7 @@ struct Active {
 const uint8_t* Source(Step& step, Register* reg, Shape shape, int top, Bytes& scratch);
 void Result(Step& step, Register* reg, Shape shape, const void* elements, const Active* active = nullptr);
 void Result(Step& step, Mask* mask, const uint64_t* bits);
+void NoteUsedBytes(device::RegisterCall& call, Register& reg, int top);
 void Repeat(void* to, const void* pattern, int size, int bytes);
 
 // numbers.cpp
@@ -162,22 +176,43 @@ void CastUndefined(Step& step);
 
 // undefined.cpp
 void StartShadows(device::RegisterCall& call);
+bool HasUndefined(const device::RegisterCall& call, uint64_t address, uint64_t size);
+void Define(device::RegisterCall& call, uint64_t address, uint64_t size);
 void NoteUndefined(Step& step, uint64_t address, uint64_t size);
 void FollowUndefined(const Step& step, int code);
 
 // checks.cpp
 uint64_t Tick();
-void Enter(device::RegisterCall& call);
-void Report(Step& step, Problem problem, uint64_t address, uint64_t size, uint64_t otherPc = 0, uint64_t detail = 0);
+inline void Enter(device::RegisterCall& call);
+void Report(device::RegisterCall& call, uint64_t pc, Problem problem, uint64_t address, uint64_t size, uint64_t otherPc,
+            uint64_t detail);
+inline void Report(Step& step, Problem problem, uint64_t address, uint64_t size, uint64_t otherPc = 0,
+                   uint64_t detail = 0)
+{
+    Report(step.call, step.pc, problem, address, size, otherPc, detail);
+}
 void RequireInUb(Step& step, uint64_t address, uint64_t size, uint64_t alignment);
-uint64_t BufferEnd(Step& step, uint64_t address, uint64_t span);
+uint64_t BufferEnd(device::RegisterCall& call, uint64_t path, uint64_t address, uint64_t span);
+inline uint64_t BufferEnd(Step& step, uint64_t address, uint64_t span)
+{
+    return BufferEnd(step.call, step.path, address, span);
+}
+bool IsInSameBuffer(const device::RegisterCall& call, uint64_t path, uint64_t address, uint64_t size);
 void ReportStrayLanes(Step& step);
-void NoteLoad(Step& step, uint64_t address, uint64_t size, uint64_t home, uint64_t time, uint64_t pc);
-void StoreBytes(Step& step, uint64_t address, const void* bytes, uint64_t size, uint64_t home);
+void NoteLoad(device::RegisterCall& call, uint64_t address, uint64_t size, uint64_t home, uint64_t time, uint64_t pc);
+void StoreBytes(device::RegisterCall& call, uint64_t address, const void* bytes, uint64_t size, uint64_t home,
+                uint64_t after, uint64_t pc);
+inline void StoreBytes(Step& step, uint64_t address, const void* bytes, uint64_t size, uint64_t home)
+{
+    StoreBytes(step.call, address, bytes, size, home, step.after, step.pc);
+}
 
 using Kernel = void (*)(const void* a, const void* b, const void* d, void* result, int count);
+struct Request;
 struct Formula {
     Kernel kernels[kTypes];
+    bool (*onWholeFloats)(const Request&),
+        (*onWholeIntegers)(const Request&);  // of float and int32_t, if it takes them
     bool onBits, flushes, saturates, isTest;
 };
 extern const Formula kFormulas[];

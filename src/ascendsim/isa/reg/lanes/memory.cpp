@@ -1,5 +1,5 @@
 // Loads and stores.
-#include "lanes.h"
+#include "whole.h"
 
 namespace ascendsim::lanes {
 namespace {
@@ -10,17 +10,26 @@ using AscendC::Reg::StoreDist;
 inline const uint8_t* Memory(uint64_t address) { return reinterpret_cast<const uint8_t*>(address); }
 inline uint64_t HomeOf(const Register* reg) { return reg->home ? reg->home : reinterpret_cast<uint64_t>(reg); }
 
+inline void MarkLoaded(Register& reg, uint64_t offset, int span, int inside, int unit, uint64_t time, uint64_t pc)
+{
+    reg.after = time, reg.from = offset, reg.unit = unit, reg.pc = pc;
+    reg.span = span, reg.inside = inside, reg.seen = 0, reg.good = inside == span ? kBytes : inside * kBytes / span;
+}
+
+// Whether an aligned access lies in UB, and in the buffer of its line's last one.
+inline bool IsInBounds(device::RegisterCall& call, uint64_t path, uint64_t address, uint64_t size)
+{
+    uint64_t offset = address - call.ub;
+    return offset % kBlock == 0 && offset <= call.ubBytes - size && IsInSameBuffer(call, path, address, size);
+}
+
 // `reg` has just been filled from `span` bytes, spread evenly over it. They are noted as its lanes are used.
 void Loaded(Step& step, Register* reg, int registers, uint64_t address, int span, int unit = 1)
 {
     uint64_t end = BufferEnd(step, address, span), time = Tick();
     int inside = end <= address ? 0 : std::min<uint64_t>(span, end - address);
     NoteUndefined(step, address, span);
-    for (int i = 0; i < registers; ++i) {
-        reg[i].after = time, reg[i].from = address - step.call.ub, reg[i].unit = unit, reg[i].pc = step.pc;
-        reg[i].span = span, reg[i].inside = inside, reg[i].seen = 0,
-        reg[i].good = inside == span ? kBytes : inside * kBytes / span;
-    }
+    for (int i = 0; i < registers; ++i) MarkLoaded(reg[i], address - step.call.ub, span, inside, unit, time, step.pc);
 }
 
 // For loads that name exactly what they want.
@@ -28,7 +37,7 @@ const uint8_t* Fetch(Step& step, uint64_t address, int size, int alignment, uint
 {
     RequireInUb(step, address, size, alignment);
     if (address + size > end) Report(step, kLoadPastBuffer, address, size, 0, address + size - end);
-    NoteLoad(step, address, size, reinterpret_cast<uint64_t>(home), step.after = Tick(), step.pc);
+    NoteLoad(step.call, address, size, reinterpret_cast<uint64_t>(home), step.after = Tick(), step.pc);
     NoteUndefined(step, address, size);
     return Memory(address);
 }
@@ -145,6 +154,21 @@ void Load(Step& step)
     if (spread.span <= 4) reg->good = reg->inside ? kBytes : 0;
 }
 
+bool WholeLoad(const Request& it, uint64_t pc, uint64_t path)
+{
+    auto dist = LoadDist(it.Part(kFirstPart));
+    bool unpacks = dist == LoadDist::DIST_UNPACK_B16;
+    uint64_t address = it.operands[1], span = unpacks ? kBytes / 2 : kBytes;
+    if ((dist != LoadDist::DIST_NORM && !unpacks) || !IsInBounds(it.call, path, address, span)) return false;
+    if (HasUndefined(it.call, address, span)) return false;
+    BufferEnd(it.call, path, address, span);
+    Register& reg = it.Reg(0);
+    unpacks ? PlaceParts<uint16_t, uint32_t>(reg.bytes, Memory(address), 0) : CopyRegister(reg.bytes, Memory(address));
+    MarkSound(reg, 0);
+    MarkLoaded(reg, address - it.call.ub, span, span, unpacks ? 2 : 1, Tick(), pc);
+    return true;
+}
+
 void LoadPair(Step& step)
 {
     auto dist = LoadDist(step.first);
@@ -224,7 +248,7 @@ void LoadMask(Step& step)
     int span = step.first == 1 ? 16 : step.first == 2 ? 64 : 32;
     RequireInUb(step, address, span, std::min(span, kBlock));
     uint64_t inside = std::min<uint64_t>(span, std::max(BufferEnd(step, address, span), address) - address);
-    NoteLoad(step, address, inside, step.operands[0], step.after = Tick(), step.pc);
+    NoteLoad(step.call, address, inside, step.operands[0], step.after = Tick(), step.pc);
     for (int i = 0; i < kBytes; ++i) SetBit(bits, i, Bit(Memory(address), i * span / 32));
     Result(step, step.At<Mask>(0), bits);
 }
@@ -262,6 +286,26 @@ void Store(Step& step)
     }
     CheckStore(step, address, count * width, onlyFirst ? width : kBlock, end, count * stride < kBytes);
     StoreActive(step, address, bytes, active, width, 0, count, HomeOf(reg));
+}
+
+bool WholeStore(const Request& it, uint64_t pc, uint64_t path)
+{
+    auto dist = StoreDist(it.Part(kFirstPart));
+    bool packs = dist == StoreDist::DIST_PACK_B32;
+    int stride = packs                              ? 4
+                 : dist == StoreDist::DIST_NORM     ? kSizes[it.Part(kShapePart)]
+                 : dist <= StoreDist::DIST_NORM_B32 ? 1 << int(dist)
+                                                    : 0;
+    uint64_t address = it.operands[2], size = packs ? kBytes / 2 : kBytes;
+    Register& reg = it.Reg(0);
+    if (stride == 0 || !IsFull(it.MaskAt(1), stride) || !IsSound(reg) || !IsInBounds(it.call, path, address, size))
+        return false;
+    BufferEnd(it.call, path, address, size);
+    uint64_t after = std::max(AfterOf(it.MaskAt(1)), UseSound(it.call, reg));
+    alignas(kBlock) uint8_t packed[kBytes / 2];
+    if (packs) PickParts<uint16_t, uint32_t>(packed, reg.bytes, 0);
+    StoreBytes(it.call, address, packs ? packed : reg.bytes, size, reg.home, after, pc);
+    return true;
 }
 
 void StorePair(Step& step)

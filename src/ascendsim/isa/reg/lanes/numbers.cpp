@@ -5,7 +5,7 @@
 #endif
 
 #include "../../numbers/include/ascendsim/numbers.h"
-#include "lanes.h"
+#include "whole.h"
 
 namespace ascendsim::lanes {
 namespace {
@@ -136,11 +136,15 @@ struct Conversion {
     }
 };
 
+inline bool Saturates(uint64_t control, bool toInteger, bool asked)
+{
+    return control >> kGlobalSaturation & 1 ? !(control >> (toInteger ? kCastsWrap : kFloatsOverflow) & 1) : asked;
+}
+
 Conversion ConversionFor(const Step& step, int mode)
 {
     Shape to = step.other;
-    bool saturates =
-        step.Control(kGlobalSaturation) ? !step.Control(to.IsInteger() ? kCastsWrap : kFloatsOverflow) : step.third;
+    bool saturates = Saturates(step.call.control, to.IsInteger(), step.third);
     bool isFp8 = to.type == kFloat8E4m3 || to.type == kFloat8E5m2;
     return {step.shape, to, mode, saturates && to.type != kFloat32, isFp8 && step.Control(kKeepNan)};
 }
@@ -203,6 +207,12 @@ void NarrowIntegers(const Conversion& conversion, int32_t* whole, void* result)
     WithSize(to.size, [=](auto zero) { ConvertEach<int32_t, decltype(zero)>(whole, result); });
 }
 
+inline void SaturateFloats(Type to, float* numbers)
+{
+    float most = kFormats[to].largest;
+    ChangeEach(numbers, [most](float x) { return x != x ? 0 : x > most ? most : x < -most ? -most : x; });
+}
+
 bool NarrowFloats(const Conversion& conversion, float* numbers, void* result)
 {
     Type to = conversion.to.type;
@@ -210,8 +220,7 @@ bool NarrowFloats(const Conversion& conversion, float* numbers, void* result)
     if (to == kFloat32) return CopyRegister(result, numbers), true;
     if ((to != kFloat16 && to != kBfloat16) || !(nearest || conversion.mode == kRound)) return false;
     if (conversion.saturates) {
-        float most = kFormats[to].largest;
-        ChangeEach(numbers, [most](float x) { return x != x ? 0 : x > most ? most : x < -most ? -most : x; });
+        SaturateFloats(to, numbers);
     } else if (!nearest || conversion.from.type != kFloat32) {
         ChangeEach(numbers, [](float x) { return x != x ? NAN : x; });
     }
@@ -335,6 +344,35 @@ void Cast(Step& step)
     Conversion conversion = ConversionFor(step, step.second);
     ConvertLanes(step, bytes, active, conversion,
                  [&](const void* source, void* result) { return ConvertTogether(conversion, source, result); });
+}
+
+// Between float and half or bfloat16, to the nearest.
+bool WholeCast(const Request& it)
+{
+    auto from = Type(it.Part(kShapePart)), to = Type(it.Part(kOtherPart)), narrow = from == kFloat32 ? to : from;
+    const Mask* mask = it.MaskAt(1);
+    Register &source = it.Reg(2), &result = it.Reg(0);
+    int place = it.Part(kFirstPart) & 1;
+    if ((from != kFloat32 && to != kFloat32) || (narrow != kFloat16 && narrow != kBfloat16)) return false;
+    if (mask == nullptr || it.Part(kFlagsPart) & kMerges || !IsSound(source)) return false;
+    alignas(kBlock) uint16_t halves[kFloats];
+    uint64_t after;
+    if (to == kFloat32) {
+        if (~(mask->bits[0] & mask->bits[1] & mask->bits[2] & mask->bits[3]) & FirstBits(4) << 2 * place) return false;
+        after = UseSound(it.call, source, Bit(mask->bits, kBytes - 2) ? kBytes : kBytes - 2);
+        PickParts<uint16_t, uint32_t>(halves, source.bytes, place);
+        Widen(from, halves, reinterpret_cast<float*>(result.bytes), kFloats);
+    } else {
+        if (!IsFull(mask, 4) || !IsNearest(it.Part(kSecondPart))) return false;
+        after = UseSound(it.call, source);
+        alignas(kBlock) float numbers[kFloats];
+        CopyRegister(numbers, source.bytes);
+        if (Saturates(it.call.control, false, it.Part(kThirdPart))) SaturateFloats(to, numbers);
+        Narrow(to, numbers, halves, kFloats);
+        PlaceParts<uint16_t, uint32_t>(result.bytes, halves, place);
+    }
+    MarkSound(result, std::max(after, mask->after));
+    return true;
 }
 
 void CastUndefined(Step& step)

@@ -1,5 +1,5 @@
 // Operations that make masks, or move elements between lanes.
-#include "lanes.h"
+#include "whole.h"
 
 namespace ascendsim::lanes {
 namespace {
@@ -36,6 +36,15 @@ void MakeMask(Step& step)
     int every = MaskPattern(step.first) == MaskPattern::M3 ? 3 : MaskPattern(step.first) == MaskPattern::M4 ? 4 : 0;
     for (int i = 0; every && i < lanes; i += every) SetBit(bits, i * stride, true);
     Result(step, step.At<Mask>(0), bits);
+}
+
+bool WholeMask(const Request& it)
+{
+    int size = kSizes[it.Part(kShapePart)];
+    if (it.Part(kFirstPart) != 0 || it.operands[1] < uint64_t(kBytes) >> __builtin_ctz(size)) return false;
+    uint64_t bits = FirstBits(size);
+    *reinterpret_cast<Mask*>(it.operands[0]) = {{bits, bits, bits, bits}, 0};
+    return true;
 }
 
 void MaskLogic(Step& step)
@@ -96,6 +105,24 @@ void Select(Step& step)
     step.flags = kMerges;
     Result(step, result, step.shape, one, &chosen);
     Result(step, step.Reg(0), step.shape, Source(step, result, step.shape, 0, scratch[1]));
+}
+
+// Here the mask need not be full: it chooses, and every lane is written.
+bool WholeSelect(const Request& it)
+{
+    const Mask* mask = it.MaskAt(1);
+    Register &one = it.Reg(2), &other = it.Reg(3);
+    if (mask == nullptr || !IsSound(one) || !IsSound(other)) return false;
+    Active chosen(mask, kSizes[it.Part(kShapePart)]);
+    uint64_t after = std::max(mask->after, UseSound(it.call, one, chosen.top));
+    after = std::max(after, UseSound(it.call, other, chosen.TopOfRest()));
+    Words picks[kBytes / kBlock], *result = reinterpret_cast<Words*>(it.Reg(0).bytes);
+    BytesFromBits(chosen.bits, picks);
+    for (int i = 0; i < kBytes / kBlock; ++i)
+        result[i] = (reinterpret_cast<Words*>(one.bytes)[i] & picks[i]) |
+                    (reinterpret_cast<Words*>(other.bytes)[i] & ~picks[i]);
+    MarkSound(it.Reg(0), after);
+    return true;
 }
 
 void Broadcast(Step& step)

@@ -24,6 +24,7 @@ struct CoreRegisters {
 struct RegisterCall {
     // From Python; see executor/register_functions.py.
     uint64_t ub, ubBytes, control, mask[2];
+    uint64_t hasQuickWay;  // see whole.h
     void (*run)(RegisterCall& call, uint64_t word, const uint64_t* operands, uint64_t pc, uint64_t path);
     void (*noteScalar)(RegisterCall& call, uint64_t address, uint64_t size, uint64_t flags, uint64_t pc);
     const uint64_t* undefinedEdges;  // where UB's undefined ranges start and end, as the function starts

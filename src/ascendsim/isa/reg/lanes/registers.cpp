@@ -1,5 +1,5 @@
 // Reads and writes registers, and applies formulas to them.
-#include "lanes.h"
+#include "whole.h"
 
 namespace ascendsim::lanes {
 namespace {
@@ -13,11 +13,7 @@ inline void Use(Step& step, Register& reg, int top)
     if (reg.home == 0) return;
     step.after = std::max(step.after, reg.after);
     if (reg.good < std::min(top, step.good)) step.good = reg.good, step.strayPc = reg.pc;
-    if (reg.span == 0 || top <= reg.seen) return;
-    auto loadedFor = [&](int bytes) { return ((bytes * reg.span + kBytes - 1) / kBytes + reg.unit - 1) & -reg.unit; };
-    int start = loadedFor(reg.seen), end = std::min<int>(loadedFor(top), reg.inside);
-    reg.seen = top;
-    if (start < end) NoteLoad(step, step.call.ub + reg.from + start, end - start, reg.home, reg.after, reg.pc);
+    if (reg.span != 0 && reg.seen < top) NoteUsedBytes(step.call, reg, top);
 }
 
 void Write(Step& step, Register& reg, const uint8_t* bytes, const Active* active)
@@ -44,14 +40,6 @@ void Saturate(const Formula& formula, Shape shape, const uint8_t* a, const uint8
         formula.kernels[kInt64](&one, &other, &one, &exact, 1);
         Put(result, shape.size, i, std::clamp(exact, low, high));
     }
-}
-
-inline bool HasSubnormals(const uint8_t* floats)
-{
-    uint32_t any = 0;
-    for (int i = 0; i < kBytes / 4; ++i)
-        any |= (reinterpret_cast<const uint32_t*>(floats)[i] & 0x7fffffff) - 1 < 0x7fffff;
-    return any;
 }
 
 // Operands: the result, the mask, and up to two sources, of which the second may be a scalar.
@@ -122,7 +110,48 @@ inline void KeepBefore(Step& step, int code, Before& before)
     }
 }
 
+__attribute__((noinline)) void RunGenerally(device::RegisterCall& call, uint64_t word, const uint64_t* operands,
+                                            uint64_t pc, uint64_t path)
+{
+    auto part = [word](int index) { return uint8_t(word >> 8 * index); };
+    Step step{call, operands, pc, path, part(1), part(2), part(3), part(4), part(5), part(6)};
+    int code = part(0);
+    Before before;
+    if (call.undefined != nullptr) KeepBefore(step, code, before);
+    code < int(kFirstFormula) ? kRoutines[code](step) : Apply(step, kFormulas[code - kFirstFormula]);
+    if (step.before != nullptr && (before.usedUndefined || before.loadsUndefined)) FollowUndefined(step, code);
+}
+
+inline bool RunWhole(const Request& it, uint64_t pc, uint64_t path)
+{
+    uint8_t code = it.Part(kCodePart), shape = it.Part(kShapePart);
+    if (code >= kFirstFormula) {
+        const Formula& formula = kFormulas[code - kFirstFormula];
+        auto* run = shape == kFloat32 ? formula.onWholeFloats : shape == kInt32 ? formula.onWholeIntegers : nullptr;
+        return run != nullptr && run(it);
+    }
+    if (shape & kPair) return false;
+    switch (code) {
+        case kLoad: return WholeLoad(it, pc, path);
+        case kStore: return WholeStore(it, pc, path);
+        case kCast: return WholeCast(it);
+        case kSelect: return WholeSelect(it);
+        case kMakeMask: return WholeMask(it);
+        default: return false;
+    }
+}
+
 }  // namespace
+
+void NoteUsedBytes(device::RegisterCall& call, Register& reg, int top)
+{
+    auto loadedFor = [&](unsigned bytes) {
+        return int((bytes * reg.span + kBytes - 1) / kBytes + reg.unit - 1) & -reg.unit;
+    };
+    int start = loadedFor(reg.seen), end = std::min<int>(loadedFor(top), reg.inside);
+    reg.seen = top;
+    if (start < end) NoteLoad(call, call.ub + reg.from + start, end - start, reg.home, reg.after, reg.pc);
+}
 
 const uint8_t* Source(Step& step, Register* reg, Shape shape, int top, Bytes& scratch)
 {
@@ -158,14 +187,8 @@ extern "C" __attribute__((visibility("default"))) void ascendsim_lanes_run(devic
                                                                            const uint64_t* operands, uint64_t pc,
                                                                            uint64_t path)
 {
-    auto part = [word](int index) { return uint8_t(word >> 8 * index); };
-    Step step{call, operands, pc, path, part(1), part(2), part(3), part(4), part(5), part(6)};
     Enter(call);
-    int code = part(0);
-    Before before;
-    if (call.undefined != nullptr) KeepBefore(step, code, before);
-    code < int(kFirstFormula) ? kRoutines[code](step) : Apply(step, kFormulas[code - kFirstFormula]);
-    if (step.before != nullptr && (before.usedUndefined || before.loadsUndefined)) FollowUndefined(step, code);
+    if (!call.hasQuickWay || !RunWhole({call, word, operands}, pc, path)) RunGenerally(call, word, operands, pc, path);
 }
 
 }  // namespace ascendsim::lanes

@@ -1,6 +1,7 @@
 // Follows undefined bytes through registers. An operation that meets some runs again, on shadows of its registers and
 // of UB, in which an undefined byte is all ones. Masks and indices always count as defined.
 #include <array>
+#include <iterator>
 #include <map>
 #include <vector>
 
@@ -12,6 +13,9 @@ using Bits = std::array<uint32_t, kBytes / 32>;
 
 struct Shadows {
     std::vector<uint8_t> ub;
+    // So that the next function repaints little: the edges that `ub` was painted with, and what has been stored since.
+    std::vector<uint64_t> edges;
+    uint64_t storedFrom = 0, storedTo = 0;
     std::vector<Bits> patterns;  // which bytes of a register; a register holds the number of its own
     std::map<Bits, uint32_t> numbers;
 };
@@ -145,6 +149,16 @@ const char* RolesIn(int code)
     }
 }
 
+void Paint(Shadows& shadows, uint64_t start, uint64_t end)
+{
+    end = std::min<uint64_t>(end, shadows.ub.size());
+    size_t index = std::upper_bound(shadows.edges.begin(), shadows.edges.end(), start) - shadows.edges.begin();
+    for (uint64_t next; start < end; start = next, ++index) {
+        next = index < shadows.edges.size() ? std::min(shadows.edges[index], end) : end;
+        std::memset(shadows.ub.data() + start, index % 2 ? 0xff : 0, next - start);
+    }
+}
+
 }  // namespace
 
 void StartShadows(device::RegisterCall& call)
@@ -152,26 +166,43 @@ void StartShadows(device::RegisterCall& call)
     if (call.shadows == nullptr) call.shadows = new Shadows();
     Shadows& shadows = *call.shadows;
     shadows.patterns.clear(), shadows.numbers.clear();
-    shadows.ub.resize(call.ubBytes);
-    uint64_t start = 0;
-    for (uint64_t i = 0; i <= call.edgeCount; ++i) {
-        uint64_t end = i < call.edgeCount ? std::min(call.undefinedEdges[i], call.ubBytes) : call.ubBytes;
-        std::memset(shadows.ub.data() + start, i % 2 ? 0xff : 0, end - start);
-        start = end;
-    }
+    if (shadows.ub.size() != call.ubBytes) shadows.ub.assign(call.ubBytes, 0), shadows.edges.clear();
+    std::vector<uint64_t> edges(call.undefinedEdges, call.undefinedEdges + call.edgeCount), changes;
+    std::set_symmetric_difference(edges.begin(), edges.end(), shadows.edges.begin(), shadows.edges.end(),
+                                  std::back_inserter(changes));
+    shadows.edges.swap(edges);
+    for (size_t i = 0; i < changes.size(); i += 2) Paint(shadows, changes[i], changes[i + 1]);
+    Paint(shadows, shadows.storedFrom, shadows.storedTo);
+    shadows.storedFrom = call.ubBytes, shadows.storedTo = 0;
     call.undefined = shadows.ub.data();
+}
+
+bool HasUndefined(const device::RegisterCall& call, uint64_t address, uint64_t size)
+{
+    if (call.undefined == nullptr) return false;
+    const uint8_t* shadow = call.undefined + (address - call.ub);
+    using Pairs = uint64_t __attribute__((vector_size(kBlock), aligned(1)));
+    Pairs blocks = {};
+    for (; size >= kBlock; size -= kBlock, shadow += kBlock) blocks |= *reinterpret_cast<const Pairs*>(shadow);
+    uint64_t any = blocks[0] | blocks[1] | blocks[2] | blocks[3];
+    for (uint64_t i = 0; i < size; ++i) any |= shadow[i];
+    return any != 0;
 }
 
 void NoteUndefined(Step& step, uint64_t address, uint64_t size)
 {
-    if (step.before == nullptr) return;
-    const uint8_t* shadow = step.call.undefined + (address - step.call.ub);
-    uint64_t any = 0;
-    Words blocks = {};
-    for (; size >= kBlock; size -= kBlock, shadow += kBlock) blocks |= *reinterpret_cast<const Words*>(shadow);
-    for (int i = 0; i < kBlock / 4; ++i) any |= blocks[i];
-    for (uint64_t i = 0; i < size; ++i) any |= shadow[i];
-    step.before->loadsUndefined |= any != 0;
+    if (step.before != nullptr) step.before->loadsUndefined |= HasUndefined(step.call, address, size);
+}
+
+void Define(device::RegisterCall& call, uint64_t address, uint64_t size)
+{
+    static constexpr uint8_t zeros[kBytes] = {};
+    uint64_t offset = address - call.ub;
+    size <= kBytes ? CopyBytes(call.undefined + offset, zeros, size)
+                   : void(std::memset(call.undefined + offset, 0, size));
+    Shadows& shadows = *call.shadows;
+    shadows.storedFrom = std::min(shadows.storedFrom, offset),
+    shadows.storedTo = std::max(shadows.storedTo, offset + size);
 }
 
 void FollowUndefined(const Step& real, int code)
@@ -229,7 +260,9 @@ void FollowUndefined(const Step& real, int code)
             if (shadows[i][half].home != 1) real.Reg(i)[half].undefined = Fold(real, shadows[i][half]);
         }
     }
-    real.call.storedUndefined |= code >= kStore && code <= kScatter;
+    if (code < kStore || code > kScatter) return;
+    // A shadow's unaligned store holds nothing back, so it may change more than the real one has.
+    real.call.storedUndefined = true, real.call.shadows->storedFrom = 0, real.call.shadows->storedTo = call.ubBytes;
 }
 
 }  // namespace ascendsim::lanes

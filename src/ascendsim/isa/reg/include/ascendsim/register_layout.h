@@ -7,7 +7,7 @@ namespace ascendsim::lanes {
 constexpr int kPair = 128;  // added to an element type's code: two registers, of low halves and of high halves
 enum Flags { kMerges = 1, kKeepsSubnormals = 2, kScalar = 4 };
 
-struct Register {
+struct alignas(32) Register {
     uint8_t bytes[256];
     uint64_t home = 0;  // where it was last written, which names it in copies; until then the rest means nothing
     uint64_t after;  // the time of the latest load that it depends on
