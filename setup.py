@@ -1,15 +1,21 @@
-"""Compiles the modules that every instruction passes through, and the C extensions. pyproject.toml has the rest.
+"""Compiles the modules that every instruction passes through, the C extensions, and the toolkit's libraries.
 
 If that fails, as it does with no C compiler or no Python headers, the install still works and runs the sources.
+pyproject.toml has the rest.
 """
 
 import os
+import re
 import runpy
+import shutil
+import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 PACKAGE = Path("src/ascendsim")
 BUILDING = {"bdist_wheel", "editable_wheel", "build", "build_ext"}  # pip also runs this file only to ask questions
@@ -29,6 +35,13 @@ def give_up(error: BaseException) -> list[Extension]:
     return []
 
 
+class BuildSources(build_py):
+    def run(self) -> None:
+        if not self.editable_mode:  # or files that an upgrade has deleted would be installed again
+            shutil.rmtree(Path(self.build_lib, "ascendsim"), ignore_errors=True)
+        super().run()
+
+
 class BuildCompiled(build_ext):
     def run(self) -> None:
         folder = PACKAGE if self.editable_mode or self.inplace else Path(self.build_lib, "ascendsim")
@@ -37,10 +50,14 @@ class BuildCompiled(build_ext):
         for name in compiled["MODULES"]:
             folder.joinpath("_compiled", *name.split(".")[:-1]).mkdir(parents=True, exist_ok=True)
         self.parallel = os.cpu_count()
-        try:
-            super().run()
-        except Exception as error:
-            self.extensions = give_up(error)
+        # Meanwhile, since the compiled modules are one unit and leave the other cores idle.
+        search_path = os.pathsep.join([str(folder.parent.absolute()), *sys.path])
+        environment = os.environ | {"PYTHONPATH": search_path, compiled["INTERPRETED"]: "1"}
+        with subprocess.Popen([sys.executable, "-B", "-m", "ascendsim.toolchain.prebuild"], env=environment):
+            try:
+                super().run()
+            except Exception as error:
+                self.extensions = give_up(error)
         if self.extensions:
             for stamp, digest in DIGESTS.items():
                 (folder / "_compiled" / stamp).write_text(digest)
@@ -57,6 +74,12 @@ def c_extensions() -> list[Extension]:
     ]
 
 
+def spare_the_optimiser(source: Path) -> None:
+    """The code that imports a module runs once, and optimising it would take much of the install's time."""
+    once = r"^(?=\w+ (CPyDef_\w+_top_level__|CPyExec_\w+)\(.*\)\s\{)"
+    source.write_text(re.sub(once, "__attribute__((optimize(0))) ", source.read_text(), flags=re.MULTILINE))
+
+
 def extensions() -> list[Extension]:
     if os.environ.get(compiled["INTERPRETED"]) or not BUILDING & set(sys.argv):
         return []
@@ -67,6 +90,7 @@ def extensions() -> list[Extension]:
         built = mypycify(arguments, opt_level="2", debug_level="0", group_name="ascendsim._compiled.all")
     except (Exception, SystemExit) as error:
         return give_up(error)
+    spare_the_optimiser(Path("build/ascendsim/_compiled/__native_all.c"))
     # Not beside their sources, where Python would prefer them even after an edit.
     for extension in built:
         extension.extra_compile_args = [*extension.extra_compile_args, "-fvisibility=hidden"]  # so calls are inlined
@@ -75,4 +99,8 @@ def extensions() -> list[Extension]:
     return built + c_extensions()
 
 
-setup(ext_modules=extensions(), cmdclass={"build_ext": BuildCompiled})
+setup(
+    ext_modules=extensions(),
+    cmdclass={"build_ext": BuildCompiled, "build_py": BuildSources},
+    setup_requires=tomllib.loads(Path("pyproject.toml").read_text())["project"]["dependencies"],  # for the toolkit
+)

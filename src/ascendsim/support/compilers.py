@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascendsim.support.cache import CacheError, cache_root, cached_folder, content_key
+from ascendsim.support.prebuilt import native_sources, prebuilt
 
 _BYTES_FOR_A_BUILD = 100 << 20
 # Source lines for findings. With DWARF 5, addr2line may put a header's line into the main file.
@@ -106,6 +107,9 @@ def build_shared_library(
     def build(folder: Path) -> list[Path]:
         from concurrent.futures import ThreadPoolExecutor
 
+        if ready := prebuilt(name, compiler.identity):
+            shutil.copy(ready, folder)
+            return native_sources()
         work = folder / "src"
         work.mkdir()
         for relative, text in texts.items():

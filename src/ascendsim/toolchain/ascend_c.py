@@ -160,7 +160,7 @@ class _Compilation:
             return ["vector"]  # for the compiler to say what is wrong
         types = [kernel.type for view in self._views.values() for kernel in view.source.kernels(defaults)]
         if types and self._arguments.cpu_debug and not defaults.coupled and not self._asks_only_for_vector_mode(types):
-            return list(CORES[:1] if defaults.coupled else CORES)  # SetKernelMode chooses at run time
+            return list(CORES)  # SetKernelMode chooses at run time
         return [core for core in CORES if any(type and type.runs_on(core) for type in types)]
 
     def _asks_only_for_vector_mode(self, types: list[KernelType | None]) -> bool:

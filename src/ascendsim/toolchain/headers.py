@@ -4,6 +4,7 @@ import importlib
 
 from ascendsim.toolchain.toolkit import PACKAGE
 
+PREBUILT_HEADERS = "headers.json"
 # Modules whose `generate()` maps paths in the toolkit to their text.
 # The first to name a path has it, and the host's stay last.
 _GENERATORS = (

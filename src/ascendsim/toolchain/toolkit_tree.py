@@ -10,14 +10,14 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ascendsim.executor.program import device_library
+from ascendsim.executor.fiber import device_library
 from ascendsim.executor.sites import HEADER_SHELF
 from ascendsim.machine.chips import CHIPS, DEFAULT_ARCH
-from ascendsim.remote.codegen import client_library, operator_library
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import find_compiler
+from ascendsim.support.prebuilt import prebuilt
 from ascendsim.toolchain import aicpu_flags, toolkit_layout, torch_package
-from ascendsim.toolchain.headers import header_sets
+from ascendsim.toolchain.headers import PREBUILT_HEADERS, header_sets
 from ascendsim.toolchain.toolkit import PACKAGE, SEARCH_PATHS, toolkit_variables
 from ascendsim.toolchain.user_data import packages_folder
 
@@ -34,6 +34,7 @@ _DRIVER_FILES = (
     "objects.py",
     "passes.py",
 )
+_HOSTS = ("libascendcl.so", "libopapi.so")
 _REFUSAL = "echo '{name} is not supported; use: ascendsim op build FOLDER, or ascendsim op test FOLDER' >&2\nexit 2\n"
 # CMake runs every compiler through this once a project has found tikicpulib, whose targets define that macro.
 _LAUNCHER = """case " $* " in *" -DASCENDSIM_CPU_DEBUG="*) ;; *) exec "$@" ;; esac
@@ -45,11 +46,7 @@ _EMPTY_LIBRARY = "/* A linker script that adds nothing: the AI CPU scheduler has
 
 def write_tree(folder: Path, root: Path) -> None:
     """Fill `folder`, which users will know as `root`."""
-    with ThreadPoolExecutor(1) as pool:
-        device = pool.submit(device_library)  # the longest step, and it needs none of the others
-        texts = header_sets()
-        client = client_library()
-        libraries = [client, operator_library(client), device.result()]
+    texts, libraries = _headers_and_libraries()
     parts = [_store(part) for part in texts]
     for part in parts:
         for path in _files(part):
@@ -73,11 +70,33 @@ def write_tree(folder: Path, root: Path) -> None:
         (folder / name).write_text(text)
     description = {
         "includes": [str(parts[0] / "include/ascendsim/overrides"), *(str(part / "include") for part in parts)],
-        "device_library": device.result().name,
+        "device_library": libraries[-1].name,
         "tested_macros": sorted(_tested_macros(text for part in texts[:-1] for text in part.values())),
         "driver_key": content_key(*(_TOOLCHAIN / name for name in _DRIVER_FILES), PACKAGE / "executor" / "binary.py"),
     }
     (folder / "toolkit.json").write_text(json.dumps(description))
+
+
+def _headers_and_libraries() -> tuple[list[dict[str, str]], list[Path]]:
+    """The device's library is the last."""
+    if headers := prebuilt(PREBUILT_HEADERS, find_compiler().identity):
+        return json.loads(headers.read_bytes()), [*map(_stored_copy, map(headers.with_name, _HOSTS)), device_library()]
+    from ascendsim.remote.codegen import client_library, operator_library
+
+    with ThreadPoolExecutor(1) as pool:
+        device = pool.submit(device_library)  # the longest step, and it needs none of the others
+        texts = header_sets()
+        client = client_library()
+        return texts, [client, operator_library(client), device.result()]
+
+
+def _stored_copy(library: Path) -> Path:
+    """Built programs go on working while the package is upgraded."""
+
+    def copy(folder: Path) -> None:
+        shutil.copy(library, folder)
+
+    return cached_folder("libraries", content_key(library), copy) / library.name
 
 
 def environment_script(root: Path) -> str:
