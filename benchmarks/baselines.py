@@ -63,6 +63,31 @@ def attention(heads: int, length: int) -> Work:
     return work
 
 
+def quantise(rows: int, columns: int) -> Work:
+    gate, value = _values(2, rows, columns)
+    wide, sizes, y = np.empty_like(gate), np.empty_like(gate), np.empty((rows, columns), np.int8)
+
+    def work() -> None:
+        np.add(np.exp(np.negative(gate, out=wide), out=wide), 1, out=wide)
+        np.multiply(np.divide(gate, wide, out=wide), value, out=wide)
+        np.multiply(wide, 127 / np.abs(wide, out=sizes).max(1, keepdims=True), out=wide)
+        np.copyto(y, np.rint(wide, out=wide), "unsafe")
+
+    return work
+
+
+def softmax(rows: int, columns: int) -> Work:
+    x = _values(rows, columns)
+    y, kept = np.empty_like(x), np.empty(x.shape, np.bool_)
+
+    def work() -> None:
+        np.exp(np.subtract(x, x.max(1, keepdims=True), out=y), out=y)
+        np.multiply(y, np.greater(x, -1, out=kept), out=y)
+        np.divide(y, y.sum(1, keepdims=True), out=y)
+
+    return work
+
+
 def add(total: int) -> Work:
     x, y = _values(2, total)
     z = np.empty_like(x)

@@ -13,7 +13,7 @@ TOTAL, TILE, PRIME = 4 << 20, 8192, 7919
 RAGGED = 1.25  # how much more a size may cost that divides by nothing
 
 
-def kernel(work: str, name: str, sizes: tuple[int, ...], target: float, *more: int) -> Figure:
+def kernel(work: str, name: str, sizes: tuple[int, ...], target: float | None, *more: int) -> Figure:
     rounds = run_program(PROGRAMS / f"{name}.asc", "--", *sizes, *more)["seconds"]
     return launches(work, rounds, best_of(getattr(baselines, name)(*sizes), 7), target)
 
@@ -38,6 +38,8 @@ def measure() -> Iterator[Figure]:
     yield kernel("Token permutation, 16384 x 1024", "permute", (16384, 1024, 4096), 15)
     yield kernel("Token permutation, 16381 x 1001", "permute", (16381, 1001, 4093), 15 * RAGGED)
     yield kernel("Flash attention, 8 heads of 1024 x 128", "attention", (8, 1024), 10)
+    yield kernel("SwiGLU with quantisation, 4096 x 2000", "quantise", (4096, 2000), None)
+    yield kernel("Softmax with a mask, 7680 x 1024", "softmax", (7680, 1024), None)
     yield kernel("Add 4,194,301 floats in tiles of 8191", "add", (TOTAL - 3,), 5 * RAGGED, TILE - 1, 1)
     yield kernel("Add 4 Mi floats in tiles of 8192, out of order", "add", (TOTAL,), 5, TILE, PRIME)
     yield kernel("Add 4 Mi floats in tiles of 8192", "add", (TOTAL,), 5, TILE, 1)
