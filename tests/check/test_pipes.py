@@ -282,3 +282,44 @@ def test_a_race_hit_many_times_on_many_cores_is_one_finding():
     with expecting(__file__, "often") as machine:
         race_often[3](X, X)
     assert machine.findings[0].count >= 6000
+
+
+@asc.jit(auto_sync=False)
+def square_then_double(x, y, case: asc.ConstExpr[str]):
+    data, squares = ub(x.dtype, 0, N), ub(x.dtype, 1024, N)
+    asc.data_copy(data, gm(x), N)
+    order("MTE2_V")
+    asc.mul(squares, data, data, N)  # ~ in_place: race
+    if case == "clean":
+        barrier("V")
+    asc.muls(data, data, 2.0, N)  # ~ in_place: race
+    order("V_MTE3")
+    asc.data_copy(gm(y), squares, N)
+    asc.data_copy(gm(y + N), data, N)
+
+
+@twins("in_place")
+def test_an_update_in_place_follows_a_read_of_the_same_bytes(case):
+    run(square_then_double, case, np.r_[X[:N] ** 2, 2 * X[:N]])
+
+
+@asc.jit(kernel_type=asc.KernelType.AIC_ONLY)
+def cube_passes_on(x, y, case: asc.ConstExpr[str]):
+    data = asc.LocalTensor(x.dtype, asc.TPosition.A1, 0, N)
+    asc.data_copy(data, gm(x), N)  # ~ by_mte3: race
+    if case == "by_mte3":
+        order("MTE2_MTE3")
+        order("MTE3_MTE2")
+    else:
+        order("MTE2_MTE1")
+        order("MTE1_MTE2")
+    asc.data_copy(data, gm(x + N), N)  # ~ by_mte3: race
+
+
+@pytest.mark.parametrize(
+    ("soc", "events", "case"),
+    [(DAV_3510, "by_mte3", "by_mte3"), (DAV_3510, "by_mte1", "clean"), (None, "by_mte3", "clean")],
+)
+def test_a_cube_core_of_dav_3510_ignores_the_events_of_mte3(soc, events, case):
+    with expecting(__file__, case, soc=soc):
+        cube_passes_on[1](X, np.zeros(N, np.float32), events)

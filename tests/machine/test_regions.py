@@ -24,7 +24,7 @@ def test_a_range_set_agrees_with_a_mask():
             getattr(ranges, action)(start, end)
             mask[start:end] = action == "add"
         np.testing.assert_array_equal(ranges.mask(0, SIZE), mask)
-        assert ranges.edges == sorted(set(ranges.edges))
+        assert ranges.edges() == sorted(set(ranges.edges()))
 
 
 def random_region(rng, space):
@@ -67,11 +67,11 @@ def test_a_range_set_with_very_many_ranges_agrees_with_a_mask():
             ranges.remove(start, end)
             mask[start:end] = False
         if step == 25_000:
-            assert len(ranges.edges) > 10_000
+            assert len(ranges.edges()) > 10_000
             ranges.remove(0, size // 2)
             mask[: size // 2] = False
         low = max(start - rng.randrange(8), 0)
         high = low + rng.randrange(16)
         assert ranges.intersects(low, high) == mask[low:high].any()
         assert ranges.mask(low, high).tolist() == mask[low:high].tolist()
-    assert ranges.exact_edges() == np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    assert ranges.edges() == np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()

@@ -23,11 +23,11 @@ STAMP = f"digest{EXTENSION_SUFFIXES[0]}.txt"
 EXTENSIONS_STAMP = f"extensions-{STAMP}"
 _BY_PACKAGE = {
     "support": "ranges",
-    "machine": "agents buffers core costs instructions memory modes "
+    "machine": "agents blocks buffers core costs devices instructions memory modes network "
     "observer pipes plans python_sites regions scheduler steps system",
-    "machine.polls": "cores parking turns waits writes",
+    "machine.polls": "cores loops parking turns waits write_history writes",
     "check": "accesses caches checker clocks counters footprint_index journals memory_history "
-    "onchip_history polls races replays rules undefined",
+    "onchip_history polls races replays rules shared_ticks undefined",
     "isa": "actions prepared tensors",
     "isa.basic.copy": "grids moves",
     "isa.basic.sync": "event_ids flags inner slots",

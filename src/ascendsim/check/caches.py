@@ -97,7 +97,7 @@ class Caches:
                 del abandoned[key]
             elif store.component.pipe is None:
                 group, now = store.component.group, agent.clock.now()
-                if now.shared.get(group.queue, 0) >= group.task_tick:
+                if group.queue is not None and now.shared.tick_of(group.queue) >= group.task_tick:
                     self._stale(agent, store, access, Staleness.NO_BARRIER_AT_END, warning=uncertain)
                 elif not is_flag and now.covers(store.component, store.tick):  # a poll may end before the kernel does
                     self._stale(agent, store, access, Staleness.NO_BARRIER_BEFORE_FLAG)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Final
 
 from ascendsim.check.accesses import Access
 from ascendsim.check.caches import Caches
-from ascendsim.check.clocks import Clock, Component, Group, Shared, VectorClock, joined, merged, pruned, start_group
+from ascendsim.check.clocks import Clock, Component, Group, VectorClock, joined, start_group
 from ascendsim.check.counters import Counters
 from ascendsim.check.extents import check_extents
 from ascendsim.check.journals import access_of
@@ -16,6 +17,7 @@ from ascendsim.check.polls import Polls
 from ascendsim.check.races import Races
 from ascendsim.check.replays import Replays
 from ascendsim.check.rules import complete, with_stores
+from ascendsim.check.shared_ticks import NO_TICKS, Shared, compacted, merged, pruned
 from ascendsim.check.undefined import Undefined
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.core import Core
@@ -25,12 +27,12 @@ from ascendsim.machine.memory import Allocation
 from ascendsim.machine.observer import CounterSet, Observer
 from ascendsim.machine.plans import Plan, Transfer
 from ascendsim.machine.polls.waits import Polled
-from ascendsim.machine.polls.writes import Write
+from ascendsim.machine.polls.write_history import Write
 from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Task, TaskQueue
 
-_QUEUES_PER_WAIT = 16  # dropping history goes over every queue, so with many queues it is done more seldom
+_QUEUES_PER_WAIT: Final = 16  # dropping history goes over every queue, so with many queues it is done more seldom
 
 
 class _QueueClock:
@@ -50,6 +52,8 @@ class Checker(Observer):
         self._replays = Replays(self._races, self._undefined, self._caches)
         self._busy: dict[_QueueClock, None] = {}
         self._learned: dict[Task, Shared] = {}  # by its agents that have ended
+        # Kept until a task comes or goes. Clocks only advance meanwhile, so it errs towards keeping history.
+        self._views: dict[Shared, Component | None] | None = None
         self._host: Agent
         self._host_waits = 0  # since the history was last dropped
 
@@ -58,13 +62,13 @@ class Checker(Observer):
         self._undefined.access(agent, instruction)
         if self._caches.lost_writes.unread:
             self._caches.lost_writes.access(agent, instruction)
-        if agent.core is not None and agent.core.launch.extents:
+        if agent.core is not None and agent.core.block.run.has_extents:
             check_extents(agent, agent.core, instruction)
         if agent.system.network.is_split:
             check_links(agent, instruction)
         if agent is self._host:
-            clock = agent.clock
-            clock.shared = clock.shared | {clock.component: clock.tick}
+            clock: Clock = agent.clock
+            clock.shared = clock.shared.with_ticks({clock.component: clock.tick})
 
     def accessed(self, agent: Agent) -> None:
         self._races.accessed(agent)
@@ -89,9 +93,9 @@ class Checker(Observer):
         before = clock.shared
         clock.learn(signal)
         if clock.shared is not before and agent is self._host:
-            clock.shared = pruned(clock.shared)
+            clock.shared = compacted(clock.shared)
             self._host_waits += 1
-            if self._host_waits * _QUEUES_PER_WAIT >= len(clock.shared):
+            if self._host_waits * _QUEUES_PER_WAIT >= clock.shared.size:
                 self._host_waits = 0
                 self._races.forget(self._known_to_all)
 
@@ -100,7 +104,7 @@ class Checker(Observer):
 
     def follows(self, agent: Agent, signal: VectorClock) -> bool:
         now: VectorClock = agent.clock.signal()
-        return all(now.covers(component, tick) for component, tick in signal.flattened().items())
+        return all(now.covers(component, tick) for component, tick in signal.flattened().table().items())
 
     def issue(self, core: Core) -> VectorClock:
         clock: Clock = core.scalar.clock
@@ -160,7 +164,7 @@ class Checker(Observer):
         access: Access = write.access
         group = access.component.group
         queue, tick = (access.component, access.tick) if group.queue is None else (group.queue, group.task_tick)
-        known: int = (agent or self._host).clock.shared.get(queue, 0)
+        known: int = (agent or self._host).clock.shared.tick_of(queue)
         return known >= tick and (agent is not None or self._known_to_all(queue) >= tick)
 
     def is_in_cache(self, write: Write) -> bool:
@@ -182,29 +186,29 @@ class Checker(Observer):
 
     def host_start(self, host: Agent) -> None:
         self._host = host
-        start_group(Group(None, None, 0), [host], {})
+        start_group(Group(None, None, 0), [host], NO_TICKS)
 
     def task_submit(self, task: Task) -> None:
         if task.queue.clock is None:
             task.queue.clock = _QueueClock(task.queue)
         task.queue.clock.pending[task] = None
-        self._busy[task.queue.clock] = None
+        self._busy[task.queue.clock] = self._views = None
 
     def task_start(self, task: Task) -> None:
         queue: _QueueClock = task.queue.clock
         queue.started += 1
-        start_group(Group(task, queue.component, queue.started), [task.agent], {})
+        start_group(Group(task, queue.component, queue.started), [task.agent], NO_TICKS)
 
     def task_end(self, task: Task) -> None:
         queue: _QueueClock = task.queue.clock
         queue.pending.pop(task, None)
+        self._views = None
         if not queue.pending:
             self._busy.pop(queue, None)
         clock: Clock | None = task.agent.clock
         if clock is not None:
-            clock.shared = pruned(
-                merged(clock.shared, self._learned.pop(task, {})) | {queue.component: clock.group.task_tick}
-            )
+            learned = merged(clock.shared, self._learned.pop(task, NO_TICKS))
+            clock.shared = pruned(learned.with_ticks({queue.component: clock.group.task_tick}))
             clock.restart()  # the queue's tick says it all
         self._races.reports.judge(task)
         self._counters.task_end(task)
@@ -214,8 +218,9 @@ class Checker(Observer):
         core = agents[0].core
         group = Group(task, parent.group.queue, parent.group.task_tick, core.name if core else "")
         start_group(group, agents, parent.signal().flattened())
-        for buffer in core.storage.buffers.values() if core else ():
-            self._undefined.track(buffer)
+        if core is not None:
+            for buffer in core.storage.buffers.values():
+                self._undefined.track(buffer)
 
     def agents_end(self, task: Task, agents: Sequence[Agent]) -> None:
         clock: Clock = agents[0].clock
@@ -226,9 +231,10 @@ class Checker(Observer):
         if agents[0].core is not None:
             self._races.core_end(agents[0].core)
         # Not yet into the task's clock: a later wave of blocks must not seem ordered after this one.
-        learned = self._learned.get(task, {})
+        learned = self._learned.get(task, NO_TICKS)
         for agent in agents:
-            learned = merged(learned, agent.clock.shared)
+            clock = agent.clock
+            learned = merged(learned, clock.shared)
         self._learned[task] = learned
 
     def finish(self) -> None:
@@ -238,10 +244,20 @@ class Checker(Observer):
 
     def _known_to_all(self, queue: Component) -> int:
         """How many of a queue's tasks every present and future task comes after."""
-        views: list[Shared] = [self._host.clock.shared]
-        for other in self._busy:
-            if other.component is not queue:
-                oldest = next(iter(other.pending))
-                clock: Clock | None = oldest.agent.clock
-                views.append(oldest.submitted[1].shared if clock is None else clock.shared)
-        return min(view.get(queue, 0) for view in views)
+        if self._views is None:
+            self._views = self._oldest_views()
+        known: int = self._host.clock.shared.tick_of(queue)
+        for view, holder in self._views.items():
+            if holder is not queue:
+                known = min(known, view.tick_of(queue))
+        return known
+
+    def _oldest_views(self) -> dict[Shared, Component | None]:
+        """What the oldest task of each busy queue knows, and the queue if no other has the same view."""
+        views: dict[Shared, Component | None] = {}
+        for queue in self._busy:
+            oldest = next(iter(queue.pending))
+            clock: Clock | None = oldest.agent.clock
+            view = oldest.submitted[1].shared if clock is None else clock.shared
+            views[view] = None if view in views else queue.component
+        return views

@@ -11,7 +11,7 @@ Definitions
 - A *component* is one sequence of ticks: a pipe's accesses, a scalar unit's stores, another agent's accesses, or the
   tasks of a queue.
 - A *group* is the components of one core, or of one other agent. A clock has a field for each of its own group.
-  It keeps all other components in a dict, `shared`, which is never changed in place, so many clocks can hold the same.
+  It keeps all other components in `shared`: see shared_ticks.py.
 - A pipe is not ordered after its own earlier accesses, since it overlaps them. So `Clock.tick`, the latest access, may
   be ahead of the clock's own component. A barrier makes them equal.
 - A whole task is one tick of its queue's component. Whoever has reached that tick is after every access of the task,
@@ -25,11 +25,12 @@ Limits
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
+from ascendsim.check.shared_ticks import Shared, TickTable, all_merged, merged
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.instructions import PipeId
 from ascendsim.machine.plans import Ticks
@@ -70,7 +71,6 @@ class Group:
         self.assumed: dict[Component, tuple[Component, Hashable]] = {}
 
 
-Shared = dict[Component, int]
 NEVER: Final = 1 << 61  # later than any tick
 STORES: Final = 7
 _NO_GROUP: Final = Group(None, None, 0)  # of a signal that is no one agent's
@@ -137,9 +137,9 @@ class VectorClock:
         if component.group is self.group:
             return self.local(component.index)
         queue = component.group.queue
-        if queue is not None and self.shared.get(queue, 0) >= component.group.task_tick:
+        if queue is not None and self.shared.tick_of(queue) >= component.group.task_tick:
             return NEVER
-        return self.shared.get(component, 0)
+        return self.shared.tick_of(component)
 
     def copy(self) -> VectorClock:
         copy = VectorClock(self.group, self.shared)
@@ -152,8 +152,8 @@ class VectorClock:
     def assign(self, ticks: Ticks) -> None:
         self.s, self.v, self.m, self.mte1, self.mte2, self.mte3, self.fix, self.stores = ticks
 
-    def own_ticks(self) -> Shared:
-        ticks: Shared = {}
+    def own_ticks(self) -> TickTable:
+        ticks: TickTable = {}
         for component in self.group.components:
             if tick := self.local(component.index):
                 ticks[component] = tick
@@ -161,7 +161,7 @@ class VectorClock:
 
     def flattened(self) -> Shared:
         ticks = self.own_ticks()
-        return self.shared | ticks if ticks else self.shared
+        return self.shared.with_ticks(ticks) if ticks else self.shared
 
 
 @final
@@ -228,54 +228,18 @@ class Clock(VectorClock):
     def _learn_from_outside(self, shared: Shared) -> None:
         self.shared = merged(self.shared, shared)
         for component in self.group.components:
-            self.raise_to(component.index, shared.get(component, 0))
+            self.raise_to(component.index, shared.tick_of(component))
 
 
 def start_group(group: Group, agents: Sequence[Agent], shared: Shared) -> None:
-    group.components = [Component(group, index, agent.label, agent.pipe) for index, agent in enumerate(agents)]
-    group.components.append(Component(group, STORES, agents[0].label, agents[0].pipe))
-    for agent, component in zip(agents, group.components, strict=False):
+    components = group.components
+    for agent in agents:
+        component = Component(group, len(components), agent.label, agent.pipe)
+        components.append(component)
         agent.clock = Clock(component, shared)
+    components.append(Component(group, STORES, components[0].label, components[0].pipe))
 
 
-def merged(one: Shared, other: Shared) -> Shared:
-    """Gives back one of the two where it can, so that later merges are a comparison of identity."""
-    if one is other:
-        return one
-    news: Shared = {}
-    covered = 0  # how many of `one`'s ticks `other` has reached
-    for component, tick in other.items():
-        own = one.get(component)
-        if own is not None and own <= tick:
-            covered += 1
-        if own is None or own < tick:
-            news[component] = tick
-    if covered == len(one):
-        return other
-    return one | news if news else one
-
-
-def joined(signals: Iterable[VectorClock]) -> VectorClock:
-    shared: Shared = {}
-    seen = set()
-    for signal in signals:
-        ticks = list(signal.own_ticks().items())
-        if id(signal.shared) not in seen:
-            seen.add(id(signal.shared))
-            ticks += signal.shared.items()
-        for component, tick in ticks:
-            if shared.get(component, 0) < tick:
-                shared[component] = tick
+def joined(signals: Sequence[VectorClock]) -> VectorClock:
+    shared = all_merged([signal.shared for signal in signals], [signal.own_ticks() for signal in signals])
     return VectorClock(_NO_GROUP, shared)
-
-
-def pruned(shared: Shared) -> Shared:
-    """Without the components of tasks that it knows to have ended."""
-    kept = shared
-    for component in shared:
-        group = component.group
-        if group.queue is not None and shared.get(group.queue, 0) >= group.task_tick:
-            if kept is shared:
-                kept = shared.copy()
-            del kept[component]
-    return kept

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.machine.agents import Agent
+from ascendsim.machine.blocks import KernelRun
 from ascendsim.machine.core import Core
 from ascendsim.machine.extents import Extent, extents_in, meant_by
 from ascendsim.machine.instructions import Instruction
-from ascendsim.machine.launch import KernelRun
 from ascendsim.machine.problems.extents import PastExtent
 from ascendsim.machine.regions import Region, Space
 from ascendsim.support.mapping import array_at

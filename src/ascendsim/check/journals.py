@@ -13,8 +13,9 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ascendsim.check.accesses import Access
-from ascendsim.check.clocks import Clock, Component, Shared, VectorClock
+from ascendsim.check.clocks import Clock, Component, VectorClock
 from ascendsim.check.memory_history import Log, Logs, MemoryHistory
+from ascendsim.check.shared_ticks import Shared
 from ascendsim.machine.plans import Transfer, WriteTransfer
 from ascendsim.machine.polls.writes import FLAG_BYTES
 
@@ -57,7 +58,7 @@ class Journal:
 
     def matters(self, start: i64, end: i64, shared: Shared) -> bool:
         """Whether it has bytes in that range, and its task is not known to have ended."""
-        return self.start < end and start < self.end and shared.get(self.queue, 0) < self.task_tick
+        return self.start < end and start < self.end and shared.tick_of(self.queue) < self.task_tick
 
     def precedes(self, transfer: Transfer, clock: Clock) -> bool:
         """Whether each of its transfers that shares a byte with `transfer` is sure to come before `clock`."""

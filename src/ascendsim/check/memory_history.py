@@ -10,8 +10,9 @@ from collections.abc import Hashable, Iterator
 from typing import Final
 
 from ascendsim.check.accesses import Access
-from ascendsim.check.clocks import Component, Shared
+from ascendsim.check.clocks import Component
 from ascendsim.check.footprint_index import Entry, FootprintIndex
+from ascendsim.check.shared_ticks import Shared
 from ascendsim.machine.regions import Region
 
 _MOST_UNSORTED: Final = 1 << 15
@@ -98,7 +99,7 @@ def candidates(logs: Logs, start: int, end: int, shared: Shared, region: Region 
     found: list[Access] = []
     for queue, log in logs.items():
         if log.start < end and start < log.end:
-            known_tasks = shared.get(queue, 0)
+            known_tasks = shared.tick_of(queue)
             if known_tasks < log.newest:
                 found += log.near(start, end, known_tasks, region)
     return found

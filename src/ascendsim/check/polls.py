@@ -27,13 +27,15 @@ from collections.abc import Callable, Sequence
 
 from ascendsim.check.accesses import Access
 from ascendsim.check.caches import LINE_SHIFT
-from ascendsim.check.clocks import Clock, Group, Shared, VectorClock, joined
+from ascendsim.check.clocks import Clock, Group, VectorClock, joined
+from ascendsim.check.shared_ticks import NO_TICKS, Shared
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.findings import Findings
 from ascendsim.machine.polls.waits import Polled, flags_in
-from ascendsim.machine.polls.writes import FLAG_BYTES, POLL_BYTES, Write, ranges_of
+from ascendsim.machine.polls.write_history import Write
+from ascendsim.machine.polls.writes import FLAG_BYTES, POLL_BYTES
 from ascendsim.machine.problems.races import MissableFlag
-from ascendsim.machine.regions import Region, Space
+from ascendsim.machine.regions import Region, Space, ranges_of
 from ascendsim.machine.sites import Site
 from ascendsim.support.ranges import RangeSet
 
@@ -87,15 +89,16 @@ class Polls:
     def goes_on(self, agent: Agent, writes: Sequence[Write]) -> None:
         """Take out of the agent's clocks what only `writes` have put in."""
         polls = _polls_of(agent)
-        before, polls.before_trial = polls.before_trial or {}, None
+        before, polls.before_trial = polls.before_trial or NO_TICKS, None
         gained = joined([write.access.release for write in writes]).shared
         agents: Sequence[Agent] = [agent] if agent.core is None else agent.core.pipes
         for each in agents:
             clock: Clock = each.clock
-            clock.shared = {
-                component: min(tick, before.get(component, 0)) if tick <= gained.get(component, 0) else tick
-                for component, tick in clock.shared.items()
-            }
+            ticks = clock.shared.table()
+            for component, tick in ticks.items():
+                if tick <= gained.tick_of(component):
+                    ticks[component] = min(tick, before.tick_of(component))
+            clock.shared = Shared(ticks)
 
     def end(self, agent: Agent, site: Site, write: Write) -> None:
         """Report a poll that ended on a value which its writer had already taken back."""
@@ -195,7 +198,7 @@ def _has_been_awaited(region: Region) -> bool:
 
 
 def _was_awaited(polled: Polled, read: Access, write: Access) -> bool:
-    return bool(polled.awaited.edges) and _meets(polled.awaited, _shared_ranges(read.region, write.region))
+    return not polled.awaited.is_empty and _meets(polled.awaited, _shared_ranges(read.region, write.region))
 
 
 def _is_about(polled: Polled, read: Access, write: Access) -> bool:

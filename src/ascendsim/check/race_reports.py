@@ -138,18 +138,18 @@ def _assume_repaired(agent: Agent, earlier: Access, cause: Hashable) -> None:
     for component in group.components:
         known, tick = clock.local(component.index), told.local(component.index)
         stand_in, _ = group.assumed.get(component) or (Component(group, component.index, component.label), None)
-        tick = max(tick, told.shared.get(stand_in, 0))
-        if tick > max(known, clock.shared.get(stand_in, 0)):
+        tick = max(tick, told.shared.tick_of(stand_in))
+        if tick > max(known, clock.shared.tick_of(stand_in)):
             group.assumed[component], assumed[stand_in] = (stand_in, cause), tick
     if assumed:
-        clock.shared = clock.shared | assumed
+        clock.shared = clock.shared.with_ticks(assumed)
 
 
 def _explanation(agent: Agent, earlier: Access) -> Hashable | None:
     """The cause of an earlier race whose repair would also order `earlier` before the agent's access."""
     clock: Clock = agent.clock
     stand_in, cause = clock.group.assumed.get(earlier.component, (None, None))
-    return cause if stand_in is not None and clock.shared.get(stand_in, 0) >= earlier.tick else None
+    return cause if stand_in is not None and clock.shared.tick_of(stand_in) >= earlier.tick else None
 
 
 def _task(access: Access) -> Task | None:

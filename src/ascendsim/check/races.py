@@ -42,12 +42,14 @@ from ascendsim.check.onchip_history import Cell, Layouts, Mark, OnChipHistory
 from ascendsim.check.polls import Polls
 from ascendsim.check.race_reports import RaceReports
 from ascendsim.check.rules import is_ordered, with_stores
+from ascendsim.check.shared_ticks import Shared, common
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Findings
 from ascendsim.machine.instructions import SCALAR, Instruction
 from ascendsim.machine.memory import Allocation
-from ascendsim.machine.polls.writes import Write, is_updated
+from ascendsim.machine.polls.write_history import Write
+from ascendsim.machine.polls.writes import is_updated
 from ascendsim.machine.problems.races import FreedInUse
 from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
@@ -83,21 +85,27 @@ class Races:
             write_component = clock.group.components[-1]
             clock.store_tick = write_tick = clock.store_tick + 1
         mark = Mark(component, tick, instruction)
+        # Its reads on chip are recorded only after its writes are checked, since each replaces an earlier read.
+        read_cells: list[Cell] = []
         for region in instruction.reads:
             if region.space.on_chip:
-                self._on_chip(agent, mark, region, False)
+                read_cells.append(self._check_on_chip(agent, mark, region, False))
             elif region.width and not is_updated(instruction, region):
                 self._read(agent, Access(component, tick, instruction, region, False), instruction)
         for region in instruction.writes:
             if region.space.on_chip:
                 written = mark if write_component is component else Mark(write_component, write_tick, instruction)
-                self._on_chip(agent, written, region, True)
+                cell = self._check_on_chip(agent, written, region, True)
+                cell.written(written)
                 if self._other_cores_writes:
-                    write = written.access(region.space.notes[self].cell_of(region), True)
                     conflicts, self._other_cores_writes = self._other_cores_writes, []
+                    write = written.access(cell, True)
                     self._undecided.append(_Undecided(write, conflicts, _previous(instruction, region)))
             elif region.width:
                 self._write(agent, Access(write_component, write_tick, instruction, region, True), instruction)
+        for cell in read_cells:
+            if cell.write is not mark:
+                cell.read(mark)
 
     def accessed(self, agent: Agent) -> None:
         if self._written:
@@ -160,7 +168,7 @@ class Races:
             if not spaces:
                 del self._touched[queue]
 
-    def _on_chip(self, agent: Agent, mark: Mark, region: Region, write: bool) -> None:
+    def _check_on_chip(self, agent: Agent, mark: Mark, region: Region, write: bool) -> Cell:
         cell = self.on_chip_history(agent, region.space).cell_of(region)
         clock: Clock = agent.clock
         group = clock.group
@@ -174,10 +182,7 @@ class Races:
                 last.component.group is not group or clock.local(last.component.index) < last.tick
             ):
                 self._weigh(agent, last, other, True, mark, cell, write)
-        if write:
-            cell.written(mark)
-        else:
-            cell.read(mark)
+        return cell
 
     def _weigh(self, agent: Agent, last: Mark, other: Cell, wrote: bool, mark: Mark, cell: Cell, write: bool) -> None:
         component, tick, earlier, later = last.component, last.tick, last.instruction, mark.instruction
@@ -306,12 +311,12 @@ def _one_scalar_unit(other: Access, clock: Clock) -> bool:
     )
 
 
-def _horizon(clock: Clock, fills: dict[int, VectorClock]) -> dict[Component, int]:
+def _horizon(clock: Clock, fills: dict[int, VectorClock]) -> Shared:
     """Tasks that had ended by the oldest of these fills cannot matter."""
     shared = clock.shared
     for fill in fills.values():
         if fill.shared is not shared:
-            shared = {component: min(tick, fill.shared.get(component, 0)) for component, tick in shared.items()}
+            shared = common(shared, fill.shared)
     return shared
 
 

@@ -59,11 +59,13 @@ class _Binding:
         work = plan.instruction
         self.core: Final = core
         self.clock: Final = clock
+        self.component: Final = clock.component
         self.reads: list[Cell] = []
+        self.only_reads: list[Cell] = []  # those that it does not write
         self.writes: list[Cell] = []
-        self.near_reads: list[Cell] = []  # the cells that those overlap
+        self.near_reads: list[Cell] = []  # the cells that those overlap; each is in one of these two lists
         self.near_writes: list[Cell] = []
-        self.layout: i64 = -1  # `Layouts.changes` when these four were found
+        self.layout: i64 = -1  # `Layouts.changes` when these lists were made
         self.mark: Final = Mark(clock.component, 0, work)
         self.defined_at: i64 = -1  # `Undefined.taints` when its cells were last known to be defined
         self.target: _Target | None = None
@@ -72,39 +74,37 @@ class _Binding:
         self.waits_for_all: Final = work.pipe is VECTOR and core.vector_in_order
         self.waits_for_tensors: Final = work.pipe is VECTOR and core.auto_sync and work.tensors
         self.has_waited = False
+        self.complete: i64 = 0  # up to which tick the accesses of its own pipe are
 
-    def follows(self, mark: Mark) -> bool:
-        return self.clock.covers(mark.component, mark.tick) or self._follows_on_pipe(mark)
+    def follows_conflicts(self) -> bool:
+        self.has_waited = False
+        self.complete = self.clock.local(self.component.index)
+        for cell in self.near_reads:
+            if cell.write is not None and not self._follows(cell.write):
+                return False
+        for cell in self.near_writes:
+            if cell.write is not None and not self._follows(cell.write):
+                return False
+            if cell.first_read is not None:
+                if not self._follows(cell.first_read):
+                    return False
+                if cell.more_reads is not None and not self._follows_all(cell.more_reads):
+                    return False
+        return True
+
+    def _follows(self, mark: Mark) -> bool:
+        if mark.component is self.component:
+            return mark.tick <= self.complete or self._follows_on_pipe(mark)
+        return self.clock.covers(mark.component, mark.tick)
+
+    def _follows_all(self, marks: list[Mark]) -> bool:
+        return all(self._follows(mark) for mark in marks)
 
     def _follows_on_pipe(self, mark: Mark) -> bool:
-        if mark.component is not self.mark.component:
-            return False
         if self.waits_for_all or (self.waits_for_tensors and mark.instruction.tensors):
             self.has_waited = True
             return True
         return self.in_order
-
-    def follows_read(self, cell: Cell, mark: Mark) -> bool:
-        if self.clock.covers(mark.component, mark.tick):
-            return True
-        # The exact check records an instruction's reads first, and each replaces its pipe's last read of that cell.
-        return (mark.component is self.mark.component and cell in self.reads) or self._follows_on_pipe(mark)
-
-    def follows_conflicts(self) -> bool:
-        self.has_waited = False
-        for cell in self.near_reads:
-            if cell.write is not None and not self.follows(cell.write):
-                return False
-        for cell in self.near_writes:
-            if cell.write is not None and not self.follows(cell.write):
-                return False
-            if cell.first_read is not None and not self.follows_read(cell, cell.first_read):
-                return False
-            if cell.more_reads is not None:
-                for mark in cell.more_reads:
-                    if not self.follows_read(cell, mark):
-                        return False
-        return True
 
     def record(self) -> None:
         clock, mark = self.clock, self.mark
@@ -112,7 +112,7 @@ class _Binding:
             clock.raise_to(clock.component.index, clock.tick)
         clock.tick += 1
         mark.tick = clock.tick
-        for cell in self.reads:
+        for cell in self.only_reads:
             cell.read(mark)
         for cell in self.writes:
             cell.written(mark)
@@ -158,7 +158,10 @@ class Replays:
         binding.layout = self._layouts.changes
         binding.reads = self._cells_of(agent, plan.instruction.reads)
         binding.writes = self._cells_of(agent, plan.instruction.writes)
-        binding.near_reads, binding.near_writes = _overlapped_by(binding.reads), _overlapped_by(binding.writes)
+        binding.only_reads = [cell for cell in dict.fromkeys(binding.reads) if cell not in binding.writes]
+        near_writes = _overlapped_by(binding.writes)
+        binding.near_writes = list(near_writes)
+        binding.near_reads = [cell for cell in _overlapped_by(binding.reads) if cell not in near_writes]
 
     def _cells_of(self, agent: Agent, regions: tuple[Region, ...]) -> list[Cell]:
         races = self._races
@@ -219,11 +222,12 @@ class Replays:
             target.journals.write_out(write=write)
 
 
-def _overlapped_by(cells: list[Cell]) -> list[Cell]:
-    near: list[Cell] = []
+def _overlapped_by(cells: list[Cell]) -> dict[Cell, None]:
+    near: dict[Cell, None] = {}
     for cell in cells:
         cell.is_planned = True
-        near += cell.overlapping
+        for other in cell.overlapping:
+            near[other] = None
     return near
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Sequence
 from typing import Final, final
 
@@ -30,7 +29,12 @@ class _Shadow(RangeSet):
 
     def __init__(self, size: int) -> None:
         super().__init__(0, size)
-        self.origins: deque[tuple[Region, Origin]] = deque(maxlen=_ORIGINS_KEPT)
+        self.origins: list[tuple[Region, Origin]] = []  # the latest first
+
+    def note_origin(self, region: Region, origin: Origin) -> None:
+        self.origins.insert(0, (region, origin))
+        if len(self.origins) > _ORIGINS_KEPT:
+            self.origins.pop()
 
     def of(self, region: Region) -> ByteMask:
         if _few_pieces(region) and not region.dense:
@@ -80,7 +84,7 @@ class Undefined:
 
     def edges(self, space: Space) -> Sequence[int]:
         shadow: _Shadow | None = space.notes.get(self)
-        return () if shadow is None else shadow.exact_edges()
+        return () if shadow is None else shadow.edges()
 
     def is_defined(self, regions: Sequence[Region]) -> bool:
         for region in regions:
@@ -95,7 +99,7 @@ class Undefined:
         tainted = None
         for region in instruction.reads:
             shadow: _Shadow | None = region.space.notes.get(self)
-            if shadow is None or not shadow.edges or not shadow.intersects(region.start, region.end):
+            if shadow is None or not shadow.intersects(region.start, region.end):
                 continue
             if region.dense or shadow.of(region).any():
                 tainted = region
@@ -161,7 +165,7 @@ class Undefined:
                 shadow.replace(region.start, region.end, edges)
                 self.taints += bool(edges)
             if is_tainted:
-                shadow.origins.appendleft((region, origin))
+                shadow.note_origin(region, origin)
 
     def _copy_ranges(self, source: Region, target: Region, origin: Origin) -> None:
         shadow = self._shadow(target.space)
@@ -170,7 +174,7 @@ class Undefined:
             shadow.define(target)
             for start, end in ranges:
                 shadow.add(start - source.start + target.start, end - source.start + target.start)
-            shadow.origins.appendleft((target, origin))
+            shadow.note_origin(target, origin)
             self.taints += target.space.on_chip
 
     def _shadow(self, space: Space) -> _Shadow | None:
@@ -191,7 +195,7 @@ class Undefined:
             return False
         if undefined.any():
             shadow.set(region, undefined.reshape(-1))
-            shadow.origins.appendleft((region, origin))
+            shadow.note_origin(region, origin)
             self.taints += region.space.on_chip
             return True
         shadow.define(region)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
+from ctypes import c_char_p, c_uint64, c_void_p
 from enum import IntEnum
 from functools import cache
 from itertools import count, takewhile
@@ -12,7 +12,7 @@ from typing import Final
 
 from ascendsim.machine.launch import Trap
 from ascendsim.support.compilers import as_one_unit, build_shared_library
-from ascendsim.support.words import call_with
+from ascendsim.support.words import bytes_at, call, words_at
 
 WINDOWS: Final = 8
 FOOTPRINT_WORDS: Final = 6
@@ -74,21 +74,21 @@ def device_library() -> Path:
 
 @cache
 def library() -> ctypes.PyDLL:
-    # PyDLL keeps the interpreter lock, which is also what keeps two machines' fibers apart.
+    # PyDLL and `call` keep the interpreter lock, which is also what keeps two machines' fibers apart.
     loaded = ctypes.PyDLL(str(device_library()))
-    loaded.ascendsim_fiber_new.restype = c_void_p
-    loaded.ascendsim_fiber_start.argtypes = [c_void_p, c_void_p, c_void_p, c_char_p, c_size_t]
-    for name in ("resume", "close_windows", "end", "fingerprint", "save", "restore"):
-        getattr(loaded, f"ascendsim_fiber_{name}").argtypes = [c_void_p]
-    loaded.ascendsim_call_fingerprint.argtypes = [c_void_p]
-    loaded.ascendsim_fiber_fingerprint.restype = loaded.ascendsim_call_fingerprint.restype = c_uint64
-    loaded.ascendsim_call_start.argtypes = [c_void_p, c_void_p, c_void_p, c_char_p, c_size_t, c_char_p, c_bool]
-    loaded.ascendsim_call_grant.argtypes = [c_void_p, c_uint64, c_uint64, c_uint64, c_bool]
-    loaded.ascendsim_call_registers.argtypes = [c_void_p, c_char_p, c_size_t]
-    loaded.ascendsim_call_nudge.argtypes = [c_void_p, c_uint64]
-    loaded.ascendsim_call_hand_over.restype = loaded.ascendsim_call_undefined.restype = c_void_p
     loaded.ascendsim_callers.argtypes, loaded.ascendsim_callers.restype = [c_uint64], ctypes.POINTER(c_uint64)
     return loaded
+
+
+class _Functions(dict[str, int]):
+    """The addresses of the library's functions, by their names after `ascendsim_`."""
+
+    def __missing__(self, name: str) -> int:
+        address = self[name] = ctypes.cast(library()[f"ascendsim_{name}"], c_void_p).value or 0
+        return address
+
+
+_FUNCTIONS: Final = _Functions()
 
 
 def callers_of(pc: int) -> list[int]:
@@ -103,41 +103,39 @@ _idle_for_calls: list[CallFiber] = []
 
 class Fiber:
     def __init__(self) -> None:
-        self._library = library()
-        address = self._library.ascendsim_fiber_new()
-        if not address:
+        self.address = call(_FUNCTIONS["fiber_new"])
+        if not self.address:
             raise Trap("there is no memory for another core's stack")
-        self.address, self._handle = address, c_void_p(address)
-        self.resume_function = ctypes.cast(self._library.ascendsim_fiber_resume, c_void_p).value
-        self.mailbox = Mailbox.from_address(address)
+        self.resume_function = _FUNCTIONS["fiber_resume"]
+        self.mailbox = Mailbox.from_address(self.address)
         self.words = memoryview(self.mailbox.words).cast("B")
         self.footprints = memoryview(self.mailbox.footprints).cast("B").cast("Q")
 
     @classmethod
-    def start(cls, module: ModuleRecord, entry: int, arguments: bytes, storage: int) -> Fiber:
+    def start(cls, module: int, entry: int, arguments: bytes, storage: int) -> Fiber:
+        """`module` is the address of a ModuleRecord."""
         fiber = _idle.pop() if _idle else cls()
-        fiber.mailbox.storage, fiber.mailbox.pc = storage, entry + 1
-        fiber._library.ascendsim_fiber_start(fiber._handle, ctypes.addressof(module), entry, arguments, len(arguments))
+        call(_FUNCTIONS["fiber_start"], fiber.address, module, entry, arguments, len(arguments), storage)
         return fiber
 
     def resume(self) -> int:
-        return call_with(self.resume_function, self.address)
+        return call(self.resume_function, self.address)
 
     def close_windows(self) -> None:
-        self._library.ascendsim_fiber_close_windows(self._handle)
+        call(_FUNCTIONS["fiber_close_windows"], self.address)
 
     def fingerprint(self) -> int:
-        return int(self._library.ascendsim_fiber_fingerprint(self._handle))
+        return call(_FUNCTIONS["fiber_fingerprint"], self.address)
 
     def save(self) -> None:
         """Only one fiber at a time, until `restore`."""
-        self._library.ascendsim_fiber_save(self._handle)
+        call(_FUNCTIONS["fiber_save"], self.address)
 
     def restore(self) -> None:
-        self._library.ascendsim_fiber_restore(self._handle)
+        call(_FUNCTIONS["fiber_restore"], self.address)
 
     def end(self) -> None:
-        self._library.ascendsim_fiber_end(self._handle)
+        call(_FUNCTIONS["fiber_end"], self.address)
         _idle.append(self)
 
 
@@ -149,34 +147,33 @@ class CallFiber(Fiber):
         return _idle_for_calls.pop() if _idle_for_calls else cls()
 
     def call(self, scalar: Fiber, function: int, arguments: bytes, shape: bytes | None, *, checked: bool) -> None:
-        self.mailbox.pc = function + 1
-        start = self._library.ascendsim_call_start
-        start(self._handle, scalar._handle, function, arguments, len(arguments), shape, checked)
+        start = _FUNCTIONS["call_start"]
+        call(start, self.address, scalar.address, function, arguments, len(arguments), shape or 0, int(checked))
 
     def use_registers(self, settings: bytes) -> None:
-        self._library.ascendsim_call_registers(self._handle, settings, len(settings))
+        call(_FUNCTIONS["call_registers"], self.address, settings, len(settings))
 
     def undefined_bytes(self) -> int:
         """The address of a register function's shadow of UB, or 0 if all that it stored is defined."""
-        return self._library.ascendsim_call_undefined(self._handle) or 0
+        return call(_FUNCTIONS["call_undefined"], self.address)
 
     @property
     def thread(self) -> int:
         """The running thread's place in its block, or -1."""
-        return int(self._library.ascendsim_call_thread(self._handle))
+        return ctypes.c_int(call(_FUNCTIONS["call_thread"], self.address)).value
 
     def grant(self, space_address: int, start: int, end: int, *, write: bool) -> None:
-        self._library.ascendsim_call_grant(self._handle, space_address, start, end, write)
+        call(_FUNCTIONS["call_grant"], self.address, space_address, start, end, int(write))
 
     def hand_over(self) -> bytes:
-        address = self._library.ascendsim_call_hand_over(self._handle)
-        return ctypes.string_at(address, 8 * c_uint64.from_address(address).value)
+        address = call(_FUNCTIONS["call_hand_over"], self.address)
+        return bytes_at(address, 8 * words_at(address, 1)[0])
 
     def spinners_fingerprint(self) -> int:
-        return int(self._library.ascendsim_call_fingerprint(self._handle))
+        return call(_FUNCTIONS["call_fingerprint"], self.address)
 
     def nudge(self, tries: int) -> None:
-        self._library.ascendsim_call_nudge(self._handle, tries)
+        call(_FUNCTIONS["call_nudge"], self.address, tries)
 
     def end(self) -> None:
         _idle_for_calls.append(self)

@@ -6,7 +6,6 @@ stores are undone. The count ends where it does something that the last turn did
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator
 from typing import Any, Final, NamedTuple
 
@@ -36,7 +35,7 @@ class _Step(NamedTuple):
 class Lookahead:
     def __init__(self, core: Core, module: NativeModule, fiber: Fiber, link: Stops) -> None:
         self._core, self._module, self._fiber, self._link = core, module, fiber, link
-        self._stops: deque[Stop] = deque(maxlen=_MOST_STOPS)
+        self._stops: list[Stop] = []
         self._grants = 0
 
     def note(self, stop: Stop) -> None:
@@ -45,6 +44,8 @@ class Lookahead:
             self._stops.clear()
         else:
             self._stops.append(stop)
+            if len(self._stops) == 2 * _MOST_STOPS:
+                del self._stops[:_MOST_STOPS]
 
     def close(self) -> None:
         self._stops.clear()
@@ -66,7 +67,7 @@ class Lookahead:
         """From the read before to the one that the fiber is at. None if what it has issued since is something else."""
         steps: list[_Step] = []  # newest first
         reads: list[int] = []
-        for stop in list(self._stops)[::-1]:
+        for stop in self._stops[: -_MOST_STOPS - 1 : -1]:
             for step in list(_steps(stop))[::-1]:
                 if self._is_read(step, turn):
                     reads.append(len(steps))

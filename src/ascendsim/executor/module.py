@@ -38,6 +38,7 @@ class NativeModule:
         data, data_bytes = self.base + data_start, data_end - data_start
         self._initial_data = ctypes.string_at(data, data_bytes)
         self.record = ModuleRecord(self.base, self.base + size, data, data_bytes, self._initial_data, None)
+        self.record_address = ctypes.addressof(self.record)
         self.sites: dict[int, Site] = {}
         self._symbols: dict[str, int] = {}
         if coverage := current_folder():

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Final
+from typing import Final, final
 
 from ascendsim.executor.fiber import Fiber, Reason
-from ascendsim.executor.fiber import device_library as device_library
 from ascendsim.executor.lookahead import Lookahead
 from ascendsim.executor.module import NativeModule, load_module
 from ascendsim.executor.raw_access import RawAccesses
@@ -24,6 +23,7 @@ _STEPS_PER_STALL: Final = 4096
 _STALLED: Final[int] = Reason.STALLED
 _MISS: Final[int] = Reason.MISS
 _CALL: Final[int] = Reason.CALL
+_ENDED: Final[int] = Reason.ENDED
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class NativeKernel:
         return NativeProgram(self, arguments)
 
 
+@final
 class NativeProgram:
     def __init__(self, kernel: NativeKernel, arguments: bytes) -> None:
         self._kernel = kernel
@@ -47,7 +48,7 @@ class NativeProgram:
     def run(self, core: Core) -> None:
         module = load_module(self._kernel.images[core.kind])
         entry = module.symbol(self._kernel.symbols[core.kind])
-        self._fiber = Fiber.start(module.record, entry, self._arguments, core.storage.base)
+        self._fiber = Fiber.start(module.record_address, entry, self._arguments, core.storage.base)
         functions = NativeFunctions(core, module, self._fiber)
         stops = Stops(self._fiber)
         self._lookahead = Lookahead(core, module, self._fiber, stops)
@@ -88,7 +89,7 @@ def _drive(
             else:
                 answer(box, result)
             core.count_step()
-        elif reason == Reason.ENDED:
+        elif reason == _ENDED:
             return
         elif reason == Reason.FULL:
             core.count_step(_STEPS_PER_STALL)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Final, NamedTuple, final
+from typing import Final, NamedTuple, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from ascendsim.machine.polls.threads import ChipFlags
 from ascendsim.machine.polls.writes import POLL_BYTES, HeldBack
 from ascendsim.machine.problems.extents import ShortStructure
 from ascendsim.machine.regions import Region, Space, any_overlap
-from ascendsim.machine.sites import Site
+from ascendsim.machine.sites import UNKNOWN_SITE, Site
 
 _FIRST_WINDOW: Final = 4096
 _MOST_PADDING: Final = 7
@@ -45,7 +45,8 @@ class RawAccesses:
         self._ub_start, self._ub_end = (0, 0) if ub is None else (ub.address, ub.address + ub.size)
         self._sites: dict[int, Site] = module.sites
         # Loads from on-chip buffers repeat, so their instructions are kept with those, by footprint.
-        self._loads: dict[object, Instruction] = core.storage.prepared.setdefault(RawAccesses, {})
+        self._loads: dict[bytes, Instruction] = core.storage.prepared.setdefault(RawAccesses, {})
+        self._latest_pc, self._latest_site = 0, UNKNOWN_SITE
         self._turn = 0
         self._grants = 0  # since the windows were last closed
         self._snapshots: dict[int, _Snapshot] = {}  # of write windows, so that the checks know what was overwritten
@@ -61,9 +62,9 @@ class RawAccesses:
             self._stops.open_window(self._next_window(stop), self._ub_start, self._ub_end, write=False)
             return
         buffer = core.buffer_at(address)
-        space: Space = buffer or core.system.memory.locate(address)
+        space: Space = core.system.memory.locate(address) if buffer is None else buffer
         access = Region(space, address - space.address, size)
-        if isinstance(space, Allocation):
+        if isinstance(space, Allocation) and not 0 <= access.start <= space.size - size:
             access = check_overrun(core, space, access, write=write)
             space = access.space
         elif buffer is not None:
@@ -103,10 +104,10 @@ class RawAccesses:
             self._settle_all(count, stalled)
 
     def _settle_one(self) -> None:
-        words: Any = self._stops.first_footprint()
+        words = self._stops.first_footprint()
         access = self._loads.get(words)
         if access is None:
-            pc, flags, region = self._region_of(list(words))
+            pc, flags, region = self._region_of(memoryview(words).cast("Q").tolist())
             access = self._access(pc, flags, region)
             if region.space.on_chip and access.reads:
                 if len(self._loads) == _MOST_LOADS_KEPT:
@@ -135,8 +136,10 @@ class RawAccesses:
             self._core.access(access)
 
     def _site(self, pc: int) -> Site:
-        site = self._sites.get(pc)
-        return self._module.site(pc) if site is None else site
+        if pc != self._latest_pc:
+            site = self._sites.get(pc)
+            self._latest_pc, self._latest_site = pc, self._module.site(pc) if site is None else site
+        return self._latest_site
 
     def _next_window(self, stop: Stop) -> int:
         """Its number, since the windows were last closed."""

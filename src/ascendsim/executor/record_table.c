@@ -4,19 +4,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { kSiteBuckets = 1 << 8, kEntryBuckets = 1 << 12 };
+enum { kSiteBuckets = 1 << 8, kEntryBuckets = 1 << 12, kGuesses = 2 };
 enum { kLength, kCodeAddress };  // the first words of a record
 
 // The records of one code address.
 typedef struct Site {
     struct Site* next;  // in its bucket
     uint64_t length, codeAddress;
-    size_t ignoredFrom, ignoredTo;  // the bytes that do not tell its records apart
+    uint64_t compared[];  // for each word, the bits that tell its records apart
 } Site;
 
 typedef struct Entry {
     struct Entry* next;  // in its bucket
-    struct Entry* successor;  // the entry that came after it last time: in a loop, the best guess
+    struct Entry* successors[kGuesses];  // entries that came after it: in a loop, the best guesses
     const Site* site;
     PyObject* value;
     uint64_t words[];
@@ -37,10 +37,11 @@ typedef struct {
 static inline bool Matches(const Entry* entry, const uint64_t* record)
 {
     const Site* site = entry->site;
-    const char *known = (const char*)entry->words, *given = (const char*)record;
-    if (site->length != record[kLength] || memcmp(known, given, site->ignoredFrom) != 0) return false;
-    size_t rest = 8 * site->length - site->ignoredTo;
-    return rest == 0 || memcmp(known + site->ignoredTo, given + site->ignoredTo, rest) == 0;
+    if (site->length != record[kLength]) return false;
+    uint64_t differences = 0;
+    for (size_t i = kCodeAddress; i < site->length; ++i)
+        differences |= (entry->words[i] ^ record[i]) & site->compared[i];
+    return differences == 0;
 }
 
 static Site* SiteOf(Table* table, const uint64_t* record)
@@ -54,21 +55,21 @@ static Site* SiteOf(Table* table, const uint64_t* record)
 static Entry** BucketOf(Table* table, const Site* site, const uint64_t* record)
 {
     uint64_t hash = 0;
-    for (size_t i = 1; i < site->length; ++i) {
-        if (8 * i + 8 <= site->ignoredFrom || 8 * i >= site->ignoredTo) hash = (hash << 11 | hash >> 53) + record[i];
-    }
+    for (size_t i = 1; i < site->length; ++i) hash = (hash << 11 | hash >> 53) + (record[i] & site->compared[i]);
     return &table->entries[((hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> 32) % kEntryBuckets];
 }
 
 static Entry* Find(Table* table, const uint64_t* record)
 {
     Entry* latest = table->latest;
-    if (latest != NULL && latest->successor != NULL && Matches(latest->successor, record))
-        return table->latest = latest->successor;
+    for (int guess = 0; latest != NULL && guess < kGuesses; ++guess) {
+        Entry* successor = latest->successors[guess];
+        if (successor != NULL && Matches(successor, record)) return table->latest = successor;
+    }
     const Site* site = SiteOf(table, record);
     Entry* entry = site == NULL ? NULL : *BucketOf(table, site, record);
     while (entry != NULL && !Matches(entry, record)) entry = entry->next;
-    if (latest != NULL) latest->successor = entry;
+    if (latest != NULL) latest->successors[1] = latest->successors[0], latest->successors[0] = entry;
     return table->latest = entry;
 }
 
@@ -84,16 +85,17 @@ static PyObject* Add(PyObject* self, PyObject* arguments)
         return PyErr_Format(PyExc_ValueError, "not a record, or not a range of its arguments");
     Site* site = SiteOf(table, record);
     if (site == NULL) {
-        if ((site = PyMem_Malloc(sizeof(Site))) == NULL) return PyErr_NoMemory();
+        if ((site = PyMem_Malloc(sizeof(Site) + size)) == NULL) return PyErr_NoMemory();
         Site** bucket = &table->sites[record[kCodeAddress] % kSiteBuckets];
         site->next = *bucket, site->length = record[kLength], site->codeAddress = record[kCodeAddress];
-        if (ignoredFrom == ignoredTo) ignoredFrom = ignoredTo = size;  // then one comparison is enough
-        site->ignoredFrom = ignoredFrom, site->ignoredTo = ignoredTo;
+        memset(site->compared, 0xff, size);
+        memset((char*)site->compared + ignoredFrom, 0, ignoredTo - ignoredFrom);
         *bucket = site;
     }
     Entry *entry = PyMem_Malloc(sizeof(Entry) + size), **bucket = BucketOf(table, site, record);
     if (entry == NULL) return PyErr_NoMemory();
-    entry->next = *bucket, entry->successor = NULL, entry->site = site, entry->value = Py_NewRef(value);
+    entry->next = *bucket, entry->site = site, entry->value = Py_NewRef(value);
+    entry->successors[0] = entry->successors[1] = NULL;
     memcpy(entry->words, record, size);
     *bucket = entry;
     Py_RETURN_NONE;

@@ -7,6 +7,7 @@ from array import array
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
+from typing import Final
 
 from ascendsim.executor.fiber import CallFiber, Mailbox
 from ascendsim.executor.module import NativeModule
@@ -26,7 +27,8 @@ from ascendsim.machine.problems.registers import (
 )
 from ascendsim.support.mapping import array_at
 
-_SETTINGS = struct.Struct("<3Q16s2Q")  # the start of RegisterCall, in lanes/register_link.h
+_UB: Final = BufferKind.UB
+_SETTINGS = struct.Struct("<3Q16s3Q")  # the start of RegisterCall, in lanes/register_link.h
 _EDGES = struct.Struct("<2Q")  # what follows there
 
 
@@ -46,9 +48,11 @@ class _Problem(IntEnum):
 
 def settings(core: Core) -> bytes:
     """The modes are those at the call, however much later the vector pipe gets there."""
-    ub, mask = core.buffer(BufferKind.UB), core.modes.peek(MASK, FULL_MASK)
+    ub, mask = core.buffer(_UB), core.modes.peek(MASK, FULL_MASK)
     mask_bytes = (mask if isinstance(mask, int) else FULL_MASK).to_bytes(16, "little")
-    return _SETTINGS.pack(ub.address, ub.size, control_register(core), mask_bytes, *_entry_points())
+    return _SETTINGS.pack(
+        ub.address, ub.size, control_register(core), mask_bytes, core.system.replays, *_entry_points()
+    )
 
 
 @cache
@@ -62,7 +66,7 @@ class UndefinedLanes:
     """Which bytes of UB are undefined: told to a function as it starts, and read back for its stores."""
 
     def __init__(self, core: Core, fiber: CallFiber, settings: bytes) -> None:
-        self._ub, self._fiber = core.buffer(BufferKind.UB), fiber
+        self._ub, self._fiber = core.buffer(_UB), fiber
         self._edges = array("Q", core.observer.undefined_edges(self._ub))  # read at the function's first operation
         fiber.use_registers(settings + _EDGES.pack(*self._edges.buffer_info()))
 

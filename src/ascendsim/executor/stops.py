@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from ascendsim.executor.fiber import FOOTPRINT_WORDS, WINDOWS, Fiber, Mailbox
 from ascendsim.support import words
@@ -12,10 +12,16 @@ from ascendsim.support import words
 _BYTES_AT: Final = words.bytes_at
 _WORDS_AT: Final = words.words_at
 _SET_WORDS: Final = words.set_words
-_CALL_WITH: Final = words.call_with
+_CALL: Final = words.call
+_GRANTED: Final[int] = Mailbox.granted.offset
+_RESULTS: Final[int] = Mailbox.results.offset
+_WINDOWS: Final[int] = Mailbox.windows.offset
+_FOOTPRINTS: Final[int] = Mailbox.footprints.offset
+_RECORDS: Final[int] = Mailbox.words.offset
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Stop:
     """One time that the fiber came back, with the head of its mailbox."""
 
@@ -34,20 +40,19 @@ class Stops:
         self._resume: Final[object] = fiber.resume_function
         box: int = fiber.address
         self._head: Final[object] = box
-        self._granted: Final[object] = box + Mailbox.granted.offset
-        self._results: Final[object] = box + Mailbox.results.offset
-        self._footprints: Final[object] = box + Mailbox.footprints.offset
-        self._records: Final[object] = box + Mailbox.words.offset
-        self._windows: Final[int] = box + Mailbox.windows.offset
+        self._granted: Final[object] = box + _GRANTED
+        self._results: Final[object] = box + _RESULTS
+        self._footprints: Final[object] = box + _FOOTPRINTS
+        self._records: Final[object] = box + _RECORDS
+        self._windows: Final[int] = box + _WINDOWS
 
     def next(self) -> Stop:
-        reason = _CALL_WITH(self._resume, self._head)
+        reason = _CALL(self._resume, self._head)
         head: tuple[int, int, int, int, int, int, int] = _WORDS_AT(self._head, 7)
         return Stop(reason, head, _BYTES_AT(self._records, 8 * head[4]) if head[4] else b"")
 
-    def first_footprint(self) -> object:
-        """Its words, as a tuple."""
-        return _WORDS_AT(self._footprints, FOOTPRINT_WORDS)
+    def first_footprint(self) -> bytes:
+        return _BYTES_AT(self._footprints, 8 * FOOTPRINT_WORDS)
 
     def has_windows(self) -> bool:
         return bool(_WORDS_AT(self._granted, 1)[0])

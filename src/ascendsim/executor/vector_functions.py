@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import struct
-from enum import IntEnum
+from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,11 +29,12 @@ from ascendsim.executor.variables import report_variable
 from ascendsim.isa.functions.function_call import Batch, Footprint, Poll, call_function
 from ascendsim.isa.simt.blocks import BlockShape, Dim3, KernelArrays, array_offset, shape_of_call, shape_of_kernel
 from ascendsim.isa.tensors import check_overrun
+from ascendsim.machine.blocks import KernelRun
 from ascendsim.machine.chips import MIB, BufferKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import Fault, InvalidArgument
 from ascendsim.machine.instructions import PipeId
-from ascendsim.machine.launch import KernelRun, Trap
+from ascendsim.machine.launch import Trap
 from ascendsim.machine.memory import Allocation, Surroundings
 from ascendsim.machine.observer import Observer
 from ascendsim.machine.problems.operands import MisalignedAccess
@@ -42,16 +43,14 @@ from ascendsim.machine.regions import Region, Space
 
 _CALL_HEAD, _SHAPE = struct.Struct("<5Q"), struct.Struct("<9I")
 _HANDOVER_HEAD, _EIGHT_WORDS, _WORD = struct.Struct("<4Q"), struct.Struct("<8Q"), struct.Struct("<Q")
-_TRIES_PER_NUDGE = 1 << 18
-_MOST_WHOLE_WINDOWS = 12
-
-
-class CallKind(IntEnum):
-    """As ascendsim/vector_call.h numbers them."""
-
-    REGISTERS = 0
-    THREADS = 1
-    KERNEL_THREADS = 2
+_TRIES_PER_NUDGE: Final = 1 << 18
+_MOST_WHOLE_WINDOWS: Final = 12
+# The kinds of call, as ascendsim/vector_call.h numbers them.
+_REGISTERS: Final = 0
+_THREADS: Final = 1
+_KERNEL_THREADS: Final = 2
+_ENDED: Final[int] = Reason.ENDED
+_HANDING_OVER: Final = frozenset((Reason.ENDED, Reason.STALLED, Reason.YIELDED, Reason.CROWDED, Reason.OVER_BOUND))
 
 
 def outside_threads(box: Mailbox) -> Fault:
@@ -78,14 +77,14 @@ class NativeFunctions:
         core = self.core
         entry, kind, *threads = _CALL_HEAD.unpack_from(record)
         shape = None
-        if kind == CallKind.KERNEL_THREADS:
+        if kind == _KERNEL_THREADS:
             core.site = core.task.site
             shape = shape_of_kernel(core)
-        elif kind == CallKind.THREADS:
+        elif kind == _THREADS:
             shape = shape_of_call(core, Dim3(*threads))
         self._fiber = self._fiber or CallFiber.take()
         call_function(core, _NativeFunction(self, self._fiber, entry, record[_CALL_HEAD.size :], shape))
-        if kind == CallKind.REGISTERS and threads[0]:
+        if kind == _REGISTERS and threads[0]:
             # It borrows the scalar unit's variables, which must not change until it has run. This orders nothing.
             core.post(PipeId.S, lambda _: not core.pipes[PipeId.V].backlog)
 
@@ -135,10 +134,12 @@ class _NativeFunction:
             raise fault if shape is None else self._reports.in_thread(fault, fiber.thread) from None
         except Trap as trap:
             raise trap if shape is None else Trap(f"{self._reports.full_name(fiber.thread)}: {trap}") from None
+        if reason == _ENDED:
+            return self._hand_over(ended=True)
         if reason == Reason.OVER_BOUND:
             self._core.site = self._module.site(fiber.mailbox.pc)
             raise self._reports.over_bound(fiber.mailbox.size)
-        batch = self._hand_over(ended=reason == Reason.ENDED)
+        batch = self._hand_over(ended=False)
         batch.yields = reason == Reason.YIELDED
         if reason == Reason.STALLED and shape is not None:
             polled = self._region_at(fiber.mailbox.address, fiber.mailbox.size)
@@ -156,9 +157,9 @@ class _NativeFunction:
         core, fiber, box = self._core, self._fiber, self._fiber.mailbox
         while True:
             reason = fiber.resume()
-            batch = bytes(fiber.words[: box.used_words * 8])
-            result = execute(core, self._module, batch, _refuse_nested_call) if batch else None
-            if reason in (Reason.ENDED, Reason.STALLED, Reason.YIELDED, Reason.CROWDED, Reason.OVER_BOUND):
+            used: int = box.used_words
+            result = execute(core, self._module, bytes(fiber.words[: 8 * used]), _refuse_nested_call) if used else None
+            if reason in _HANDING_OVER:
                 return reason
             if reason == Reason.CALL:
                 answer(box, result)
@@ -235,7 +236,7 @@ class _NativeFunction:
         data = self._fiber.hand_over()
         _, changed, fenced, races = _HANDOVER_HEAD.unpack_from(data)
         at = _HANDOVER_HEAD.size + races * _EIGHT_WORDS.size
-        for address, count, *sides in _EIGHT_WORDS.iter_unpack(data[_HANDOVER_HEAD.size : at]):
+        for address, count, *sides in _EIGHT_WORDS.iter_unpack(data[_HANDOVER_HEAD.size : at]) if races else ():
             where = self._region_at(address, 1)
             earlier, later = self._thread_access(*sides[:3]), self._thread_access(*sides[3:])
             self._reports.race(earlier, later, where.space, where.start, count)

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from ascendsim.isa.dtypes import DataType
 from ascendsim.isa.positions import BUFFER_OF, DEFAULT_POSITION, TPosition
+from ascendsim.machine.blocks import Block, KernelRun
 from ascendsim.machine.buffers import Buffer
 from ascendsim.machine.chips import BufferKind
 from ascendsim.machine.extents import meant_by
 from ascendsim.machine.findings import Fault, InvalidArgument, Problem
-from ascendsim.machine.launch import Block, KernelRun, Launch
+from ascendsim.machine.launch import Launch
 from ascendsim.machine.memory import BLOCK, Allocation
 from ascendsim.machine.problems.extents import PastDeclaredSize, PastExtent, PastLocalTensor
 from ascendsim.machine.problems.operands import MisalignedGlobal, MisalignedLocal

@@ -45,8 +45,9 @@ class Bound:
 class Storage:
     """The buffers of one running core."""
 
-    def __init__(self, chip: Chip, base: int, kinds: tuple[BufferKind, ...]) -> None:
+    def __init__(self, chip: Chip, base: int, kinds: tuple[BufferKind, ...], idle: list[Storage]) -> None:
         self.base = base
+        self.idle: Final = idle  # those like it that no core has
         self.buffers = {kind: Buffer(kind, base + (kind << KIND_SHIFT), chip.buffer_bytes[kind]) for kind in kinds}
         # Front ends keep calls here that they have prepared against these very buffers.
         self.prepared: dict[Hashable, Any] = {}
@@ -72,17 +73,16 @@ class _Pool:
 
     def acquire(self, chip: Chip, kinds: tuple[BufferKind, ...], fresh_byte: int) -> Storage:
         with self._lock:
-            idle = self._idle.get((chip.arch, kinds))
-            storage = idle.pop() if idle else Storage(chip, self._map(), kinds)
+            idle = self._idle.setdefault((chip.arch, kinds), [])
+            storage = idle.pop() if idle else Storage(chip, self._map(), kinds, idle)
         storage.reset(fresh_byte)
         return storage
 
-    def release(self, chip: Chip, storage: Storage) -> None:
+    def release(self, storage: Storage) -> None:
         storage.unbind()
         for buffer in storage.buffers.values():
             buffer.notes.clear()
-        with self._lock:
-            self._idle.setdefault((chip.arch, tuple(storage.buffers)), []).append(storage)
+        storage.idle.append(storage)
 
     def _map(self) -> int:
         while self._next_base < LAST_STORAGE:
@@ -92,4 +92,4 @@ class _Pool:
         raise OutOfMemoryError("no address space for another running core")
 
 
-POOL = _Pool()
+POOL: Final = _Pool()

@@ -26,13 +26,14 @@ from ascendsim.machine.sites import Site
 from ascendsim.machine.tasks import Failure, TaskFailed
 
 if TYPE_CHECKING:
+    from ascendsim.machine.blocks import Block
     from ascendsim.machine.devices import PhysicalCore
-    from ascendsim.machine.launch import Block
 
 _State = TypeVar("_State")
 
 # The pipes that the compiler synchronises with a vector core's scalar unit.
 AUTO_SYNCED_PIPES: Final = (PipeId.V, PipeId.MTE2, PipeId.MTE3)
+_VECTOR_CORE: Final = CoreKind.VECTOR
 _KINDS: Final = list(BufferKind)
 _PIPES: Final = list(PipeId)
 _STEPS_BETWEEN_LOOKS: Final = 512
@@ -61,31 +62,35 @@ class Program(Protocol):
 
 @final
 class Core:
+    __deletable__ = ("modes", "polls", "program")
+
     def __init__(self, block: Block, physical: PhysicalCore, sub_block: int, storage: Storage, start: float) -> None:
         self.block = block
         self.launch = block.run.launch
         self.task = block.run.task
-        self.system = self.task.system
+        self.system = block.run.system
         self.scheduler = self.system.scheduler
         self.observer = self.system.observer
         self.chip = self.system.chip
         self.arch = self.chip.arch
-        self.device = self.task.queue.device
+        self.device = block.run.device
+        self.physical = physical
         self.kind = physical.kind
+        self.is_vector = physical.kind is _VECTOR_CORE
         self.coupled = physical.coupled
         self.name = physical.name
         self.sub_block = sub_block
         self.storage = storage
-        self.auto_sync = self.launch.kernel.auto_sync and self.kind is CoreKind.VECTOR
+        self.auto_sync = self.launch.kernel.auto_sync and self.is_vector
         self.vector_in_order = self.arch.vector_in_order
         self.shuffled = self.scheduler.random is not None
         self._replays = self.system.replays and not self.shuffled
         self.pipes = [Pipe(self, pipe) for pipe in _PIPES]
         for pipe in self.pipes:
             pipe.time = start
-        peers = self.chip.cube_cores if self.kind is CoreKind.CUBE else self.chip.vector_cores
+        peers = self.chip.vector_cores if self.is_vector else self.chip.cube_cores
         self.memory_share = MemoryShare(self.chip, min(self.launch.blocks * self.sub_blocks, peers), start)
-        self.scalar = self.pipes[PipeId.S]
+        self.scalar = self.pipes[0]
         self.pipes_moved = Condition()
         self.modes = Modes(self, physical)
         self.polls = CorePolls(self)
@@ -108,7 +113,7 @@ class Core:
 
     @property
     def sub_blocks(self) -> int:
-        return self.launch.kernel.vectors if self.kind is CoreKind.VECTOR else 1
+        return self.launch.kernel.vectors if self.is_vector else 1
 
     def state(self, make: Callable[[Core], _State]) -> _State:
         """Instructions' own state on this core, made on first use."""
@@ -122,6 +127,7 @@ class Core:
         """It has ended well. Dropping what refers back to it spares the cycle collector most of its work."""
         self.pipes, self.at_exit, self._states = [], [], {}
         self.process = None
+        del self.modes, self.polls, self.program
 
     def has(self, kind: BufferKind) -> bool:
         return kind in self.storage.buffers
@@ -268,10 +274,10 @@ class Core:
 
     def drain(self, *pipes: Pipe) -> None:
         """Hold the scalar unit until the pipes, by default all, have finished their work."""
-        for pipe in pipes or self.pipes[1:]:
+        for pipe in pipes or self.pipes:
             while pipe.is_backlogged:
                 self._await_pipes()
-            if pipe.unsettled:
+            if pipe.unsettled and pipe is not self.scalar:
                 pipe.unsettled = False
                 self.scalar.wait(pipe.signal())
         self.scalar_moved()

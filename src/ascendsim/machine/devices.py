@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final, final
 
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.sites import Site
 
 if TYPE_CHECKING:
-    from ascendsim.machine.launch import KernelRun
+    from ascendsim.machine.blocks import KernelRun
     from ascendsim.machine.system import System
 
 
-@dataclass(eq=False)
+@final
 class PhysicalCore:
-    kind: CoreKind
-    index: int
-    coupled: bool = False  # a vector core that also has the cube unit and its buffers
-    busy: bool = False
-    free_at: float = 0.0  # estimated nanoseconds
-    modes: dict[str, tuple[object, Site | None]] = field(default_factory=dict)  # as the last kernel left them
-
-    @cached_property
-    def name(self) -> str:
-        return f"{'AI' if self.coupled else self.kind.value} core {self.index}"
+    def __init__(self, kind: CoreKind, index: int, coupled: bool = False) -> None:
+        self.kind: Final = kind
+        self.index: Final = index
+        self.coupled: Final = coupled  # a vector core that also has the cube unit and its buffers
+        self.name: Final = f"{'AI' if coupled else kind.value} core {index}"
+        self.busy = False
+        self.free_at = 0.0  # estimated nanoseconds
+        self.modes: dict[str, tuple[object, Site | None]] = {}  # as the last kernel left them
 
 
+@final
 class Device:
     def __init__(self, system: System, index: int) -> None:
         self.system = system
@@ -36,20 +33,26 @@ class Device:
         self.running: dict[KernelRun, None] = {}
         self.notes: dict[object, Any] = {}  # what libraries set up for their kernels, each under keys of its own
         self._queued = False
+        self._cubes: list[PhysicalCore] = []  # both are made on first use, as most devices stay idle
+        self._vectors: list[PhysicalCore] = []
 
-    @cached_property
+    @property
     def cubes(self) -> list[PhysicalCore]:
-        if self.system.chip.arch.coupled_cores:
-            return [core for core in self.vectors if core.coupled]
-        return [PhysicalCore(CoreKind.CUBE, index) for index in range(self.system.chip.cube_cores)]
+        if not self._cubes:
+            chip = self.system.chip
+            coupled = [core for core in self.vectors if core.coupled]
+            self._cubes = coupled or [PhysicalCore(CoreKind.CUBE, index) for index in range(chip.cube_cores)]
+        return self._cubes
 
-    @cached_property
+    @property
     def vectors(self) -> list[PhysicalCore]:
-        chip = self.system.chip
-        return [
-            PhysicalCore(CoreKind.VECTOR, index, chip.arch.coupled_cores and index < chip.cube_cores)
-            for index in range(chip.vector_cores + chip.extra_vector_cores)
-        ]
+        if not self._vectors:
+            chip = self.system.chip
+            self._vectors = [
+                PhysicalCore(CoreKind.VECTOR, index, chip.arch.coupled_cores and index < chip.cube_cores)
+                for index in range(chip.vector_cores + chip.extra_vector_cores)
+            ]
+        return self._vectors
 
     def enqueue(self, run: KernelRun) -> None:
         self._waiting.append(run)

@@ -140,10 +140,6 @@ class Findings:
     def __len__(self) -> int:
         return len(self._all)
 
-    @property
-    def has_error(self) -> bool:
-        return any(finding.severity is Severity.ERROR for finding in self._all)
-
     def report(
         self, problem: Problem, *, at: Site | None = None, agent: Agent | None = None, causes: Iterable[Hashable] = ()
     ) -> Finding:

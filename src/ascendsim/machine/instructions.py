@@ -31,6 +31,7 @@ class PipeId(IntEnum):
 # Reaching an enumeration's member through its class is slow, and the hot paths test these.
 SCALAR: Final = PipeId.S
 VECTOR: Final = PipeId.V
+PIPE_NAMES: Final = [pipe.name for pipe in PipeId]
 
 
 def copied(undefined: Sequence[ByteMask]) -> Sequence[ByteMask]:

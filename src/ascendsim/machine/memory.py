@@ -83,7 +83,7 @@ class Allocation(Space):
             for low, high in self._fresh.within(start, end):
                 self.array[low:high] = self.fresh_byte
             self._fresh.remove(start, end)
-        self.ready = not self._fresh.edges and self.watcher is None
+        self.ready = self._fresh.is_empty and self.watcher is None
 
     def require_live(self) -> None:
         if self.freed_at is not None:

@@ -98,7 +98,8 @@ class Modes:
         self.version = next(_VERSIONS)
 
     def leave_behind(self) -> None:
-        self._physical.modes.update({name: (value, self.sites[name]) for name, value in self.values.items()})
+        for name, value in self.values.items():
+            self._physical.modes[name] = (value, self.sites[name])
 
     def _change(self, name: str, value: object) -> None:
         if self.values.get(name, _LEFT_BEHIND) is not value:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ascendsim.machine.memory import Allocation
     from ascendsim.machine.plans import Plan, Transfer, WriteTransfer
     from ascendsim.machine.polls.waits import Polled
-    from ascendsim.machine.polls.writes import Write
+    from ascendsim.machine.polls.write_history import Write
     from ascendsim.machine.regions import Region, Space
     from ascendsim.machine.tasks import Task
 

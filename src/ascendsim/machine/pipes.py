@@ -10,7 +10,7 @@ from mypy_extensions import i64
 
 from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.findings import Fault, Note, Problem
-from ascendsim.machine.instructions import Instruction, PipeId
+from ascendsim.machine.instructions import PIPE_NAMES, SCALAR, Instruction, PipeId
 from ascendsim.machine.plans import Plan, Transfer, WriteTransfer
 from ascendsim.machine.scheduler import Condition, Wait
 from ascendsim.machine.sites import Site
@@ -63,6 +63,7 @@ class Semaphore(Condition):
 
 # Work for a pipe. It returns False to stay at the head of the queue, after `Pipe.block`.
 Step = Callable[["Pipe"], bool | None]
+_NO_BACKLOG: Final[deque[tuple[Step | Instruction, Site]]] = deque()  # stays empty; most pipes never need their own
 
 
 @final
@@ -70,10 +71,10 @@ class Pipe(Agent):
     __slots__ = ("backlog", "caught_up", "id", "is_backlogged", "owner", "queued", "unsettled")
 
     def __init__(self, core: Core, pipe: PipeId) -> None:
-        super().__init__(core.system, "the scalar unit" if pipe is PipeId.S else pipe.name, core.task)
+        super().__init__(core.system, "the scalar unit" if pipe is SCALAR else PIPE_NAMES[pipe], core.task)
         self.core = self.owner = core
         self.pipe = self.id = pipe
-        self.backlog: deque[tuple[Step | Instruction, Site]] = deque()
+        self.backlog = _NO_BACKLOG
         self.is_backlogged = False
         self.caught_up: i64 = -1  # with the scalar unit, after that many of its moves
         self.unsettled = False  # it has had work since the scalar unit last drained it
@@ -136,6 +137,8 @@ class Pipe(Agent):
         self.system.scheduler.waits[self] = wait
 
     def hold(self, step: Step | Instruction, site: Site) -> None:
+        if self.backlog is _NO_BACKLOG:
+            self.backlog = deque()
         self.backlog.append((step, site))
         self.is_backlogged = True
 
@@ -170,6 +173,8 @@ class Pipe(Agent):
         self.owner.pipes_moved.notify()
 
     def abandon(self) -> None:
-        self.backlog.clear()
-        self.is_backlogged = False
-        self.system.scheduler.waits.pop(self, None)
+        if self.is_backlogged:
+            self.backlog.clear()
+            self.is_backlogged = False
+        if self.system.scheduler.waits:
+            self.system.scheduler.waits.pop(self, None)

@@ -44,6 +44,7 @@ class Plan(Bound):
         self.outside: Final = outside[0] if outside else None
         self.writes_outside: Final = any(not region.space.on_chip for region in instruction.writes)
         self.size: Final[i64] = outside[0].size if outside else 0
+        self.size_object: Final[object] = self.size  # compiled code passes this on as it is
         self.is_dense: Final = not outside or outside[0].dense
         self.width: Final[i64] = outside[0].width if outside else 0
         dims = outside[0].dims if outside else ()
@@ -169,7 +170,8 @@ class WriteTransfer(Transfer):
         self.task: Final = task
         self.agent_serial: Final[i64] = agent_serial
         self.number: i64 = 0
-        self.previous = self.value = b""
+        self.kept: bytearray | None = None  # has its old bytes and then its new ones, unless it is a large write
+        self.kept_at: i64 = 0
         # For the observer: the two parts of the clock that it releases, and its full record once that is made.
         self.ticks: Ticks = (0, 0, 0, 0, 0, 0, 0, 0)
         self.shared: Any = None

@@ -208,3 +208,13 @@ class Region:
 
 def any_overlap(some: Sequence[Region], others: Sequence[Region]) -> bool:
     return any(one.space is other.space and one.overlaps(other) for one in some for other in others)
+
+
+def bytes_of(region: Region) -> bytes:
+    return region.space.bytes[region.start : region.end].tobytes() if region.dense else region.load().tobytes()
+
+
+def ranges_of(region: Region) -> list[tuple[int, int]]:
+    if region.dense:
+        return [(region.start, region.end)]
+    return [(start, start + region.width) for start in region.piece_starts().tolist()]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import Enum
@@ -12,6 +11,7 @@ from ascendsim.machine.agents import Agent, Stamp
 from ascendsim.machine.findings import Fault
 from ascendsim.machine.scheduler import Process
 from ascendsim.machine.sites import Site
+from ascendsim.support.log_lines import print_here
 
 if TYPE_CHECKING:
     from ascendsim.machine.devices import Device
@@ -32,16 +32,12 @@ class TaskFailed(Exception):
         self.failure, self.message = failure, message
 
 
-def _print_here(text: str, *, error: bool = False) -> None:
-    print(text, end="", file=sys.stderr if error else sys.stdout, flush=True)
-
-
 class TaskQueue:
     def __init__(self, system: System, device: Device, label: str) -> None:
         self.system = system
         self.device = device
         self.label = label  # "stream 3"
-        self.output: Callable[..., None] = _print_here  # (text, error=False): where its kernels print
+        self.output: Callable[..., None] = print_here  # (text, error=False): where its kernels print
         self.owner: object = None  # the host process whose work it runs
         self.caller: Site | None = None  # the Python line that its next tasks are launched for, from compiled code
         self.advice = ""  # how to wait for its tasks, if not as for a stream's

@@ -11,8 +11,9 @@ from weakref import WeakKeyDictionary
 from ascendsim.executor.binary import BinaryError, KernelBinary, KernelInfo, load_binary
 from ascendsim.isa.saturation_mode import OverflowStatus, Saturating
 from ascendsim.machine.agents import Agent
+from ascendsim.machine.blocks import run_kernel
 from ascendsim.machine.extents import Extent
-from ascendsim.machine.launch import MOST_BLOCKS, CoreKernel, Launch, run_kernel
+from ascendsim.machine.launch import MOST_BLOCKS, CoreKernel, Launch
 from ascendsim.machine.memory import Allocation
 from ascendsim.machine.tasks import Failure, TaskQueue
 from ascendsim.runtime.allocations import Orphans

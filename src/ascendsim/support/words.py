@@ -9,7 +9,6 @@ from typing import Any
 from ascendsim._compiled import extension
 
 _NATIVE = extension("words")
-_FUNCTION = ctypes.PYFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p)  # it keeps the interpreter lock
 
 
 def _words_at(address: int, count: int) -> tuple[int, ...]:
@@ -20,11 +19,17 @@ def _set_words(address: int, *words: int) -> None:
     (ctypes.c_uint64 * len(words)).from_address(address)[:] = list(words)
 
 
-def _call_with(function: int, pointer: int) -> int:
-    return int(_FUNCTION(function)(pointer))
+def _copy_into(target: bytearray, offset: int, address: int, size: int) -> None:
+    target[offset : offset + size] = ctypes.string_at(address, size)
+
+
+def _call(function: int, *arguments: int | bytes) -> int:
+    """It keeps the interpreter lock. For bytes the function gets their address."""
+    return int(ctypes.PYFUNCTYPE(ctypes.c_uint64, *[ctypes.c_void_p] * len(arguments))(function)(*arguments))
 
 
 bytes_at: Callable[..., bytes] = getattr(_NATIVE, "bytes_at", ctypes.string_at)
 words_at: Callable[..., Any] = getattr(_NATIVE, "words_at", _words_at)
 set_words: Callable[..., object] = getattr(_NATIVE, "set_words", _set_words)
-call_with: Callable[..., int] = getattr(_NATIVE, "call_with", _call_with)
+copy_into: Callable[..., object] = getattr(_NATIVE, "copy_into", _copy_into)
+call: Callable[..., int] = getattr(_NATIVE, "call", _call)

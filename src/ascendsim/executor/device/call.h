@@ -127,6 +127,7 @@ struct Call {
     std::vector<uint64_t> handover;
     struct Block* block;
     RegisterCall registers;
+    Run latestStores, storeBounds;  // of registers; the former are adjacent, and not yet in `lines`
 };
 
 // footprints.cpp

@@ -126,9 +126,10 @@ ASCENDSIM_EXPORT Fiber* ascendsim_fiber_new()
 }
 
 ASCENDSIM_EXPORT void ascendsim_fiber_start(Fiber* fiber, Module* module, void (*entry)(const void*),
-                                            const char* arguments, size_t size)
+                                            const char* arguments, size_t size, uint64_t storage)
 {
     CatchSignals();
+    fiber->mailbox.storage = storage, fiber->mailbox.pc = reinterpret_cast<uint64_t>(entry) + 1;
     fiber->scalar = fiber;
     fiber->call = nullptr;
     std::memset(fiber->arrays, 0, sizeof fiber->arrays);

@@ -69,6 +69,26 @@ __attribute__((always_inline)) inline bool Written(Call& call, Site& site, uint6
     return write ? some : all;
 }
 
+inline void EnterLatestStores(Call& call, Site& site)
+{
+    Written(call, site, call.latestStores.start, call.latestStores.end, true);
+    call.latestStores.start = call.latestStores.end;
+}
+
+// As Written, for a function that has no threads. Most store in order, and load from other buffers.
+inline bool WrittenByLanes(Call& call, Site& site, uint64_t start, uint64_t end, bool write)
+{
+    Run &latest = call.latestStores, &bounds = call.storeBounds;
+    if (write) {
+        if (start != latest.end) EnterLatestStores(call, site), latest.start = start;
+        latest.end = end, bounds = {std::min(bounds.start, start), std::max(bounds.end, end)};
+        return false;
+    }
+    if (end <= bounds.start || start >= bounds.end) return false;
+    EnterLatestStores(call, site);
+    return Written(call, site, start, end, false);
+}
+
 template <typename T> T& NextOf(std::vector<T*>& pool, size_t& used)
 {
     if (used == pool.size()) pool.push_back(new T());
@@ -137,6 +157,8 @@ inline uint64_t Digest(uint64_t address, uint64_t size)
 __attribute__((noinline)) void KeepOldBytes(Site& site, uint64_t address, uint64_t size)
 {
     auto& undo = site.undo;
+    // Those of a site that writes much are not used, so a store of a register need not copy all its words.
+    if (undo.size() + size / 8 > kUndoneWrites + 1) return undo.resize(kUndoneWrites + 1);
     for (uint64_t at = address; at < address + size && undo.size() <= kUndoneWrites; at += 8) {
         if (!undo.empty() && undo.back().first.start == at) continue;
         undo.push_back({{at, std::min(at + 8, address + size)}, 0});
@@ -222,6 +244,7 @@ void ForgetCall(Call& call)
     std::fill(std::begin(call.buckets), std::end(call.buckets), nullptr);
     call.usedSites = call.usedSpaces = call.version = call.handedVersion = 0;
     call.pending = {};
+    call.latestStores = {}, call.storeBounds = {~uint64_t{0}, 0};
     call.races.clear();
 }
 
@@ -257,7 +280,7 @@ __attribute__((noinline)) static void Access(Call& call, uint64_t address, uint6
     Site& site = SiteOf(call, address, size, flags, pc);
     if (write) BeforeWrite(call, site, address, size);
     bool own = call.checked && site.space->written && !(flags & kAtomic) &&
-               Written(call, site, address, address + size, write);
+               (call.threads ? Written : WrittenByLanes)(call, site, address, address + size, write);
     if (call.checked && call.thread != nullptr) CheckThread(call, site, address, size, write && own);
     // No check needs to see a read of the call's own bytes.
     if (write || !own || site.Synchronises()) Record(call, site, address, address + size);
@@ -382,7 +405,7 @@ void TouchLanes(Call& call, uint64_t address, uint64_t size, uint64_t flags, uin
     if (size == 0) return;
     Site& site = SiteOf(call, address, size, flags, pc);
     if (flags & kWrite) SettleWrite(call), BeforeWrite(call, site, address, size);
-    bool own = call.checked && site.space->written && Written(call, site, address, address + size, flags & kWrite);
+    bool own = call.checked && WrittenByLanes(call, site, address, address + size, flags & kWrite);
     if (flags & kWrite || !own) Record(call, site, address, address + size);
 }
 
@@ -416,6 +439,7 @@ ASCENDSIM_EXPORT const uint64_t* ascendsim_call_hand_over(Fiber* fiber)
     std::vector<uint64_t>& words = call.handover;
     words.assign({0, call.version != call.handedVersion, call.fencedDevice, 0});
     call.handedVersion = ++call.version;
+    call.latestStores = {};
     for (const Race& race : call.races) {
         if (IsExcused(race)) continue;
         ++words[3];

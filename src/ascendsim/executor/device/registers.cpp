@@ -1,6 +1,5 @@
 // Where a kernel enters the lane library.
 #include <algorithm>
-#include <cstdarg>
 #include <cstring>
 
 #include "call.h"
@@ -36,15 +35,13 @@ inline uint64_t PathFrom(const uint64_t* frame)
 
 ASCENDSIM_EXPORT bool ascendsim_in_vector_function() { return current->call != nullptr; }
 
-ASCENDSIM_EXPORT void ascendsim_lanes(uint64_t word, ...)
+// Kernels declare it with an ellipsis, which passes words in the same way on x86-64 and on AArch64.
+ASCENDSIM_EXPORT void ascendsim_lanes(uint64_t word, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e,
+                                      uint64_t f)
 {
     Call* call = current->call;
     if (call == nullptr || call->threads) return ComeBack(kNoThread, 0, 0, 0, ASCENDSIM_CALLER);
-    uint64_t operands[6];
-    va_list list;
-    va_start(list, word);
-    for (uint64_t& operand : operands) operand = va_arg(list, uint64_t);
-    va_end(list);
+    const uint64_t operands[] = {a, b, c, d, e, f};
     uint64_t path =
         uint8_t(word) < kMemoryRoutines ? PathFrom(static_cast<const uint64_t*>(__builtin_frame_address(0))) : 0;
     call->registers.run(call->registers, word, operands, ASCENDSIM_CALLER, path);

@@ -1,75 +1,21 @@
 // The threads of a block. They take turns on one stack; one that must wait has its part of that stack set aside.
 #include <alloca.h>
-#include <setjmp.h>
 
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
-#include "call.h"
+#include "block.h"
 
 namespace ascendsim::device {
 
 Extents ascendsim_thread_place[4];
-
-// What is kept of a thread that waits.
-struct Waiter {
-    jmp_buf registers;
-    std::vector<char> stack;
-    KeptMarks marks;  // of the variables on the stack
-    uint64_t pc, offer;  // where it waits; what it brings to a warp operation
-    uint32_t depth;  // of the statements around it that its warp leaves together
-};
-
-// Each mask has a bit for each lane.
-struct Warp {
-    uint32_t unstarted, ready, converging, atBarrier, spinning, resting;
-    uint32_t mayGoAlone;  // converging, but for no exchange
-    uint64_t spinningSince;
-    uint32_t group;  // the lanes that converged last, and what they brought
-    uint64_t offers[kWarpSize], reduced;
-    bool isReduced;
-};
-
-struct Block {
-    Extents shape[3];  // blockDim, blockIdx, gridDim
-    uint32_t warpCount, live, warp, lane, passes;
-    uint64_t freeTries;
-    bool repeats;  // a thread has been going round the same reads, perhaps in wait for another core
-    bool lenient;  // lanes that wait for nothing but a spinning lane of their warp go on without it
-    char* stackBase;
-    jmp_buf scheduler;
-    Warp warps[kMostThreads / kWarpSize];
-    Thread threads[kMostThreads], unused;  // copying the latter is faster than what g++ makes of clearing one
-    Extents indices[kMostThreads], indicesFor;
-    std::vector<Waiter> waiters;
-    uint32_t depths[kMostThreads];
-    uint16_t barrierSizes[kMostThreads];
-};
 
 namespace {
 
 // The scheduler's own calls, and signal handlers, run here while a thread's stack is being put back.
 constexpr size_t kSchedulerStackBytes = 1 << 16;
 constexpr uint32_t kPassesPerYield = 256;
-
-enum Reduction { kSum, kLargest, kSmallest, kBallot };
-enum Number { kSigned, kUnsigned, kFloat };
-
-Call& RunningCall(const char* what, uint64_t pc)
-{
-    if (current->call == nullptr || current->call->thread == nullptr) {
-        ComeBack(kNoThread, reinterpret_cast<uint64_t>(what), 0, 0, pc);
-    }
-    return *current->call;
-}
-
-inline uint32_t LaneBit(const Thread& thread) { return 1u << thread.index % kWarpSize; }
-
-template <typename Visit> inline void EachLane(uint32_t mask, Visit visit)
-{
-    for (; mask != 0; mask &= mask - 1) visit(__builtin_ctz(mask));
-}
 
 inline void TakeLane(Call& call, uint32_t lane, bool fresh)
 {
@@ -111,19 +57,6 @@ __attribute__((noinline)) void SetStackAside(Call& call, Waiter& waiter)
     if (hasMarks) PutMarksBack(current->variables, next.marks);
     std::memcpy(stack, next.stack.data(), size);
     asm volatile("" : : : "memory");
-}
-
-__attribute__((noinline)) void Wait(Call& call, uint32_t Warp::* state, uint64_t pc = 0, uint64_t offer = 0)
-{
-    Block& block = *call.block;
-    uint32_t index = call.thread->index;
-    if (block.waiters.size() < call.threads) block.waiters.resize(call.threads);
-    Waiter& waiter = block.waiters[index];
-    call.thread->hasWaited = true;
-    waiter.pc = pc, waiter.offer = offer, waiter.depth = block.depths[index];
-    block.warps[index / kWarpSize].*state |= LaneBit(*call.thread);
-    __builtin_unwind_init();  // puts the thread's registers on its stack
-    if (_setjmp(waiter.registers) == 0) SetStackAside(call, waiter);
 }
 
 // The deepest lanes go first: the others wait for them at the end of a branch or a loop.
@@ -308,32 +241,20 @@ __attribute__((noinline)) uint64_t StateOfThread(const Block& block)
     return hash;
 }
 
-template <typename T> uint64_t Reduce(const Warp& warp, int reduction)
-{
-    T values[kWarpSize], *end = values;
-    EachLane(warp.group, [&](int lane) { std::memcpy(end++, &warp.offers[lane], sizeof(T)); });
-    T result = values[0];
-    for (T* value = values + 1; value < end; ++value) {
-        bool replaces = result != result || (reduction == kLargest ? *value > result : *value < result);
-        result = reduction == kSum ? result + *value : replaces ? *value : result;
-    }
-    return __builtin_bit_cast(uint32_t, result);
-}
-
-Warp& Exchange(const char* what, uint64_t offer, uint64_t pc)
-{
-    Call& call = RunningCall(what, pc);
-    Wait(call, &Warp::converging, pc, offer);
-    return call.block->warps[call.thread->index / kWarpSize];
-}
-
-void Gather(Call& call, uint64_t pc)
-{
-    call.block->warps[call.thread->index / kWarpSize].mayGoAlone |= LaneBit(*call.thread);
-    Wait(call, &Warp::converging, pc);
-}
-
 }  // namespace
+
+__attribute__((noinline)) void Wait(Call& call, uint32_t Warp::* state, uint64_t pc, uint64_t offer)
+{
+    Block& block = *call.block;
+    uint32_t index = call.thread->index;
+    if (block.waiters.size() < call.threads) block.waiters.resize(call.threads);
+    Waiter& waiter = block.waiters[index];
+    call.thread->hasWaited = true;
+    waiter.pc = pc, waiter.offer = offer, waiter.depth = block.depths[index];
+    block.warps[index / kWarpSize].*state |= LaneBit(*call.thread);
+    __builtin_unwind_init();  // puts the thread's registers on its stack
+    if (_setjmp(waiter.registers) == 0) SetStackAside(call, waiter);
+}
 
 __attribute__((noinline)) void Repeated(Call& call, Site& site)
 {
@@ -401,7 +322,7 @@ ASCENDSIM_EXPORT void ascendsim_call_start(Fiber* fiber, Fiber* scalar, void (*f
     call.time = call.barrierAt = 1;
     call.threads = shape ? shape[0] * shape[1] * shape[2] : 0;
     fiber->scalar = scalar, fiber->module = scalar->module, fiber->function = function;
-    fiber->mailbox.storage = scalar->mailbox.storage;
+    fiber->mailbox.storage = scalar->mailbox.storage, fiber->mailbox.pc = reinterpret_cast<uint64_t>(function) + 1;
     Prepare(*fiber, shape ? RunThreads : function, arguments, size);
     if (shape == nullptr) return;
     if (call.block == nullptr) call.block = new Block();
@@ -450,92 +371,6 @@ ASCENDSIM_EXPORT uint64_t ascendsim_call_fingerprint(Fiber* fiber)
 ASCENDSIM_EXPORT int ascendsim_call_thread(Fiber* fiber)
 {
     return fiber->call->thread ? int(fiber->call->thread->index) : -1;
-}
-
-// What follows is called by threads, through ascendsim/simt.h.
-
-ASCENDSIM_EXPORT int ascendsim_thread_rank()
-{
-    return current->call && current->call->thread ? int(current->call->thread->index) : -1;
-}
-
-ASCENDSIM_EXPORT void ascendsim_thread_bound(uint32_t most)
-{
-    Call& call = RunningCall("a SIMT function", ASCENDSIM_CALLER);
-    if (call.threads > most) ComeBack(kOverBound, 0, most, 0, ASCENDSIM_CALLER);
-}
-
-ASCENDSIM_EXPORT void ascendsim_thread_barrier(uint32_t tileSize)
-{
-    Call& call = RunningCall("a thread barrier", ASCENDSIM_CALLER);
-    call.block->barrierSizes[call.thread->index] = tileSize;
-    Wait(call, &Warp::atBarrier, ASCENDSIM_CALLER);
-}
-
-ASCENDSIM_EXPORT void ascendsim_thread_fence(bool device)
-{
-    Call& call = RunningCall("a thread fence", ASCENDSIM_CALLER);
-    // The lanes of a warp fence together, so any of them may then raise a flag for all.
-    uint32_t knew = call.thread->knowsWarpUpTo;
-    Gather(call, ASCENDSIM_CALLER);
-    call.thread->knowsWarpUpTo = knew;
-    call.warps[call.thread->index / kWarpSize].fencedAt = ++call.time;
-    call.thread->justFenced = true;
-    call.fencedDevice |= device;
-}
-
-ASCENDSIM_EXPORT void ascendsim_thread_enter()
-{
-    if (current->call && current->call->thread) ++current->call->block->depths[current->call->thread->index];
-}
-
-ASCENDSIM_EXPORT void ascendsim_thread_leave()
-{
-    if (current->call == nullptr || current->call->thread == nullptr) return;
-    Call& call = *current->call;
-    --call.block->depths[call.thread->index];
-    Gather(call, 0);
-}
-
-// A lane that takes no part gives arbitrary bits.
-ASCENDSIM_EXPORT uint64_t ascendsim_warp_shuffle(uint64_t bits, uint32_t lane)
-{
-    const Warp& warp = Exchange("a warp shuffle", bits, ASCENDSIM_CALLER);
-    return warp.group >> lane % kWarpSize & 1 ? warp.offers[lane % kWarpSize] : ~uint64_t{0};
-}
-
-ASCENDSIM_EXPORT uint32_t ascendsim_warp_reduce(uint32_t bits, int reduction, int number)
-{
-    Warp& warp = Exchange("a warp vote or reduction", bits, ASCENDSIM_CALLER);
-    if (warp.isReduced) return warp.reduced;
-    warp.isReduced = true;
-    if (reduction == kBallot) {
-        warp.reduced = 0;
-        EachLane(warp.group, [&](int lane) { warp.reduced |= uint64_t{warp.offers[lane] != 0} << lane; });
-        return warp.reduced;
-    }
-    if (number == kFloat) return warp.reduced = Reduce<float>(warp, reduction);
-    return warp.reduced = number == kSigned && reduction != kSum ? Reduce<int32_t>(warp, reduction)
-                                                                 : Reduce<uint32_t>(warp, reduction);
-}
-
-// Begins an atomic. No other thread runs before the caller has stored the new value. An exchange `overwrites`.
-ASCENDSIM_EXPORT void ascendsim_thread_atomic(void* address, size_t size, bool overwrites)
-{
-    Call& call = RunningCall("a SIMT atomic", ASCENDSIM_CALLER);
-    auto at = reinterpret_cast<uint64_t>(address);
-    uint64_t flags = kWrite | kAtomic | (overwrites ? kVolatile : 0);
-    if (IsPrivate(*current, at) || (size == 8 && at >> 32 == current->mailbox.storage >> 32)) {
-        ComeBack(kBadAtomic, at, size, flags, ASCENDSIM_CALLER);
-    }
-    TouchInCall(call, at, size, flags, ASCENDSIM_CALLER);
-}
-
-// 0 for device memory, 1 for UB, 2 for a thread's own.
-ASCENDSIM_EXPORT int ascendsim_space_of(const volatile void* address)
-{
-    auto at = reinterpret_cast<uint64_t>(address);
-    return IsPrivate(*current, at) ? 2 : at >> 32 == current->mailbox.storage >> 32;
 }
 
 }  // namespace ascendsim::device

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from ascendsim.host.shmem.members import findings_for_errors
 from ascendsim.isa.shmem.world import Pe
+from ascendsim.machine.blocks import run_kernel
 from ascendsim.machine.core import Core
-from ascendsim.machine.launch import CoreKernel, Launch, run_kernel
+from ascendsim.machine.launch import CoreKernel, Launch
 from ascendsim.machine.polls.turns import Turn
 from ascendsim.machine.tasks import Failure
 from ascendsim.runtime.errors import RtCode

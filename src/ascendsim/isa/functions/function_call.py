@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.machine.core import RUNNING_CORE, Core
 from ascendsim.machine.findings import Fault
-from ascendsim.machine.instructions import ByteMask, Instruction, PipeId
+from ascendsim.machine.instructions import VECTOR, ByteMask, Instruction
 from ascendsim.machine.launch import Trap
 from ascendsim.machine.pipes import Pipe
 from ascendsim.machine.polls.parking import Parking
@@ -22,18 +21,23 @@ from ascendsim.machine.regions import Region, Space
 from ascendsim.machine.sites import Site
 
 
-@dataclass(slots=True)
+@final
 class Footprint:
     """The bytes that one site has accessed. A read leaves out what the same batch wrote before it."""
 
-    site: Site
-    region: Region
-    write: bool = False
-    atomic: bool = False  # reads and writes
-    flag: bool = False  # volatile, polled, or the first store after a fence
-    consumes: bool = False  # undefined bytes are an error
-    previous: NDArray[np.uint8] | None = None  # as for Instruction
-    undefined: ByteMask | None = None  # those of the written bytes that stem from undefined ones
+    def __init__(
+        self,
+        site: Site,
+        region: Region,
+        write: bool = False,
+        atomic: bool = False,  # reads and writes
+        flag: bool = False,  # volatile, polled, or the first store after a fence
+        consumes: bool = False,  # undefined bytes are an error
+        previous: NDArray[np.uint8] | None = None,  # as for Instruction
+    ) -> None:
+        self.site, self.region, self.write, self.atomic = site, region, write, atomic
+        self.flag, self.consumes, self.previous = flag, consumes, previous
+        self.undefined: ByteMask | None = None  # those of the written bytes that stem from undefined ones
 
 
 class Poll(NamedTuple):
@@ -43,16 +47,16 @@ class Poll(NamedTuple):
     state: int  # a hash of every spinning thread's variables, or 0 if that is not known
 
 
-@dataclass(slots=True)
+@final
 class Batch:
     """What a function did in one go, with nothing else running."""
 
-    footprints: Sequence[Footprint]
-    ended: bool
-    changed: bool = True  # some byte of memory
-    fenced: bool = False  # for the whole device, now or earlier
-    yields: bool = False  # it may be waiting for others
-    poll: Poll | None = None  # if nothing is left running but polls, one of them
+    def __init__(self, footprints: list[Footprint], ended: bool, changed: bool = True, fenced: bool = False) -> None:
+        self.footprints, self.ended = footprints, ended
+        self.changed = changed  # some byte of memory
+        self.fenced = fenced  # for the whole device, now or earlier
+        self.yields = False  # it may be waiting for others
+        self.poll: Poll | None = None  # if nothing is left running but polls, one of them
 
 
 class VectorFunction(Protocol):
@@ -73,13 +77,13 @@ def call_function(core: Core, function: VectorFunction) -> None:
         core.polls.computed()
     else:
         core.polls.progress()
-    core.post(PipeId.V, _Call(core, function).step)
+    core.post(VECTOR, _Call(core, function).step)
 
 
 class _Call:
     def __init__(self, core: Core, function: VectorFunction) -> None:
         self._core, self._function = core, function
-        self._pipe = core.pipes[PipeId.V]
+        self._pipe = core.pipes[VECTOR]
         self._batch: Batch | None = None
         self._polled = self._spawned = self._nudged = False
 
@@ -152,7 +156,8 @@ class _Call:
         pipe = self._pipe
         flags: dict[Space, list[Footprint]] = {}
         for each in batch.footprints:
-            each.flag = each.flag or (not each.write and MemoryFlags.holds_flag(each.region))
+            if not (each.flag or each.write or each.region.space.on_chip):
+                each.flag = MemoryFlags.holds_flag(each.region)
             if each.flag or each.atomic:
                 flags.setdefault(each.region.space, []).append(each)
         for space, accesses in flags.items():
@@ -191,7 +196,7 @@ class _Call:
             f"a {self._function.noun} {kind}{'' if undefined is None else ' of undefined lanes'}",
             regions if footprint.atomic or not footprint.write else (),
             regions if footprint.write else (),
-            pipe=PipeId.V,
+            pipe=VECTOR,
             spread=None if undefined is None else lambda _: [undefined],
             leaves_undefined=undefined is not None,
             site=footprint.site,
@@ -206,7 +211,7 @@ class _Call:
 
 
 def _thread_waits(core: Core) -> Waits:
-    return Waits(core.pipes[PipeId.V])
+    return Waits(core.pipes[VECTOR])
 
 
 def _checking_order(footprint: Footprint) -> int:

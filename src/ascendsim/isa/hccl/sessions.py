@@ -13,8 +13,8 @@ from typing import Any
 from ascendsim.isa.hccl.contexts import Context
 from ascendsim.isa.hccl.messages import Message
 from ascendsim.machine.agents import Stamp, join_stamps
+from ascendsim.machine.blocks import KernelRun
 from ascendsim.machine.findings import Note, Problem
-from ascendsim.machine.launch import KernelRun
 from ascendsim.machine.problems.mc2 import NotFinalized
 from ascendsim.machine.scheduler import Condition, Wait
 from ascendsim.machine.sites import Site

@@ -72,6 +72,7 @@ ARCH = Arch(
     matmul_whole_shape_in_l1=False,
     # Order
     vector_in_order=False,
+    cube_ignores_mte3_events=False,
     ninth_event_id=False,
     presets_cube_flags=False,
     buffer_locks=False,

@@ -79,6 +79,7 @@ ARCH = Arch(
     matmul_whole_shape_in_l1=False,
     # Order
     vector_in_order=True,
+    cube_ignores_mte3_events=False,
     ninth_event_id=False,
     presets_cube_flags=True,
     buffer_locks=False,

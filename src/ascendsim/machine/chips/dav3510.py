@@ -47,6 +47,7 @@ ARCH = Arch(
     matmul_whole_shape_in_l1=True,
     # Order
     vector_in_order=True,
+    cube_ignores_mte3_events=True,
     ninth_event_id=True,
     presets_cube_flags=True,
     buffer_locks=True,

@@ -93,6 +93,7 @@ class Arch:
 
     # Order
     vector_in_order: bool  # vector instructions need no barrier between them
+    cube_ignores_mte3_events: bool  # those between MTE3 and MTE2 or the scalar unit
     ninth_event_id: bool  # id 8 is undocumented, but has been seen to work
     presets_cube_flags: bool  # a TPipe takes and sets ids 0 to 2 of M_MTE1
     buffer_locks: bool

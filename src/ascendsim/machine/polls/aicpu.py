@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.polls.parking import Parking, snapshot
 from ascendsim.machine.polls.waits import Read, Waits, key_of, whole
-from ascendsim.machine.polls.writes import Write
+from ascendsim.machine.polls.write_history import Write
 from ascendsim.machine.regions import Region
 from ascendsim.machine.scheduler import Condition
 from ascendsim.machine.sites import Site

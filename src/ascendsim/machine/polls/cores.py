@@ -9,11 +9,13 @@ from mypy_extensions import i64
 
 from ascendsim.machine.instructions import SCALAR, Instruction
 from ascendsim.machine.plans import Plan, Transfer
+from ascendsim.machine.polls.loops import LONGEST_TURN, Loop, LoopRead, PolledCopy, SmallWrites
 from ascendsim.machine.polls.parking import Parking, snapshot
 from ascendsim.machine.polls.turns import Turn, add_used, on_chip_state, target_of
-from ascendsim.machine.polls.waits import Polled, Read, Waits, key_of, whole
-from ascendsim.machine.polls.writes import FLAG_BYTES, POLL_BYTES, Write, ranges_of
-from ascendsim.machine.regions import Region, any_overlap
+from ascendsim.machine.polls.waits import Read, Waits, key_of, whole
+from ascendsim.machine.polls.write_history import Write
+from ascendsim.machine.polls.writes import FLAG_BYTES, POLL_BYTES
+from ascendsim.machine.regions import Region, any_overlap, ranges_of
 from ascendsim.machine.sites import Site
 from ascendsim.support.ranges import RangeSet
 
@@ -21,9 +23,7 @@ if TYPE_CHECKING:
     from ascendsim.machine.core import Core
 
 TURNS_AHEAD: Final = 3  # as far as a program is asked to count: a poll may test a value some turns after reading it
-_LONGEST_TURN: Final = 4096  # instructions
 _MOST_SEARCHED: Final = 32
-_SIZE_BITS: Final = 10  # of a small write
 _CACHED_READS_PER_LOOK: Final = 64
 # A loop that never invalidates its read, or that writes, is seldom a poll. It is asked only after this many turns.
 _LOOKS_AT_CACHED_LOOP, _TURNS_OF_WRITING_LOOP = 16, 64
@@ -36,81 +36,6 @@ _CLOCK_GROWTH: Final = 1 / 64
 _UNKNOWN_WORK: Final = Instruction("", late=lambda: Instruction(""))
 
 
-class _Read:
-    """The latest read of some bytes by one line."""
-
-    def __init__(self, site: Site, region: Region, instruction: Instruction | None) -> None:
-        self.site, self.region, self.instruction = site, region, instruction
-        self.step = self.position = 0  # among the reads, and among the instructions
-        self.is_made = False  # by native code, which tells only afterwards
-        self.passed = False  # at once, on a value that was waited for before
-        self.tested: RangeSet | None = None
-
-
-@final
-class _SmallWrites:
-    """The footprints of small writes that a core has made. While their addresses rise, they are only listed."""
-
-    def __init__(self) -> None:
-        self._known: set[Hashable] = set()
-        self._listed: list[int] = []
-        self._highest: i64 = 0
-
-    def holds(self, region: Region) -> bool:
-        if region.dense:
-            return region.width <= FLAG_BYTES and self.holds_dense(region.address, region.width)
-        return (region.space, region.key) in self._known
-
-    def holds_dense(self, address: i64, size: i64) -> bool:
-        if address > self._highest:
-            return False
-        self._known.update(self._listed)
-        self._listed.clear()
-        return (address << _SIZE_BITS | size) in self._known
-
-    def add(self, region: Region) -> None:
-        if region.width > FLAG_BYTES or self.holds(region):
-            self.make_room()
-        elif region.dense:
-            self.add_dense(region.address, region.width)
-        else:
-            self.make_room()
-            self._known.add((region.space, region.key))
-
-    def add_dense(self, address: i64, size: i64) -> None:
-        self.make_room()
-        self._listed.append(address << _SIZE_BITS | size)
-        self._highest = max(self._highest, address)
-
-    def make_room(self) -> None:
-        if len(self._known) + len(self._listed) > _LONGEST_TURN:
-            self._known.clear()
-            self._listed.clear()
-
-
-class _Loop:
-    """A loop that is spinning."""
-
-    def __init__(self, reads: list[_Read], leading: list[_Read], writes: bool, start_time: float) -> None:
-        self.reads = dict.fromkeys(reads)
-        self.leading = leading  # just before it: the first try of `v = load(); while (!v) v = load();`
-        self.writes, self.start_time = writes, start_time
-        self.anchor = reads[0]  # where it is compared with earlier turns, and parked
-        self.on_trial: _Read | None = None  # the read whose turns are counted
-        self.seen = b""
-        self.first_seen: list[tuple[_Read, bytes]] = []  # by each of its reads, if it has several
-        self.compared = self.in_doubt = 0
-        self.is_endless = False  # with what it reads now
-        self.was_endless = False  # at any time, so only the values that it reads can end it
-
-
-class _Copy:
-    """Polled bytes that are on chip."""
-
-    def __init__(self, polled: Polled, source: Region, target: Region) -> None:
-        self.polled, self.source, self.target = polled, source, target
-
-
 @final
 class CorePolls:
     def __init__(self, core: Core) -> None:
@@ -118,16 +43,16 @@ class CorePolls:
         self._log = core.system.write_log
         self._parking = Parking(core.scalar)
         self.waits = Waits(core.scalar)
-        self._reads: dict[Hashable, _Read] = {}  # since the last sign of progress, oldest first
+        self._reads: dict[Hashable, LoopRead] = {}  # since the last sign of progress, oldest first
         self._work: list[Instruction] = []  # likewise, less the first `_dropped`
         # While no loop spins, later work is only listed: most of it is forgotten before anything looks at it.
         self._listed: list[object] = []  # instructions, and transfers that read; only the first `_listed_count`
         self._listed_count: i64 = 0
         self._listed_reads: i64 = 0
         self._is_reading = False  # it has reads, listed or not
-        self._writes = _SmallWrites()  # that it has made before
-        self._copies: dict[Hashable, _Copy] = {}
-        self._loop: _Loop | None = None
+        self._writes = SmallWrites()  # that it has made before
+        self._copies: dict[Hashable, PolledCopy] = {}
+        self._loop: Loop | None = None
         self._step = self._dropped = self._compared_at = 0
         # The steps at which it last did each of these.
         self._new_at = self._looked_at = self._invalidated_at = self._wrote_at = self._timed_at = self._changed_at = 0
@@ -166,7 +91,7 @@ class CorePolls:
             # A read that repeats matters only if the scalar unit has looked at something in between.
             if transfer.space.has_flags or (self._looked_at > self._forgot_at and self._may_repeat(plan)):
                 return False
-            if len(self._reads) + self._listed_reads > _LONGEST_TURN:
+            if len(self._reads) + self._listed_reads > LONGEST_TURN:
                 return False
             self._step += 1
             self._listed_reads += 1
@@ -261,7 +186,7 @@ class CorePolls:
             self._list(instruction)
             return
         self._work.append(instruction)
-        if len(self._work) > _LONGEST_TURN:
+        if len(self._work) > LONGEST_TURN:
             self.progress()
 
     def _list(self, work: object) -> None:
@@ -270,7 +195,7 @@ class CorePolls:
         else:
             self._listed[self._listed_count] = work
         self._listed_count += 1
-        if len(self._work) + self._listed_count > _LONGEST_TURN:
+        if len(self._work) + self._listed_count > LONGEST_TURN:
             self.progress()
 
     def _take_in_listed(self) -> None:
@@ -290,7 +215,7 @@ class CorePolls:
         key = key_of(instruction.site, region)
         read = self._reads.pop(key, None)
         if read is None:
-            read = _Read(instruction.site, region, instruction)
+            read = LoopRead(instruction.site, region, instruction)
             self._new_at, self._doubtful_turns = step, 0
         read.instruction, read.step, read.position = instruction, step, self._dropped + len(self._work)
         read.is_made, self._reads[key] = False, read
@@ -332,7 +257,7 @@ class CorePolls:
     def _read(self, region: Region, site: Site, instruction: Instruction | None, cached: bool) -> None:
         if self._listed_count and region.size <= POLL_BYTES:
             self._take_in_listed()
-        if region.size > POLL_BYTES or len(self._reads) > _LONGEST_TURN:
+        if region.size > POLL_BYTES or len(self._reads) > LONGEST_TURN:
             self.progress()
             return
         key = key_of(site, region)
@@ -345,7 +270,7 @@ class CorePolls:
             self._leave()
             read = self._reads.get(key)
         if read is None:
-            read = _Read(site, region, instruction)
+            read = LoopRead(site, region, instruction)
             self._new_at, self._doubtful_turns = self._step + 1, 0
             read.passed = not is_made and self.waits.passes_at_once(site, region)
         else:
@@ -359,7 +284,7 @@ class CorePolls:
         if self.waits.polled:
             self._note_copy(read)
 
-    def _repeat(self, read: _Read, cached: bool) -> None:
+    def _repeat(self, read: LoopRead, cached: bool) -> None:
         if self._loop is not None and self._loop.on_trial is read:
             self.waits.go_on()
             self._core.scalar_moved()
@@ -375,7 +300,7 @@ class CorePolls:
             self._doubtful_turns = 0
             self._spin(read)
 
-    def _doubt(self, read: _Read, patience: int) -> None:
+    def _doubt(self, read: LoopRead, patience: int) -> None:
         """A turn of a loop that may be doing real work. It is parked only if it is endless."""
         self._doubtful_turns += 1
         is_compared = self._doubtful_turns <= _TURNS_COMPARED or self._doubtful_turns % _TURNS_COMPARED < 2
@@ -390,7 +315,7 @@ class CorePolls:
             self._show_next(self._enter(read), read)
         self._drop_work_before(read)
 
-    def _spin(self, read: _Read) -> None:
+    def _spin(self, read: LoopRead) -> None:
         loop = self._loop or self._enter(read)
         if loop.anchor.step < read.step:
             loop.anchor = read  # the loop has dropped the other read
@@ -401,7 +326,7 @@ class CorePolls:
             self._give_way(loop, read)
         self._drop_work_before(read)
 
-    def _give_way(self, loop: _Loop, read: _Read) -> None:
+    def _give_way(self, loop: Loop, read: LoopRead) -> None:
         turn = self._turn(read)
         if self._has_news(turn):
             if not loop.is_endless and not self._has_news([read]):
@@ -420,7 +345,7 @@ class CorePolls:
         else:
             self._park(loop, read)
 
-    def _park(self, loop: _Loop, read: _Read) -> None:
+    def _park(self, loop: Loop, read: LoopRead) -> None:
         turn = self._turn(read)
         if loop.is_endless:  # its cycle may be longer than this turn
             turn = list(dict.fromkeys([*turn, *loop.reads]))
@@ -433,11 +358,11 @@ class CorePolls:
             self._free_turns = _TIMED_TURNS_PER_NUDGE if self._timed_at >= read.step else _TURNS_PER_NUDGE
             loop.compared = 0
 
-    def _enter(self, read: _Read) -> _Loop:
+    def _enter(self, read: LoopRead) -> Loop:
         if self._loop is None:
             turn = self._turn(read)
             leading = [each for each in self._reads.values() if each.step < read.step][-len(turn) :]
-            self._loop = _Loop(turn, leading, self._wrote_at >= read.step, self._core.scalar.time)
+            self._loop = Loop(turn, leading, self._wrote_at >= read.step, self._core.scalar.time)
             regions = [each.region for each in turn]
             self._log.watch(self, regions)
             if len(turn) > 1 and self._log.is_on:
@@ -450,7 +375,7 @@ class CorePolls:
                 self.waits.of(each.site, each.region.space)
         return self._loop
 
-    def _turn(self, read: _Read) -> list[_Read]:
+    def _turn(self, read: LoopRead) -> list[LoopRead]:
         """The reads since the last one like `read`, which is the first."""
         turn = []
         for each in list(self._reads.values())[::-1]:
@@ -459,24 +384,24 @@ class CorePolls:
             turn.append(each)
         return turn[::-1]
 
-    def _work_since(self, read: _Read) -> list[Instruction]:
+    def _work_since(self, read: LoopRead) -> list[Instruction]:
         return self._work[max(read.position - self._dropped, 0) :]
 
-    def _drop_work_before(self, read: _Read) -> None:
+    def _drop_work_before(self, read: LoopRead) -> None:
         count = max(read.position - self._dropped, 0)
         del self._work[:count]
         self._dropped += count
 
-    def _restart(self, loop: _Loop) -> None:
+    def _restart(self, loop: Loop) -> None:
         self._parking.restart()
         loop.is_endless, loop.compared = False, 0
 
-    def _compare(self, loop: _Loop, read: _Read) -> None:
+    def _compare(self, loop: Loop, read: LoopRead) -> None:
         loop.compared += self._compared_at != self._step
         if not loop.is_endless and loop.compared <= _TURNS_COMPARED and self._state_repeats(read):
             loop.is_endless = loop.was_endless = True
 
-    def _state_repeats(self, read: _Read) -> bool:
+    def _state_repeats(self, read: LoopRead) -> bool:
         if self._compared_at == self._step:
             return False  # a turn that was parked is asked about again, and must not meet itself
         self._compared_at = self._step
@@ -487,7 +412,7 @@ class CorePolls:
         state = (read, hash(seen), core.program.fingerprint(), on_chip_state(core, self._work_since(read)))
         return self._parking.repeats(state)
 
-    def _described(self, read: _Read) -> Read:
+    def _described(self, read: LoopRead) -> Read:
         """With the bytes of it that the loop has used so far."""
         target = None if read.instruction is None else target_of(read.instruction, read.region)
         if target is None:
@@ -498,13 +423,13 @@ class CorePolls:
                 add_used(read.tested, read.region, target, work)
         return Read(read.site, read.region, read.tested)
 
-    def _next_write(self, read: _Read) -> Write | None:
+    def _next_write(self, read: LoopRead) -> Write | None:
         return self._log.next_unseen(self._core.scalar, read.region, lambda: self._described(read).tested)
 
-    def _has_news(self, reads: list[_Read]) -> bool:
+    def _has_news(self, reads: list[LoopRead]) -> bool:
         return any(self._next_write(read) is not None for read in reads)
 
-    def _show_next(self, loop: _Loop, read: _Read) -> bool:
+    def _show_next(self, loop: Loop, read: LoopRead) -> bool:
         """Show the read that is about to be made one more write, if there is evidence that the loop waits."""
         write, reader = self._next_write(read), read
         for each in loop.reads:
@@ -532,7 +457,7 @@ class CorePolls:
         self._core.scalar_moved()
         return True
 
-    def _turns_left(self, loop: _Loop, read: _Read, *, may_wait: bool) -> int:
+    def _turns_left(self, loop: Loop, read: LoopRead, *, may_wait: bool) -> int:
         """How many more turns the loop would make with the old value. 0 also if the write should wait for a turn."""
         work = self._work_since(read)
         regions = [each.region for each in self._turn(read)] + [region for each in work for region in each.writes]
@@ -548,7 +473,7 @@ class CorePolls:
             loop.in_doubt = 1
         return 1 if turns is None else turns
 
-    def _note_copy(self, read: _Read) -> None:
+    def _note_copy(self, read: LoopRead) -> None:
         """Follow what becomes of the other bytes that a poll's line loads."""
         polled = self.waits.polled.get((read.site, read.region.space))
         if polled is None:
@@ -558,7 +483,7 @@ class CorePolls:
             for start, end in ranges_of(read.region):
                 polled.used.add(start, end)
         else:
-            self._copies[target.space, target.key] = _Copy(polled, read.region, target)
+            self._copies[target.space, target.key] = PolledCopy(polled, read.region, target)
 
     def _follow_copies(self, work: Instruction) -> None:
         for key, copy in list(self._copies.items()):
@@ -573,5 +498,5 @@ class CorePolls:
                 add_used(copy.polled.used, copy.source, target, _UNKNOWN_WORK)
 
 
-def _share(read: _Read, write: Write) -> bool:
+def _share(read: LoopRead, write: Write) -> bool:
     return read.region.space is write.region.space and read.region.overlaps(write.region)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Final
 
-from ascendsim.machine.polls.writes import bytes_of
 from ascendsim.machine.problems.deadlocks import FlagWrite, UnchangedFlag
-from ascendsim.machine.regions import Region
+from ascendsim.machine.regions import Region, bytes_of
 from ascendsim.machine.scheduler import Condition, Wait
 from ascendsim.machine.sites import Site
 

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascendsim.machine.instructions import SCALAR, Instruction
-from ascendsim.machine.polls.writes import bytes_of, ranges_of
-from ascendsim.machine.regions import Region
+from ascendsim.machine.regions import Region, bytes_of, ranges_of
 from ascendsim.machine.sites import Site
 from ascendsim.support.ranges import RangeSet
 

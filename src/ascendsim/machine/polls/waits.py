@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ascendsim.machine.polls.writes import Write, bytes_of, ranges_of
-from ascendsim.machine.regions import Region, Space
+from ascendsim.machine.polls.write_history import Write
+from ascendsim.machine.regions import Region, Space, bytes_of, ranges_of
 from ascendsim.machine.sites import Site
 from ascendsim.support.ranges import RangeSet
 

@@ -6,164 +6,27 @@ The write of a plan is kept as its `WriteTransfer`, and becomes a `Write` only t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any, Final
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Final
 
 import numpy as np
+from mypy_extensions import i64
 
 from ascendsim.machine.instructions import Instruction
 from ascendsim.machine.observer import Observer
 from ascendsim.machine.plans import WriteTransfer
-from ascendsim.machine.regions import Region, Space
+from ascendsim.machine.polls.write_history import EVERYONE, View, Write, WriteCell, WriteHistory, number_of
+from ascendsim.machine.regions import Region, Space, bytes_of
 from ascendsim.support import words
 from ascendsim.support.ranges import RangeSet
 
 if TYPE_CHECKING:
     from ascendsim.machine.agents import Agent
-    from ascendsim.machine.tasks import Task
 
 FLAG_BYTES: Final = 512  # the largest write that is always logged
 POLL_BYTES: Final = 16384  # the largest read that writes are held back from
-_BYTES_AT: Final = words.bytes_at
-_BUCKET_SHIFT: Final = 9
-_EVERYONE: Final = -1
-# A loop that is not seen to spin must still get the write in the end. Its race is reported either way.
-_MOST_REFUSALS: Final = 1 << 14
-
-
-class Write:
-    def __init__(
-        self, task: Task | None, writer: int, instruction: Instruction, region: Region, previous: bytes, number: int
-    ) -> None:
-        """`writer` is its agent's serial."""
-        self.region, self.number = region, number
-        self.previous = previous  # empty for a large write, which only ends the history of its bytes
-        self.value = b""
-        self.site, self.task = instruction.site, task
-        self.atomic, self.adds = instruction.atomic, instruction.adds
-        # One writer's writes to the same bytes. Each of a host's stands alone, as each is a task of its own.
-        self.series: Hashable = (region.key, -number if task is None else writer)
-        self.access: Any = None  # for the observer
-
-    def changes(self, wanted: RangeSet) -> bool:
-        """Whether it gives one of these bytes a new value."""
-        region = self.region
-        if self.previous == self.value or not wanted.intersects(region.start, region.end):
-            return False
-        if not region.dense:
-            differs = np.frombuffer(self.previous, np.uint8) != np.frombuffer(self.value, np.uint8)
-            return bool((differs & region.pick(wanted.mask(region.start, region.end), region.start)).any())
-        base = region.start
-        parts = wanted.within(base, region.end)
-        return any(
-            self.previous[low - base : high - base] != self.value[low - base : high - base] for low, high in parts
-        )
-
-
-class _Cell:
-    """The writes with one footprint."""
-
-    def __init__(self, region: Region) -> None:
-        self.region = region
-        self.series: dict[Hashable, list[Write]] = {}  # the one with the newest write last
-
-
-class _View:
-    """What one reader has not seen of a cell."""
-
-    def __init__(self, cell: _Cell) -> None:
-        self.cell = cell
-        self.unseen: list[tuple[list[Write], int]] = []  # each series from that index on
-        self.newest_seen = 0
-        self.overwritten = 0  # the newest seen write that replaced the bytes: older ones no longer matter
-
-    def oldest(self) -> Write:
-        if len(self.unseen) == 1:
-            return self.unseen[0][0][self.unseen[0][1]]
-        return min((writes[first] for writes, first in self.unseen), key=_number)
-
-    def value(self) -> bytes:
-        oldest = self.oldest()
-        if oldest.adds is None or self.newest_seen < oldest.number:
-            return oldest.previous
-        # Atomic additions commute, so the reader may see a later one, such as its own, and not an earlier one.
-        value = bytes_of(self.cell.region)
-        for write in sorted((each for writes, first in self.unseen for each in writes[first:]), key=_number)[::-1]:
-            if write.adds is None:
-                value = write.previous
-            else:
-                now, after, before = (np.frombuffer(each, write.adds) for each in (value, write.value, write.previous))
-                value = (now - (after - before)).tobytes()
-        return value
-
-
-class _History:
-    """The logged writes to one allocation."""
-
-    def __init__(self) -> None:
-        self.writes: list[Write] = []
-        self.transfers: list[WriteTransfer] = []  # later writes, which only the bounds know of yet
-        self.newest: dict[object, Write] = {}  # by queue
-        self.start, self.end = 1 << 62, 0
-        self.shown: dict[tuple[Hashable, int], int] = {}  # by series and reader: seen with no order, up to this number
-        self.refusals: dict[tuple[int, str], int] = {}  # by write and core
-        self._indexed = 0
-        self._cells: dict[Hashable, _Cell] = {}
-        self._found: dict[Hashable, list[_Cell]] = {}  # by footprint, since the set of cells last changed
-        self._buckets: dict[int, list[_Cell]] = {}
-
-    def add(self, write: Write) -> None:
-        self.writes.append(write)
-        if write.previous:
-            self.newest[None if write.task is None else write.task.queue] = write
-            self.start, self.end = min(self.start, write.region.start), max(self.end, write.region.end)
-
-    def add_transfer(self, transfer: WriteTransfer) -> None:
-        self.transfers.append(transfer)
-        if transfer.previous:
-            self.start, self.end = min(self.start, transfer.start), max(self.end, transfer.end)
-
-    def refuse(self, write: Write, reader: str) -> None:
-        count = self.refusals[write.number, reader] = self.refusals.get((write.number, reader), 0) + 1
-        if count == _MOST_REFUSALS:
-            self.shown[write.series, _EVERYONE] = write.number
-
-    def cells(self, region: Region) -> list[_Cell]:
-        while self._indexed < len(self.writes):
-            self._index(self.writes[self._indexed])
-            self._indexed += 1
-        found = self._found.get(region.key)
-        if found is None:
-            found = self._found[region.key] = self._overlapping(region)
-        return found
-
-    def _overlapping(self, region: Region) -> list[_Cell]:
-        first, last = region.start >> _BUCKET_SHIFT, region.end - 1 >> _BUCKET_SHIFT
-        if first == last:
-            near = self._buckets.get(first, [])
-        elif last - first >= len(self._buckets):
-            near = list(self._cells.values())
-        else:
-            near = list({cell: None for bucket in range(first, last + 1) for cell in self._buckets.get(bucket, [])})
-        return [cell for cell in near if cell.region.overlaps(region)]
-
-    def _index(self, write: Write) -> None:
-        region = write.region
-        if not write.previous:
-            for covered in self._overlapping(region):
-                self._found.clear()
-                del self._cells[covered.region.key]
-                for bucket in _buckets_of(covered.region):
-                    self._buckets[bucket].remove(covered)
-            return
-        cell = self._cells.get(region.key)
-        if cell is None:
-            cell = self._cells[region.key] = _Cell(region)
-            self._found.clear()
-            for bucket in _buckets_of(region):
-                self._buckets.setdefault(bucket, []).append(cell)
-        series = cell.series[write.series] = cell.series.pop(write.series, [])
-        series.append(write)
+_KEPT_TOGETHER: Final = 1 << 16  # bytes of transfers; an object for each would cost more than the transfer
+_COPY_INTO: Final = words.copy_into
 
 
 class HeldBack:
@@ -195,9 +58,11 @@ class WriteLog:
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
         self.is_on = type(observer) is not Observer  # only the checks know what is ordered
-        self._histories: dict[Space, _History] = {}
+        self._histories: dict[Space, WriteHistory] = {}
         self._watched: dict[Space, dict[object, list[Region]]] = {}  # by the loop that spins on them
         self._count = self._count_at_pruning = 0
+        self._kept = bytearray(_KEPT_TOGETHER)
+        self._kept_used: i64 = 0
 
     def begin(self, agent: Agent, instruction: Instruction) -> Logging | None:
         """Call it just before the instruction runs: it logs its writes, and holds writes back from a core's reads."""
@@ -225,18 +90,9 @@ class WriteLog:
         plan, space = transfer.plan, transfer.space
         history = self._histories.get(space) if self._histories else None
         if plan.size <= FLAG_BYTES:
-            if plan.is_dense:
-                address: object = plan.end_address - plan.size
-                size: object = plan.size
-                transfer.previous = _BYTES_AT(address, size)
-                plan.run()
-                transfer.value = _BYTES_AT(address, size)
-            else:
-                transfer.previous = bytes_of(transfer.region())
-                plan.run()
-                transfer.value = bytes_of(transfer.region())
+            self._run_and_keep_bytes(transfer)
             if history is None:
-                history = self._histories[space] = _History()
+                history = self._histories[space] = WriteHistory()
         else:
             plan.run()
             if history is None or transfer.end <= history.start or history.end <= transfer.start:
@@ -292,7 +148,7 @@ class WriteLog:
                     last -= 1
                 if last >= first:
                     found.append(writes[last])
-        return sorted(found, key=_number)
+        return sorted(found, key=number_of)
 
     def show(self, reader: Agent, write: Write) -> None:
         """Stop holding `write` back from `reader`, although nothing orders them."""
@@ -306,7 +162,7 @@ class WriteLog:
         history = self._histories.get(space)
         if history is not None:
             self._take_in(history)
-            history.shown.update({(write.series, _EVERYONE): write.number for write in history.writes})
+            history.shown.update({(write.series, EVERYONE): write.number for write in history.writes})
 
     def newest(self, region: Region) -> list[Write]:
         """Each writer's newest write to `region`, newest first."""
@@ -315,7 +171,7 @@ class WriteLog:
             return []
         self._take_in(history)
         cells = history.cells(region)
-        return sorted((writes[-1] for cell in cells for writes in cell.series.values()), key=_number, reverse=True)
+        return sorted((writes[-1] for cell in cells for writes in cell.series.values()), key=number_of, reverse=True)
 
     def watch(self, loop: object, regions: Sequence[Region]) -> None:
         """Log writes of any size to `regions`, until `unwatch`."""
@@ -337,7 +193,7 @@ class WriteLog:
             first = history.writes[0] if history.writes else self._write_of(history.transfers[0])
             if not self._observer.has_ended_for(None, first):
                 continue
-            kept, ended, task = _History(), True, first.task
+            kept, ended, task = WriteHistory(), True, first.task
             for write in history.writes:
                 if write.task is not task or task is None:
                     task, ended = write.task, self._observer.has_ended_for(None, write)
@@ -346,7 +202,7 @@ class WriteLog:
             for transfer in history.transfers:
                 if transfer.task is not task:
                     task, ended = transfer.task, self._observer.has_ended_for(None, self._write_of(transfer))
-                if not ended and (transfer.previous or kept.writes or kept.transfers):
+                if not ended and (transfer.kept is not None or kept.writes or kept.transfers):
                     kept.add_transfer(transfer)
             if kept.writes or kept.transfers:
                 kept.shown, self._histories[space] = history.shown, kept
@@ -356,7 +212,23 @@ class WriteLog:
     def close(self) -> None:
         self._histories.clear()
 
-    def _take_in(self, history: _History) -> None:
+    def _run_and_keep_bytes(self, transfer: WriteTransfer) -> None:
+        plan, start = transfer.plan, self._kept_used
+        if start + 2 * plan.size > _KEPT_TOGETHER:
+            self._kept, start = bytearray(_KEPT_TOGETHER), 0
+        kept, middle = self._kept, start + plan.size
+        transfer.kept, transfer.kept_at, self._kept_used = kept, start, middle + plan.size
+        if plan.is_dense:
+            address: object = plan.end_address - plan.size
+            _COPY_INTO(kept, start, address, plan.size_object)
+            plan.run()
+            _COPY_INTO(kept, middle, address, plan.size_object)
+        else:
+            kept[start:middle] = bytes_of(transfer.region())
+            plan.run()
+            kept[middle : self._kept_used] = bytes_of(transfer.region())
+
+    def _take_in(self, history: WriteHistory) -> None:
         if history.transfers:
             for transfer in history.transfers:
                 history.add(self._write_of(transfer))
@@ -364,8 +236,11 @@ class WriteLog:
 
     def _write_of(self, transfer: WriteTransfer) -> Write:
         work, region = transfer.plan.instruction, transfer.region()
-        write = Write(transfer.task, transfer.agent_serial, work, region, transfer.previous, transfer.number)
-        write.value = transfer.value
+        write = Write(transfer.task, transfer.agent_serial, work, region, b"", transfer.number)
+        if transfer.kept is not None:
+            middle = transfer.kept_at + transfer.plan.size
+            write.previous = bytes(transfer.kept[transfer.kept_at : middle])
+            write.value = bytes(transfer.kept[middle : middle + transfer.plan.size])
         self._observer.transfer_logged(write, transfer)
         return write
 
@@ -395,13 +270,13 @@ class WriteLog:
         write = Write(agent.task, agent.serial, instruction, part, previous, self._count)
         history = self._histories.get(part.space)
         if history is None:
-            history = self._histories[part.space] = _History()
+            history = self._histories[part.space] = WriteHistory()
         self._take_in(history)
         history.add(write)
         self._observer.write_logged(write, whole)
         return write
 
-    def _views(self, reader: Agent, region: Region) -> list[_View]:
+    def _views(self, reader: Agent, region: Region) -> list[View]:
         history = self._histories.get(region.space)
         if history is None or region.end <= history.start or history.end <= region.start:
             return []
@@ -427,8 +302,8 @@ class WriteLog:
                 views.append(view)
         return views
 
-    def _view(self, history: _History, reader: Agent, cell: _Cell) -> _View:
-        view = _View(cell)
+    def _view(self, history: WriteHistory, reader: Agent, cell: WriteCell) -> View:
+        view = View(cell)
         for writes in list(cell.series.values())[::-1]:
             if writes[-1].number < view.overwritten:
                 break
@@ -442,7 +317,7 @@ class WriteLog:
                 view.unseen.append((writes, seen))
         return view
 
-    def _count_seen(self, history: _History, reader: Agent, writes: list[Write]) -> int:
+    def _count_seen(self, history: WriteHistory, reader: Agent, writes: list[Write]) -> int:
         """A reader has seen a first part of each series, so a binary search finds its end."""
         if self._observer.has_seen(reader, writes[-1]):
             return len(writes)
@@ -455,19 +330,9 @@ class WriteLog:
                 high = middle
         if history.shown:
             series = writes[0].series
-            shown = max(history.shown.get((series, _serial(reader)), 0), history.shown.get((series, _EVERYONE), 0))
+            shown = max(history.shown.get((series, _serial(reader)), 0), history.shown.get((series, EVERYONE), 0))
             return _first_after(writes, low, shown)
         return low
-
-
-def bytes_of(region: Region) -> bytes:
-    return region.space.bytes[region.start : region.end].tobytes() if region.dense else region.load().tobytes()
-
-
-def ranges_of(region: Region) -> list[tuple[int, int]]:
-    if region.dense:
-        return [(region.start, region.end)]
-    return [(start, start + region.width) for start in region.piece_starts().tolist()]
 
 
 def is_updated(instruction: Instruction, read: Region) -> bool:
@@ -503,14 +368,6 @@ def _before(instruction: Instruction, written: Region, part: Region) -> bytes:
     return bytes_of(part)
 
 
-def _buckets_of(region: Region) -> set[int]:
-    return {
-        bucket
-        for start, end in ranges_of(region)
-        for bucket in range(start >> _BUCKET_SHIFT, (end - 1 >> _BUCKET_SHIFT) + 1)
-    }
-
-
 def _first_after(writes: list[Write], low: int, number: int) -> int:
     high = len(writes)
     while low < high and writes[low].number <= number:
@@ -520,10 +377,6 @@ def _first_after(writes: list[Write], low: int, number: int) -> int:
         else:
             high = middle
     return low
-
-
-def _number(write: Write) -> int:
-    return write.number
 
 
 def _serial(reader: Agent) -> int:

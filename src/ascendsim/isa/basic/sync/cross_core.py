@@ -9,11 +9,11 @@ from ascendsim.isa.basic.sync.pipes import PipeID, drain_all, single_pipe
 from ascendsim.isa.basic.sync.rendezvous import Member, Rendezvous, meet, member_of, members
 from ascendsim.isa.cpp_types import record
 from ascendsim.isa.declare import scalar_call
+from ascendsim.machine.blocks import KernelRun
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import BadArgument, Fault, InvalidArgument
 from ascendsim.machine.instructions import PipeId
-from ascendsim.machine.launch import KernelRun
 from ascendsim.machine.observer import CounterSet
 from ascendsim.machine.pipes import Semaphore
 from ascendsim.machine.problems.deadlocks import AbsentCores

@@ -11,7 +11,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ascendsim.machine.core import Core
-from ascendsim.machine.instructions import PipeId
+from ascendsim.machine.instructions import PIPE_NAMES, PipeId
 from ascendsim.machine.problems.inner import IdSetByCall, IdSetByKernel, NoFreeId
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
 
@@ -24,7 +24,7 @@ class IdPool:
     """The ids of one event. Each set of ids is a number, with a bit for each id."""
 
     def __init__(self, source: PipeId, target: PipeId) -> None:
-        self.name = f"{source.name}_{target.name}"
+        self.name = f"{PIPE_NAMES[source]}_{PIPE_NAMES[target]}"
         self.taken: i64 = 0  # handed out by the TPipe
         self.queued: i64 = 0  # those of them that queues hold
         self.raised: i64 = 0  # set by the program, and not yet waited for

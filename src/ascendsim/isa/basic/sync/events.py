@@ -11,7 +11,6 @@ from ascendsim.isa.basic.sync.flags import SetFlag, WaitFlag
 from ascendsim.isa.basic.sync.pipes import PipeID, single_pipe
 from ascendsim.isa.cpp_types import enumeration
 from ascendsim.isa.declare import scalar_call
-from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.findings import InvalidArgument
 from ascendsim.machine.instructions import PipeId
@@ -72,7 +71,7 @@ PIPES_OF = {event: tuple(PipeId[name] for name in event.name.split("_")) for eve
 # SetFlag and WaitFlag of these do nothing on the other kind of core.
 _OF_CUBE = frozenset(HardEvent[name] for name in ("MTE2_MTE1", "MTE1_MTE2", "MTE1_M", "M_MTE1", "M_FIX", "FIX_M"))
 _OF_VECTOR = frozenset(HardEvent[name] for name in ("MTE2_V", "V_MTE2", "MTE3_V", "V_MTE3", "V_V", "S_V", "V_S"))
-_VECTOR = CoreKind.VECTOR
+_OF_MTE3 = frozenset(HardEvent[name] for name in ("MTE2_MTE3", "MTE3_MTE2", "MTE3_S", "S_MTE3"))
 
 
 def pipes_of(event: HardEvent) -> tuple[PipeId, ...]:
@@ -83,9 +82,13 @@ def pipes_of(event: HardEvent) -> tuple[PipeId, ...]:
 
 def _of_event(action: Callable[..., Action], core: Core, event: HardEvent, event_id: int) -> Action:
     source, target = pipes_of(event)
-    if event in (_OF_CUBE if core.kind is _VECTOR else _OF_VECTOR) and not core.coupled:
-        return Action()
-    return action(core, source, target, int(event_id))
+    return Action() if _is_ignored(core, event) else action(core, source, target, int(event_id))
+
+
+def _is_ignored(core: Core, event: HardEvent) -> bool:
+    if core.is_vector:
+        return event in _OF_CUBE and not core.coupled
+    return event in _OF_VECTOR or (event in _OF_MTE3 and core.arch.cube_ignores_mte3_events)
 
 
 def _of_pipes(action: Callable[..., Action], core: Core, source: PipeID, target: PipeID, event_id: int) -> Action:

@@ -80,12 +80,12 @@ def unlock(core: Core, pipe: PipeID, id: int, non_blocking: bool = False) -> Non
 @scalar_call("uint8_t AllocMutexID()", python="alloc_mutex_id", needs="buffer_locks")
 def alloc_mutex_id(core: Core) -> int:
     allocated = core.state(_Locks).allocated
-    free = set(range(USER_IDS)) - allocated
-    if not free:
-        core.report(NoFreeLock(USER_IDS))
-        return USER_IDS - 1
-    allocated.add(min(free))
-    return min(free)
+    for id in range(USER_IDS):
+        if id not in allocated:
+            allocated.add(id)
+            return id
+    core.report(NoFreeLock(USER_IDS))
+    return USER_IDS - 1
 
 
 @scalar_call("void ReleaseMutexID(uint8_t id)", python="release_mutex_id", needs="buffer_locks")

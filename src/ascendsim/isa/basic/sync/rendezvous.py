@@ -7,10 +7,10 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from ascendsim.machine.agents import Stamp, join_stamps
+from ascendsim.machine.blocks import KernelRun
 from ascendsim.machine.chips import CoreKind
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import PipeId
-from ascendsim.machine.launch import KernelRun
 from ascendsim.machine.pipes import Semaphore
 from ascendsim.machine.problems.deadlocks import AbsentCores
 from ascendsim.machine.sites import Site

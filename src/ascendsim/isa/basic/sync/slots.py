@@ -10,10 +10,10 @@ from mypy_extensions import i64
 from ascendsim.isa.actions import Action
 from ascendsim.isa.basic.sync.event_ids import EventIds, IdPool
 from ascendsim.isa.positions import BUFFER_OF, TPosition, placed
-from ascendsim.machine.chips import Arch, BufferKind, CoreKind
+from ascendsim.machine.chips import Arch, BufferKind
 from ascendsim.machine.core import Core, scalar_unit
 from ascendsim.machine.findings import InvalidArgument
-from ascendsim.machine.instructions import PipeId
+from ascendsim.machine.instructions import PIPE_NAMES, PipeId
 from ascendsim.machine.pipes import Semaphore
 from ascendsim.machine.problems.inner import NeverDequeued
 
@@ -75,8 +75,8 @@ class _Slot:
         self.position = way.position
         self.producer: Final = core.pipes[way.producer]
         self.consumer: Final = core.pipes[way.consumer]
-        self.filled = Semaphore(f"{way.producer.name} to fill a queue's buffer")
-        self.freed = Semaphore(f"{way.consumer.name} to finish with a queue's buffer")
+        self.filled = Semaphore(f"{PIPE_NAMES[way.producer]} to fill a queue's buffer")
+        self.freed = Semaphore(f"{PIPE_NAMES[way.consumer]} to finish with a queue's buffer")
         self.frees: i64 = 0
         # None if it takes no id as it goes.
         self.forward: IdPool | None = ids.of(way.producer, way.consumer) if ids else None
@@ -88,7 +88,7 @@ class _Slot:
         while self.frees:
             self.frees -= 1
             core.take_on(self.producer, self.freed)
-        if self.back is not None:
+        if self.back is not None and self.back_ids:
             self.back.release(self.back_ids)
             self.back_ids = 0
 
@@ -97,7 +97,7 @@ class Slots:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._slots: dict[tuple[TPosition, TPosition, int], _Slot] = {}
-        self.uses_locks: bool = core.arch.buffer_locks and core.kind is CoreKind.VECTOR
+        self.uses_locks: bool = core.arch.buffer_locks and core.is_vector
         core.at_exit.append(self._report_still_queued)
 
     def get(self, src: TPosition, dst: TPosition, slot: int) -> _Slot:

@@ -8,9 +8,9 @@ from ascendsim.isa.basic.sync.inner import barrier, flag, with_steps
 from ascendsim.isa.basic.vector.forms import vector_instruction
 from ascendsim.isa.dtypes import Scalar
 from ascendsim.isa.tensors import GlobalTensor
+from ascendsim.machine.blocks import KernelRun
 from ascendsim.machine.core import Core
 from ascendsim.machine.instructions import Instruction, PipeId
-from ascendsim.machine.launch import KernelRun
 from ascendsim.machine.memory import BLOCK
 from ascendsim.machine.problems.undefined import FillOnCubeCore
 from ascendsim.machine.regions import Region
