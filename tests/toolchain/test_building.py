@@ -10,6 +10,7 @@ from helpers.programs import ASCENDSIM, Program, ascendsim, finish, run, start
 from ascendsim.executor.binary import load_binary
 from ascendsim.support.compilers import BuildError
 from ascendsim.toolchain.build import build_target
+from ascendsim.toolchain.toolkit import ensure_toolkit
 
 HERE = Path(__file__).parent
 SYNTAX = Program(HERE / "syntax.asc")
@@ -159,3 +160,11 @@ def test_an_error_in_a_kernel_names_it_plainly(tmp_path):
     with pytest.raises(BuildError) as caught:
         build_target([source])
     assert "ascendsim_kernel" not in str(caught.value)
+
+
+@pytest.mark.skipif(not shutil.which("clang++"), reason="no clang++")
+def test_the_headers_of_another_compilers_toolkit_are_not_the_users(tmp_path):
+    (tmp_path / "a.asc").write_text('#include "kernel_operator.h"\n#include "include/c_api/asc_simd.h"\n')
+    command = "cc", "--npu-arch=dav-3510", f"-I{ensure_toolkit().root}/asc", "-c", "a.asc"
+    built = ascendsim(*command, env={"ASCENDSIM_CXX": "clang++"}, cwd=tmp_path)
+    assert built.status == 0, built

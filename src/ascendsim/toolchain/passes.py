@@ -80,8 +80,11 @@ class Pass:
         return ["-x", "c++", *includes, *(f"-D{macro}" for macro in macros), *prefix, *self._user_flags()]
 
     def _user_flags(self) -> list[str]:
-        """A folder of the toolkit is searched last, as a system folder, or its headers would count as the user's."""
-        root, words, flags = self._toolkit.root.resolve(), self._arguments.preprocessor, []
+        """A folder of the toolkit is searched last, as a system folder, or its headers would count as the user's.
+
+        It may be another compiler's toolkit, if ASCENDSIM_CXX was set after `ascendsim env`.
+        """
+        root, words, flags = self._toolkit.root.resolve().parent.parent, self._arguments.preprocessor, []
         for option, value in zip(words[::2], words[1::2], strict=True):
             is_ours = option == "-I" and Path(value).resolve().is_relative_to(root)
             # As system folders, PyTorch's are not read by the translator.
