@@ -18,7 +18,7 @@ from ascendsim.torch_npu import _blocks, _streams
 from ascendsim.torch_npu._machine import call
 from ascendsim.torch_npu._shim import shim
 
-_FAILED, _OUT_OF_MEMORY = 1, 2
+_DONE, _FAILED, _OUT_OF_MEMORY = 0, 1, 2
 _DEVICE_TO_DEVICE = 3
 _failure = threading.local()  # keeps a message alive until C++ has read it
 _dropped_events: deque[int] = deque()
@@ -84,6 +84,9 @@ _HANDLERS: dict[bytes, Callable[[int, int], Any]] = {
 def _handle(request: bytes, first: int, second: int, answer: Any) -> None:
     try:
         answer[0].value = int(_HANDLERS[request](first, second) or 0)
+        answer[0].status = _DONE
+    except KeyboardInterrupt:
+        pass  # the answer says "interrupted" until it is filled in
     except BaseException as error:  # no exception can pass through C++, so it throws one of its own
         _failure.message = (str(error) or type(error).__name__).encode()
         answer[0].status = _OUT_OF_MEMORY if isinstance(error, torch.OutOfMemoryError) else _FAILED

@@ -3,13 +3,17 @@
 import ctypes
 import importlib.util
 import math
+import signal
 import threading
+import time
 
 import acl
 import pytest
 import torch
 import torch_npu
 from torch_npu.testing import testcase
+
+from ascendsim.torch_npu import _requests
 
 close = torch.testing.assert_close
 
@@ -245,3 +249,11 @@ def test_products():
         [x.npu()], [weight.npu()], scale=[scale.npu()], output_dtype=torch.float32, **groups
     )
     close(y.cpu(), torch.cat([exact[0][:2] * scale[0], exact[1][2:] * scale[1]]).float())
+
+
+def test_ctrl_c_is_not_lost_while_a_tensor_is_dropped(monkeypatch):
+    tensors = [torch.empty(4, device="npu")]
+    monkeypatch.setitem(_requests._HANDLERS, b"release", lambda *_: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        tensors.clear()
+        time.sleep(0)

@@ -17,13 +17,14 @@ int PyGILState_Ensure();
 void PyGILState_Release(int state);
 void PyErr_Fetch(void** type, void** value, void** traceback);
 void PyErr_Restore(void* type, void* value, void* traceback);
+void PyErr_SetInterrupt();
 }
 
 namespace {
 
 constexpr auto kNpu = c10::DeviceType::PrivateUse1;
 constexpr int kMostDevices = 128;
-constexpr int64_t kOutOfMemory = 2;
+constexpr int64_t kOutOfMemory = 2, kInterrupted = 3;
 
 struct Answer {
     int64_t status, value;
@@ -37,7 +38,7 @@ thread_local int currentDevice = 0;
 thread_local int64_t currentStreams[kMostDevices];
 thread_local int64_t preparedAddress = 0;
 
-Answer Send(const char* request, int64_t first, int64_t second = 0) noexcept
+Answer Send(const char* request, int64_t first, int64_t second) noexcept
 {
     Answer answer{};
     if (Handler handle = handler) {
@@ -45,11 +46,20 @@ Answer Send(const char* request, int64_t first, int64_t second = 0) noexcept
         int state = PyGILState_Ensure();
         void *type, *value, *traceback;
         PyErr_Fetch(&type, &value, &traceback);
+        answer = {kInterrupted, 0, "KeyboardInterrupt"};  // Ctrl-C may end the handler before its first line
         handle(request, first, second, &answer);
         PyErr_Restore(type, value, traceback);
         PyGILState_Release(state);
     }
     return answer;
+}
+
+// For callers that may not throw. Python meets a Ctrl-C again once they return.
+int64_t AskQuietly(const char* request, int64_t first = 0) noexcept
+{
+    Answer answer = Send(request, first, 0);
+    if (answer.status == kInterrupted) PyErr_SetInterrupt();
+    return answer.value;
 }
 
 int64_t Ask(const char* request, int64_t first = 0, int64_t second = 0)
@@ -78,7 +88,7 @@ struct OnDevice {
     ~OnDevice() { currentDevice = previous; }
 };
 
-void Release(void* address) { Send("release", Word(address)); }
+void Release(void* address) { AskQuietly("release", Word(address)); }
 
 struct DeviceAllocator final : c10::Allocator {
     c10::DataPtr allocate(size_t size) override
@@ -109,7 +119,7 @@ constexpr bool kStreamsNeverThrow =
 
 struct Guard final : c10::impl::DeviceGuardImplInterface {
     c10::DeviceType type() const { return kNpu; }
-    c10::DeviceIndex deviceCount() const noexcept { return Send("device_count", 0).value; }
+    c10::DeviceIndex deviceCount() const noexcept { return AskQuietly("device_count"); }
     c10::Device getDevice() const { return c10::Device(kNpu, currentDevice); }
     void setDevice(c10::Device device) const { currentDevice = IndexOf(device); }
     void uncheckedSetDevice(c10::Device device) const noexcept { currentDevice = IndexOf(device); }
@@ -167,7 +177,7 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
     }
     void destroyEvent(void* event, c10::DeviceIndex) const noexcept
     {
-        if (event) Send("destroy_event", Word(event));
+        if (event) AskQuietly("destroy_event", Word(event));
     }
 };
 C10_REGISTER_GUARD_IMPL(PrivateUse1, Guard);
