@@ -95,6 +95,7 @@ def test_doctor_tells_the_optional_from_the_broken(command, monkeypatch):
     monkeypatch.setenv("PATH", "")
     status, text = command("doctor")
     assert status == 0 and "install g++" in text
+    assert "libgtest-dev" not in text  # with no compiler, it can't tell
     monkeypatch.setenv("ASCENDSIM_DEVICES", "many")
     status, text = command("doctor")
     assert status == 1 and "ASCENDSIM_DEVICES must be a whole number" in text
@@ -141,3 +142,11 @@ def test_explain_speaks_the_locales_language(command, monkeypatch, language, ove
     for name, value in {"LANGUAGE": "", "LC_MESSAGES": "", "LANG": language, "LC_ALL": overriding}.items():
         monkeypatch.setenv(name, value)
     assert word in command("explain race")[1]
+
+
+def test_only_a_terminal_is_told_of_a_build(monkeypatch, capsys):
+    monkeypatch.setattr("os.get_terminal_size", lambda _: os.terminal_size((80, 24)))
+    for is_terminal, shown in [(False, ""), (True, "\x1b[Kbuilding...\r\x1b[K\r")]:
+        monkeypatch.setattr("os.isatty", lambda _, answer=is_terminal: answer)
+        assert main(["env"]) == 0
+        assert capsys.readouterr().err == shown

@@ -1,11 +1,13 @@
-"""Ctrl-C while our processes start. A hook sends it at the first import of a given module."""
+"""Signals while our processes start and build. A hook sends Ctrl-C at the first import of a given module."""
 
 import json
+import os
 import signal
 import sys
+import time
 
 import pytest
-from helpers.programs import finish, start
+from helpers.programs import ASCENDSIM, SECONDS, finish, start
 
 HOOK = """
 import signal, sys
@@ -39,3 +41,24 @@ def test_our_other_processes_end_with_no_traceback(tool, tmp_path):
 def test_a_users_program_keeps_its_traceback(tmp_path):
     outcome = interrupted_at("ascendsim.support.lazy_names", tmp_path, "-c", "import ascendsim")
     assert "KeyboardInterrupt" in outcome.err
+
+
+@pytest.mark.parametrize("command", [["run"], ["cc", "--npu-arch=dav-2201"]], ids=lambda words: words[0])
+def test_a_build_that_is_stopped_leaves_no_temporary_files(command, tmp_path):
+    (temporary := tmp_path / "tmp").mkdir()
+    os.mkfifo(tmp_path / "endless.h")  # the compiler waits there
+    (tmp_path / "a.asc").write_text('#include "endless.h"\n')
+    process = start([*ASCENDSIM, *command, "a.asc"], cwd=tmp_path, env={"TMPDIR": temporary})
+    deadline = time.monotonic() + SECONDS
+    while True:
+        try:
+            writer = os.open(tmp_path / "endless.h", os.O_WRONLY | os.O_NONBLOCK)
+            break
+        except OSError:  # it has no reader yet
+            assert time.monotonic() < deadline and process.poll() is None
+            time.sleep(0.05)
+    assert list(temporary.iterdir())
+    os.killpg(process.pid, signal.SIGTERM)
+    outcome = finish(process)
+    os.close(writer)
+    assert outcome.status == -signal.SIGTERM and not list(temporary.iterdir()), outcome

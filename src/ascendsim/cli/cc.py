@@ -4,6 +4,8 @@ import sys
 
 import click
 
+from ascendsim.support.temporary_files import removed_if_stopped
+
 
 class _Verbatim(click.Command):
     """The driver reads its own options, `--` and `--help` among them."""
@@ -18,4 +20,5 @@ def cc(words: list[str]) -> None:
     """Compile Ascend C, C and C++, as bisheng does."""
     from ascendsim.toolchain import driver
 
-    sys.exit(driver.main(words))
+    with removed_if_stopped():
+        sys.exit(driver.main(words))

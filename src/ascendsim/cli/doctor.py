@@ -52,8 +52,9 @@ def doctor(context: click.Context, /) -> None:
         ("clang++", "libraries that g++ can't compile", _tool("clang++", "clang")),
         ("GoogleTest", "operators' unit tests", _header("gtest/gtest.h", "libgtest-dev")),
         ("JSON header", "some operators' tilings", _header("nlohmann/json.hpp", "nlohmann-json3-dev")),
-        ("PyTorch", "import torch_npu", _package("torch", "torch")),
-        ("Dask", "op --scheduler", _package("distributed", "cluster")),
+        ("PyTorch", "import torch_npu", _package("torch")),
+        ("pytest", "the pytest plugin, and the test of a new project", _package("pytest")),
+        ("Dask", "op --scheduler", _package("distributed")),
         ("genhtml", "coverage as web pages", _tool("genhtml", "lcov")),
         ("mpirun", "MPI programs", _tool("mpirun", "openmpi-bin and libopenmpi-dev, or mpich")),
         ("gdb", "--gdb", _tool("gdb", "gdb")),
@@ -116,7 +117,7 @@ def _device_memory() -> str:
 
 def _compiled_modules() -> str:
     if reason := why_interpreted():
-        raise _Missing(f"{reason}; with gcc and python3-dev, installing ascendsim again compiles them")
+        raise _Missing(f"{reason}; install gcc and python3-dev, and then ascendsim again, with pip's --force-reinstall")
     return "compiled"
 
 
@@ -143,8 +144,9 @@ def _tool(name: str, package: str) -> Callable[[], str]:
 
 def _header(name: str, package: str) -> Callable[[], str]:
     def find() -> str:
+        compiler = find_compiler()
         try:
-            rule = run_tool([find_compiler().path, "-M", "-x", "c++", "-include", name, os.devnull])
+            rule = run_tool([compiler.path, "-M", "-x", "c++", "-include", name, os.devnull])
         except BuildError:
             raise _Missing(f"install {package}") from None
         return next(word for word in rule.split() if word.endswith(name))
@@ -152,11 +154,11 @@ def _header(name: str, package: str) -> Callable[[], str]:
     return find
 
 
-def _package(name: str, extra: str) -> Callable[[], str]:
+def _package(name: str) -> Callable[[], str]:
     def find() -> str:
         try:
             return f"{name} {importlib.metadata.version(name)}"
         except importlib.metadata.PackageNotFoundError:
-            raise _Missing(f"in ascendsim's checkout, run `pip install '.[{extra}]'`") from None
+            raise _Missing(f"run `{sys.executable} -m pip install {name}`") from None
 
     return find

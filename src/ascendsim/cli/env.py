@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ascendsim.cli.status_line import building
 from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError
 from ascendsim.toolchain.toolkit import ensure_toolkit
@@ -25,7 +26,8 @@ def env(link: Path | None) -> None:
     try:
         if link is not None:
             _require_free(link, current)
-        root = ensure_toolkit().root
+        with building():
+            root = ensure_toolkit().root
         if link is not None or current.is_symlink():
             point_link(current, root)
         if link is not None and not link.is_symlink():

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import queue
 import signal
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
@@ -16,6 +14,7 @@ import click
 
 from ascendsim.cli.coverage import check_writable, write_coverage
 from ascendsim.cli.op_options import operators_in, settings_of, user_errors
+from ascendsim.cli.status_line import show_status
 from ascendsim.optest import reruns, summary
 from ascendsim.optest.cluster import cluster
 from ascendsim.optest.folders import Operator
@@ -147,14 +146,14 @@ def _follow(
 ) -> None:
     try:
         with workers:
-            _show_passing(f"[{'/'.join(map(str, progress.counts))}] building")
+            show_status(f"[{'/'.join(map(str, progress.counts))}] building")
             while not progress.is_complete and not stop.number:
                 with suppress(queue.Empty):
                     _hear(messages.get(timeout=0.1), progress)
                 if messages.empty():
                     progress.save()
     finally:
-        _show_passing("")
+        show_status("")
         while not messages.empty():
             if isinstance(message := messages.get(), Tested | Finished):
                 progress.add(message)
@@ -168,7 +167,7 @@ def _hear(message: Message, progress: Progress) -> None:
     progress.add(message)
     done, count = progress.counts
     if isinstance(message, Tested):
-        _show_passing(f"[{done}/{count}] {Path(message.folder).name} {message.test.name}: {message.test.outcome}")
+        show_status(f"[{done}/{count}] {Path(message.folder).name} {message.test.name}: {message.test.outcome}")
     elif count > 1:
         result = progress.result(message.result.folder)
         _say(f"[{done}/{count}] {summary.shown_path(result.folder)}: {result.outcome}")
@@ -190,13 +189,6 @@ def _conclude(progress: Progress, settings: Settings, stop: _Stop) -> Results:
 
 
 def _say(text: str) -> None:
-    _show_passing("")
+    show_status("")
     with suppress(OSError):
         click.echo(text, err=True)
-
-
-def _show_passing(text: str) -> None:
-    """On a terminal only. The next line replaces it."""
-    with suppress(OSError):
-        if sys.stderr.isatty():
-            click.echo(f"\x1b[K{text[: os.get_terminal_size(2).columns - 1]}\r", err=True, nl=False)

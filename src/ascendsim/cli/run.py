@@ -15,6 +15,7 @@ import click
 
 from ascendsim.cli.coverage import coverage_option, measuring
 from ascendsim.cli.shared_options import baseline_option, junit_option, report_option
+from ascendsim.cli.status_line import building
 from ascendsim.machine.chips import UnknownChipError, chip_named
 from ascendsim.remote.job_folders import JobError
 from ascendsim.remote.supervisor import Job
@@ -24,6 +25,7 @@ from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError
 from ascendsim.support.interrupts import allow_ctrl_c
 from ascendsim.support.options import FRESH_MEMORY, OptionError, Options
+from ascendsim.support.temporary_files import removed_if_stopped
 from ascendsim.toolchain import toolkit
 from ascendsim.toolchain.tensor_api_checkout import TENSOR_API_VARIABLE
 
@@ -142,16 +144,17 @@ def _build_and_run(job: Job, options: Options, targets: Sequence[Path], argument
             job.prepare_machine(python_variables)
         return job.run([sys.executable, str(targets[0]), *arguments], python_variables)
     job.prepare_machine(python_variables)
-    if kind == "sources":
-        command = [str(_build(targets, options)), *arguments]
-    else:
-        command = [*(str(target.absolute()) for target in targets), *arguments]
-    try:
-        variables = toolkit.ensure_toolkit().environment()
-    except BuildError:
-        if kind != "command":
-            raise
-        variables = python_variables  # the command may be one that needs no compiler
+    with building():
+        if kind == "sources":
+            command = [str(_build(targets, options)), *arguments]
+        else:
+            command = [*(str(target.absolute()) for target in targets), *arguments]
+        try:
+            variables = toolkit.ensure_toolkit().environment()
+        except BuildError:
+            if kind != "command":
+                raise
+            variables = python_variables  # the command may be one that needs no compiler
     return job.run(command, variables)
 
 
@@ -162,9 +165,9 @@ def _build(targets: Sequence[Path], options: Options) -> Path:
         flags = shlex.split(options.cflags)
     except ValueError as error:
         raise OptionError(f"can't read the compiler flags {options.cflags!r}: {str(error).lower()}") from None
-    return build_target(
-        targets, ["-ggdb", *flags] if options.gdb else flags, chip_named(options.soc).arch if options.soc else None
-    )
+    arch = chip_named(options.soc).arch if options.soc else None
+    with removed_if_stopped():
+        return build_target(targets, ["-ggdb", *flags] if options.gdb else flags, arch)
 
 
 def _kind_of(targets: Sequence[Path]) -> str:
