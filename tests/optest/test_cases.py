@@ -42,6 +42,19 @@ def test_lists_absent_inputs_and_scalars(cases_of):
     assert second.skipped == "is_enabled is false"
 
 
+@pytest.mark.parametrize("cell", ["(0.1, 0)", "((0.1, 0),)", "[['0.1', 0]]"])
+def test_one_pair_of_tolerances_needs_no_outer_brackets(cases_of, cell):
+    first, _ = cases_of(TABLE.replace("remark", "precision_tolerances").replace("中文", f'"{cell}"'))
+    assert first.tolerances == ((0.1, 0),)
+
+
+def test_each_tensor_of_a_list_gets_its_tolerances(cases_of):
+    headings = "op_name,input_shapes,output_shapes,output_dtypes,precision_tolerances,absolute_precision\n"
+    row = 'op,(),"(((1,), (2,)), None, (3,))","\'fp32\'","(((1, 2),), None, (3, 4))","((5, 6), None, 7)"'
+    [case] = cases_of(headings + row)
+    assert (case.tolerances, case.absolute) == (((1, 2), (1, 2), (3, 4)), (5, 6, 7))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])
 def test_a_spreadsheets_file_reads_the_same(cases_of, encoding):
     saved = TABLE.replace("True", "TRUE").replace("False", "FALSE").replace("\n", ",,\r\n") + ",,,,\r\n"

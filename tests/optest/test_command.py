@@ -69,6 +69,21 @@ def test_a_kernel_may_declare_a_type_that_its_chip_lacks(run_op):
     assert outcome.status == 0, outcome
 
 
+def test_paths_in_compiler_flags_are_relative_to_the_command(shift, tmp_path):
+    (tmp_path / "inc").mkdir()
+    (tmp_path / "first.h").write_text("#include <second.h>\n")
+    (tmp_path / "inc/second.h").touch()
+    outcome = op("test", shift, "-k", "integers", "--cflags=-I inc -include first.h", cwd=tmp_path)
+    assert outcome.status == 0, outcome
+
+
+@pytest.mark.parametrize(("returned", "status", "words"), [("None", 1, "returned nothing"), ("[None]", 0, "no golden")])
+def test_a_golden_with_no_values_never_counts_as_compared(shift, run_op, returned, status, words):
+    with edited(shift / "tests/assets/golden.py", "    return ", f"    return {returned}  # "):
+        outcome, _ = run_op("-k", "integers")
+    assert outcome.status == status and words in outcome.out, outcome
+
+
 def test_automatic_sync_is_off_as_the_repository_says(shift, run_op):
     with edited(shift / BASE, "PipeBarrier<PIPE_V>();", ""):
         outcome, tests = run_op("-k", "floats", "-k", "inferred")

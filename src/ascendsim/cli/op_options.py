@@ -22,6 +22,7 @@ from ascendsim.support.options import OptionError
 
 COUNT = click.IntRange(1)
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+_FOLDER_OPTIONS, _FILE_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter"), ("-include", "-imacros")
 _STANDARDS = ("mixed", "stat_rel_err", "close", "cosine", "binary")
 
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -92,14 +93,26 @@ def settings_of(cflags: Sequence[str], jobs: int | None, **given: Any) -> Settin
         flags = shlex.split(" ".join(cflags))
     except ValueError as error:
         raise OptionError(f"can't read the compiler flags {' '.join(cflags)!r}: {str(error).lower()}") from None
-    # Kernels are compiled later, in another folder.
-    flags = [f"-I{Path(flag[2:]).resolve()}" if flag.startswith("-I") and flag[2:] else flag for flag in flags]
-    settings = Settings(cflags=tuple(flags), jobs=jobs or len(os.sched_getaffinity(0)), **given)
+    settings = Settings(cflags=tuple(_with_absolute_paths(flags)), jobs=jobs or len(os.sched_getaffinity(0)), **given)
     if settings.soc is not None:
         chip_named(settings.soc)
     if settings.opbase is not None and not (settings.opbase / "include" / "op_common").is_dir():
         raise OptionError(f"{settings.opbase} is not a checkout of opbase: it has no include/op_common")
     return settings
+
+
+def _with_absolute_paths(flags: Sequence[str]) -> Iterator[str]:
+    """Kernels are compiled later, in another folder."""
+    words = iter(flags)
+    for word in words:
+        if not (option := next(filter(word.startswith, (*_FOLDER_OPTIONS, *_FILE_OPTIONS)), None)):
+            yield word
+        elif not (path := word.removeprefix(option) or next(words, "")):
+            raise OptionError(f"{option} in --cflags needs a path")
+        elif option in _FOLDER_OPTIONS:
+            yield f"{option}{Path(path).resolve()}"
+        else:  # a file that is not here is sought on the search path
+            yield from (option, str(Path(path).resolve()) if Path(path).exists() else path)
 
 
 def operators_in(paths: Sequence[Path]) -> list[Operator]:

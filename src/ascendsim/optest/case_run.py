@@ -18,21 +18,17 @@ from ascendsim.host.ops.descriptions import DYNAMIC, Record, arguments_of, setti
 from ascendsim.machine.chips import chip_named
 from ascendsim.optest import plugins
 from ascendsim.optest.case_runs import Batch
-from ascendsim.optest.cases import Case, Tensor, members
+from ascendsim.optest.cases import Case, CaseError, Tensor, fields_of, flat, members
 from ascendsim.optest.comparison import Array, Rule, compare
 from ascendsim.optest.data import UnsupportedError, numpy_type, random_array
 from ascendsim.optest.operator_call import OperatorCall
 from ascendsim.optest.pictures import picture
-from ascendsim.optest.stated_inputs import with_declared_types
+from ascendsim.optest.stated_inputs import stated_values, with_declared_types
 from ascendsim.remote.calling import checked_call
 from ascendsim.report.document import Picture
 from ascendsim.support.arrays import without_torch
 from ascendsim.support.cache import log_inputs
 from ascendsim.toolchain.operators.aclnn_calls import snake_case
-
-
-class CaseError(Exception):
-    """The case does not fit the operator, or its plug-in failed."""
 
 
 class CaseRun:
@@ -61,7 +57,9 @@ class CaseRun:
         """What it gives for each output tensor. None if there is no golden."""
         if self.plugin.golden is None:
             return None
-        given, count = self._call(self.plugin.golden, self.arrays), len(_flat(self.outputs))
+        given, count = self._call(self.plugin.golden, self.arrays), len(flat(self.outputs))
+        if given is None and count:
+            raise CaseError("the golden returned nothing; to compare nothing on purpose, return [None]")
         wanted = [None if each is None else np.asarray(without_torch(each)) for each in _flat_values(given)]
         if len(wanted) != count:  # it may have a None for each output that the case leaves out, or nothing
             slots = [tensor for operand in self.outputs for tensor in members(operand) or [None]]
@@ -77,6 +75,7 @@ class CaseRun:
         self.microseconds, self.compared = call.microseconds, plugin.golden is not None
         if (wanted := self.golden) is None:
             return "\n".join(self._holes(call))
+        self.compared = bool(plugin.compare) or any(each is not None for each in wanted)
         if plugin.pre_compare and (changed := _guarded(plugin.pre_compare, *found, *wanted)) is not None:
             found, wanted = list(changed[: len(found)]), list(changed[len(found) :])
         if plugin.compare:
@@ -87,13 +86,13 @@ class CaseRun:
 
     def stated_array(self, name: str, tensor: Tensor) -> Array:
         """An input whose values are among the attributes."""
-        values, shape = np.array(self.case.attributes[name]).astype(numpy_type(tensor.dtype)), tensor.shape or ()
+        values, shape = stated_values(name, self.case.attributes[name], tensor.dtype), tensor.shape or ()
         return np.resize(values, shape) if values.size in (1, math.prod(shape)) else values
 
     @cached_property
     def arrays(self) -> list[Any]:
         """For each declared input: an array, a list of them, or None."""
-        for tensor in _flat([*self.inputs, *self.outputs]):
+        for tensor in flat([*self.inputs, *self.outputs]):
             numpy_type(tensor.dtype)
         plugin = self.plugin
         seed = zlib.crc32(f"{self._batch.settings.seed} {self.case.name}".encode())
@@ -120,11 +119,11 @@ class CaseRun:
         chip, names = self._batch.chip, self.operator.inputs
         named = {name: value for name, value in self.case.attributes.items() if name not in names}
         named |= {"testcase_name": self.case.name, "full_soc_version": chip.name, "short_soc_version": chip.family}
-        named["input_ranges"] = _column(self.inputs, "values")
+        named["input_ranges"] = fields_of(self.inputs, "values")
         columns = {"dtypes": "dtype", "formats": "format", "ori_shapes": "origin_shape", "ori_formats": "origin_format"}
         for side, operands in (("input", self.inputs), ("output", self.outputs)):
-            named |= {f"{side}_{name}": _column(operands, field) for name, field in columns.items()}
-        named["output_shapes"] = _column(self.outputs, "shape")
+            named |= {f"{side}_{name}": fields_of(operands, field) for name, field in columns.items()}
+        named["output_shapes"] = fields_of(self.outputs, "shape")
         given = pickle.loads(pickle.dumps(arrays)) if copy else arrays  # a golden may work in place
         return _guarded(plugins.call, function, dict(zip(names, given, strict=True)), named, self._defaults)
 
@@ -197,8 +196,8 @@ def _loaded(library: Path, name: str, cores: int | None, soc: str) -> Any:
     return operator
 
 
-def _entry(column: Any, index: int) -> Any:
-    return (column[min(index, len(column) - 1)] if column else None) if isinstance(column, tuple | list) else column
+def _entry(column: tuple[Any, ...], index: int) -> Any:
+    return column[min(index, len(column) - 1)] if column else None
 
 
 def record_of(case: Case, operators: list[Record]) -> Record:
@@ -239,19 +238,8 @@ def _like(made: Any, original: Any) -> Any:
     return np.asarray(without_torch(made)).astype(original.dtype)
 
 
-def _flat(operands: list[Any]) -> list[Any]:
-    return [member for operand in operands for member in members(operand)]
-
-
 def _flat_values(value: Any) -> list[Any]:
     return [leaf for each in value for leaf in _flat_values(each)] if isinstance(value, list | tuple) else [value]
-
-
-def _column(operands: list[Any], field: str) -> list[Any]:
-    return [
-        tuple(getattr(each, field) for each in operand) if isinstance(operand, list) else getattr(operand, field, None)
-        for operand in operands
-    ]
 
 
 def _guarded(function: Any, *arguments: Any) -> Any:

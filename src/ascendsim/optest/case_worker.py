@@ -7,8 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ascendsim import aclnn
-from ascendsim.optest.case_run import CaseError, CaseRun
+from ascendsim.optest.case_run import CaseRun
 from ascendsim.optest.case_runs import Batch
+from ascendsim.optest.cases import CaseError
 from ascendsim.optest.data import UnsupportedError
 from ascendsim.optest.results import Outcome, TestResult
 from ascendsim.optest.runs import append_event
@@ -32,7 +33,7 @@ def main(path: str) -> None:
             outcome, message = Outcome.FAILED, str(error) or "the host is out of memory"
         except CallFailed as error:
             outcome, message, is_sound = Outcome.FAILED, str(error), isinstance(error, aclnn.AclnnError)
-        findings = checked_call("findings so far")[seen:] if run else []
+        findings = checked_call("list findings")[seen:] if run else []
         seen += len(findings)
         compared, seconds = run is not None and run.compared, time.monotonic() - start
         result = TestResult(TestKind.CASES, name, outcome, message, [], compared, seconds, findings)

@@ -4,8 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +19,7 @@ _UNSUPPORTED = ("api_name", "manual_input_binaries", "manual_golden_binaries", "
 _EMPTY = ("", "()", "[]", "{}", "None")
 _HEADING = re.compile(r"^.*\b(?:op|api)[_ ]name\b.*", re.MULTILINE | re.IGNORECASE)
 _LARGEST_FILE = 64 << 20
+_MOST_DIMENSIONS, _ELEMENT_BITS = 32, 56  # NumPy can describe such an array in any type
 
 Shape = tuple[int, ...]
 
@@ -41,6 +41,22 @@ def members(operand: Any) -> list[Any]:
     return [] if operand is None else operand if isinstance(operand, list) else [operand]
 
 
+def flat(operands: Iterable[Any]) -> list[Any]:
+    return [member for operand in operands for member in members(operand)]
+
+
+def fields_of(operands: Iterable[Operand], field: str) -> list[Any]:
+    """One field of each tensor, nested as in a column of the file."""
+    return [
+        tuple(getattr(each, field) for each in operand) if isinstance(operand, list) else getattr(operand, field, None)
+        for operand in operands
+    ]
+
+
+class CaseError(Exception):
+    """The case does not fit the operator, or its plug-in failed."""
+
+
 @dataclass
 class Case:
     name: str
@@ -50,8 +66,8 @@ class Case:
     attributes: dict[str, Any] = field(default_factory=dict)
     in_place: tuple[int | None, ...] = ()  # for each output tensor, the input tensor whose memory it is
     computed_shapes: tuple[int, ...] = ()  # outputs that may turn out smaller
-    tolerances: tuple[Any, ...] = ()  # (rtol, ptol) for each output
-    absolute: Any = None
+    tolerances: tuple[Any, ...] = ()  # (rtol, ptol) for each output tensor, or none
+    absolute: tuple[float | None, ...] = ()  # likewise
     is_strict: bool = False  # one value that is undefined or far off fails it
     cores: int | None = None  # the AI Cores that tiling may use
     skipped: str = ""  # why
@@ -119,16 +135,17 @@ class _Row:
         for column in ("op_name", "input_shapes", "output_dtypes"):
             if not self._cells.get(column):
                 raise _BadCellError(f"{column}: it is missing or empty")
+        inputs, outputs = self._operands("input"), self._operands("output")
         return Case(
             name,
             self._cells["op_name"],
-            self._operands("input"),
-            self._operands("output"),
+            inputs,
+            outputs,
             self._read("attributes", _dictionary) or {},
             self._read("output_inplace_indexes", _indexes) or (),
             self._read("output_shape_unknown_indexes", _indexes) or (),
-            self._read("precision_tolerances", _sequence) or (),
-            self._read("absolute_precision", lambda value: value),
+            _for_each_tensor(self._read("precision_tolerances", _ranges), outputs),
+            _for_each_tensor(self._read("absolute_precision", _limits), outputs),
             bool(self._read("strict_compare", bool)),
             self._read("core_limit", lambda value: _core_limit(value, chip)),
         )
@@ -150,7 +167,7 @@ class _Row:
         try:
             value = literal(text)
             return None if value is None else convert(value)
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, OverflowError) as error:
             shown = text if len(text) <= 60 else f"{text[:57]}..."
             raise _BadCellError(f"{column}: {error}: {shown}") from None
 
@@ -192,6 +209,12 @@ def _pick(column: Sequence[Any] | None, counts: list[int], index: int, member: i
     return (entry or [None])[min(member, len(entry) - 1)] if isinstance(entry, list) else entry
 
 
+def _for_each_tensor(column: Sequence[Any] | None, operands: list[Operand]) -> tuple[Any, ...]:
+    counts = [len(each) if isinstance(each, list) else 1 for each in operands]
+    places = [(index, member) for index, each in enumerate(operands) for member in range(len(members(each)))]
+    return tuple(_pick(column, counts, *place) for place in places) if column else ()
+
+
 def _sequence(value: Any) -> tuple[Any, ...]:
     if not isinstance(value, tuple | list):
         raise TypeError("it must be a tuple")
@@ -215,15 +238,19 @@ def _holds_tuples(entry: Any) -> bool:
     return isinstance(entry, tuple | list) and any(isinstance(item, tuple | list) for item in entry)
 
 
-def _shapes(value: Any) -> list[Any]:
-    def shape(entry: Any) -> Shape:
-        with suppress(TypeError):
-            if min(dims := _leaves(_sequence(entry), int), default=0) >= 0:
-                return dims
-        raise ValueError(f"{entry!r} is not a shape")
+def _shape(entry: Any) -> Shape:
+    if not isinstance(entry, tuple | list) or not all(type(size) is int and size >= 0 for size in entry):
+        raise ValueError(f"{entry!r:.60} is not a shape")
+    if len(entry) > _MOST_DIMENSIONS:
+        raise ValueError(f"a shape has more than {_MOST_DIMENSIONS} dimensions")
+    if math.prod(filter(None, entry)) > 1 << _ELEMENT_BITS:
+        raise ValueError(f"a shape has more than 2**{_ELEMENT_BITS} elements")
+    return tuple(entry)
 
+
+def _shapes(value: Any) -> list[Any]:
     is_single = any(isinstance(item, int) for item in _sequence(value))
-    return list(_nested((value,) if is_single else value, shape, _holds_tuples))
+    return list(_nested((value,) if is_single else value, _shape, _holds_tuples))
 
 
 def _names(value: Any) -> list[Any]:
@@ -232,12 +259,26 @@ def _names(value: Any) -> list[Any]:
 
 
 def _ranges(value: Any) -> list[Any]:
-    def bounds(entry: Any) -> tuple[Any, ...]:
-        numbers = [float(item) if isinstance(item, str) else item for item in _sequence(entry or ())]
-        return _leaves(numbers, int | float | None)
-
+    """Also reads pairs of tolerances. A tuple of numbers by itself is for every operand."""
     is_single = not _holds_tuples(value) and any(item is not None for item in _sequence(value))
-    return list(_nested((value,) if is_single else value, bounds, _holds_tuples))
+    return list(_nested((value,) if is_single else value, _numbers, _holds_tuples))
+
+
+def _number(item: Any) -> Any:
+    """It may be None, or text such as 'inf'."""
+    if not isinstance(item, str | int | float | None):
+        raise TypeError(f"{item!r:.60} is not a number")
+    as_float = None if item is None else float(item)  # which refuses an integer that no type holds
+    return as_float if isinstance(item, str) else item
+
+
+def _numbers(entry: Any) -> tuple[Any, ...]:
+    return tuple(map(_number, _sequence(entry or ())))
+
+
+def _limits(value: Any) -> list[Any]:
+    listed = value if isinstance(value, tuple | list) else (value,)
+    return list(_nested(listed, _number, lambda entry: isinstance(entry, tuple | list)))
 
 
 def _indexes(value: Any) -> tuple[int | None, ...]:
@@ -253,4 +294,6 @@ def _core_limit(value: Any, chip: Chip) -> int | None:
 def _dictionary(value: Any) -> dict[str, Any]:
     if not isinstance(value, dict) and value != ():
         raise TypeError("it must be a dictionary")
+    if not all(isinstance(name, str) for name in value):
+        raise TypeError("a name needs quotes")
     return dict(value)

@@ -1,4 +1,4 @@
-"""The element types of cases, and random input tensors."""
+"""The element types and formats of cases, and random input tensors."""
 
 import math
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendsim.host.acl.numbers import NUMPY_TYPES
+from ascendsim.host.ops.codegen import FORMAT_CODES
 from ascendsim.optest.cases import Shape, Tensor
 from ascendsim.runtime.headers import DataType
 
@@ -39,6 +40,12 @@ def type_name(code: int) -> str:
     if (name := next((name for name, (own, _) in _TYPES.items() if own == code), None)) is None:
         raise UnsupportedError(f"the type with the code {code} is not supported")
     return name
+
+
+def format_code(name: str) -> int:
+    if (code := FORMAT_CODES.get(f"FORMAT_{name}")) is None:
+        raise UnsupportedError(f"the format {name} is not supported")
+    return code
 
 
 def is_integer(dtype: np.dtype[Any]) -> bool:

@@ -21,7 +21,7 @@ _UNUSED_SECONDS = 30 * 24 * 3600
 
 
 @dataclass
-class Record:
+class SavedRun:
     """One operator's results, and the files that they were made from."""
 
     result: OperatorResult
@@ -39,11 +39,11 @@ class History:
                 if time.time() - path.stat().st_mtime > _UNUSED_SECONDS:
                     path.unlink()
 
-    def record(self, folder: str) -> Record | None:
+    def record(self, folder: str) -> SavedRun | None:
         """Of the last run with the same options and tools."""
         with suppress(KeyError, TypeError, ValueError):
             if (stored := _read(self._record_path(folder)))["tools"] == self._tools:
-                return Record(OperatorResult.from_fields(stored["result"]), stored["inputs"], stored["finished"])
+                return SavedRun(OperatorResult.from_fields(stored["result"]), stored["inputs"], stored["finished"])
         return None
 
     def failures(self, folder: str) -> dict[str, str] | None:
@@ -51,11 +51,11 @@ class History:
         failed = _read(self._failures_path(folder)).get("failed")
         return failed if isinstance(failed, dict) else None
 
-    def save_record(self, record: Record) -> None:
+    def save_record(self, record: SavedRun) -> None:
         stored = {"tools": self._tools, "finished": record.is_finished, "inputs": record.inputs}
         _write(self._record_path(record.result.folder), stored | {"result": record.result.fields()})
 
-    def save_failures(self, record: Record) -> None:
+    def save_failures(self, record: SavedRun) -> None:
         """A failure stays until its test runs again, or is gone from a run that would have had it."""
         result, settings = record.result, self._settings
         has_limits = settings.max_elements or settings.max_tests
@@ -90,16 +90,17 @@ class History:
 
 def _read(path: Path) -> dict[str, Any]:
     """A file that is damaged or of a later version counts as none, so the tests run."""
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, RecursionError):
         if isinstance(stored := json.loads(path.read_bytes()), dict) and stored.get("version") == VERSION:
             path.touch()
-            return stored
+            return stored if stored.pop("checksum", None) == content_key(json.dumps(stored)) else {}
     return {}
 
 
 def _write(path: Path, stored: dict[str, Any]) -> None:
+    stored = {"version": VERSION, **stored}
     try:
-        write_whole(path, json.dumps({"version": VERSION, **stored}))
+        write_whole(path, json.dumps(stored | {"checksum": content_key(json.dumps(stored))}))
     except OSError as error:
         advice = "free some space or set ASCENDSIM_CACHE_DIR"
         raise CacheError(f"can't save results in the cache {path.parent}: {error.strerror}; {advice}") from None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -125,7 +125,7 @@ class LibraryBuilder:
         return Archive(record, recipes=[kernels.recipe(self.workspace.chip.arch, rows)])
 
     def _config(self, record: Record) -> Record | None:
-        return next((each for each in reversed(record["configs"]) if each["name"] in self.workspace.chip.units), None)
+        return config_for(record, self.workspace.chip.units)
 
     def _described(self) -> Described:
         objects = [each for path, each in self.sources.objects.items() if not is_api(path)]
@@ -159,6 +159,11 @@ class LibraryBuilder:
         described = {"operator": [record for record, _ in operators]}
         key = content_key(json.dumps([described, styles]), Path(write_calls.__code__.co_filename))
         return cached_folder("operator-calls", key, lambda folder: write_calls(described, folder, styles))
+
+
+def config_for(record: Record, units: Sequence[str]) -> Record | None:
+    """The last AddConfig for one of a chip's names."""
+    return next((each for each in reversed(record["configs"]) if each["name"] in units), None)
 
 
 def _kernel_file(owner: Operator, name: str) -> Path:

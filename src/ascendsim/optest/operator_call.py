@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ascendsim import aclnn
-from ascendsim.host.ops.codegen import FORMAT_CODES
-from ascendsim.optest.cases import Tensor, members
+from ascendsim.optest.cases import CaseError, Tensor, members
 from ascendsim.optest.comparison import Array
-from ascendsim.optest.data import UnsupportedError, device_bytes, from_device, to_device, type_code
+from ascendsim.optest.data import device_bytes, format_code, from_device, to_device, type_code
 from ascendsim.remote.calling import checked_call
 
 
@@ -94,7 +93,7 @@ class OperatorCall:
                 for name, arrays in zip(operator.inputs, self._arrays, strict=True)
             ]
             named = (*inputs.items(), *zip(operator.outputs, outputs, strict=True))
-            origins = {name: _format(each.tensor.origin_format) for name, placed in named for each in placed}
+            origins = {name: format_code(each.tensor.origin_format) for name, placed in named for each in placed}
             executor = operator.plan(given, list(map(_handles, outputs, self._outputs)), self._attributes, origins)
             yield executor, [each for placed in outputs for each in placed]
 
@@ -108,7 +107,8 @@ class OperatorCall:
             outputs.append([])
             namesakes = iter(inputs.get(name, ()))
             for tensor in members(operand) or [None]:
-                index = next(indexes, None)
+                if (index := next(indexes, None)) is not None and index >= len(by_index):
+                    raise CaseError(f"output_inplace_indexes has {index}, and the last input is {len(by_index) - 1}")
                 shared = next(namesakes, None) or (None if index is None else by_index.get(index))
                 if tensor is not None:
                     outputs[-1].append(_place(tensor, memory, shared.address if shared else 0))
@@ -125,7 +125,7 @@ def _place(tensor: Tensor, memory: ExitStack, address: int = 0) -> _Placed:
         address = checked_call("allocate array", 0, device_bytes(tensor.dtype, tensor.shape or ()))
         memory.callback(checked_call, "aclrtFree", address)
     shape = tensor.origin_shape if _is_reordered(tensor) else tensor.shape
-    code, format = type_code(tensor.dtype), _format(tensor.format)
+    code, format = type_code(tensor.dtype), format_code(tensor.format)
     return _Placed(tensor, address, aclnn.Tensor(address, shape, code, storage_shape=tensor.shape, format=format))
 
 
@@ -156,9 +156,3 @@ def _undefined(placed: _Placed, values: Array) -> Array:
 
 def _is_reordered(tensor: Tensor) -> bool:
     return tensor.format != tensor.origin_format and tensor.origin_shape is not None
-
-
-def _format(name: str) -> int:
-    if (code := FORMAT_CODES.get(f"FORMAT_{name}")) is None:
-        raise UnsupportedError(f"the format {name} is not supported")
-    return code

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ascendsim.optest import verdicts
-from ascendsim.optest.history import History, Record
+from ascendsim.optest.history import History, SavedRun
 from ascendsim.optest.reruns import Plan
 from ascendsim.optest.results import OperatorResult, report_of
 from ascendsim.optest.tasks import Finished, Tested
@@ -20,7 +20,7 @@ class Progress:
         self._outputs = outputs
         self._history: History | None = None
         self._plans: dict[str, Plan] = {}
-        self._records: dict[str, Record] = {}
+        self._records: dict[str, SavedRun] = {}
         self._judged: dict[str, OperatorResult] = {}
         self._unsaved: set[str] = set()
         self._are_reports_old, self._reports_due = True, 0.0

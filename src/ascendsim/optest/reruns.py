@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ascendsim.optest.folders import Operator
-from ascendsim.optest.history import Record
+from ascendsim.optest.history import SavedRun
 from ascendsim.optest.inputs import affected_kinds, state_of
 from ascendsim.optest.results import OperatorResult, Outcome
 from ascendsim.optest.settings import Selection, Settings
@@ -15,12 +15,12 @@ _REPEATABLE = (Outcome.PASSED, Outcome.SKIPPED, Outcome.FINDING, Outcome.WRONG)
 
 
 class Plan(NamedTuple):
-    kept: Record  # the earlier results that still hold. If it is finished, nothing runs.
+    kept: SavedRun  # the earlier results that still hold. If it is finished, nothing runs.
     selection: Selection
 
 
 def plan_all(operator: Operator) -> Plan:
-    return Plan(Record(OperatorResult(str(operator.folder), "")), Selection())
+    return Plan(SavedRun(OperatorResult(str(operator.folder), "")), Selection())
 
 
 def plan_failed(operator: Operator, failed: set[str]) -> Plan:
@@ -29,7 +29,7 @@ def plan_failed(operator: Operator, failed: set[str]) -> Plan:
     return plan_all(operator)._replace(selection=Selection(only=frozenset(failed) if are_tests else None))
 
 
-def plan_changed(operator: Operator, earlier: Record | None, settings: Settings, *, failures_too: bool) -> Plan:
+def plan_changed(operator: Operator, earlier: SavedRun | None, settings: Settings, *, failures_too: bool) -> Plan:
     if earlier is None:
         return plan_all(operator)
     affected = affected_kinds(operator.folder, earlier.inputs)
@@ -46,7 +46,7 @@ def plan_changed(operator: Operator, earlier: Record | None, settings: Settings,
         return plan_all(operator)
     result = OperatorResult(earlier.result.folder, earlier.result.soc, kept)
     inputs = {path: state_of(path) for path in earlier.inputs}
-    return Plan(Record(result, inputs), Selection(done=frozenset(test.name for test in kept)))
+    return Plan(SavedRun(result, inputs), Selection(done=frozenset(test.name for test in kept)))
 
 
 def _chip_name(operator: Operator, settings: Settings) -> str | None:

@@ -114,7 +114,7 @@ def test_saving_keeps_the_old_rows_of_a_file_as_people_save_it(delimiter, ending
     assert rows[1][5] == f"两行{ending}说明" and len(set(map(len, rows))) == 1
 
 
-@pytest.mark.parametrize("text", ["notes\n", "api_name,op_name\n", 'op_name,remark\nop,"open\n'])
+@pytest.mark.parametrize("text", ["notes\n", "api_name,op_name\n", 'op_name,remark\nop,"open\n', "op_name\nop,1\n"])
 def test_a_file_that_rows_would_spoil_is_refused(text, tmp_path):
     (path := tmp_path / "cases.csv").write_text(text)
     with pytest.raises(OptionError, match="can't save cases"):

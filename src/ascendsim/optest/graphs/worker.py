@@ -17,6 +17,7 @@ from ascendsim.machine.chips import chip_named
 from ascendsim.optest.cases import Tensor, members
 from ascendsim.optest.comparison import Array
 from ascendsim.optest.data import UnsupportedError, device_bytes, from_device, to_device, type_code, type_name
+from ascendsim.optest.library import config_for
 from ascendsim.optest.operator_call import OperatorCall
 from ascendsim.optest.runs import append_event
 from ascendsim.remote.calling import CallFailed, checked_call
@@ -142,7 +143,7 @@ class GraphRun:
             own = FORMAT_CODES.get(f"FORMAT_{tensor.format}")
             return type_code(tensor.dtype) == code and (own == format or {own, format} <= PLAIN_RANKS.keys())
 
-        config: Record = next((each for each in reversed(record["configs"]) if each["name"] in self._units), {})
+        config = config_for(record, self._units) or {}
         rows = [
             row
             for row in rows_of(record, config)

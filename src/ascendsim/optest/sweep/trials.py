@@ -9,15 +9,14 @@ import numpy as np
 
 from ascendsim import aclnn
 from ascendsim.host.ops.api.loaded import HostArray
-from ascendsim.host.ops.codegen import FORMAT_CODES
 from ascendsim.host.ops.dtypes import from_code
 from ascendsim.host.ops.headers import Status
 from ascendsim.host.ops.host_functions import Tiling
 from ascendsim.host.ops.objects import Layout
-from ascendsim.optest.case_run import CaseError, CaseRun
+from ascendsim.optest.case_run import CaseRun
 from ascendsim.optest.case_runs import Batch
-from ascendsim.optest.cases import Case, Operand, Shape, Tensor, members
-from ascendsim.optest.data import UnsupportedError, numpy_type, type_code
+from ascendsim.optest.cases import Case, CaseError, Operand, Shape, Tensor, flat, members
+from ascendsim.optest.data import UnsupportedError, format_code, numpy_type, type_code
 from ascendsim.optest.results import Outcome, TestResult
 from ascendsim.optest.settings import TestKind
 from ascendsim.remote.calling import CallFailed, checked_call
@@ -58,7 +57,7 @@ class Trials:
 
     def infers(self, case: Case) -> bool:
         """Whether InferShape gives the shapes of one of the operator's own cases. Many give only a guess."""
-        stated = [tensor.shape for tensor in _flat(case.outputs)]
+        stated = [tensor.shape for tensor in flat(case.outputs)]
         try:
             return None in stated or self._inferred(CaseRun(self._batch, case)) == stated
         except (CallFailed, CaseError, UnsupportedError):
@@ -76,7 +75,7 @@ class Trials:
                 case = _with_goldens_shapes(case, run)
         except (CallFailed, CaseError, UnsupportedError) as error:
             return Refusal(str(error))
-        sizes = [size for tensor in _flat(case.outputs) for size in tensor.shape or ()]
+        sizes = [size for tensor in flat(case.outputs) for size in tensor.shape or ()]
         if min(sizes, default=1) < 1 or case.elements > self._most:
             return TOO_LARGE
         return case
@@ -149,7 +148,7 @@ class Trials:
         def spec(tensor: Tensor, values: Any) -> Any:
             shape = tensor.origin_shape or tensor.shape or ()
             return (
-                aclnn.TensorSpec(shape, type_code(tensor.dtype), _code(tensor.origin_format))
+                aclnn.TensorSpec(shape, type_code(tensor.dtype), format_code(tensor.origin_format))
                 if values is None
                 else values
             )
@@ -159,16 +158,12 @@ class Trials:
             for operand, values in zip(run.inputs, self._values(run), strict=False)
         ]
         counts = {name: len(members(each)) for name, each in zip(run.operator.outputs, run.outputs, strict=True)}
-        found = _flat(run.operator.infer(inputs, run.attributes, counts))
+        found = flat(run.operator.infer(inputs, run.attributes, counts))
         # A scalar is written as () or as (1,), and tiling may insist on the case's way.
         return [
             tensor.shape if tensor.shape in ((), (1,)) and each.shape in ((), (1,)) else tuple(each.shape)
-            for each, tensor in zip(found, _flat(run.outputs), strict=True)
+            for each, tensor in zip(found, flat(run.outputs), strict=True)
         ]
-
-
-def _flat(operands: list[Any]) -> list[Any]:
-    return [member for operand in operands for member in members(operand)]
 
 
 def _with_goldens_shapes(case: Case, run: CaseRun) -> Case:
@@ -176,7 +171,7 @@ def _with_goldens_shapes(case: Case, run: CaseRun) -> Case:
         stays = golden is None or index in case.computed_shapes or golden.size == math.prod(tensor.shape or ())
         return tuple((tensor.shape or ()) if stays else golden.shape)
 
-    tensors = _flat(case.outputs)
+    tensors = flat(case.outputs)
     return _with_shapes(case, list(map(shape, range(len(tensors)), tensors, run.golden or ())))
 
 
@@ -198,12 +193,6 @@ def _described(tensor: Tensor, values: Any) -> HostArray:
     is_reordered = tensor.format != tensor.origin_format and tensor.origin_shape is not None
     layout = Layout.dense(from_code(type_code(tensor.dtype)), (tensor.origin_shape or ()) if is_reordered else stored)
     layout = layout._replace(
-        format=_code(tensor.format), storage_shape=stored, original_format=_code(tensor.origin_format)
+        format=format_code(tensor.format), storage_shape=stored, original_format=format_code(tensor.origin_format)
     )
     return HostArray(layout, b"" if values is None else np.asarray(values, numpy_type(tensor.dtype)).tobytes())
-
-
-def _code(format: str) -> int:
-    if (code := FORMAT_CODES.get(f"FORMAT_{format}")) is None:
-        raise UnsupportedError(f"the format {format} is not supported")
-    return code

@@ -11,11 +11,13 @@ from pathlib import Path
 
 from ascendsim.executor.coverage.folder import current_folder
 from ascendsim.host.libraries import host_calls
-from ascendsim.host.ops.descriptions import Record, rows_of
+from ascendsim.host.ops.descriptions import rows_of
 from ascendsim.host.ops.host_functions import Tiling
-from ascendsim.optest.case_run import CaseError, declared, load_plugin, record_of
+from ascendsim.optest.case_run import declared, load_plugin, record_of
 from ascendsim.optest.case_runs import Batch
+from ascendsim.optest.cases import CaseError
 from ascendsim.optest.data import UnsupportedError
+from ascendsim.optest.library import config_for
 from ascendsim.optest.results import Outcome, TestResult
 from ascendsim.optest.runs import append_event
 from ascendsim.optest.settings import Budget, TestKind
@@ -80,9 +82,7 @@ class Sweep:
                 case = replace(case, inputs=inputs, outputs=outputs, cores=None)
                 if record["name"] not in value_inputs:
                     value_inputs[record["name"]] = self._child.ask(Trials.value_inputs, case)
-                config: Record = next(
-                    (each for each in reversed(record["configs"]) if each["name"] in batch.chip.units), {}
-                )
+                config = config_for(record, batch.chip.units) or {}
                 template = Template(case, record, value_inputs[record["name"]], rows_of(record, config))
                 template.structure  # noqa: B018  (it refuses a type that is not supported)
                 templates.append(template)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from ascendsim.host.acl.scripting import list_findings
 from ascendsim.machine.agents import Agent
 from ascendsim.machine.instructions import Instruction
 from ascendsim.report import document
-from ascendsim.report.sources import Sources
 from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.hosts import HostProcess, HostThread
 
@@ -15,16 +15,10 @@ class _Watch:
         self.writer = ""
 
 
-@python_call("findings so far")
-def findings_so_far(host: HostThread) -> list[document.Entry]:
-    sources = Sources()
-    return [document.describe(finding, sources) for finding in host.system.findings]
-
-
 @python_call("take findings")
 def take_findings(host: HostThread) -> list[document.Entry]:
     """A sweep meets one cause in many cases, and needs each case's own finding."""
-    entries = findings_so_far(host)
+    entries = list_findings(host)
     host.system.findings.forget()
     return entries
 
