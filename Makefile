@@ -2,16 +2,24 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint docs benchmarks
+.PHONY: demo test lint docs benchmarks fuzz system-packages
 
 demo: .venv/installed
 	$(BIN)/ascendsim run examples/first_race.asc
 	@echo; echo "The same kernel without its MTE2_V event:"
 	$(BIN)/ascendsim run examples/first_race.asc -- racy; test $$? -eq 66
 
-test: lint
+test:
+	$(MAKE) --no-print-directory --jobs=2 lint system-packages
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+system-packages:
 	.ci/system-packages
-	$(BIN)/pytest --numprocesses 2
+
+FUZZ_SECONDS ?= 120
+
+fuzz: .venv/installed-dev
+	FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/pytest --timeout 0 $$(grep -rl --include='test_*.py' helpers.fuzzing tests)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
