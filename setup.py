@@ -28,6 +28,8 @@ DIGESTS = {  # by the file that says what was compiled
 }
 # The loops must round each operation by itself, as NumPy does.
 C_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+# A record passes through some forty small functions of the compiled modules.
+INLINING = ["-fvisibility=hidden", "--param=max-inline-insns-auto=40", "--param=inline-unit-growth=60"]
 
 
 def give_up(error: BaseException) -> list[Extension]:
@@ -93,7 +95,7 @@ def extensions() -> list[Extension]:
     spare_the_optimiser(Path("build/ascendsim/_compiled/__native_all.c"))
     # Not beside their sources, where Python would prefer them even after an edit.
     for extension in built:
-        extension.extra_compile_args = [*extension.extra_compile_args, "-fvisibility=hidden"]  # so calls are inlined
+        extension.extra_compile_args = [*extension.extra_compile_args, *INLINING]
         if not extension.name.startswith("ascendsim._compiled."):
             extension.name = extension.name.replace("ascendsim.", "ascendsim._compiled.", 1)
     return built + c_extensions()

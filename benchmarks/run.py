@@ -94,6 +94,7 @@ def main() -> None:
         print(json.dumps(list(importlib.import_module(arguments.parts[0]).measure())))
         return
     os.environ.update(ONE_THREAD | ({CPU_TIME: "1"} if arguments.cpu else {}))
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process of an editable install would compile its sources
     verdicts: list[tuple[bool, str]] = []
     print(f"| Work | Best | First launch | Speed against {Path(arguments.against).name} | Detail |")
     print("|---|---|---|---|---|")

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from ascendsim.machine.chips import ARCHS, CHIPS, GIB, BufferKind, UnknownChipError, chip_named
@@ -40,3 +42,11 @@ def test_the_last_valid_byte_and_the_first_invalid_one(system, write, last_valid
         with pytest.raises(Fault) as raised:
             system.memory.region(start, size, write=write)
         assert raised.value.problem.kind == "out-of-bounds"
+
+
+def test_scattered_touches_keep_a_large_allocation_sparse(system):
+    allocation = system.memory.allocate(GIB, 0)
+    for start in range(0, allocation.size, 8 << 20):
+        allocation.prepare(start, start + 64)
+        assert (allocation.array[start : start + 64] == 0xFF).all()
+    assert os.fstat(system.memory.fd).st_blocks * 512 < 4 << 20

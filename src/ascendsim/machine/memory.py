@@ -14,7 +14,16 @@ from ascendsim.machine.findings import Fault
 from ascendsim.machine.problems.memory import Overrun, UseAfterFree, WildAddress
 from ascendsim.machine.regions import POISON, Region, Space
 from ascendsim.machine.sites import UNKNOWN_SITE, Site
-from ascendsim.support.mapping import PAGE, map_at, memory_file, release_pages, round_up, unmap
+from ascendsim.support.mapping import (
+    HUGE_PAGE,
+    PAGE,
+    map_at,
+    memory_file,
+    release_pages,
+    round_up,
+    unmap,
+    use_huge_pages,
+)
 from ascendsim.support.ranges import RangeSet
 
 if TYPE_CHECKING:
@@ -31,6 +40,7 @@ MARGIN_BEFORE: Final = 64 * KIB
 MARGIN_AFTER: Final = 2 * MIB
 _GAP: Final = MARGIN_BEFORE + MARGIN_AFTER
 _POISON_AT_ONCE: Final = 64 * KIB
+_MOST_WASTE: Final = 4  # an allocation's huge pages hold at most this many times the bytes that it has used
 # Freed addresses stay out of use, so that a stale pointer is found, until there are this many allocations or bytes.
 _QUARANTINED_FREES: Final = 4096
 _QUARANTINED_BYTES: Final = 256 * GIB
@@ -44,7 +54,18 @@ class OutOfMemoryError(Exception):
 class Allocation(Space):
     """`size` bytes as asked for, and up to `capacity` the slack that aclrtMalloc documents."""
 
-    __slots__ = ("_fresh", "capacity", "device", "freed_at", "fresh_byte", "site", "surroundings", "writable")
+    __slots__ = (
+        "_fresh",
+        "_huge_pages",
+        "_touched",
+        "capacity",
+        "device",
+        "freed_at",
+        "fresh_byte",
+        "site",
+        "surroundings",
+        "writable",
+    )
 
     def __init__(self, name: str, address: int, size: int, capacity: int, device: int | None, site: Site) -> None:
         super().__init__(name, address, size, capacity, on_chip=False)
@@ -56,6 +77,8 @@ class Allocation(Space):
         self.site = site
         self.freed_at: Site | None = None
         self._fresh = RangeSet()  # large allocations get their poison on first touch, to stay sparse
+        self._touched = 0  # how many of those bytes
+        self._huge_pages: set[int] = set()  # by address
 
     def starts_as_zeros(self) -> bool:
         """Whether its unwritten bytes are promised to be zeros, though they count as undefined."""
@@ -76,6 +99,8 @@ class Allocation(Space):
     def prepare(self, start: int, end: int, *, overwritten: bool = False) -> None:
         self.require_live()
         if self._fresh.intersects(start, end):
+            if self.size >= 2 * HUGE_PAGE:
+                self._use_huge_pages(start, end)
             if overwritten:
                 self._fresh.remove(start, end)
             # Whole pages, which are made real anyway. Scattered rows would otherwise each leave a range.
@@ -84,6 +109,16 @@ class Allocation(Space):
                 self.array[low:high] = self.fresh_byte
             self._fresh.remove(start, end)
         self.ready = self._fresh.is_empty and self.watcher is None
+
+    def _use_huge_pages(self, start: int, end: int) -> None:
+        """For bytes that are touched for the first time, unless the allocation is proving to be sparse."""
+        self._touched += end - start
+        page = max((self.address + start) // HUGE_PAGE * HUGE_PAGE, round_up(self.address, HUGE_PAGE))
+        while page < self.address + end and page + HUGE_PAGE <= self.address + self.size:
+            if page not in self._huge_pages and len(self._huge_pages) * HUGE_PAGE <= _MOST_WASTE * self._touched:
+                self._huge_pages.add(page)
+                use_huge_pages(page, HUGE_PAGE)
+            page += HUGE_PAGE
 
     def require_live(self) -> None:
         if self.freed_at is not None:

@@ -15,7 +15,6 @@ from ascendsim.runtime.host_calls import python_call
 from ascendsim.runtime.hosts import HostThread
 from ascendsim.runtime.streams import Stream
 from ascendsim.runtime.transfers import Rows, copy_now
-from ascendsim.support.mapping import use_huge_pages
 
 
 def _context_of(host: HostThread, device: int) -> Context:
@@ -43,7 +42,6 @@ def allocate_array(host: HostThread, device: int, size: int) -> int:
 def lend_array(host: HostThread, device: int, source: int, size: int) -> int:
     """A new array with a copy of the host's bytes."""
     address = allocate_array(host, device, size)
-    use_huge_pages(address, size)
     copy_array(host, address, source, size)
     return address
 
