@@ -52,3 +52,8 @@ int main() {}
 """)
     outcome = run("--cflags=--npu-arch=dav-3510", source)
     assert outcome.status == 0, outcome
+
+
+@pytest.mark.parametrize("case", ["clean", "many_buffers", "long_function"])
+def test_bounds_are_checked_at_any_size(case):
+    Program(PROGRAM.sources[0].with_name("many_buffers.asc"), options=PROGRAM.options).check(case)

@@ -122,6 +122,7 @@ ASCENDSIM_EXPORT Fiber* ascendsim_fiber_new()
     fiber->start = reinterpret_cast<uint64_t>(mapped);
     fiber->bytes = bytes;
     fiber->heap = new Heap;
+    fiber->registers.extents = new std::vector<Extent>;
     return fiber;
 }
 
@@ -135,7 +136,8 @@ ASCENDSIM_EXPORT void ascendsim_fiber_start(Fiber* fiber, Module* module, void (
     std::memset(fiber->arrays, 0, sizeof fiber->arrays);
     std::memset(fiber->constants, 0, sizeof fiber->constants);
     std::memset(fiber->tensorElements, 0, sizeof fiber->tensorElements);
-    fiber->registers = {};
+    fiber->registers.extents->clear();
+    fiber->registers.count = fiber->registers.squeezed = 0;
     fiber->module = module;
     fiber->data = static_cast<char*>(std::malloc(module->dataBytes));
     std::memcpy(fiber->data, module->initialData, module->dataBytes);

@@ -50,17 +50,14 @@ ASCENDSIM_EXPORT void ascendsim_lanes(uint64_t word, uint64_t a, uint64_t b, uin
 // Pointers carry no bounds, so the extent of whatever gives out its address is kept.
 ASCENDSIM_EXPORT void ascendsim_note_extent(uint64_t start, uint64_t bytes)
 {
-    CoreRegisters& core = current->scalar->registers;
+    std::vector<Extent>& extents = *current->scalar->registers.extents;
     uint64_t end = (start + bytes + 31) & ~uint64_t{31};
-    for (uint32_t i = 0; i < core.usedExtents; ++i) {
-        if (core.extents[i].end != end) continue;
-        core.extents[i].start = std::min(core.extents[i].start, start);
+    for (Extent& known : extents) {
+        if (known.end != end) continue;
+        known.start = std::min(known.start, start);
         return;
     }
-    if (core.usedExtents == kMostExtents)
-        core.overflowed = true;
-    else
-        core.extents[core.usedExtents++] = {start, end};
+    extents.push_back({start, end});
 }
 
 ASCENDSIM_EXPORT void ascendsim_call_registers(Fiber* fiber, const char* settings, size_t size)

@@ -1,5 +1,6 @@
 // Checks within one function: the bounds of buffers, and accesses to UB that need a LocalMemBar between them.
 #include <array>
+#include <unordered_map>
 #include <vector>
 
 #include "lanes.h"
@@ -26,8 +27,21 @@ uint64_t owner, began, now, barriers[4][4];
 std::vector<std::array<Mark, 2>> blocks;
 std::vector<std::array<uint64_t, 3>> reported;
 Binding bindings[1024];
+std::unordered_map<uint64_t, Binding> displaced;  // by path: those whose slot another has taken
 
-inline Binding& BindingOf(uint64_t path) { return bindings[path * 0x9e3779b97f4a7c15 >> 54]; }
+__attribute__((noinline)) void GiveSlot(Binding& slot, uint64_t path)
+{
+    if (slot.serial == owner) displaced[slot.path] = slot;
+    auto known = displaced.find(path);
+    slot = known == displaced.end() ? Binding{path} : known->second;
+}
+
+inline Binding& BindingOf(uint64_t path)
+{
+    Binding& slot = bindings[path * 0x9e3779b97f4a7c15 >> 54];
+    if (slot.path != path) GiveSlot(slot, path);
+    return slot;
+}
 
 inline bool Unordered(const Mark& mark, uint32_t bytes, Access access, uint64_t home)
 {
@@ -121,6 +135,7 @@ inline void Enter(device::RegisterCall& call)
     owner = call.serial, began = now;
     std::fill_n(&barriers[0][0], 16, now);
     reported.clear();
+    if (!displaced.empty()) displaced = decltype(displaced)();
     if (blocks.size() < call.ubBytes / kBlock) blocks.resize(call.ubBytes / kBlock);
 }
 
@@ -151,16 +166,14 @@ void RequireInUb(Step& step, uint64_t address, uint64_t size, uint64_t alignment
 // An access stays with the buffer of the one before it if it carries on from there.
 uint64_t BufferEnd(device::RegisterCall& call, uint64_t path, uint64_t address, uint64_t span)
 {
-    const device::CoreRegisters& core = *call.core;
-    if (!call.checked || core.overflowed) return ~0ull;
+    if (!call.checked) return ~0ull;
     Binding& known = BindingOf(path);
     uint64_t stride = address - known.last;
     bool carriesOn = address >= known.last && (stride <= span || stride == known.stride);
-    bool same = known.path == path && known.serial == call.serial && known.end != 0;
+    bool same = known.serial == call.serial && known.end != 0;
     if (!same || address < known.start || (address >= known.end && !carriesOn)) {
         known = {path, call.serial, 0, 0, 0, 0}, stride = 0;
-        for (uint32_t i = 0; i < core.usedExtents; ++i) {
-            auto [start, end] = core.extents[i];
+        for (auto [start, end] : *call.core->extents) {
             if (start <= address && address < end && end > known.end) known.start = start, known.end = end;
         }
     }
@@ -170,9 +183,9 @@ uint64_t BufferEnd(device::RegisterCall& call, uint64_t path, uint64_t address, 
 
 bool IsInSameBuffer(const device::RegisterCall& call, uint64_t path, uint64_t address, uint64_t size)
 {
-    if (!call.checked || call.core->overflowed) return true;
+    if (!call.checked) return true;
     const Binding& known = BindingOf(path);
-    return known.path == path && known.serial == call.serial && known.start <= address && address + size <= known.end;
+    return known.serial == call.serial && known.start <= address && address + size <= known.end;
 }
 
 void ReportStrayLanes(Step& step)

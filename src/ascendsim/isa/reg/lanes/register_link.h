@@ -1,6 +1,7 @@
 // Between the device library and the lane library, which is built and loaded only once a program needs it.
 #pragma once
 #include <cstdint>
+#include <vector>
 
 namespace ascendsim::lanes {
 struct Shadows;
@@ -8,16 +9,16 @@ struct Shadows;
 
 namespace ascendsim::device {
 
-constexpr uint32_t kMostExtents = 96, kUnknownExtent = 1 << 18;  // the latter reaches past the end of UB
+constexpr uint32_t kUnknownExtent = 1 << 18;  // reaches past the end of UB
 constexpr int kMemoryRoutines = 16;  // the first operations of isa/reg/table.py, which alone need a path
+
+struct Extent {
+    uint64_t start, end;
+};
 
 // What outlasts one function.
 struct CoreRegisters {
-    struct {
-        uint64_t start, end;
-    } extents[kMostExtents];  // the tensors and arrays whose addresses the kernel has taken
-    uint32_t usedExtents;
-    bool overflowed;
+    std::vector<Extent>* extents;  // the tensors and arrays whose addresses the kernel has taken
     uint64_t count, squeezed;  // the AR register, and what the latest Squeeze added to it
 };
 
