@@ -1,11 +1,15 @@
 """What the install has built serves only the sources and the compiler that it was built from."""
 
 import ctypes
+import os
+import sys
 
 import pytest
 
+from ascendsim.remote.codegen import client_library
 from ascendsim.support import prebuilt
 from ascendsim.support.compilers import build_shared_library, find_compiler
+from ascendsim.toolchain.toolkit import ensure_toolkit
 
 
 @pytest.fixture
@@ -38,3 +42,9 @@ def test_a_prebuilt_library_serves_until_a_source_changes(answer):
 
 def test_one_by_another_compiler_does_not(answer):
     assert answer(prebuilt_by="another compiler") == 1
+
+
+def test_the_client_names_the_python_that_runs_and_not_the_one_that_built_it():
+    python = os.fsencode(sys.executable) + b"\0"
+    assert python not in client_library().read_bytes()
+    assert python in (ensure_toolkit().root / "lib64/libascendcl.so").read_bytes()

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import json
-import os
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +18,7 @@ from ascendsim.runtime.c_types import Header
 from ascendsim.runtime.host_calls import HostCall
 from ascendsim.support.build_format import BUILD_FORMAT
 from ascendsim.support.compilers import as_one_unit, build_shared_library
+from ascendsim.support.prebuilt import PYTHON_BYTES, PYTHON_PLACEHOLDER
 from ascendsim.support.templates import render
 
 _CLIENT = Path(__file__).with_name("libascendcl")
@@ -104,7 +103,6 @@ def _without_defaults(call: HostCall) -> str:
 
 def _wire_kinds() -> str:
     kinds = ", ".join(f"{kind.name} = {kind.value}" for kind in wire.MessageKind)
-    python = "".join(f"\\{byte:03o}" for byte in os.fsencode(sys.executable))
     return f"""{_NOTICE}
 #pragma once
 #include <cstdint>
@@ -113,7 +111,7 @@ namespace ascendsim::client {{
 constexpr uint16_t VERSION = {wire.VERSION};
 enum class Kind : uint16_t {{ {kinds} }};
 constexpr uint64_t LANGUAGE = {wire.Language.C.value};
-constexpr const char* PYTHON = "{python}";
+inline char PYTHON[{PYTHON_BYTES}] = "{PYTHON_PLACEHOLDER}";  // filled in as the toolkit is laid out
 }}
 """
 

@@ -11,6 +11,8 @@ from ascendsim.support.cache import content_key
 
 PACKAGE = Path(__file__).resolve().parent.parent
 FOLDER = PACKAGE / "_compiled" / "prebuilt"
+# libascendcl.so is built with this in place of a Python's path, since a wheel may be built by another than runs it.
+PYTHON_PLACEHOLDER, PYTHON_BYTES = "<the Python of ascendsim>", 4096
 _EXTENSIONS = ("avx2", "f16c", "fma")
 
 

@@ -15,7 +15,7 @@ from ascendsim.executor.sites import HEADER_SHELF
 from ascendsim.machine.chips import CHIPS, DEFAULT_ARCH
 from ascendsim.support.cache import cached_folder, content_key
 from ascendsim.support.compilers import find_compiler
-from ascendsim.support.prebuilt import prebuilt
+from ascendsim.support.prebuilt import PYTHON_BYTES, PYTHON_PLACEHOLDER, prebuilt
 from ascendsim.toolchain import aicpu_flags, toolkit_layout, torch_package
 from ascendsim.toolchain.headers import PREBUILT_HEADERS, header_sets
 from ascendsim.toolchain.toolkit import PACKAGE, SEARCH_PATHS, toolkit_variables
@@ -87,16 +87,21 @@ def _headers_and_libraries() -> tuple[list[dict[str, str]], list[Path]]:
         device = pool.submit(device_library)  # the longest step, and it needs none of the others
         texts = header_sets()
         client = client_library()
-        return texts, [client, operator_library(client), device.result()]
+        return texts, [_stored_copy(client), operator_library(client), device.result()]
 
 
 def _stored_copy(library: Path) -> Path:
-    """Built programs go on working while the package is upgraded."""
+    """It names this Python. It is in the cache, so that built programs go on working while the package is upgraded."""
+    placeholder, python = (
+        os.fsencode(each).ljust(PYTHON_BYTES, b"\0") for each in (PYTHON_PLACEHOLDER, sys.executable)
+    )
+    content = library.read_bytes().replace(placeholder, python)
 
     def copy(folder: Path) -> None:
-        shutil.copy(library, folder)
+        (folder / library.name).write_bytes(content)
+        shutil.copymode(library, folder / library.name)
 
-    return cached_folder("libraries", content_key(library), copy) / library.name
+    return cached_folder("libraries", content_key(content), copy) / library.name
 
 
 def environment_script(root: Path) -> str:
