@@ -60,6 +60,22 @@ def test_ranks(launcher, tmp_path):
     assert_findings_match_marks(outcome, PROGRAMS / "ranks.py")
 
 
+def test_a_rank_gets_an_exception_when_its_peer_is_killed(tmp_path):
+    (script := tmp_path / "a.py").write_text("""import os, sys, torch, torch_npu, torch.distributed as dist
+torch.npu.set_device(rank := int(os.environ["RANK"]))
+dist.init_process_group("hccl", f"file://{sys.argv[1]}", rank=rank, world_size=2)
+x = torch.ones(8).npu()
+for turn in range(3):
+    dist.all_reduce(x)
+    print("sum", x.cpu()[0].item(), flush=True)
+    if rank == 1:
+        os.kill(os.getpid(), 9)
+""")
+    outcome = programs.run("-n", 2, script, "--", tmp_path / "store")
+    assert re.findall(r"\d\.0", outcome.out) == ["2.0"] * 2 and "Traceback" in outcome.err, outcome
+    assert [each["kind"] for each in outcome.findings] == ["deadlock"], outcome
+
+
 def test_without_pytorch_the_import_says_how_to_get_it(tmp_path):
     (script := tmp_path / "a.py").write_text("import sys\nsys.modules['torch'] = None\nimport torch_npu\n")
     assert "pip install 'ascendsim[torch]'" in programs.run(script).err

@@ -22,6 +22,7 @@ _DONE, _FAILED, _OUT_OF_MEMORY = 0, 1, 2
 _DEVICE_TO_DEVICE = 3
 _failure = threading.local()  # keeps a message alive until C++ has read it
 _dropped_events: deque[int] = deque()
+_OWN_OPERATORS = torch.library.Library("_ascendsim", "DEF")
 
 
 class _Answer(ctypes.Structure):
@@ -93,6 +94,10 @@ def _handle(request: bytes, first: int, second: int, answer: Any) -> None:
         answer[0].message = _failure.message
 
 
+def _interrupt() -> None:
+    raise KeyboardInterrupt
+
+
 def _stop_serving() -> None:
     shim.ShimSetHandler(None)
 
@@ -109,6 +114,8 @@ _HANDLER = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int6
 
 
 def serve() -> None:
+    _OWN_OPERATORS.define("interrupt() -> ()")
+    _OWN_OPERATORS.impl("interrupt", _interrupt, "CompositeExplicitAutograd")
     shim.ShimSetHandler(_HANDLER)
     atexit.register(_stop_serving)
     os.register_at_fork(after_in_child=_refuse_after_fork)

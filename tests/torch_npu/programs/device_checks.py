@@ -257,3 +257,10 @@ def test_ctrl_c_is_not_lost_while_a_tensor_is_dropped(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         tensors.clear()
         time.sleep(0)
+
+
+def test_ctrl_c_while_a_tensor_is_made_is_a_keyboard_interrupt(monkeypatch):
+    monkeypatch.setitem(_requests._HANDLERS, b"allocate", lambda *_: signal.raise_signal(signal.SIGINT))
+    for make in (torch.ones(4).npu, lambda: torch.empty(4, device="npu")):
+        with pytest.raises(KeyboardInterrupt):
+            make()

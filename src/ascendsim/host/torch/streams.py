@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ascendsim.host.acl import events
 from ascendsim.host.torch.eras import continue_era
-from ascendsim.host.torch.tensors import Release, Tensors, within
+from ascendsim.host.torch.tensors import Release, Tensors, wait_for, within
 from ascendsim.runtime import contexts
 from ascendsim.runtime.events import Event, EventFlag
 from ascendsim.runtime.host_calls import python_call
@@ -58,7 +58,7 @@ def query_stream(host: HostThread, stream: int) -> bool:
 def synchronize_stream(host: HostThread, releases: Sequence[Release], stream: int) -> None:
     continue_era(host)
     host.process.state(Tensors).release(host, releases)
-    Stream.from_handle(host, stream).synchronize(host)
+    wait_for(host, Stream.from_handle(host, stream))
 
 
 @python_call("torch: synchronize device")

@@ -98,6 +98,14 @@ class Tensors:
         return self._collectors[context].handle
 
 
+def wait_for(host: HostThread, queue: Stream) -> None:
+    """It also raises a failure on another stream, such as a process group's, which the program never waits for."""
+    queue.synchronize(host)
+    if queue.context.last_failed is not None:
+        for other in queue.context.streams:
+            other.raise_error()
+
+
 @python_call("torch: allocate")
 def allocate(host: HostThread, releases: Sequence[Release], size: int, device: int | None) -> int:
     """Pinned host memory if there is no device."""
@@ -115,5 +123,5 @@ def copy_to_cpu(
     host.process.state(Tensors).release(host, releases)
     host.call_name = "a copy to the CPU"
     with within(host, stream) as queue:
-        queue.synchronize(host)
+        wait_for(host, queue)
         copy_now(host, Rows(target, size), Rows(source, size))

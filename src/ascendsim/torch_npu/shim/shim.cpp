@@ -65,6 +65,10 @@ int64_t AskQuietly(const char* request, int64_t first = 0) noexcept
 int64_t Ask(const char* request, int64_t first = 0, int64_t second = 0)
 {
     Answer answer = Send(request, first, second);
+    if (answer.status == kInterrupted) {  // only Python code can raise what PyTorch passes on as KeyboardInterrupt
+        torch::jit::Stack none;
+        c10::Dispatcher::singleton().findSchemaOrThrow("_ascendsim::interrupt", "").callBoxed(none);
+    }
     TORCH_CHECK_WITH(OutOfMemoryError, answer.status != kOutOfMemory, answer.message);
     TORCH_CHECK(answer.status == 0, answer.message);
     return answer.value;
