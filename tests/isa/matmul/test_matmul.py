@@ -280,6 +280,25 @@ def test_a_cube_core_takes_its_batch_counts_beforehand():
     check(C, body, types={name: {"layout": asc.LayoutMode.NORMAL} for name in "abc"})
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda mm, c: mm.iterate_batch(c, False, 0, False, 0, 0, 0, True, 1),
+        lambda mm, c: mm.iterate_n_batch(1, 1, 1, False, 0, 0, 0, True, False, 1),
+        lambda mm, c: mm.get_batch_tensor_c(1, 1, False, False, 1),
+        lambda mm, c: mm.get_batch_tensor_c(1, 1, synch=False),
+        lambda mm, c: mm.get_tensor_c(0, False, False, 1),
+    ],
+)
+def test_a_surplus_argument_is_refused(call):
+    def body(mm, c, **others):
+        with pytest.raises(TypeError, match=r"\(\): (too many|got an unexpected)"):
+            call(mm, c)
+        mm.iterate_all(c)
+
+    check(C, body)
+
+
 @pytest.mark.parametrize("position", ["VECOUT", "TSCM"])
 def test_a_comes_from_on_chip(position):
     def body(mm, a, c, **others):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from inspect import Parameter, Signature
 from typing import Any
 
 from ascendsim.asc._operations import plain, running_core
@@ -21,6 +22,7 @@ from ascendsim.machine.chips import CoreKind
 
 __all__ = ["Matmul", "MatmulApiStaticTiling", "MatmulPolicy", "MatmulType", "TCubeTiling", "register_matmul"]
 
+_HINTS = ("matrix_stride_c", "wait_iterate_batch")  # one is reserved, and the other only announces a later wait
 _FIELDS = [field.name for field in fields(cube.TCubeTiling)]
 TCubeTiling: Any = type("TCubeTiling", (Struct,), {"__module__": __name__, **{name: Field(int32) for name in _FIELDS}})
 
@@ -119,8 +121,9 @@ class Matmul:
         if isinstance(args[0] if args else kwargs.get("tensor"), tensors.Tensor):
             self._object.get_tensor_c(*args, **kwargs)
             return None
-        kwargs.pop("sync", None)  # this form is always asynchronous
-        return _as_python(self._object.get_cached_tensor_c(*args[:2], **kwargs))
+        given = _by_name("get_tensor_c", ("en_atomic", "en_sequential_write", "sync"), args, kwargs)
+        given.pop("sync", None)  # this form is always asynchronous
+        return _as_python(self._object.get_cached_tensor_c(**given))
 
     def async_get_tensor_c(self, c: tensors.LocalTensor) -> None:
         running_core()
@@ -139,19 +142,24 @@ class Matmul:
             "matrix_stride_c",
         )
         names += ("en_partial_sum", "en_atomic", "sync", "wait_iterate_batch") if counts_first else ("sync",)
-        given = {"batch_a": 0, "batch_b": 0, **dict(zip(names, args, strict=False)), **kwargs}
-        self._object.iterate_batch(tensor, **_without_hints(given))
+        given: dict[str, Any] = {"batch_a": 0, "batch_b": 0} | _by_name("iterate_batch", names, args, kwargs)
+        self._object.iterate_batch(tensor, **given)
 
     def iterate_n_batch(self, *args: Any, **kwargs: Any) -> None:
         running_core()
         names = "batch_loop batch_a batch_b en_sequential_write matrix_stride_a matrix_stride_b matrix_stride_c sync"
-        self._object.iterate_n_batch(**_without_hints(dict(zip(names.split(), args, strict=False)) | kwargs))
+        self._object.iterate_n_batch(
+            **_by_name("iterate_n_batch", (*names.split(), "wait_iterate_batch"), args, kwargs)
+        )
 
     def get_batch_tensor_c(self, *args: Any, **kwargs: Any) -> GlobalTensor:
         running_core()
-        names = ("tensor", "batch_a", "batch_b")[not (args and isinstance(args[0], tensors.Tensor)) :]
-        given = _without_hints(dict(zip(names, args, strict=False)) | kwargs)
-        return _as_python(self._object.get_batch_tensor_c(given["batch_a"], given["batch_b"], given.get("tensor")))
+        has_tensor = isinstance(args[0] if args else kwargs.get("tensor"), tensors.Tensor)
+        names = ("tensor", "batch_a", "batch_b", "en_sequential_write", "sync")[not has_tensor :]
+        given = _by_name("get_batch_tensor_c", names, args, kwargs)
+        for ignored in names[-2:]:  # one is reserved, and the other has only one allowed value
+            given.pop(ignored, None)
+        return _as_python(self._object.get_batch_tensor_c(**given))
 
 
 class _Blocks:
@@ -190,11 +198,14 @@ def register_matmul(pipe: object, workspace: object, matmul: Matmul, tiling: Any
         raise KernelEnded
 
 
-def _without_hints(arguments: dict[str, Any]) -> dict[str, Any]:
-    """One is reserved, and the other only announces a later wait."""
-    return {
-        name: plain(value) for name, value in arguments.items() if name not in ("matrix_stride_c", "wait_iterate_batch")
-    }
+def _by_name(method: str, names: Sequence[str], args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of a call, without the hints. Those that fit none of `names` are refused."""
+    signature = Signature([Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in names])
+    try:
+        given = signature.bind_partial(*args, **kwargs).arguments
+    except TypeError as error:
+        raise TypeError(f"{method}(): {error}") from None
+    return {name: plain(value) for name, value in given.items() if name not in _HINTS}
 
 
 def _as_python(tensor: tensors.GlobalTensor) -> GlobalTensor:

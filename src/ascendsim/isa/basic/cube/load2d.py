@@ -22,7 +22,7 @@ from ascendsim.isa.dtypes import float4_e1m2, float4_e2m1, float8_e4m3, float8_e
 from ascendsim.isa.tensors import LocalTensor, Tensor
 from ascendsim.machine.chips import BufferKind, CoreKind
 from ascendsim.machine.core import Core
-from ascendsim.machine.findings import Fault, InvalidArgument
+from ascendsim.machine.findings import BadArgument, Fault, InvalidArgument
 from ascendsim.machine.instructions import Instruction, PipeId
 from ascendsim.machine.problems.operands import ScalesPastBuffer
 from ascendsim.machine.regions import Region
@@ -44,6 +44,13 @@ def load_pipe(core: Core, name: str, dst: LocalTensor, src: Tensor) -> PipeId:
     raise no_path(core, name, dst, src)
 
 
+def _transposes(core: Core, pipe: PipeId, asked: bool) -> bool:
+    if asked and pipe is PipeId.MTE2:
+        rule = "LoadData from device memory ignores ifTranspose"
+        core.report(BadArgument(rule, "transpose in the LoadData from L1 to L0A or L0B", warning=True))
+    return asked and pipe is PipeId.MTE1
+
+
 @instruction(
     f"template <typename T> void LoadData({FROM_L1}, const LoadData2DParams& params)", python="load_data", on=_CUBE
 )
@@ -57,7 +64,7 @@ def load_fractals(core: Core, dst: LocalTensor, src: Tensor, params: LoadData2DP
     read = params.repeat_times, params.src_stride * (-FRACTAL if params.addr_mode else FRACTAL)
     written = params.repeat_times, (params.dst_gap + 1) * FRACTAL
     offset = params.start_index * FRACTAL
-    if not params.if_transpose or pipe is PipeId.MTE2:
+    if not _transposes(core, pipe, params.if_transpose):
         source = Grid(core, src, FRACTAL, read, offset=offset, align=int(pipe is PipeId.MTE2))
         return transfer("LoadData", pipe, [Grid(core, dst, FRACTAL, written, write=True)], [source])
     if src.dtype.bits != 16:
@@ -86,7 +93,7 @@ def load_rectangle(core: Core, dst: LocalTensor, src: Tensor, params: LoadData2D
     require(params.k_step, "kStep", 0, 255)
     if not params.m_step or not params.k_step:
         return None
-    transpose = params.if_transpose and pipe is PipeId.MTE1
+    transpose = _transposes(core, pipe, params.if_transpose)
     if transpose:
         c0 = c0_of(src.dtype)
         require_multiple(params.m_step, f"to transpose {src.dtype}, mStep", max(1, c0 // ROWS))
