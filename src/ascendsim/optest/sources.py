@@ -156,7 +156,6 @@ class HostSources:
         workspace = self._workspace
         root, opbase = workspace.operator.root, workspace.opbase
         read = dict.fromkeys(path for each in self.objects.values() for path in each.read)
-        yield Path(__file__).with_name("tuning_registries.cpp")
         if opbase:
             yield from sorted(opbase.glob("src/op_common/**/*.cpp"))
         if root:
