@@ -56,7 +56,13 @@ def test_cases_pass_and_name_their_kernels(run_op):
         "large": ("skipped", [], False),
         "disabled": ("skipped", [], False),
     }
-    assert "skipped 1: it is larger than --max-elements" in outcome.out
+    assert "skipped 1: it is larger than --max-elements" in outcome.out and "no such attribute" not in outcome.out
+
+
+def test_an_attribute_that_the_operator_lacks_is_named(shift, run_op):
+    with edited(next(shift.rglob("*.csv")), "{'amount': 11}", "\"{'amount': 11, 'amuont': 12}\""):
+        outcome, _ = run_op("-k", "integers")
+    assert "has no such attribute, so only the golden got it: amuont\n" in outcome.out, outcome
 
 
 def test_another_chip_takes_its_own_source_and_options(run_op):

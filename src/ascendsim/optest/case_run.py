@@ -44,6 +44,8 @@ class CaseRun:
             each.name: float(each.default or 0) if each.kind == "Float" else each.default for each in attributes
         }
         self.attributes = {name: value for name, value in case.attributes.items() if name in self._defaults}
+        known = {*self._defaults, *self.operator.inputs}
+        self.unknown_attributes = [str(name) for name in case.attributes if name not in known]
         self.compared, self.microseconds = False, 0.0
         self.is_near_miss = False  # values are wrong, but none is undefined or far off
         self.pictures: list[Picture] = []

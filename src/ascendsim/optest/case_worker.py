@@ -37,7 +37,8 @@ def main(path: str) -> None:
         seen += len(findings)
         compared, seconds = run is not None and run.compared, time.monotonic() - start
         result = TestResult(TestKind.CASES, name, outcome, message, [], compared, seconds, findings)
-        result.pictures = run.pictures if run else []
+        if run:
+            result.pictures, result.unknown_attributes = run.pictures, run.unknown_attributes
         append_event({"result": asdict(result)})
         # A machine reports each cause once, and a failed kernel leaves its device unusable.
         if result.outcome is Outcome.FINDING or not is_sound:

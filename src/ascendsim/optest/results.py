@@ -42,6 +42,7 @@ class TestResult:
     findings: list[Entry] = field(default_factory=list)
     row: str = ""  # of a case that a sweep generated: its CSV text, with the headings
     pictures: list[Picture] = field(default_factory=list)  # of each wrong output
+    unknown_attributes: list[str] = field(default_factory=list)  # that its case gives, and the operator lacks
     own_outcome: Outcome = Outcome.PASSED  # what `outcome` would be without the findings
     against_baseline: Outcome | None = None
     reused: bool = False  # it is from an earlier run, and no edit since could affect it

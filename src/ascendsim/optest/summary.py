@@ -49,6 +49,10 @@ def render(results: Sequence[OperatorResult], settings: Settings, *, colour: boo
     if unchecked := sum(not test.compared for test in passed):
         which = "operators" if settings.sweep else "cases that passed"
         notes.append(f"no golden for {unchecked} of the {which}: their values were not compared")
+    for result in results:
+        if unknown := dict.fromkeys(name for test in result.tests for name in test.unknown_attributes):
+            names = ", ".join(unknown)
+            notes.append(f"{shown_path(result.folder)} has no such attribute, so only the golden got it: {names}")
     if generated := sum((Counter(result.sweep) for result in results), Counter[str]()):
         notes.append(f"generated cases: {', '.join(f'{count} {name}' for name, count in generated.items())}")
     if reused := sum(test.reused for test in tests):

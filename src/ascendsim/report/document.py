@@ -101,6 +101,7 @@ class TestEntry(TypedDict):
     findings: list[Entry]
     row: str
     pictures: list[Picture]
+    unknown_attributes: list[str]
     reused: bool
 
 
