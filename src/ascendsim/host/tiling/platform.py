@@ -28,7 +28,25 @@ class SocVersion(IntEnum):
     ASCEND950 = 4
     ASCEND910_95 = 4
     ASCEND910_55 = 5
+    # Tilings also compare with chips that are not modelled.
+    AS31XM1 = 6
+    ASCEND031 = 7
+    ASCEND035 = 8
+    ASCEND310 = 9
+    ASCEND610 = 10
+    ASCEND610Lite = 11
     ASCEND910_93 = 12
+    BS9SX1A = 13
+    BS9SX2A = 14
+    HI3796CV300CS = 15
+    HI3796CV300ES = 16
+    MC61AM21A = 17
+    MC62 = 18
+    SD3403 = 19
+    KIRINX90 = 20
+    KIRIN9030 = 21
+    MC32DM11A = 22
+    ASCEND350 = 23
     RESERVED_VERSION = 99999
 
 
