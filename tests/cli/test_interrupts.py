@@ -43,7 +43,9 @@ def test_a_users_program_keeps_its_traceback(tmp_path):
     assert "KeyboardInterrupt" in outcome.err
 
 
-@pytest.mark.parametrize("command", [["run"], ["cc", "--npu-arch=dav-2201"]], ids=lambda words: words[0])
+@pytest.mark.parametrize(
+    "command", [["run"], ["cc", "--npu-arch=dav-2201"], ["run", "--", "bisheng", "--npu-arch=dav-2201"]], ids=" ".join
+)
 def test_a_build_that_is_stopped_leaves_no_temporary_files(command, tmp_path):
     (temporary := tmp_path / "tmp").mkdir()
     os.mkfifo(tmp_path / "endless.h")  # the compiler waits there
@@ -61,4 +63,4 @@ def test_a_build_that_is_stopped_leaves_no_temporary_files(command, tmp_path):
     os.killpg(process.pid, signal.SIGTERM)
     outcome = finish(process)
     os.close(writer)
-    assert outcome.status == -signal.SIGTERM and not list(temporary.iterdir()), outcome
+    assert outcome.status in (-signal.SIGTERM, 128 + signal.SIGTERM) and not list(temporary.iterdir()), outcome

@@ -13,6 +13,7 @@ from pathlib import Path
 from ascendsim.executor.binary import BinaryError
 from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError, run_tool
+from ascendsim.support.temporary_files import removed_if_stopped
 from ascendsim.toolchain.aicpu import build_aicpu_library, preprocessor_command
 from ascendsim.toolchain.arguments import AICPU, ASCEND_C, Arguments, Goal, Input, parse_arguments
 from ascendsim.toolchain.ascend_c import CORES
@@ -155,4 +156,5 @@ def _write_rule(output: Path, read: list[Path], options: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    with removed_if_stopped():
+        sys.exit(main(sys.argv[1:]))

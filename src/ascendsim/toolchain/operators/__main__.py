@@ -8,6 +8,7 @@ from pathlib import Path
 from ascendsim.host.ops.descriptions import DescriptionError
 from ascendsim.support.cache import CacheError
 from ascendsim.support.compilers import BuildError
+from ascendsim.support.temporary_files import removed_if_stopped
 from ascendsim.toolchain.driver import BUILD_FAILED
 from ascendsim.toolchain.operators.aclnn_calls import DESCRIPTIONS, generate_calls
 from ascendsim.toolchain.operators.kernels import KernelLibrary, Rule
@@ -62,4 +63,5 @@ def main(words: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    with removed_if_stopped():
+        sys.exit(main(sys.argv[1:]))
