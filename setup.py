@@ -30,6 +30,7 @@ DIGESTS = {  # by the file that says what was compiled
 C_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 # A record passes through some forty small functions of the compiled modules.
 INLINING = ["-fvisibility=hidden", "--param=max-inline-insns-auto=40", "--param=inline-unit-growth=60"]
+FOR_CLANG = ["-Wno-unknown-attributes"]  # it lacks `optimize`, and mypyc makes warnings errors
 
 
 def give_up(error: BaseException) -> list[Extension]:
@@ -95,7 +96,7 @@ def extensions() -> list[Extension]:
     spare_the_optimiser(Path("build/ascendsim/_compiled/__native_all.c"))
     # Not beside their sources, where Python would prefer them even after an edit.
     for extension in built:
-        extension.extra_compile_args = [*extension.extra_compile_args, *INLINING]
+        extension.extra_compile_args = [*extension.extra_compile_args, *INLINING, *FOR_CLANG]
         if not extension.name.startswith("ascendsim._compiled."):
             extension.name = extension.name.replace("ascendsim.", "ascendsim._compiled.", 1)
     return built + c_extensions()
