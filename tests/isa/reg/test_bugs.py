@@ -8,7 +8,7 @@ from helpers.programs import Program, ascendsim, run
 
 PROGRAM = Program(Path(__file__).with_name("programs") / "bugs.asc", options=["--cflags=--npu-arch=dav-3510"])
 CLEAN = ["clean", "in_scope", "in_place", "same_register", "overwrite_fenced", "scalar_read_fenced", "counted"]
-CLEAN += ["padded_sum", "after_unpacked"]
+CLEAN += ["padded_sum", "after_unpacked", "late_use_fenced"]
 
 
 @pytest.mark.parametrize("case", [*CLEAN, *PROGRAM.bugs])

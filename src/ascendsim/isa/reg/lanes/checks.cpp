@@ -15,6 +15,7 @@ struct Mark {
     uint64_t time, pc, home;
     uint32_t bytes;
     Access access;
+    uint64_t after = 0;  // of a store: the time of the latest load that its data stems from
 };
 
 // The buffer that a code address works in.
@@ -23,7 +24,7 @@ struct Binding {
 };
 
 // Functions rarely take turns, so they share these. One that comes back starts as if after a barrier.
-uint64_t owner, began, now, barriers[4][4];
+uint64_t owner, began, now, latestStore, barriers[4][4];
 std::vector<std::array<Mark, 2>> blocks;
 std::vector<std::array<uint64_t, 3>> reported;
 Binding bindings[1024];
@@ -120,7 +121,7 @@ __attribute__((always_inline)) inline void Check(device::RegisterCall& call, Acc
             }
             if (changes) ReportHazard(call, *earlier, access, at, pc);
         }
-        Remember(store, {time, pc, home, bytes, access});
+        Remember(store, {time, pc, home, bytes, access, after});
     }
 }
 
@@ -203,12 +204,29 @@ void NoteLoad(device::RegisterCall& call, uint64_t address, uint64_t size, uint6
         Check(call, kVectorLoad, address, size, home, time, pc);
 }
 
+// A load is noted only as its lanes are used, so the stores in between have not met it. `reg` is a plain copy of UB.
+void CheckStoresSinceLoad(device::RegisterCall& call, const Register& reg, int start, int end)
+{
+    if (!call.checked || latestStore < reg.after) return;
+    const auto* ub = reinterpret_cast<const uint8_t*>(call.ub);
+    if (std::memcmp(reg.bytes + start, ub + reg.from + start, end - start) == 0) return;
+    for (int i = start; i < end; ++i) {
+        uint64_t offset = reg.from + i;
+        const Mark &store = blocks[offset / kBlock][0], load = {reg.after, reg.pc, reg.home, ~0u, kVectorLoad};
+        bool mayOvertake = store.after < load.time && load.time < store.time &&
+                           Unordered(load, store.bytes & 1u << offset % kBlock, store.access, store.home);
+        if (mayOvertake && reg.bytes[i] != ub[offset])
+            return ReportHazard(call, load, store.access, call.ub + offset, store.pc);
+    }
+}
+
 void StoreBytes(device::RegisterCall& call, uint64_t address, const void* bytes, uint64_t size, uint64_t home,
                 uint64_t after, uint64_t pc)
 {
     call.touch(reinterpret_cast<void*>(address), size, 1, pc);
-    if (call.checked && !CheckFirstStore(call, address, size, {Tick(), pc, home, ~0u, kVectorStore}))
+    if (call.checked && !CheckFirstStore(call, address, size, {Tick(), pc, home, ~0u, kVectorStore, after}))
         Check(call, kVectorStore, address, size, home, now, pc, static_cast<const uint8_t*>(bytes), after);
+    latestStore = now;
     CopyBytes(reinterpret_cast<void*>(address), bytes, size);
     if (call.undefined != nullptr) Define(call, address, size);
 }
@@ -225,6 +243,7 @@ extern "C" __attribute__((visibility("default"))) void ascendsim_lanes_scalar(de
     if (write) Define(call, address, size);
     if (flags & isBulk) return;
     Check(call, write ? kScalarStore : kScalarLoad, address, size, 1, Tick(), pc);
+    if (write) latestStore = now;
 }
 
 }  // namespace ascendsim::lanes

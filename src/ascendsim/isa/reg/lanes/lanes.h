@@ -200,6 +200,7 @@ inline uint64_t BufferEnd(Step& step, uint64_t address, uint64_t span)
 bool IsInSameBuffer(const device::RegisterCall& call, uint64_t path, uint64_t address, uint64_t size);
 void ReportStrayLanes(Step& step);
 void NoteLoad(device::RegisterCall& call, uint64_t address, uint64_t size, uint64_t home, uint64_t time, uint64_t pc);
+void CheckStoresSinceLoad(device::RegisterCall& call, const Register& reg, int start, int end);
 void StoreBytes(device::RegisterCall& call, uint64_t address, const void* bytes, uint64_t size, uint64_t home,
                 uint64_t after, uint64_t pc);
 inline void StoreBytes(Step& step, uint64_t address, const void* bytes, uint64_t size, uint64_t home)

@@ -150,7 +150,9 @@ void NoteUsedBytes(device::RegisterCall& call, Register& reg, int top)
     };
     int start = loadedFor(reg.seen), end = std::min<int>(loadedFor(top), reg.inside);
     reg.seen = top;
-    if (start < end) NoteLoad(call, call.ub + reg.from + start, end - start, reg.home, reg.after, reg.pc);
+    if (start >= end) return;
+    NoteLoad(call, call.ub + reg.from + start, end - start, reg.home, reg.after, reg.pc);
+    if (reg.span == kBytes) CheckStoresSinceLoad(call, reg, start, end);
 }
 
 const uint8_t* Source(Step& step, Register* reg, Shape shape, int top, Bytes& scratch)
