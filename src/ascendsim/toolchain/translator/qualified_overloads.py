@@ -34,6 +34,9 @@ def separate_overloads(tokens: Tokens, functions: list[FunctionDefinition], othe
         return
     scopes = Scopes(tokens)
     for name, declarations in _overloads(tokens, functions, scopes).items():
+        _break_ties(tokens, declarations, loser=BOTH if other_side == HOST else DEVICE)
+        if not {HOST, DEVICE} <= {each.side for each in declarations}:
+            continue
         others = [each for each in declarations if each.side == other_side]
         natives = [each for each in declarations if each.side not in (other_side, BOTH)]
         # A call by this name on the other side can then mean nothing else.
@@ -62,8 +65,23 @@ def separate_overloads(tokens: Tokens, functions: list[FunctionDefinition], othe
                     tokens.erase(scopes.after_labels(each.function.start), _end(tokens, each.function))
 
 
+def _break_ties(tokens: Tokens, declarations: list[_Declared], loser: str) -> None:
+    """If a call fits a device function and one for both sides equally well, the device takes the first, and the host
+    the second. In C++, a template loses such a tie."""
+    for scope in {each.scope for each in declarations if not each.scope.is_class}:
+        marked = [each for each in declarations if each.scope == scope and each.side != HOST]
+        losers = [each.function for each in marked if each.side == loser]
+        # A template has no symbol for another file, and would not match a separate declaration.
+        if len(losers) < len(marked) and all(each.body is not None for each in losers):
+            for each in losers:
+                is_local = each.specifiers & {"inline", "static", "constexpr"}
+                has_c_linkage = tokens[tokens.enclosing[each.start] - 1] == '"C"'
+                if is_local and not has_c_linkage and not each.specifiers & {"template", "extern", "operator"}:
+                    tokens.prepend(each.start, "template <int = 0> ")
+
+
 def _overloads(tokens: Tokens, functions: list[FunctionDefinition], scopes: Scopes) -> dict[str, list[_Declared]]:
-    """The user's declarations of each name that both sides use."""
+    """The user's declarations of each name that has overloads for different sides."""
     found: dict[str, list[_Declared]] = defaultdict(list)
 
     def add(function: FunctionDefinition, side: str) -> None:
@@ -83,7 +101,7 @@ def _overloads(tokens: Tokens, functions: list[FunctionDefinition], scopes: Scop
             unmarked = function_at(tokens, scopes.after_labels(statement_start(tokens, index + 1)))
             if unmarked and unmarked.parameters == index + 1 and _declares(tokens, unmarked):
                 add(unmarked, HOST)
-    return {name: each for name, each in found.items() if {HOST, DEVICE} <= {one.side for one in each}}
+    return {name: each for name, each in found.items() if len({one.side for one in each}) > 1}
 
 
 def _side(function: FunctionDefinition) -> str:
