@@ -1,6 +1,7 @@
 // The register types of the C kernel API, over those of AscendC::Reg.
 #pragma once
 #include "ascendsim/generated/registers.h"
+#include "ascendsim/memory_barrier.h"
 
 namespace ascendsim {
 
@@ -43,7 +44,6 @@ ASCENDSIM_INLINE void MaskFromPart(AscendC::Reg::MaskReg& dst, Lanes<T>& src, in
 }
 
 template <AscendC::Reg::MaskPattern> struct MaskPatternTag {};
-template <AscendC::Reg::MemType, AscendC::Reg::MemType> struct BarrierTag {};
 
 // An address register advances with the loops around it. The translator passes their counters, innermost first.
 struct LoopCounters {

@@ -5,6 +5,9 @@
 #include "ascendsim/generated/basic.h"
 #include "ascendsim/generated/intrinsics.h"
 
+using __fp8e4m3 = fp8_e4m3fn_t;
+using __fp4e2m1x2 = fp4x2_e2m1_t;
+
 enum Order_t : uint8_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
 
 constexpr uint64_t sbitset1(uint64_t bits, int64_t index) { return bits | uint64_t(1) << (index & 63); }

@@ -1,6 +1,7 @@
 // The compiler's own names for the register functions that production kernels call beside the Reg API.
 #pragma once
 #include "ascendsim/generated/registers.h"
+#include "ascendsim/memory_barrier.h"
 
 using vector_f16 = AscendC::Reg::RegTensor<half>;
 using vector_bf16 = AscendC::Reg::RegTensor<bfloat16_t>;
