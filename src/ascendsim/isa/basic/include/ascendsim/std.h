@@ -32,7 +32,7 @@ using std::add_const, std::add_cv, std::add_lvalue_reference, std::add_pointer, 
 using std::add_const_t, std::add_cv_t, std::add_lvalue_reference_t, std::add_pointer_t, std::add_rvalue_reference_t;
 using std::add_volatile, std::common_type, std::conditional, std::decay, std::enable_if, std::tuple_element;
 using std::add_volatile_t, std::common_type_t, std::conditional_t, std::decay_t, std::enable_if_t, std::tuple_element_t;
-using std::declval, std::forward, std::move, std::index_sequence, std::integer_sequence, std::make_index_sequence;
+using std::declval, std::forward, std::move;
 using std::forward_as_tuple, std::get, std::make_tuple, std::tie, std::tuple, std::tuple_size, std::tuple_size_v;
 using std::remove_const, std::remove_cv, std::remove_extent, std::remove_pointer, std::remove_reference;
 using std::remove_const_t, std::remove_cv_t, std::remove_extent_t, std::remove_pointer_t, std::remove_reference_t;
@@ -40,8 +40,17 @@ using std::remove_volatile, std::remove_volatile_t, std::void_t;
 
 template <typename T> using remove_cvref = remove_cv<remove_reference_t<T>>;
 template <typename T> using remove_cvref_t = typename remove_cvref<T>::type;
-template <typename T, T... values> using IntegerSequence = integer_sequence<T, values...>;
-template <typename T, T size> using MakeIntegerSequence = std::make_integer_sequence<T, size>;
+
+// Unlike the standard's, this one names itself as `type`, and the tensor API relies on that.
+template <typename T, T... values> struct IntegerSequence : std::integer_sequence<T, values...> {
+    using type = IntegerSequence;
+    using valueType = T;
+};
+template <typename T, T... values> IntegerSequence<T, values...> SequenceOf(std::integer_sequence<T, values...>);
+template <typename T, T size>
+using MakeIntegerSequence = decltype(Std::SequenceOf(std::make_integer_sequence<T, size>()));
+template <size_t... values> using index_sequence = IntegerSequence<size_t, values...>;
+template <size_t size> using make_index_sequence = MakeIntegerSequence<size_t, size>;
 
 #define ASCENDSIM_PROPERTY(name) \
     using std::name##_v; \
