@@ -158,8 +158,8 @@ class Program:
 
 
 def _comparable(outcome):
-    """Linux gives a host's memory other addresses in each run. Those start with 0x5, 0x6 or 0x7, unlike a device's."""
-    return re.sub(r"0x[5-7][0-9a-f]{11}\b", "a host address", repr(_results(outcome)))
+    """Each run has other process ids and host addresses. The latter start with 0x5, 0x6 or 0x7, unlike a device's."""
+    return re.sub(r"0x[5-7][0-9a-f]{11}\b|process \d+", "differs", repr(_results(outcome)))
 
 
 def _results(outcome):
