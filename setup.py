@@ -28,7 +28,7 @@ DIGESTS = {  # by the file that says what was compiled
 }
 # The loops must round each operation by itself, as NumPy does.
 C_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
-# A record passes through some forty small functions of the compiled modules.
+# A record passes through many small functions of the compiled modules.
 INLINING = ["-fvisibility=hidden", "--param=max-inline-insns-auto=40", "--param=inline-unit-growth=60"]
 FOR_CLANG = ["-Wno-unknown-attributes"]  # it lacks `optimize`, and mypyc makes warnings errors
 

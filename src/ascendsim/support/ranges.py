@@ -136,7 +136,7 @@ class RangeSet:
 
 
 def _count_up_to(edges: list[int], position: int) -> i64:
-    """As `bisect_right`, which takes compiled code ten times as long."""
+    """As `bisect_right`, which compiled code could only call through Python."""
     low: i64 = 0
     high: i64 = len(edges)
     while low < high:
